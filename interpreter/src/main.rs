@@ -1,1 +1,10 @@
-fn main(){}
+//! The `pyp` command.
+
+mod cli;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    cli::run().end_process()
+}

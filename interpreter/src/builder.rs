@@ -1,0 +1,119 @@
+//! Configures a [`Runtime`].
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use rustpython_vm::Settings;
+
+use crate::{Backend, Error, Options, Runtime};
+
+/// Everything that is fixed before Python starts.
+///
+/// A new builder reads nothing from the environment and installs no signal handlers.
+#[derive(Clone)]
+pub struct Builder {
+    pub(crate) options: Options,
+    pub(crate) settings: Settings,
+    pub(crate) argv: Vec<OsString>,
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) executable: Option<PathBuf>,
+    pub(crate) virtual_env: Option<PathBuf>,
+    pub(crate) pycache_prefix: Option<PathBuf>,
+}
+
+impl Builder {
+    /// The defaults.
+    pub fn new() -> Self {
+        let mut settings = Settings::default();
+        settings.install_signal_handlers = false;
+        settings.utf8_mode = 1;
+        Self {
+            options: Options::default(),
+            settings,
+            argv: vec![OsString::new()],
+            paths: Vec::new(),
+            executable: None,
+            virtual_env: None,
+            pycache_prefix: None,
+        }
+    }
+
+    /// Chooses where hot code runs, as `--backend` does.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.options.backend = backend;
+        self
+    }
+
+    /// Limits the threads that a loop may use, as `--threads` does.
+    pub fn threads(mut self, threads: NonZeroUsize) -> Self {
+        self.options.threads = Some(threads);
+        self
+    }
+
+    /// Says at the end what was done with each hot loop, as `--explain` does.
+    pub fn explain(mut self, explain: bool) -> Self {
+        self.options.explain = explain;
+        self
+    }
+
+    /// Writes the same to a `.json` file, as `--report` does.
+    pub fn report(mut self, file: impl Into<PathBuf>) -> Self {
+        self.options.report = Some(file.into());
+        self
+    }
+
+    /// Replaces all of pyp's own options, for example with [`Options::from_env`].
+    pub fn options(mut self, options: Options) -> Self {
+        self.options = options;
+        self
+    }
+
+    /// Sets `sys.argv`, the program's name included.
+    pub fn argv(mut self, argv: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.argv = argv.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Adds a folder to `sys.path`, ahead of the standard library, as `PYTHONPATH` does.
+    pub fn path(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.paths.push(folder.into());
+        self
+    }
+
+    /// Sets `sys.executable`, the command that `multiprocessing` starts. Without it, that is empty.
+    pub fn executable(mut self, command: impl Into<PathBuf>) -> Self {
+        self.executable = Some(command.into());
+        self
+    }
+
+    /// Uses the packages of a virtual environment.
+    pub fn virtual_env(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.virtual_env = Some(folder.into());
+        self
+    }
+
+    /// Keeps cached bytecode under one folder instead of beside the sources.
+    pub fn pycache_prefix(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.pycache_prefix = Some(folder.into());
+        self
+    }
+
+    /// Changes Python's own settings, those of `-O`, `-W`, `-X` and the like.
+    pub fn python(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// Starts Python.
+    pub fn build(mut self) -> Result<Runtime, Error> {
+        self.options.check()?;
+        Runtime::start(self)
+    }
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,67 @@
+//! Brings up the VM with its standard library and pyp's repairs.
+
+use std::ffi::OsString;
+
+use rustls::crypto::ring;
+use rustpython_stdlib::ssl::providers::CryptoExt;
+use rustpython_vm::common::rc::PyRc;
+use rustpython_vm::{Interpreter, InterpreterBuilder, PyObjectRef, PyResult, VirtualMachine};
+
+use crate::{Builder, search_path, tiers};
+
+/// Makes the VM, on the thread that will run it. No code of the user's runs yet.
+pub(crate) fn boot(builder: &Builder) -> Interpreter {
+    provide_cryptography();
+    let paths = search_path::layout(builder);
+    let vm = InterpreterBuilder::new().settings(builder.settings.clone());
+    let modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
+    let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
+        PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
+    });
+    let interpreter = pyp_stdlib_shims::build_repaired(vm);
+    interpreter.enter(|vm| tiers::install(vm, &builder.options));
+    interpreter
+}
+
+/// Fills in `sys` and imports `site`, which may run the user's `.pth` files.
+pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> {
+    let sys = &vm.sys_module;
+    sys.set_attr("argv", decode_all(vm, builder.argv.iter().cloned()), vm)?;
+    sys.set_attr("orig_argv", decode_all(vm, std::env::args_os()), vm)?;
+    if let Some(prefix) = &builder.pycache_prefix {
+        sys.set_attr("pycache_prefix", vm.fsdecode(prefix), vm)?;
+    }
+    search_path::set(vm, builder)?;
+    let main = vm.ensure_main_module()?;
+    main.dict().set_item("__builtins__", vm.builtins.clone().into(), vm)?;
+
+    let settings = &builder.settings;
+    if settings.faulthandler {
+        vm.call_method(&*vm.import("faulthandler", 0)?, "enable", ())?;
+    }
+    if !settings.warnoptions.is_empty() {
+        vm.import("warnings", 0)?;
+    }
+    if settings.import_site {
+        search_path::add_site_packages(vm, builder)?;
+    }
+    Ok(())
+}
+
+fn decode_all(vm: &VirtualMachine, words: impl Iterator<Item = OsString>) -> PyObjectRef {
+    vm.ctx.new_list(words.map(|word| vm.fsdecode(word).into()).collect()).into()
+}
+
+/// Gives the `ssl` module its ciphers.
+fn provide_cryptography() {
+    let ciphers = CryptoExt {
+        all_cipher_suites: Some(ring::ALL_CIPHER_SUITES),
+        default_cipher_suites: Some(ring::DEFAULT_CIPHER_SUITES),
+        all_kx_groups: Some(ring::ALL_KX_GROUPS),
+        any_supported_key: Some(ring::sign::any_supported_type),
+        ticketer: ring::Ticketer::new,
+    };
+    // The choice is for the whole process, so this fails if an earlier runtime has made it.
+    #[allow(deprecated, reason = "ring has no post-quantum ciphers, but needs only a C compiler to build")]
+    let _ = CryptoExt::set_provider(ring::default_provider(), ciphers);
+}

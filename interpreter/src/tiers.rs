@@ -1,0 +1,107 @@
+//! The options that choose how code runs, and the two points where the compiled tiers join the runtime.
+
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use rustpython_vm::VirtualMachine;
+use strum::VariantNames;
+
+use crate::Error;
+
+/// Where hot code runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Backend {
+    /// The cost model chooses.
+    #[default]
+    Auto,
+    /// Nothing is compiled.
+    Interpreter,
+    /// Compiled code on one thread.
+    Native,
+    /// Compiled code, with independent iterations spread over threads.
+    Threads,
+}
+
+/// pyp's own options, as opposed to Python's.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where hot code runs.
+    pub backend: Backend,
+    /// How many threads a loop may use. `None` means the cores this process may use.
+    pub threads: Option<NonZeroUsize>,
+    /// Whether to say at exit, on stderr, what was done with each hot loop and why.
+    pub explain: bool,
+    /// Where to write the same as JSON. Absolute once the runtime is built, since programs change directory.
+    pub report: Option<PathBuf>,
+}
+
+/// Called once the VM is initialised and repaired, before any user code.
+pub(crate) fn install(_vm: &VirtualMachine, _options: &Options) {}
+
+/// Called once when the program has ended, after its `atexit` functions. Not called in forked children.
+pub(crate) fn finish(_vm: &VirtualMachine, _options: &Options) {}
+
+impl Options {
+    /// Every option's name. It is `--NAME` on the command line and `PYP_NAME` in the environment.
+    pub const NAMES: &[&str] = &["backend", "threads", "explain", "report"];
+
+    /// Whether `--name` is complete without a value.
+    pub fn is_switch(name: &str) -> bool {
+        name == "explain"
+    }
+
+    /// The options that the `PYP_*` variables give. An empty variable counts as unset.
+    pub fn from_env() -> Result<Self, Error> {
+        let mut options = Self::default();
+        for name in Self::NAMES {
+            let variable = format!("PYP_{}", name.to_uppercase());
+            if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) {
+                options.set(name, &value).map_err(|error| Error::Option(format!("{variable}: {error}")))?;
+            }
+        }
+        Ok(options)
+    }
+
+    /// Sets the option `name` from its text.
+    pub fn set(&mut self, name: &str, value: &OsStr) -> Result<(), Error> {
+        let text = value.to_string_lossy();
+        let expected = |what: &str| Error::Option(format!("expected {what}, got '{text}'"));
+        match name {
+            "backend" => {
+                self.backend =
+                    text.parse().map_err(|_| expected(&format!("one of {}", Backend::VARIANTS.join(", "))))?
+            }
+            "threads" => self.threads = Some(text.parse().map_err(|_| expected("a whole number from 1 up"))?),
+            "explain" => {
+                self.explain = match text.to_lowercase().as_str() {
+                    "1" | "true" | "yes" | "on" => true,
+                    "0" | "false" | "no" | "off" => false,
+                    _ => return Err(expected("1 or 0")),
+                }
+            }
+            "report" => self.report = Some(OsString::from(value).into()),
+            _ => return Err(Error::Option(format!("there is no option named '{name}'"))),
+        }
+        Ok(())
+    }
+
+    /// Refuses a report that could not be written, now rather than after a long run.
+    pub(crate) fn check(&mut self) -> Result<(), Error> {
+        let Some(report) = &mut self.report else { return Ok(()) };
+        let refuse = |why: &str| Error::Option(format!("cannot write a report to '{}': {why}", report.display()));
+        if report.extension().is_none_or(|extension| extension != "json") {
+            return Err(refuse("the name must end in .json"));
+        }
+        let absolute = std::path::absolute(&*report).map_err(|error| refuse(&error.to_string()))?;
+        if absolute.is_dir() {
+            return Err(refuse("it is a folder"));
+        }
+        if !absolute.parent().is_some_and(|folder| folder.is_dir()) {
+            return Err(refuse("its folder does not exist"));
+        }
+        *report = absolute;
+        Ok(())
+    }
+}
