@@ -1,8 +1,10 @@
 //! Repairs and fast versions of RustPython's standard modules.
+//!
+//! [`build_repaired`] is the way in. Each fault of the stock VM has one file in `repairs/`.
 
-use rustpython_vm::{Interpreter, InterpreterBuilder};
+mod patch;
+mod repairs;
 
-/// Builds a VM that gives CPython's results where the stock one does not.
-pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
-    builder.build()
-}
+pub use repairs::build_repaired;
+pub use repairs::frozen_library::is_library_file;
+pub use repairs::sum::CompensatedSum;

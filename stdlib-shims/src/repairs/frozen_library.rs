@@ -1,0 +1,101 @@
+//! Upstream's built-in standard library comes before every folder on `sys.path`, so a program's own `queue.py` or
+//! `token.py` is ignored. Its code also has module names for file names, so tracebacks cannot show its lines.
+//!
+//! Here it acts as if it were in the folder it was built from, whether or not that still exists.
+
+use rustpython_vm::builtins::{PyModule, PyStr};
+use rustpython_vm::function::FuncArgs;
+use rustpython_vm::{Py, PyObjectRef, PyResult, VirtualMachine};
+
+use super::inplace_sites;
+use crate::patch::{self, Stock};
+
+/// The modules that CPython too builds in, or loads before any folder of the user's is searched.
+const NEVER_HIDDEN: &[&str] = &[
+    "_collections_abc",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "_sitebuiltins",
+    "abc",
+    "codecs",
+    "encodings",
+    "genericpath",
+    "importlib",
+    "io",
+    "linecache",
+    "ntpath",
+    "os",
+    "posixpath",
+    "runpy",
+    "site",
+    "stat",
+    "zipimport",
+];
+
+/// Whether code with this `co_filename` is part of the built-in standard library.
+pub fn is_library_file(file: &str, vm: &VirtualMachine) -> bool {
+    // The few modules that run before the repairs keep their module's name.
+    file.starts_with("<frozen ")
+        || vm.state.frozen.contains_key(file)
+        || folder(vm).is_some_and(|folder| file.starts_with(folder))
+}
+
+pub(super) fn repair(vm: &VirtualMachine, imp: &Py<PyModule>) -> PyResult<()> {
+    patch::function(vm, imp, "find_frozen", find)?;
+    let rename = Stock::function(imp, "_fix_co_filename");
+    patch::function(vm, imp, "get_frozen_object", move |stock, args, vm| {
+        let file = module_name(&args).and_then(|name| source_file(name, vm));
+        let code = stock.call(args, vm)?;
+        if let Some(file) = file {
+            rename.call((code.clone(), file), vm)?;
+        }
+        inplace_sites::prepare(&code);
+        Ok(code)
+    })
+}
+
+fn folder(vm: &VirtualMachine) -> Option<&str> {
+    vm.state.config.paths.stdlib_dir.as_deref()
+}
+
+fn module_name(args: &FuncArgs) -> Option<&str> {
+    args.args.first()?.downcast_ref::<PyStr>()?.to_str()
+}
+
+fn source_file(module: &str, vm: &VirtualMachine) -> Option<String> {
+    let ending = if vm.state.frozen.get(module)?.package { "/__init__.py" } else { ".py" };
+    Some(format!("{}/{}{ending}", folder(vm)?, module.replace('.', "/")))
+}
+
+fn find(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    match module_name(&args) {
+        Some(name) if vm.state.frozen.contains_key(name) && is_hidden(name, vm)? => Ok(vm.ctx.none()),
+        _ => stock.call(args, vm),
+    }
+}
+
+/// Whether a module of the user's takes the place of the library's.
+fn is_hidden(name: &str, vm: &VirtualMachine) -> PyResult<bool> {
+    let package = name.split('.').next().unwrap_or(name);
+    if NEVER_HIDDEN.contains(&package) {
+        return Ok(false);
+    }
+    if package != name {
+        let loaded = vm.sys_module.get_attr("modules", vm)?.get_item(package, vm);
+        let origin = loaded.and_then(|package| package.get_attr("__spec__", vm)?.get_attr("origin", vm)?.str(vm));
+        return Ok(origin.is_ok_and(|origin| origin.to_str() != Some("frozen")));
+    }
+    let Ok(path) = vm.sys_module.get_attr("path", vm).and_then(|path| path.try_to_value::<Vec<PyObjectRef>>(vm)) else {
+        return Ok(false);
+    };
+    let is_library =
+        |entry: &PyObjectRef| entry.downcast_ref::<PyStr>().is_some_and(|entry| entry.to_str() == folder(vm));
+    let earlier = &path[..path.iter().position(is_library).unwrap_or(0)];
+    if earlier.is_empty() {
+        return Ok(false);
+    }
+    let finder = vm.import("_frozen_importlib_external", 0)?.get_attr("PathFinder", vm)?;
+    let spec = vm.call_method(&finder, "find_spec", (name, vm.ctx.new_list(earlier.to_vec())))?;
+    // A folder with no `__init__.py` has no origin, and hides nothing.
+    Ok(!vm.is_none(&spec) && !vm.is_none(&*spec.get_attr("origin", vm)?))
+}

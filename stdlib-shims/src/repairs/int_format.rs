@@ -1,0 +1,18 @@
+//! Upstream formats an integer that is too large for a float as `inf`, where `f"{n:e}"` should raise `OverflowError`.
+
+use rustpython_vm::Context;
+use rustpython_vm::builtins::{PyInt, PyStr, try_bigint_to_f64};
+
+use crate::patch;
+
+pub(super) fn repair_types(ctx: &Context) {
+    patch::method(ctx, ctx.types.int_type, "__format__", |stock, args, vm| {
+        if let [int, spec] = args.args.as_slice()
+            && let (Some(int), Some(spec)) = (int.downcast_ref::<PyInt>(), spec.downcast_ref::<PyStr>())
+            && spec.as_bytes().last().is_some_and(|style| b"eEfFgG%".contains(style))
+        {
+            try_bigint_to_f64(int.as_bigint(), vm)?;
+        }
+        stock.call(args, vm)
+    });
+}

@@ -1,0 +1,85 @@
+//! What the stock VM gets wrong, and the repairs for it.
+//!
+//! Each file starts by saying what the fault is, so that it can be deleted, with its line here, once upstream is
+//! fixed. A repair is installed at one of three times: once for the process, once for an interpreter, or when its
+//! module is first imported.
+
+mod array_repr;
+mod bytecode_cache;
+mod c_extensions;
+mod cmath;
+mod compile;
+mod constant_folding;
+mod descriptors;
+pub(crate) mod frozen_library;
+mod gamma;
+mod inplace_sites;
+mod int_format;
+mod interruptible_waits;
+mod logarithms;
+mod lru_cache;
+mod non_utf8_arguments;
+mod operators;
+mod platform_cbrt;
+mod recursion;
+pub(crate) mod sum;
+
+use std::sync::Once;
+
+use rustpython_vm::builtins::PyModule;
+use rustpython_vm::{Interpreter, InterpreterBuilder, Py, PyRef, PyResult, VirtualMachine};
+
+use crate::patch;
+
+/// Builds a VM that gives CPython's results where the stock one does not.
+///
+/// Call it on the thread that will run Python. Recursion can go as deep as that thread's stack allows.
+pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
+    static TYPES: Once = Once::new();
+    // Before any class has copied the slots of a built-in type.
+    TYPES.call_once(|| {
+        descriptors::repair_types(&builder.ctx);
+        inplace_sites::repair_types(&builder.ctx);
+        int_format::repair_types(&builder.ctx);
+        operators::repair_types(&builder.ctx);
+    });
+    let interpreter = non_utf8_arguments::hidden_during(|| builder.build());
+    interpreter.enter_and_expect(repair_interpreter, "the repairs do not fit this VM");
+    interpreter
+}
+
+fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
+    let imp = native_module(vm, "_imp")?;
+    let thread = native_module(vm, "_thread")?;
+    bytecode_cache::repair(vm, &imp)?;
+    c_extensions::repair(vm, &imp)?;
+    compile::repair(vm)?;
+    frozen_library::repair(vm, &imp)?;
+    inplace_sites::repair_marshal(vm, &*native_module(vm, "marshal")?)?;
+    interruptible_waits::repair(vm, &thread)?;
+    recursion::repair(vm, &thread)?;
+    sum::repair(vm)?;
+    patch::function(vm, &imp, "create_builtin", |stock, args, vm| {
+        let module = stock.call(args, vm)?;
+        module.downcast_ref().map_or(Ok(()), |module| repair_module(vm, module))?;
+        Ok(module)
+    })
+}
+
+fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
+    match module.name.map(|name| name.as_str()) {
+        Some("_functools") => lru_cache::repair(vm, module),
+        Some("array") => array_repr::repair(vm, module),
+        Some("cmath") => cmath::repair(vm, module),
+        Some("math") => {
+            gamma::repair(vm, module)?;
+            logarithms::repair(vm, module)?;
+            platform_cbrt::repair(vm, module)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn native_module(vm: &VirtualMachine, name: &'static str) -> PyResult<PyRef<PyModule>> {
+    vm.import(name, 0)?.try_into_value(vm)
+}
