@@ -1,0 +1,24 @@
+//! Turns pyp's IR into machine code, and runs it: on Cranelift or LLVM, on one thread or on a pool.
+//!
+//! This crate never sees RustPython's types. An object of the VM is an opaque address, reached through [`Host`].
+
+mod code;
+mod context;
+mod cranelift;
+mod heap;
+mod llvm;
+mod lower;
+mod math;
+pub mod nan;
+mod parallel;
+mod program;
+mod routines;
+mod seq;
+
+pub use code::CompileError;
+pub use context::{Attention, Host};
+pub use heap::Heap;
+pub use math::has_exact_powers;
+pub use parallel::{KernelStats, Machine};
+pub use program::Program;
+pub use seq::{Layout, Seq};

@@ -1,0 +1,81 @@
+//! The cost model: what operations cost, and what is worth compiling, vectorising or spreading over threads.
+//!
+//! Operations are priced statically, to compare two forms of one loop. Whole loops are priced from their first
+//! iterations' measured time, since inner trip counts and branches depend on data.
+
+use std::time::Duration;
+
+use crate::cfg::{Cfg, Loop};
+use crate::ir::{Binary, Func, Inst, Op, Unary};
+
+/// Cycles for a call to a routine.
+pub const CALL: f64 = 30.0;
+/// How many times an inner loop is taken to run.
+const TRIPS: f64 = 16.0;
+/// Lanes in one vector register, for pricing wide operations.
+const REGISTER: f64 = 8.0;
+
+/// A loop gets a kernel once it is expected to take this long in all. Cranelift makes one in about a millisecond.
+pub const WORTH_A_KERNEL: Duration = Duration::from_millis(3);
+/// The same for LLVM, which takes 10 to 50 ms of another core.
+pub const WORTH_LLVM: Duration = Duration::from_millis(25);
+/// One entry of a loop must hold this much work to pay for analysing it.
+pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
+/// The same for waking other threads.
+pub const WORTH_THREADS: Duration = Duration::from_micros(30);
+/// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
+pub const CHUNK: Duration = Duration::from_micros(40);
+/// The shortest stretch whose timing is believed.
+pub const MEASURABLE: Duration = Duration::from_micros(3);
+/// The least predicted speed-up for which lanes are tried.
+pub const WORTH_LANES: f64 = 1.15;
+
+/// Roughly the share of a core's throughput that a scalar operation takes.
+pub fn cycles(op: Op) -> f64 {
+    match op {
+        Op::Within(..) | Op::Below => 0.0,
+        Op::Binary(op) if op.divides() => 10.0,
+        Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => 5.0,
+        Op::Math(_) | Op::Seq(..) | Op::Host(..) => CALL,
+        Op::Patch(_) => 3.0,
+        Op::Append(_) => 4.0,
+        _ => 0.5,
+    }
+}
+
+/// The cycles of one iteration.
+pub fn iteration(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
+    let block = |&block| {
+        let work: f64 = func.blocks[block].insts.iter().map(|&value| instruction(func, &func[value])).sum();
+        (work + 0.5) * TRIPS.powf((cfg.depth(block) - nest.depth).into())
+    };
+    nest.blocks.iter().map(block).sum()
+}
+
+/// How much the cost of a loop counts toward that of its function.
+pub fn weight(nest: &Loop) -> f64 {
+    TRIPS.powf(nest.depth.into())
+}
+
+fn instruction(func: &Func, inst: &Inst) -> f64 {
+    let (scalar, lanes) = (cycles(inst.op), f64::from(func.lanes));
+    match inst.op {
+        _ if !inst.wide => scalar,
+        Op::Math(_) => (scalar + 4.0) * lanes,
+        Op::Patch(_) => lanes,
+        Op::Load(..) | Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind => 1.5 * lanes,
+        Op::Store(..) => 4.0 * lanes,
+        _ => scalar * lanes / REGISTER,
+    }
+}
+
+/// How many iterations of `each` seconds to put in a chunk.
+pub fn chunk_trips(each: f64, trips: u64, threads: usize, lanes: u64) -> u64 {
+    let by_time = (CHUNK.as_secs_f64() / each) as u64;
+    by_time.min(trips / (4 * threads as u64)).max(1).next_multiple_of(lanes)
+}
+
+/// How many iterations of `each` seconds take at least `time`.
+pub fn trips_in(time: Duration, each: f64) -> u64 {
+    (time.as_secs_f64() / each).ceil() as u64
+}

@@ -1,0 +1,131 @@
+//! Kernels: loops cut out of a graph so that their iterations can run in any order.
+//!
+//! The graph keeps its own copy of each loop. Now and then it offers the remaining iterations to the kernel, which
+//! runs some, all or none of them, and gives back the loop's variables as they are after those. Whatever a kernel
+//! cannot do (an error, a `break`, a call to the host) is one thing to it: failure. The chunk that failed and all
+//! later ones are undone, and the graph runs those iterations in order.
+//!
+//! This is the static stage of the analysis. What depends on addresses and bounds is left in [`Kernel::accesses`]
+//! for [`crate::dependence`].
+
+mod accesses;
+mod attach;
+pub(crate) mod carried;
+pub(crate) mod counted;
+mod extract;
+mod ordered;
+
+pub use accesses::{Access, Expr, Place, Touch};
+pub use carried::identity;
+
+use crate::cfg::Cfg;
+use crate::ir::{Binary, Block, Broken, Class, Func, Level, verify};
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Runs `in0` iterations. The loop's variables follow, then what it reads from outside, then a sequence for each log.
+    /// Returns the variables, then the flags that [`Variable::Last`] names.
+    pub body: Func,
+    pub variables: Vec<Variable>,
+    /// How many words the graph passes: the inputs of `body` before its logs.
+    pub arguments: usize,
+    pub logs: Vec<Log>,
+    pub accesses: Vec<Access>,
+    /// Some paths were cut off unanalysed, so a failure may hide a dependence.
+    pub speculative: bool,
+    /// A recurrence that is no reduction was split off, to run in order.
+    pub split: bool,
+    /// The front end's name for the loop.
+    pub source: u32,
+    /// The kernel of the nearest enclosing loop that has one.
+    pub parent: Option<usize>,
+}
+
+/// How a variable of the loop gets its value after several chunks have run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Variable {
+    Unchanged,
+    Counter(Step),
+    /// Each chunk starts from the operation's identity.
+    Reduction(Binary),
+    /// From the last chunk whose result at this position says that it assigned the variable.
+    Last { assigned: usize },
+    /// Computed by the fold of a log.
+    Folded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Constant(i64),
+    Argument(u32),
+}
+
+/// A sequence that each chunk appends to, and that is then committed in the order of the chunks.
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub class: Class,
+    pub commit: Commit,
+}
+
+#[derive(Clone, Debug)]
+pub enum Commit {
+    /// Onto the sequence that is this argument.
+    Extend(u32),
+    /// Through a function that takes the kernel's arguments, with the log in place of `in0`, and returns `variables`.
+    Fold { func: Box<Func>, variables: Vec<usize> },
+}
+
+/// Why a loop's iterations stay in order. A refusal may only mean that no proof was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Refusal {
+    #[error("the number of iterations is not known when it starts")]
+    Uncounted,
+    #[error("every iteration does something that needs the interpreter's objects")]
+    NeedsHost,
+    #[error("an iteration uses a variable that an earlier one set")]
+    CarriedVariable,
+    #[error("it resizes or reorders a list that other iterations can reach")]
+    Resizes,
+    #[error("it writes to a list that cannot be identified beforehand")]
+    UnknownTarget,
+    #[error("its control flow has a cycle with two ways in")]
+    Irreducible,
+}
+
+/// What became of one natural loop of a graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub source: u32,
+    pub kernel: Result<usize, Refusal>,
+}
+
+/// Finds the kernels of an optimised graph, and makes the graph offer its loops to them.
+pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
+    let cfg = Cfg::new(graph);
+    let (mut kernels, mut verdicts, mut offers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut nearest: Vec<Option<usize>> = Vec::new();
+    for nest in &cfg.loops {
+        let parent = nest.parent.and_then(|outer| nearest[outer]);
+        nearest.push(parent);
+        let Some(source) = graph.blocks[nest.header].source else { continue };
+        let kernel = extract::run(graph, &cfg, nest, source, parent).map(|(kernel, offer)| {
+            kernels.push(kernel);
+            offers.push(offer);
+            *nearest.last_mut().expect("just pushed") = Some(kernels.len() - 1);
+            kernels.len() - 1
+        });
+        verdicts.push(Verdict { source, kernel });
+    }
+    for (offer, id) in offers.iter().zip(0..) {
+        attach::run(graph, offer, id);
+    }
+    kernels.iter().try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;
+    verify(graph, Level::Graph)?;
+    Ok((kernels, verdicts))
+}
+
+/// The header of a kernel's own loop.
+pub(crate) fn outermost(cfg: &Cfg) -> Option<Block> {
+    cfg.loops.first().map(|nest| nest.header)
+}

@@ -1,0 +1,185 @@
+//! Puts vector lanes on loops of a kernel: its own loop, or loops at any depth inside it.
+//!
+//! Each lane runs one iteration, with a mask for the branches it took and the inner loops it is still in. So every
+//! value sees the operations of the scalar loop, in their order, and keeps its bits.
+
+mod arithmetic;
+mod body;
+mod masks;
+mod overlap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::cfg::{Cfg, Loop};
+use crate::cost;
+use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Inst, Op, Ty, Value};
+use crate::kernel::carried::{Role, Uses, identity};
+use crate::kernel::counted::Counted;
+use crate::kernel::{self, Kernel};
+use crate::passes::tidy;
+use body::Widener;
+
+/// The kernel's body with lanes where the cost model expects most from them, and the source loops that got them.
+pub fn choose(kernel: &Kernel, lanes: u32) -> Option<(Func, Vec<u32>)> {
+    let mut scalar = kernel.body.clone();
+    scalar.lanes = lanes;
+    let cfg = Cfg::new(&scalar);
+    // For each loop, the cycles saved by the best choice within it, and that choice.
+    let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
+    for (index, nest) in cfg.loops.iter().enumerate().rev() {
+        let saved = saving(&scalar, &cfg, nest);
+        if saved > best[index].0 {
+            best[index] = (saved, vec![nest.header]);
+        }
+        if let Some(parent) = nest.parent {
+            let (saved, headers) = best[index].clone();
+            best[parent].0 += saved;
+            best[parent].1.extend(headers);
+        }
+    }
+    let (saved, headers) = best.into_iter().next()?;
+    let whole = cost::iteration(&scalar, &cfg, &cfg.loops[0]) * cost::weight(&cfg.loops[0]);
+    if whole < cost::WORTH_LANES * (whole - saved) {
+        return None;
+    }
+    let sources = headers.iter().filter_map(|&header| scalar.blocks[header].source).collect();
+    let mut func = headers.into_iter().try_fold(scalar, |func, header| Some(widen(&func, header)?.0))?;
+    tidy(&mut func);
+    Some((func, sources))
+}
+
+fn saving(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
+    let Some((mut wide, header)) = widen(func, nest.header) else { return 0.0 };
+    tidy(&mut wide);
+    let wide_cfg = Cfg::new(&wide);
+    let Some(wide_nest) = wide_cfg.loop_at(header) else { return 0.0 };
+    let each = cost::iteration(&wide, &wide_cfg, wide_nest) / f64::from(func.lanes);
+    (cost::iteration(func, cfg, nest) - each) * cost::weight(nest)
+}
+
+/// What one lane does with a variable of the loop.
+#[derive(Clone, Copy)]
+enum Share {
+    Counter(Value),
+    Reduction(Binary),
+    /// The variable at this position holds the iteration that last assigned it.
+    Last(usize),
+}
+
+/// Runs the iterations of the loop at `header` in a new, wide loop, whose header is given too.
+/// The old loop is then entered with nothing left to do, and leaves by its own test.
+fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
+    let mut func = func.clone();
+    let cfg = Cfg::new(&func);
+    let nest = cfg.loop_at(header)?;
+    let counted = Counted::find(&mut func, &cfg, nest)?;
+    let exits = nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
+    let plain_tests = counted.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some());
+    if exits.count() != counted.tests.len() || !plain_tests || !overlap::appends_in_order(&func, &cfg, nest) {
+        return None;
+    }
+    // The run-time stage has shown that the kernel's own iterations are independent.
+    if kernel::outermost(&cfg) != Some(header) {
+        overlap::guard(&mut func, &cfg, nest, &counted)?;
+    }
+    let shares = shares(&mut func, &cfg, nest, &counted)?;
+
+    let cfg = Cfg::new(&func);
+    let mut varying = FxHashSet::default();
+    loop {
+        let (mut wide, known) = (func.clone(), varying.len());
+        let wide_header = build(Widener::new(&func, &cfg, &mut wide, &mut varying), cfg.loop_at(header)?, &counted, &shares)?;
+        if varying.len() == known {
+            let last = counted.tests.last()?;
+            wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());
+            return Some((wide, wide_header));
+        }
+    }
+}
+
+/// Classifies the loop's variables, and adds those that record when each was last assigned.
+fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<Vec<Share>> {
+    let uses = Uses::new(func, nest);
+    let params = func.blocks[nest.header].params.clone();
+    let roles: Vec<_> = params.iter().map(|&param| Role::of(func, cfg, nest, &uses, param)).collect();
+
+    let iteration = func.new_param(nest.header, Ty::Int, false);
+    let mut at = Cursor::new(func, nest.latch());
+    let (zero, one, never) = (at.int(0), at.int(1), at.int(-1));
+    let next = at.add(iteration, one);
+    func.jump_args_mut(nest.preheader()).push(zero);
+    func.jump_args_mut(nest.latch()).push(next);
+
+    let mut stamps = FxHashMap::default();
+    let share = |(index, role): (usize, Role)| match (counted.counter(index), role) {
+        (Some(counter), _) => Some(Share::Counter(counter.step)),
+        (_, Role::Reduction(op)) => Some(Share::Reduction(op)),
+        (_, Role::Last(web)) => {
+            let stamp = web.shadow(func, cfg, nest, never, iteration, &mut stamps);
+            func.blocks[nest.header].params.iter().position(|&param| param == stamp).map(Share::Last)
+        }
+        (_, Role::Carried) => None,
+    };
+    let mut shares: Vec<_> = roles.into_iter().enumerate().map(share).collect::<Option<_>>()?;
+    shares.push(Share::Counter(one));
+    shares.extend((shares.len()..func.blocks[nest.header].params.len()).map(Share::Last));
+    Some(shares)
+}
+
+fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share]) -> Option<Block> {
+    let (params, first) = (w.old.blocks[nest.header].params.clone(), w.old.jump_args(nest.preheader()).to_vec());
+    w.at.block = nest.preheader();
+    let trips = counted.trips(&mut w.at, &first);
+    let header = w.at.func.new_block();
+    let done = w.at.func.new_param(header, Ty::Int, false);
+    let (mut start, mut held) = (vec![w.at.int(0)], FxHashMap::default());
+    for (index, share) in shares.iter().enumerate() {
+        start.push(match *share {
+            Share::Counter(_) => continue,
+            Share::Reduction(op) => w.at.int(identity(op)),
+            Share::Last(_) => first[index],
+        });
+        held.insert(index, w.at.func.new_param(header, w.old[params[index]].ty, true));
+    }
+    w.at.end(End::Jump(header, start));
+    w.at.block = header;
+    let more = w.at.lt(done, trips);
+    let (body, finish) = w.at.branch(more);
+    let counter_after = |at: &mut Cursor<'_>, index: usize, step, count| {
+        let distance = at.mul(count, step);
+        at.add(first[index], distance)
+    };
+
+    w.at.block = body;
+    let lane = w.at.emit_inst(Inst { op: Op::Lane, args: Default::default(), ty: Ty::Int, wide: true });
+    let left = w.at.sub(trips, done);
+    let active = w.at.lt(lane, left);
+    for (index, (&param, share)) in params.iter().zip(shares).enumerate() {
+        match *share {
+            Share::Counter(step) => {
+                let base = counter_after(&mut w.at, index, step, done);
+                w.define_counter(param, base, step, lane);
+            }
+            _ => w.define(param, held[&index]),
+        }
+    }
+    let updated = w.own_iteration(nest, counted, active)?;
+    let lanes = w.at.func.lanes.into();
+    let mut next = vec![w.at.with_int(Binary::Add, done, lanes)];
+    next.extend((0..shares.len()).filter_map(|index| Some(w.at.select(active, updated[index], *held.get(&index)?))));
+    w.at.end(End::Jump(header, next));
+
+    w.at.block = finish;
+    let result = |(index, share): (usize, &Share)| match *share {
+        Share::Counter(step) => counter_after(&mut w.at, index, step, trips),
+        Share::Reduction(op) => w.reduce(op, first[index], held[&index]),
+        Share::Last(stamp) => {
+            let latest = w.at.emit(Op::Reduce(Binary::Max), &[held[&stamp]], Ty::Int);
+            let is_latest = w.at.eq(held[&stamp], latest);
+            w.at.emit(Op::Pick, &[held[&index], is_latest], w.old[params[index]].ty)
+        }
+    };
+    let results = shares.iter().enumerate().map(result).collect();
+    w.at.end(End::Jump(nest.header, results));
+    Some(header)
+}

@@ -1,0 +1,86 @@
+//! What compiled code is given, and how it reaches the world outside.
+
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+
+use crate::heap::Heap;
+use crate::program::Run;
+use crate::seq::Seq;
+
+/// The most lanes that a kernel may have.
+pub const MOST_LANES: usize = 32;
+
+/// The owner of the objects that handles stand for. It is called only on the thread that runs the graph.
+pub trait Host {
+    /// Performs an operation whose operands are in `words`, and leaves its result there. Gives 0 if that went well.
+    fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64;
+    /// Adds the sequences that the host may still need.
+    fn roots(&mut self, roots: &mut Vec<u64>);
+    /// A sequence that stands for an object of the host is about to be freed.
+    fn release(&mut self, seq: &Seq);
+}
+
+/// The word that compiled loops poll. Code leaves when it is below the code's rank: 0 for a graph, and its number for
+/// a chunk. So one word both interrupts everything and cancels the chunks after one that failed.
+#[repr(transparent)]
+pub struct Attention(AtomicI64);
+
+impl Default for Attention {
+    fn default() -> Self {
+        Self(AtomicI64::new(i64::MAX))
+    }
+}
+
+impl Attention {
+    /// Asks compiled code to hand back. Safe in a signal handler.
+    pub fn raise(&self) {
+        self.0.store(-1, Relaxed);
+    }
+
+    pub fn is_raised(&self) -> bool {
+        !self.allows(0)
+    }
+
+    pub fn lower(&self) {
+        self.0.store(i64::MAX, Relaxed);
+    }
+
+    pub(crate) fn allows(&self, rank: usize) -> bool {
+        self.0.load(Relaxed) >= rank as i64
+    }
+
+    pub(crate) fn cancel_after(&self, rank: usize) {
+        self.0.fetch_min(rank as i64, Relaxed);
+    }
+
+    pub(crate) fn stop_cancelling(&self) {
+        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| (word >= 0).then_some(i64::MAX));
+    }
+}
+
+#[repr(C)]
+pub struct Context {
+    pub inputs: *const u64,
+    /// Operands and results of calls out, and the values of the state at an exit.
+    pub words: *mut u64,
+    pub heap: *mut Heap,
+    pub rank: i64,
+    /// For a graph: each kernel's threshold, and the rest of what it may call.
+    pub thresholds: *const AtomicU64,
+    pub run: *mut Run<'static>,
+    /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
+    pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 6]>,
+}
+
+impl Context {
+    pub fn new(inputs: &[u64], words: &mut [u64], heap: &mut Heap, rank: usize) -> Self {
+        Self {
+            inputs: inputs.as_ptr(),
+            words: words.as_mut_ptr(),
+            heap,
+            rank: rank as i64,
+            thresholds: std::ptr::null(),
+            run: std::ptr::null_mut(),
+            lanes: std::mem::MaybeUninit::uninit(),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Owns native sequences, and frees those that nothing refers to.
+//!
+//! Compiled code keeps no counts. A loop that allocates asks for a collection at its header, where its frame state
+//! names every root. Outside a collection all sequences are marked, except those that a chunk of a kernel is making,
+//! so a worker can collect its own without touching what is shared.
+
+use crate::seq::{Layout, Seq};
+
+/// Bytes to allocate before the first collection: little enough for freed memory to be reused while in cache.
+const FIRST_COLLECTION: usize = 1 << 20;
+
+#[repr(C)]
+pub struct Heap {
+    /// A collection is due when this is positive.
+    pub(crate) debt: i64,
+    sequences: Vec<*mut Seq>,
+    /// New sequences start unmarked, in a worker's heap.
+    young: bool,
+}
+
+// SAFETY: the heap owns its sequences.
+unsafe impl Send for Heap {}
+
+impl Default for Heap {
+    fn default() -> Self {
+        Self { debt: -(FIRST_COLLECTION as i64), sequences: Vec::new(), young: false }
+    }
+}
+
+impl Heap {
+    pub(crate) fn for_worker() -> Self {
+        Self { debt: 0, sequences: Vec::new(), young: true }
+    }
+
+    /// The new sequence lives until a collection does not reach it, or until the heap is cleared.
+    pub fn allocate<'a>(&mut self, layout: &'static Layout, capacity: usize) -> &'a mut Seq {
+        let mut seq = Seq::new(layout);
+        seq.reserve(capacity);
+        self.keep(seq)
+    }
+
+    pub(crate) fn keep<'a>(&mut self, mut seq: Seq) -> &'a mut Seq {
+        seq.marked = !self.young;
+        self.charge(seq.bytes_held());
+        let seq = Box::leak(Box::new(seq));
+        self.sequences.push(seq);
+        seq
+    }
+
+    /// Counts memory that a collection may free, such as that of an object of the host.
+    pub fn charge(&mut self, bytes: usize) {
+        self.debt += bytes as i64;
+    }
+
+    /// Frees everything, showing each sequence that has an object of the host to `release` first.
+    pub fn clear(&mut self, mut release: impl FnMut(&Seq)) {
+        self.sweep(|_| false, &mut release);
+        self.debt = -(FIRST_COLLECTION as i64);
+    }
+
+    pub(crate) fn collect(&mut self, roots: Vec<u64>, mut release: impl FnMut(&Seq)) {
+        // SAFETY: the heap owns these, and compiled code is paused.
+        self.sequences.iter().for_each(|&seq| unsafe { (*seq).marked = false });
+        mark(roots);
+        let live = self.sweep(|seq| seq.marked, &mut release);
+        self.debt = -(live.max(FIRST_COLLECTION) as i64);
+    }
+
+    /// Frees what a chunk made and did not hand on, and moves the rest to `survivors`.
+    /// With no roots given, it may have been handed on in ways unknown.
+    pub(crate) fn promote(&mut self, roots: Option<impl FnOnce() -> Vec<u64>>, survivors: &mut Heap) {
+        if self.sequences.is_empty() {
+            return;
+        }
+        let keep_all = roots.map(|roots| mark(roots())).is_none();
+        let live = self.sweep(|seq| keep_all || seq.marked, &mut |_| {});
+        // SAFETY: this worker made these, and no other thread can reach them yet.
+        self.sequences.iter().for_each(|&seq| unsafe { (*seq).marked = true });
+        survivors.sequences.append(&mut self.sequences);
+        survivors.charge(live);
+    }
+
+    pub(crate) fn absorb(&mut self, mut other: Heap) {
+        self.sequences.append(&mut other.sequences);
+        self.debt += other.debt;
+    }
+
+    /// Gives the bytes that stay.
+    fn sweep(&mut self, stays: impl Fn(&Seq) -> bool, release: &mut impl FnMut(&Seq)) -> usize {
+        let mut live = 0;
+        self.sequences.retain(|&address| {
+            // SAFETY: the heap owns it, and compiled code is paused.
+            let seq = unsafe { &*address };
+            if stays(seq) {
+                live += seq.bytes_held();
+                return true;
+            }
+            if !seq.origin.is_null() {
+                release(seq);
+            }
+            // SAFETY: `keep` leaked this box, and nothing refers to it any more.
+            drop(unsafe { Box::from_raw(address) });
+            false
+        });
+        live
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.clear(|_| {});
+    }
+}
+
+fn mark(mut pending: Vec<u64>) {
+    while let Some(word) = pending.pop() {
+        let seq = word as *mut Seq;
+        // SAFETY: roots and the elements of live sequences are live. Only unmarked ones, which no other thread
+        // can reach, are written.
+        unsafe {
+            if !(*seq).marked {
+                (*seq).marked = true;
+                pending.extend((*seq).references());
+            }
+        }
+    }
+}

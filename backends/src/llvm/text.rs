@@ -1,0 +1,310 @@
+//! Writes lowered IR as LLVM's text.
+//!
+//! No float operation gets a fast-math flag, so LLVM keeps every rounding. Inactive lanes may hold any value, so
+//! operations that would make poison of one are frozen.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use pyp_analyzer::cfg::Cfg;
+use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, Value};
+use rustc_hash::FxHashMap;
+
+pub fn module(func: &Func, name: &str) -> String {
+    let cfg = Cfg::new(func);
+    let mut writer = Writer { func, text: String::new(), declarations: BTreeSet::new(), names: FxHashMap::default(), count: 0 };
+    let mut passed: FxHashMap<Block, Vec<Operand>> = FxHashMap::default();
+    let mut bodies = Vec::new();
+    for &block in &cfg.order {
+        for &value in &func.blocks[block].insts {
+            let result = writer.inst(&func[value]);
+            writer.names.insert(value, result);
+        }
+        passed.insert(block, writer.end(&func.blocks[block].end));
+        bodies.push(std::mem::take(&mut writer.text));
+    }
+
+    let mut text = format!("define i64 @{name}(i64 %context) #0 {{\n");
+    for (&block, body) in cfg.order.iter().zip(bodies) {
+        let _ = writeln!(text, "{block}:");
+        for (index, &param) in func.blocks[block].params.iter().enumerate() {
+            let sources: Vec<_> = cfg.preds[block].iter().map(|pred| format!("[{}, %{pred}]", passed[pred][index].name)).collect();
+            let _ = writeln!(text, "  %{param} = phi {} {}", writer.type_of(func[param].ty, func[param].wide), sources.join(", "));
+        }
+        text += &body;
+    }
+    text += "}\nattributes #0 = { nounwind \"no-builtins\" \"min-legal-vector-width\"=\"512\" \"prefer-vector-width\"=\"512\" }\n";
+    text += "!0 = !{!\"branch_weights\", i32 2000, i32 1}\n!1 = !{!\"branch_weights\", i32 1, i32 2000}\n";
+    text.extend(writer.declarations);
+    text
+}
+
+#[derive(Clone)]
+struct Operand {
+    ty: String,
+    name: String,
+}
+
+impl std::fmt::Display for Operand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.ty, self.name)
+    }
+}
+
+fn operand(ty: impl Into<String>, name: impl ToString) -> Operand {
+    Operand { ty: ty.into(), name: name.to_string() }
+}
+
+struct Writer<'a> {
+    func: &'a Func,
+    text: String,
+    declarations: BTreeSet<String>,
+    names: FxHashMap<Value, Operand>,
+    count: u32,
+}
+
+impl Writer<'_> {
+    /// Gives the arguments of a jump.
+    fn end(&mut self, end: &End) -> Vec<Operand> {
+        let mut passed = Vec::new();
+        let line = match end {
+            End::Jump(target, args) => {
+                let params = &self.func.blocks[*target].params;
+                passed = args.iter().zip(params).map(|(&arg, &param)| self.value(arg, self.func[param].wide)).collect();
+                format!("br label %{target}")
+            }
+            End::Branch(condition, yes, no) => {
+                let weights = match (self.func.blocks[*yes].cold, self.func.blocks[*no].cold) {
+                    (false, true) => ", !prof !0",
+                    (true, false) => ", !prof !1",
+                    _ => "",
+                };
+                format!("br {}, label %{yes}, label %{no}{weights}", self.value(*condition, false))
+            }
+            End::Return(values) => format!("ret {}", self.value(values[0], false)),
+            End::Open | End::Exit(_) => unreachable!("lowering leaves no such end"),
+        };
+        self.put("void", line);
+        passed
+    }
+
+    fn inst(&mut self, inst: &Inst) -> Operand {
+        let ty = self.type_of(inst.ty, inst.wide);
+        if let Op::Read(_) | Op::ReadRun(_) | Op::Write(_) | Op::WriteRun(_) | Op::WritePacked(_) = inst.op {
+            return self.memory(inst, &ty);
+        }
+        let wide = inst.wide || matches!(inst.op, Op::Any | Op::Reduce(_) | Op::Pick);
+        let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg, wide)).collect();
+        match inst.op {
+            Op::Unary(op) => self.unary(op, &args[0], &ty),
+            Op::Binary(op) => self.binary(op, &args[0], &args[1], &ty),
+            Op::Select => self.put(&ty, format!("select {}, {}, {}", args[0], args[1], args[2])),
+            Op::Fma => self.intrinsic("fma", &ty, &args),
+            Op::Lane => operand(ty, format!("<{}>", join((0..self.func.lanes).map(|lane| format!("i64 {lane}"))))),
+            Op::Any => self.intrinsic("vector.reduce.or", &ty, &args),
+            Op::Reduce(Binary::Max) => self.intrinsic("vector.reduce.smax", &ty, &args),
+            Op::Reduce(op) => self.intrinsic(&format!("vector.reduce.{op}"), &ty, &args),
+            Op::Pick => {
+                let bits = self.cast("bitcast", &args[1], &format!("i{}", self.func.lanes));
+                let first = self.intrinsic("cttz", &bits.ty.clone(), &[bits, operand("i1", false)]);
+                let lane = self.put(&first.ty, format!("and {first}, {}", self.func.lanes - 1));
+                self.put(&ty, format!("extractelement {}, {lane}", args[0]))
+            }
+            Op::Watch => {
+                let address = self.cast("inttoptr", &args[0], "ptr");
+                self.put(&ty, format!("load atomic i64, {address} monotonic, align 8"))
+            }
+            Op::Call(address) => self.put(&ty, format!("call {ty} inttoptr (i64 {address} to ptr)({})", join(&args))),
+            op => unreachable!("{op:?} is not lowered IR"),
+        }
+    }
+
+    fn unary(&mut self, op: Unary, a: &Operand, ty: &str) -> Operand {
+        let only = std::slice::from_ref(a);
+        match op {
+            Unary::Not => self.put(ty, format!("icmp eq {a}, zeroinitializer")),
+            Unary::FromBool => self.cast("zext", a, ty),
+            Unary::CountOnes => self.intrinsic("ctpop", ty, only),
+            Unary::LeadingZeros => self.intrinsic("ctlz", ty, &[a.clone(), operand("i1", false)]),
+            Unary::ToFloat => self.cast("sitofp", a, ty),
+            Unary::UnsignedToFloat => self.cast("uitofp", a, ty),
+            Unary::ToInt => {
+                let whole = self.cast("fptosi", a, ty);
+                self.put(ty, format!("freeze {whole}"))
+            }
+            Unary::Bits | Unary::FromBits => self.cast("bitcast", a, ty),
+            Unary::FNeg => self.put(ty, format!("fneg {a}")),
+            Unary::FAbs => self.intrinsic("fabs", ty, only),
+            Unary::Sqrt | Unary::Floor | Unary::Ceil => self.intrinsic(&op.to_string(), ty, only),
+            Unary::Nearest => self.intrinsic("roundeven", ty, only),
+        }
+    }
+
+    fn binary(&mut self, op: Binary, a: &Operand, b: &Operand, ty: &str) -> Operand {
+        let both = [a.clone(), b.clone()];
+        let mut overflows = |name: &str| {
+            let pair = self.intrinsic(&format!("{name}.with.overflow"), "{i64, i1}", &both);
+            self.put(ty, format!("extractvalue {pair}, 1"))
+        };
+        let name = match op {
+            Binary::AddOverflows => return overflows("sadd"),
+            Binary::SubOverflows => return overflows("ssub"),
+            Binary::MulOverflows => return overflows("smul"),
+            Binary::Min => return self.intrinsic("smin", ty, &both),
+            Binary::Max => return self.intrinsic("smax", ty, &both),
+            Binary::CopySign => return self.intrinsic("copysign", ty, &both),
+            Binary::Add => "add",
+            Binary::Sub => "sub",
+            Binary::Mul => "mul",
+            Binary::Div => "sdiv",
+            Binary::UDiv => "udiv",
+            Binary::URem => "urem",
+            Binary::And => "and",
+            Binary::Or => "or",
+            Binary::Xor => "xor",
+            Binary::Shl => "shl",
+            Binary::Shr => "ashr",
+            Binary::UShr => "lshr",
+            Binary::Eq => "icmp eq",
+            Binary::Ne => "icmp ne",
+            Binary::Lt => "icmp slt",
+            Binary::Le => "icmp sle",
+            Binary::ULt => "icmp ult",
+            Binary::FAdd => "fadd",
+            Binary::FSub => "fsub",
+            Binary::FMul => "fmul",
+            Binary::FDiv => "fdiv",
+            Binary::FEq => "fcmp oeq",
+            Binary::FNe => "fcmp une",
+            Binary::FLt => "fcmp olt",
+            Binary::FLe => "fcmp ole",
+            Binary::FloorDiv | Binary::FloorMod => unreachable!("{op} is lowered"),
+        };
+        let result = self.put(ty, format!("{name} {a}, {}", b.name));
+        let may_be_poison = matches!(op, Binary::Shl | Binary::Shr | Binary::UShr) && b.name.starts_with('%');
+        if may_be_poison { self.put(ty, format!("freeze {result}")) } else { result }
+    }
+
+    fn memory(&mut self, inst: &Inst, ty: &str) -> Operand {
+        let (Op::Read(storage) | Op::ReadRun(storage) | Op::Write(storage) | Op::WriteRun(storage) | Op::WritePacked(storage)) = inst.op
+        else {
+            unreachable!("{:?} touches no memory", inst.op)
+        };
+        let (element, size) = (stored_type(storage), storage.size());
+        let stored = self.shaped(element, inst.wide);
+        let scattered = inst.wide && matches!(inst.op, Op::Read(_) | Op::Write(_));
+        let base = self.value(inst.args[0], self.func[inst.args[0]].wide);
+        let base = self.cast("inttoptr", &base, &self.shaped("ptr", self.func[inst.args[0]].wide));
+        let index = self.value(inst.args[1], scattered);
+        let address = self.put(&self.shaped("ptr", scattered), format!("getelementptr {element}, {base}, {index}"));
+        let rest: Vec<_> = inst.args[2..].iter().map(|&arg| self.value(arg, inst.wide)).collect();
+        let suffix = format!("{}.{}", mangle(&stored), mangle(&address.ty));
+        let align = operand("i32", size);
+
+        if inst.ty != Ty::Unit {
+            let name = if scattered { "gather" } else { "load" };
+            let loaded = match rest.into_iter().next() {
+                Some(mask) => self.call(&format!("masked.{name}.{suffix}"), &stored, &[address, align, mask, operand(&stored, "zeroinitializer")]),
+                None => self.put(&stored, format!("load {stored}, {address}, align {size}")),
+            };
+            let widen = match storage {
+                Storage::Bool => "trunc",
+                Storage::F32 => "fpext",
+                Storage::I8 | Storage::I16 | Storage::I32 => "sext",
+                _ => "zext",
+            };
+            return self.cast(widen, &loaded, ty);
+        }
+        let narrow = match storage {
+            Storage::Bool => "zext",
+            Storage::F32 => "fptrunc",
+            _ => "trunc",
+        };
+        let value = self.cast(narrow, &rest[0], &stored);
+        match (inst.op, rest.get(1).cloned()) {
+            (_, None) => self.put("void", format!("store {value}, {address}, align {size}")),
+            (Op::WritePacked(_), Some(mask)) => self.intrinsic("masked.compressstore", "void", &[value, address, mask]),
+            (_, Some(mask)) => {
+                let name = if scattered { "scatter" } else { "store" };
+                self.call(&format!("masked.{name}.{suffix}"), "void", &[value, address, align, mask])
+            }
+        }
+    }
+
+    /// Broadcasts a scalar if a vector is wanted.
+    fn value(&mut self, value: Value, wide: bool) -> Operand {
+        let inst = &self.func[value];
+        let ty = self.type_of(inst.ty, inst.wide);
+        let own = match (inst.op, inst.ty) {
+            (Op::Const(bits), Ty::Float) => operand(ty, format!("0x{bits:016X}")),
+            (Op::Const(bits), Ty::Bool) => operand(ty, bits == 1),
+            (Op::Const(bits), _) => operand(ty, bits.cast_signed()),
+            (Op::Context, _) => operand(ty, "%context"),
+            (Op::Param, _) => operand(ty, format!("%{value}")),
+            _ => self.names[&value].clone(),
+        };
+        if inst.wide || !wide {
+            return own;
+        }
+        let (vector, lanes) = (self.type_of(inst.ty, true), self.func.lanes);
+        if self.func.constant(value).is_some() {
+            return operand(vector, format!("<{}>", join((0..lanes).map(|_| &own))));
+        }
+        let first = self.put(&vector, format!("insertelement {vector} poison, {own}, i64 0"));
+        self.put(&vector, format!("shufflevector {first}, {vector} poison, <{lanes} x i32> zeroinitializer"))
+    }
+
+    fn cast(&mut self, how: &str, value: &Operand, ty: &str) -> Operand {
+        if value.ty == ty { value.clone() } else { self.put(ty, format!("{how} {value} to {ty}")) }
+    }
+
+    /// Calls an intrinsic that is overloaded on its first operand.
+    fn intrinsic(&mut self, name: &str, ty: &str, args: &[Operand]) -> Operand {
+        self.call(&format!("{name}.{}", mangle(&args[0].ty)), ty, args)
+    }
+
+    fn call(&mut self, name: &str, ty: &str, args: &[Operand]) -> Operand {
+        self.declarations.insert(format!("declare {ty} @llvm.{name}({})\n", join(args.iter().map(|arg| &arg.ty))));
+        self.put(ty, format!("call {ty} @llvm.{name}({})", join(args)))
+    }
+
+    fn put(&mut self, ty: &str, line: String) -> Operand {
+        self.count += 1;
+        let result = operand(ty, format!("%t{}", self.count));
+        let _ = if ty == "void" { writeln!(self.text, "  {line}") } else { writeln!(self.text, "  {} = {line}", result.name) };
+        result
+    }
+
+    fn type_of(&self, ty: Ty, wide: bool) -> String {
+        match ty {
+            Ty::Unit => "void".to_owned(),
+            Ty::Bool => self.shaped("i1", wide),
+            _ => self.shaped(stored_type(Storage::of(ty)), wide),
+        }
+    }
+
+    fn shaped(&self, element: &str, wide: bool) -> String {
+        if wide { format!("<{} x {element}>", self.func.lanes) } else { element.to_owned() }
+    }
+}
+
+fn stored_type(storage: Storage) -> &'static str {
+    match (storage, storage.size()) {
+        (Storage::F32, _) => "float",
+        (Storage::F64, _) => "double",
+        (_, 1) => "i8",
+        (_, 2) => "i16",
+        (_, 4) => "i32",
+        _ => "i64",
+    }
+}
+
+/// A type as it is spelled in the name of an intrinsic: `<8 x double>` is `v8f64`.
+fn mangle(ty: &str) -> String {
+    let parts = [("<", "v"), (" x ", ""), (">", ""), ("double", "f64"), ("float", "f32"), ("ptr", "p0")];
+    parts.iter().fold(ty.to_owned(), |name, (from, to)| name.replace(from, to))
+}
+
+fn join(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

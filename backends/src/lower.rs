@@ -1,0 +1,344 @@
+//! Rewrites a function in terms of arithmetic, reads, writes, calls and branches, so that the emitters stay thin.
+//!
+//! The result takes the context, and returns one integer: the number of the exit taken, or [`RETURNED`].
+
+use std::mem::offset_of;
+
+use pyp_analyzer::cfg::reverse_postorder;
+use pyp_analyzer::ir::{Binary, Block, Class, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value};
+use rustc_hash::FxHashMap;
+
+use crate::code::RETURNED;
+use crate::context::{Attention, Context, MOST_LANES};
+use crate::heap::Heap;
+use crate::seq::{Layout, Seq};
+use crate::{math, program, routines};
+
+pub struct Lowered {
+    pub func: Func,
+    /// How many of the context's words it uses.
+    pub words: usize,
+}
+
+pub fn run(func: &Func, attention: &'static Attention) -> Lowered {
+    let mut func = func.clone();
+    let first = func.split_block(Func::ENTRY, 0);
+    func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
+    let order = reverse_postorder(&func);
+    let (replacements, leaving) = Default::default();
+    let mut lowering = Lowering { func, block: Func::ENTRY, attention, replacements, leaving, words: 0 };
+    lowering.inputs();
+    order[1..].iter().for_each(|&block| lowering.lower_block(block));
+    lowering.func.replace_uses(&lowering.replacements);
+    Lowered { func: lowering.func, words: lowering.words }
+}
+
+struct Lowering {
+    func: Func,
+    block: Block,
+    attention: &'static Attention,
+    replacements: FxHashMap<Value, Value>,
+    /// For each state, the block that writes it out and returns its parameter.
+    leaving: FxHashMap<Option<State>, Block>,
+    words: usize,
+}
+
+impl Emit for Lowering {
+    fn func(&mut self) -> &mut Func {
+        &mut self.func
+    }
+
+    fn block(&mut self) -> &mut Block {
+        &mut self.block
+    }
+}
+
+impl Lowering {
+    fn inputs(&mut self) {
+        let inputs = self.field(offset_of!(Context, inputs));
+        for value in self.func.values.keys() {
+            let replacement = match self.func[value] {
+                Inst { op: Op::Input(word), ty, .. } => self.read_word(inputs, word as usize, ty),
+                Inst { op: Op::Const(0), ty: Ty::Ref, .. } => self.func.floating(Op::Const(Seq::nothing()), Ty::Ref),
+                _ => continue,
+            };
+            self.replacements.insert(value, replacement);
+        }
+    }
+
+    fn lower_block(&mut self, block: Block) {
+        let data = &mut self.func.blocks[block];
+        let (insts, end) = (std::mem::take(&mut data.insts), std::mem::take(&mut data.end));
+        self.block = block;
+        for value in insts {
+            match self.inst(&self.func[value].clone()) {
+                Some(replacement) => drop(self.replacements.insert(value, replacement)),
+                None => self.func.blocks[self.block].insts.push(value),
+            }
+        }
+        match end {
+            End::Exit(exit) => self.leave(exit),
+            End::Return(values) => {
+                self.write_words(&values);
+                let status = self.int(RETURNED.cast_signed());
+                self.end(End::Return(vec![status]));
+            }
+            end => self.end(end),
+        }
+    }
+
+    /// Gives the value that replaces the instruction, or `None` if it stays.
+    fn inst(&mut self, inst: &Inst) -> Option<Value> {
+        let (args, ty) = (&inst.args[..], inst.ty);
+        let mask = inst.wide.then(|| args.last().copied()).flatten();
+        let storage = |class: Class, column: u8| self.func.classes[class][usize::from(column)];
+        Some(match inst.op {
+            Op::Within(..) | Op::Below => args[0],
+            Op::Guard(exit) => {
+                self.leave_unless(args[0], exit);
+                args[args.len() - 1]
+            }
+            Op::Checked(op, exit) => self.checked(op, args[0], args[1], exit),
+            Op::Poll(exit) => self.poll(exit),
+            Op::Binary(op @ (Binary::FloorDiv | Binary::FloorMod)) => self.floor_division(op, args[0], args[1]),
+            Op::Math(routine) => self.routine(routine, args, mask),
+            Op::Patch(routine) => self.patch(routine, args, mask),
+
+            Op::Len(_) => self.header(args[0], offset_of!(Seq, len), mask),
+            Op::Origin => self.header(args[0], offset_of!(Seq, origin), mask),
+            Op::Kind => self.header(args[0], offset_of!(Seq, data), mask),
+            Op::Column(class, column) => self.column(args[0], class, column.into(), mask),
+            Op::Load(class, column) => self.emit(Op::Read(storage(class, column)), args, ty),
+            Op::LoadRun(class, column) => self.emit(Op::ReadRun(storage(class, column)), args, ty),
+            Op::Store(class, column) => self.emit(Op::Write(storage(class, column)), args, ty),
+            Op::StoreRun(class, column) => self.emit(Op::WriteRun(storage(class, column)), args, ty),
+            Op::Append(class) => self.append(class, args[0], &args[1..], mask),
+            Op::Truncate(_) => self.set_len(args[0], args[1]),
+            Op::Seq(op, class) => {
+                let mut first = vec![self.field(offset_of!(Context, heap))];
+                if op == SeqOp::New {
+                    first.push(self.int(std::ptr::from_ref(Layout::of(&self.func.classes[class])) as i64));
+                }
+                self.emit(Op::Call(routines::address(op)), &[&first, args].concat(), ty)
+            }
+
+            Op::Host(site, _) => self.call_out(program::call_host as *const (), site, args),
+            Op::Kernel(id) => self.call_out(program::call_kernel as *const (), id, args),
+            Op::Collect(state) => self.collect(state),
+            Op::KernelThreshold(id) => {
+                let thresholds = self.field(offset_of!(Context, thresholds));
+                self.read_word(thresholds, id as usize, ty)
+            }
+            Op::Output(word) => {
+                self.words = self.words.max(word as usize + 1);
+                let words = self.field(offset_of!(Context, words));
+                self.read_word(words, word as usize, ty)
+            }
+            _ => return None,
+        })
+    }
+
+    fn checked(&mut self, op: Binary, a: Value, b: Value, exit: Exit) -> Value {
+        let test = match op {
+            Binary::Add => Binary::AddOverflows,
+            Binary::Sub => Binary::SubOverflows,
+            _ => Binary::MulOverflows,
+        };
+        let overflows = self.binary(test, a, b);
+        let fits = self.not(overflows);
+        self.leave_unless(fits, exit);
+        self.binary(op, a, b)
+    }
+
+    fn poll(&mut self, exit: Exit) -> Value {
+        let address = self.int(std::ptr::from_ref(self.attention) as i64);
+        let word = self.emit(Op::Watch, &[address], Ty::Int);
+        let rank = if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
+        let undisturbed = self.le(rank, word);
+        self.leave_unless(undisturbed, exit);
+        undisturbed
+    }
+
+    fn floor_division(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let quotient = self.binary(Binary::Div, a, b);
+        let product = self.mul(quotient, b);
+        let remainder = self.sub(a, product);
+        // All ones if the remainder has the wrong sign, so that the quotient was rounded up.
+        let mut wrong = remainder;
+        if self.func.int_constant(b).is_none_or(|b| b < 0) {
+            let (signs, zero) = (self.xor(remainder, b), self.int(0));
+            let exact = self.eq(remainder, zero);
+            wrong = self.select(exact, zero, signs);
+        }
+        let wrong = self.with_int(Binary::Shr, wrong, 63);
+        if op == Binary::FloorDiv {
+            return self.add(quotient, wrong);
+        }
+        let correction = self.and(wrong, b);
+        self.add(remainder, correction)
+    }
+
+    fn routine(&mut self, routine: Math, args: &[Value], mask: Option<Value>) -> Value {
+        let (operands, result) = routine.signature();
+        let Some(mask) = mask else { return self.emit(Op::Call(math::address(routine)), args, result) };
+        let (context, every) = (self.func.floating(Op::Context, Ty::Int), self.bool(true));
+        let first = offset_of!(Context, lanes) / 8;
+        let row = |this: &mut Self, row: usize| this.int((first + row * MOST_LANES) as i64);
+        let no_lanes = self.int(0);
+        for word in 0..MOST_LANES / 8 {
+            self.write_word(context, first + word, no_lanes);
+        }
+        let wide = |op, args: &[Value], ty| Inst { op, args: args.into(), ty, wide: true };
+        let flags = self.int(8 * first as i64);
+        self.emit_inst(wide(Op::WriteRun(Storage::Bool), &[context, flags, mask, every], Ty::Unit));
+        for (index, (&arg, &ty)) in args.iter().zip(operands).enumerate() {
+            let row = row(self, 2 + index);
+            self.emit_inst(wide(Op::WriteRun(Storage::of(ty)), &[context, row, arg, every], Ty::Unit));
+        }
+        let address = self.int(math::address(routine) as i64);
+        self.emit(Op::Call(routines::for_lanes(operands, result)), &[context, address], Ty::Unit);
+        let results = row(self, 1);
+        self.emit_inst(wide(Op::ReadRun(Storage::of(result)), &[context, results, mask], result))
+    }
+
+    fn patch(&mut self, routine: Math, args: &[Value], mask: Option<Value>) -> Value {
+        let (exact, shortcut) = (args[0], args[1]);
+        let inexact = self.not(exact);
+        let lanes = mask.map(|mask| self.and(inexact, mask));
+        let needed = lanes.map_or(inexact, |lanes| self.emit(Op::Any, &[lanes], Ty::Bool));
+        let merged = self.rarely(needed, &[shortcut], |this| {
+            let computed = this.routine(routine, &args[2..], lanes);
+            vec![lanes.map_or(computed, |lanes| this.select(lanes, computed, shortcut))]
+        });
+        merged[0]
+    }
+
+    fn column(&mut self, seq: Value, class: Class, column: usize, mask: Option<Value>) -> Value {
+        let data = self.header(seq, offset_of!(Seq, data), mask);
+        let offset = Layout::of(&self.func.classes[class]).offset(column);
+        if offset == 0 {
+            return data;
+        }
+        let capacity = self.header(seq, offset_of!(Seq, capacity), mask);
+        let offset = self.with_int(Binary::Mul, capacity, offset as i64);
+        self.add(data, offset)
+    }
+
+    fn append(&mut self, class: Class, seq: Value, row: &[Value], mask: Option<Value>) -> Value {
+        let count = match mask {
+            Some(mask) => {
+                let ones = self.unary(Unary::FromBool, mask);
+                self.emit(Op::Reduce(Binary::Add), &[ones], Ty::Int)
+            }
+            None => self.int(1),
+        };
+        let len = self.header(seq, offset_of!(Seq, len), None);
+        let capacity = self.header(seq, offset_of!(Seq, capacity), None);
+        let longer = self.add(len, count);
+        let full = self.lt(capacity, longer);
+        self.rarely(full, &[], |this| {
+            let heap = this.field(offset_of!(Context, heap));
+            this.emit(Op::Call(routines::grow as *const () as usize), &[heap, seq, count], Ty::Unit);
+            Vec::new()
+        });
+        for (column, storage) in self.func.classes[class].clone().into_iter().enumerate() {
+            let base = self.column(seq, class, column, None);
+            match mask {
+                Some(mask) => self.emit(Op::WritePacked(storage), &[base, len, row[column], mask], Ty::Unit),
+                None => self.emit(Op::Write(storage), &[base, len, row[column]], Ty::Unit),
+            };
+        }
+        self.set_len(seq, longer)
+    }
+
+    fn set_len(&mut self, seq: Value, len: Value) -> Value {
+        self.write_word(seq, offset_of!(Seq, len) / 8, len)
+    }
+
+    fn collect(&mut self, state: State) -> Value {
+        let heap = self.field(offset_of!(Context, heap));
+        let (debt, zero) = (self.read_word(heap, offset_of!(Heap, debt) / 8, Ty::Int), self.int(0));
+        let due = self.lt(zero, debt);
+        let roots: Vec<_> = self.func.states[state].values.iter().copied().filter(|&it| self.func[it].ty == Ty::Ref).collect();
+        self.rarely(due, &[], |this| {
+            this.call_out(program::call_collect as *const (), roots.len() as u32, &roots);
+            Vec::new()
+        });
+        due
+    }
+
+    fn call_out(&mut self, function: *const (), number: u32, operands: &[Value]) -> Value {
+        self.write_words(operands);
+        let args = [self.func.floating(Op::Context, Ty::Int), self.int(number.into())];
+        self.emit(Op::Call(function as usize), &args, Ty::Int)
+    }
+
+    /// Runs `work` out of line if `condition` holds. Gives its results, or else `usual`.
+    fn rarely(&mut self, condition: Value, usual: &[Value], work: impl FnOnce(&mut Self) -> Vec<Value>) -> Vec<Value> {
+        let (rare, common) = self.branch(condition);
+        let join = self.func.new_block();
+        (self.func.blocks[join].cold, self.func.blocks[rare].cold) = (self.func.blocks[common].cold, true);
+        self.func.blocks[common].end = End::Jump(join, usual.to_vec());
+        self.block = rare;
+        let results = work(self);
+        self.block_params(join, results)
+    }
+
+    fn block_params(&mut self, join: Block, args: Vec<Value>) -> Vec<Value> {
+        let params = args.iter().map(|&arg| self.func.new_param(join, self.func[arg].ty, self.func[arg].wide)).collect();
+        self.end(End::Jump(join, args));
+        self.block = join;
+        params
+    }
+
+    fn leave_unless(&mut self, condition: Value, exit: Exit) {
+        let (stay, out) = self.branch(condition);
+        self.block = out;
+        self.leave(exit);
+        self.block = stay;
+    }
+
+    fn leave(&mut self, exit: Exit) {
+        self.func.blocks[self.block].cold = true;
+        let (state, number) = (self.func.exits[exit].state, self.int(exit.as_u32().into()));
+        if let Some(&known) = self.leaving.get(&state) {
+            return self.end(End::Jump(known, vec![number]));
+        }
+        let block = self.func.new_block();
+        self.func.blocks[block].cold = true;
+        self.leaving.insert(state, block);
+        let status = self.block_params(block, vec![number]);
+        self.write_words(&self.func.exit_values(exit).to_vec());
+        self.end(End::Return(status));
+    }
+
+    fn write_words(&mut self, values: &[Value]) {
+        self.words = self.words.max(values.len());
+        let words = self.field(offset_of!(Context, words));
+        for (word, &value) in values.iter().enumerate() {
+            let value = if self.func[value].ty == Ty::Bool { self.unary(Unary::FromBool, value) } else { value };
+            self.write_word(words, word, value);
+        }
+    }
+
+    fn field(&mut self, offset: usize) -> Value {
+        let context = self.func.floating(Op::Context, Ty::Int);
+        self.read_word(context, offset / 8, Ty::Int)
+    }
+
+    fn header(&mut self, seq: Value, offset: usize, mask: Option<Value>) -> Value {
+        let args: Vec<_> = [seq, self.int(offset as i64 / 8)].into_iter().chain(mask).collect();
+        self.emit(Op::Read(Storage::I64), &args, Ty::Int)
+    }
+
+    /// A boolean is the low byte of its word.
+    fn read_word(&mut self, base: Value, word: usize, ty: Ty) -> Value {
+        let index = self.int((word * 8 / Storage::of(ty).size()) as i64);
+        self.emit(Op::Read(Storage::of(ty)), &[base, index], ty)
+    }
+
+    fn write_word(&mut self, base: Value, word: usize, value: Value) -> Value {
+        let index = self.int(word as i64);
+        self.emit(Op::Write(Storage::of(self.func[value].ty)), &[base, index, value], Ty::Unit)
+    }
+}

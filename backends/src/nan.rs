@@ -1,0 +1,31 @@
+//! The identity of a NaN, which `in` and `==` on lists can see.
+//!
+//! An unboxed NaN that has an identity is a signalling one, numbered in its payload. Copying keeps the number, and
+//! arithmetic makes the NaN quiet, which stands for a new object.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const SIGN: u64 = 1 << 63;
+const QUIET: u64 = 1 << 51;
+const INFINITY: u64 = 0x7ff << 52;
+
+/// A NaN with the sign of `like`, and an identity that no other has.
+pub fn fresh(like: f64) -> f64 {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let sign = like.to_bits() & SIGN;
+    // The lowest bit repeats the sign, so that negation is seen to make another object.
+    f64::from_bits(sign | INFINITY | ((COUNT.fetch_add(1, Relaxed) + 1) << 1) % QUIET | sign >> 63)
+}
+
+pub fn has_identity(nan: f64) -> bool {
+    nan.to_bits() & QUIET == 0 && nan.to_bits() >> 63 == nan.to_bits() & 1
+}
+
+/// The NaN that Python's own operations give, with the sign of `like`.
+pub fn ordinary(like: f64) -> f64 {
+    f64::NAN.copysign(like)
+}
+
+pub(crate) extern "C" fn identify(x: f64) -> f64 {
+    if x.is_nan() && !has_identity(x) { fresh(x) } else { x }
+}

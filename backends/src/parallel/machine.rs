@@ -1,0 +1,137 @@
+//! The threads of one runtime: a pool for chunks, and one that compiles. Each starts when first needed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use parking_lot::Mutex;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::context::Attention;
+
+/// How long a helper waits for the next strip before it lets the pool put it to sleep.
+const LINGER: Duration = Duration::from_micros(200);
+
+pub struct Machine {
+    pub(crate) threads: usize,
+    /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
+    pub(crate) forced: bool,
+    pub(crate) attention: &'static Attention,
+    pool: Option<ThreadPool>,
+    board: Arc<Board>,
+    workers: Vec<JoinHandle<()>>,
+    compilers: Vec<JoinHandle<()>>,
+}
+
+/// Where the calling thread posts work for the pool.
+#[derive(Default)]
+struct Board {
+    /// Odd while work is posted.
+    epoch: AtomicUsize,
+    work: Mutex<Option<&'static (dyn Fn() + Sync)>>,
+    /// Helpers that have taken the work, and helpers that are awake.
+    busy: AtomicUsize,
+    awake: AtomicUsize,
+}
+
+impl Machine {
+    pub fn new(threads: usize, forced: bool, attention: &'static Attention) -> Self {
+        let (workers, compilers) = Default::default();
+        Self { threads: threads.max(1), forced, attention, pool: None, board: Arc::default(), workers, compilers }
+    }
+
+    /// Ends every thread, as a `fork` needs. They start again on demand, in the parent and the child alike.
+    pub fn stop_threads(&mut self) {
+        self.pool = None;
+        for thread in self.workers.drain(..).chain(self.compilers.drain(..)) {
+            let _ = thread.join();
+        }
+    }
+
+    /// The threads that a strip may use: one fewer while LLVM has a core.
+    pub(crate) fn free_threads(&mut self) -> usize {
+        self.compilers.retain(|thread| !thread.is_finished());
+        (self.threads - usize::from(!self.compilers.is_empty())).max(1)
+    }
+
+    /// If the job panics or no thread can be had, the channel closes empty.
+    pub(crate) fn in_background<T: Send + 'static>(&mut self, job: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        let builder = std::thread::Builder::new().name("pyp-compile".to_owned()).stack_size(16 << 20);
+        self.compilers.extend(builder.spawn(move || drop(sender.send(job()))));
+        receiver
+    }
+
+    /// Runs `work` here, and on up to `threads - 1` helpers if they arrive before it is done here.
+    /// So a helper that is slow to wake, or has no core, never holds the caller up.
+    pub(crate) fn share(&mut self, threads: usize, work: &(dyn Fn() + Sync)) {
+        if threads == 1 || !self.start_pool() {
+            return work();
+        }
+        let board = &self.board;
+        // SAFETY: a helper takes the work under the lock, counting itself busy, and this function takes it back and
+        // waits for the count to reach zero. A panic in between aborts, as the caller is compiled code.
+        *board.work.lock() = Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) });
+        board.epoch.fetch_add(1, Ordering::Release);
+        for _ in board.awake.load(Ordering::Acquire)..threads - 1 {
+            board.awake.fetch_add(1, Ordering::AcqRel);
+            let board = Arc::clone(board);
+            self.pool.as_ref().expect("just started").spawn(move || board.help());
+        }
+        work();
+        *board.work.lock() = None;
+        board.epoch.fetch_add(1, Ordering::Release);
+        let mut spins = 0;
+        while board.busy.load(Ordering::Acquire) > 0 {
+            pause(&mut spins);
+        }
+    }
+
+    fn start_pool(&mut self) -> bool {
+        if self.pool.is_none() {
+            let spawn = |thread: rayon::ThreadBuilder| {
+                self.workers.push(std::thread::Builder::new().name("pyp-worker".to_owned()).spawn(|| thread.run())?);
+                Ok(())
+            };
+            self.pool = ThreadPoolBuilder::new().num_threads(self.threads - 1).spawn_handler(spawn).build().ok();
+        }
+        if self.pool.is_none() {
+            self.threads = 1;
+        }
+        self.pool.is_some()
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.stop_threads();
+    }
+}
+
+impl Board {
+    fn help(&self) {
+        let (mut served, mut idle_since, mut spins) = (0, Instant::now(), 0);
+        while idle_since.elapsed() < LINGER {
+            let epoch = self.epoch.load(Ordering::Acquire);
+            if epoch % 2 == 0 || epoch == served {
+                pause(&mut spins);
+                continue;
+            }
+            let work = self.work.lock().inspect(|_| _ = self.busy.fetch_add(1, Ordering::AcqRel));
+            if let Some(work) = work {
+                work();
+                self.busy.fetch_sub(1, Ordering::Release);
+            }
+            (served, idle_since, spins) = (epoch, Instant::now(), 0);
+        }
+        self.awake.fetch_sub(1, Ordering::AcqRel);
+    }
+}
+
+/// Spins at first, then offers the core to whoever is being waited for.
+fn pause(spins: &mut u32) {
+    *spins = spins.saturating_add(1);
+    if *spins < 2000 { std::hint::spin_loop() } else { std::thread::yield_now() }
+}

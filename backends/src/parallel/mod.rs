@@ -1,0 +1,36 @@
+//! Runs kernels: decides when, with which code and on how many threads.
+
+mod machine;
+mod site;
+mod strip;
+mod undo;
+mod variants;
+
+use std::time::Duration;
+
+pub use machine::Machine;
+pub use site::Site;
+
+use crate::code::CompileError;
+
+/// What happened to the loop of one kernel.
+#[derive(Clone, Debug, Default)]
+pub struct KernelStats {
+    /// How often its iterations were analysed.
+    pub analysed: u64,
+    /// The fewest independent iterations in a row, if an analysis found that not all were.
+    pub shortest_run: Option<u64>,
+    /// Chunks that failed, so that their iterations were redone in order.
+    pub failures: u64,
+    /// Iterations that the kernel ran, and how many of those in strips that were open to several threads.
+    pub trips: u64,
+    pub threaded_trips: u64,
+    /// Iterations that the graph ran after the kernel had stopped.
+    pub skipped_trips: u64,
+    pub time: Duration,
+    /// The source loops that have lanes in the code now in use, and how many lanes.
+    pub lanes: Option<(Vec<u32>, u32)>,
+    /// The kernel measured slower than the loop would have been.
+    pub unprofitable: bool,
+    pub error: Option<CompileError>,
+}

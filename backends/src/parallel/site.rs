@@ -1,0 +1,272 @@
+//! Answers a graph that offers the rest of a loop to its kernel.
+//!
+//! The loop's first iterations are timed where they are. If the whole promises enough work, the kernel is compiled,
+//! the iterations are shown independent, and they run strip by strip. A kernel that keeps losing is asked less.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use pyp_analyzer::kernel::{Commit, Kernel};
+use pyp_analyzer::{cost, dependence};
+
+use super::KernelStats;
+use super::machine::Machine;
+use super::strip::{Plan, Slot, Strip};
+use super::undo::Live;
+use super::variants::Variants;
+use crate::code::CompileError;
+use crate::cranelift;
+use crate::heap::Heap;
+use crate::seq::Layout;
+
+/// The number of chunks in a strip, for each thread.
+const CHUNKS: u64 = 48;
+/// A kernel that loses this often in a row is not offered loops of that size again.
+const STRIKES: u32 = 4;
+/// The time of an iteration, in seconds, where it has not been measured.
+const GUESS: f64 = 1e-7;
+
+pub struct Site {
+    pub stats: KernelStats,
+    /// The kernel, until it is compiled.
+    waiting: Option<Kernel>,
+    compiled: Option<(Plan, Variants)>,
+    has_inner_kernels: bool,
+    /// The seconds that an iteration takes on one thread, as last measured.
+    each: Option<f64>,
+    /// The stretch being timed: when it began, and the iterations left at its end.
+    probe: Option<(Instant, u64)>,
+    probe_trips: u64,
+    /// The seconds of work seen so far, and the iterations that were left when last asked.
+    seen: f64,
+    left: u64,
+    backoff: u64,
+    strikes: u32,
+    slots: Vec<Slot>,
+}
+
+impl Site {
+    pub const FIRST_THRESHOLD: u64 = 2;
+
+    pub fn new(kernel: Kernel, has_inner_kernels: bool) -> Self {
+        Self {
+            stats: KernelStats::default(),
+            waiting: Some(kernel),
+            compiled: None,
+            has_inner_kernels,
+            each: None,
+            probe: None,
+            probe_trips: 1,
+            seen: 0.0,
+            left: 0,
+            backoff: 1,
+            strikes: 0,
+            slots: Vec::new(),
+        }
+    }
+
+    /// Runs some of the iterations, and leaves the loop's variables in `words`.
+    /// Gives how many the graph should run before it asks again.
+    ///
+    /// # Safety
+    /// `words` must start with the kernel's arguments.
+    pub unsafe fn offer(&mut self, words: &mut [u64], threshold: &AtomicU64, heap: &mut Heap, machine: &mut Machine) -> u64 {
+        let trips = words[0];
+        let never = trips + 1;
+        if machine.forced {
+            self.each.get_or_insert(GUESS);
+        } else if let Some(wait) = self.measure(trips, threshold) {
+            return wait;
+        }
+        let each = self.each.expect("measured above");
+        if trips > self.left {
+            (self.seen, self.backoff) = (self.seen + each * trips as f64, 1);
+        }
+        self.left = trips;
+        let worth = |time: std::time::Duration| machine.forced || self.seen >= time.as_secs_f64();
+        let (worth_kernel, worth_llvm) = (worth(cost::WORTH_A_KERNEL), worth(cost::WORTH_LLVM));
+        if trips < threshold.load(Relaxed) || self.has_inner_kernels && trips < machine.threads as u64 {
+            self.left = 0;
+            return never;
+        }
+        if !worth_kernel {
+            return self.look_again(trips);
+        }
+        if let Err(error) = self.prepare(worth_llvm, machine) {
+            self.stats.error = Some(error);
+        }
+        let Some((_, variants)) = &self.compiled else {
+            threshold.store(u64::MAX, Relaxed);
+            return never;
+        };
+        // Cranelift's kernel on one thread is the graph's loop with more to do.
+        let alone = machine.threads == 1 || each * (trips as f64) < cost::WORTH_THREADS.as_secs_f64();
+        if !machine.forced && alone && variants.has_only_cranelift() {
+            if !variants.may_improve() {
+                threshold.store(trips.saturating_mul(2), Relaxed);
+            }
+            return self.look_again(trips);
+        }
+
+        let start = Instant::now();
+        // SAFETY: the caller's promise.
+        let (done, wait) = unsafe { self.run(words, heap, machine) };
+        self.stats.time += start.elapsed();
+        self.left = trips - done;
+        let gives_up = self.strikes >= STRIKES && !machine.forced;
+        if gives_up {
+            (self.strikes, self.stats.unprofitable) = (0, true);
+            threshold.store(trips.saturating_mul(2), Relaxed);
+        }
+        let wait = wait.filter(|&wait| !gives_up && wait < self.left).unwrap_or(self.left + 1);
+        self.stats.skipped_trips += wait.min(self.left);
+        if wait > self.left {
+            self.left = 0;
+        }
+        wait
+    }
+
+    /// Times iterations in the graph. Gives how many more to run for that, if the cost is not known yet.
+    fn measure(&mut self, trips: u64, threshold: &AtomicU64) -> Option<u64> {
+        match self.probe.take() {
+            Some((start, left)) if left == trips => {
+                let time = start.elapsed();
+                if time >= cost::MEASURABLE || trips == 0 {
+                    let each = time.as_secs_f64() / self.probe_trips as f64;
+                    self.seen += time.as_secs_f64();
+                    self.each = Some(each);
+                    self.strikes = 0;
+                    threshold.store(cost::trips_in(cost::WORTH_ENTERING, each).max(Self::FIRST_THRESHOLD), Relaxed);
+                    // The rest is costed afresh.
+                    self.left = 0;
+                    return None;
+                }
+                self.probe_trips *= 8;
+            }
+            // The loop ended early. One that always does is not worth asking about.
+            Some(_) => {
+                self.strikes += 1;
+                if self.strikes >= 4 * STRIKES {
+                    self.strikes = 0;
+                    threshold.store(trips.saturating_mul(2), Relaxed);
+                }
+            }
+            None if self.each.is_some() => return None,
+            None => {}
+        }
+        Some(self.start_probe(self.probe_trips, trips))
+    }
+
+    fn start_probe(&mut self, length: u64, trips: u64) -> u64 {
+        self.probe_trips = length.min(trips).max(1);
+        self.probe = (trips > 0).then(|| (Instant::now(), trips - self.probe_trips));
+        self.probe_trips
+    }
+
+    /// Lets the graph go on for a while, timing it, since later iterations may be dearer or better code may arrive.
+    fn look_again(&mut self, trips: u64) -> u64 {
+        let stretch = cost::trips_in(4 * cost::CHUNK, self.each.unwrap_or(GUESS));
+        if stretch < trips {
+            let wait = self.start_probe(stretch, trips);
+            // What was promised beyond this stretch will be costed again.
+            self.seen -= self.each.unwrap_or(0.0) * trips as f64;
+            return wait;
+        }
+        self.left = 0;
+        trips + 1
+    }
+
+    fn prepare(&mut self, with_llvm: bool, machine: &mut Machine) -> Result<(), CompileError> {
+        if let Some(kernel) = self.waiting.take() {
+            let log = |log: &pyp_analyzer::kernel::Log| {
+                let fold = match &log.commit {
+                    Commit::Fold { func, .. } => Some(cranelift::compile(func, machine.attention)?),
+                    Commit::Extend(_) => None,
+                };
+                Ok((Layout::of(&kernel.body.classes[log.class]), fold))
+            };
+            let logs = kernel.logs.iter().map(log).collect::<Result<_, _>>()?;
+            let variants = Variants::new(cranelift::compile(&kernel.body, machine.attention)?);
+            self.compiled = Some((Plan::new(kernel, logs), variants));
+        }
+        let Some((plan, variants)) = &mut self.compiled else { return Ok(()) };
+        if with_llvm {
+            variants.request(&plan.kernel, machine);
+        }
+        variants.receive(machine.forced)
+    }
+
+    /// Gives the iterations done, and how many to wait if the kernel should be asked again.
+    unsafe fn run(&mut self, words: &mut [u64], heap: &mut Heap, machine: &mut Machine) -> (u64, Option<u64>) {
+        let mut clock = Instant::now();
+        let (plan, variants) = self.compiled.as_mut().expect("prepared");
+        let args = &mut words[..plan.kernel.arguments];
+        let wanted = args[0].min(plan.headroom(args));
+        if wanted == 0 {
+            return (0, None);
+        }
+        // SAFETY: the proof looks only at sequences that the arguments refer to.
+        let proof = dependence::prove(&plan.kernel, args, wanted, &unsafe { Live::new() });
+        self.stats.analysed += 1;
+        let mut each = self.each.expect("measured");
+        if proof.trips() < wanted {
+            self.stats.shortest_run = Some(proof.trips().min(self.stats.shortest_run.unwrap_or(u64::MAX)));
+            let least = if machine.forced { 16 } else { cost::trips_in(cost::WORTH_ENTERING, each).max(2) };
+            if proof.trips() < least {
+                let wait = proof.trips().max(self.backoff);
+                self.backoff = self.backoff.saturating_mul(4);
+                self.strikes += u32::from(wait >= wanted);
+                return (0, Some(wait));
+            }
+        }
+
+        let mut done = 0;
+        while done < proof.trips() && plan.headroom(args) > 0 {
+            let left = proof.trips() - done;
+            let spread = machine.forced || each * left as f64 >= cost::WORTH_THREADS.as_secs_f64();
+            let threads = if machine.forced { machine.threads } else if spread { machine.free_threads() } else { 1 };
+            let entrants = variants.entrants();
+            let own_lanes = entrants.iter().filter_map(|it| it.lanes.as_ref()).find(|(loops, _)| loops.contains(&plan.kernel.source));
+            let chunk = cost::chunk_trips(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()));
+            let trips = left.min(chunk * CHUNKS * threads as u64);
+            let strip = Strip { plan, proof: &proof, codes: entrants.map(|it| &it.code), first: done, trips, chunk };
+            // SAFETY: `args` have been kept up to date since the proof.
+            let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, machine) };
+
+            done += outcome.trips;
+            self.stats.trips += outcome.trips;
+            self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
+            self.stats.lanes.clone_from(&variants.best().lanes);
+            let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
+            if outcome.trips > 0 {
+                each = (work / outcome.trips as f64).max(1e-10);
+                self.each = Some(each);
+            }
+            let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
+            if variants.is_settled() {
+                self.strikes = if wall > work * variants.speed() { self.strikes + 1 } else { 0 };
+            }
+            variants.learn(&outcome);
+
+            if machine.attention.is_raised() || heap.debt > 0 && outcome.failed.is_none() {
+                return (done, Some(0));
+            }
+            if outcome.failed.is_some() {
+                self.stats.failures += 1;
+                self.backoff = if done < 4 * chunk { self.backoff.saturating_mul(2) } else { 1 };
+                return (done, Some(chunk.saturating_mul(self.backoff)));
+            }
+            if self.strikes >= STRIKES && !machine.forced {
+                return (done, None);
+            }
+            if self.seen + each * left as f64 >= cost::WORTH_LLVM.as_secs_f64() {
+                variants.request(&plan.kernel, machine);
+            }
+            if let Err(error) = variants.receive(machine.forced) {
+                self.stats.error = Some(error);
+            }
+        }
+        self.backoff = 1;
+        (done, Some(0))
+    }
+}

@@ -1,0 +1,132 @@
+//! The machine codes of one kernel, and which of them to run.
+//!
+//! Cranelift's is ready at once. LLVM's, with lanes if they promise a gain, comes from another thread. Whether lanes
+//! pay depends on how far the data makes them diverge, so new code races the old on alternate chunks.
+
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, TryRecvError};
+use pyp_analyzer::ir::{Level, verify};
+use pyp_analyzer::kernel::Kernel;
+use pyp_analyzer::lanes;
+
+use super::machine::Machine;
+use super::strip::Outcome;
+use crate::code::{Code, CompileError};
+use crate::llvm;
+
+/// How long both codes must have run before a race is decided.
+const RACE: Duration = Duration::from_micros(400);
+/// Lanes that gain less than this over Cranelift's code may lose to LLVM's scalar code.
+const CLEAR_WIN: f64 = 2.0;
+/// Lanes fail on some values that scalar code can handle. They are dropped after this many failures in a row.
+const PATIENCE: u32 = 3;
+
+pub struct Variant {
+    pub code: Code,
+    /// The source loops that have lanes, and how many.
+    pub lanes: Option<(Vec<u32>, u32)>,
+}
+
+pub struct Variants {
+    /// The last is in use. Earlier ones are there to fall back on.
+    ranked: Vec<(Variant, f64)>,
+    challenger: Option<(Variant, [(u64, Duration); 2])>,
+    coming: Option<Receiver<Result<Variant, CompileError>>>,
+    /// What to ask of LLVM next: with lanes, or without.
+    next_request: Option<bool>,
+    failures: u32,
+}
+
+impl Variants {
+    pub fn new(scalar: Code) -> Self {
+        let ranked = vec![(Variant { code: scalar, lanes: None }, 1.0)];
+        Self { ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 }
+    }
+
+    pub fn best(&self) -> &Variant {
+        &self.ranked.last().expect("the scalar code stays").0
+    }
+
+    /// How many times faster than Cranelift's code the best has measured.
+    pub fn speed(&self) -> f64 {
+        self.ranked.last().expect("the scalar code stays").1
+    }
+
+    /// The variants for even and for odd chunks.
+    pub fn entrants(&self) -> [&Variant; 2] {
+        [self.best(), self.challenger.as_ref().map_or(self.best(), |(variant, _)| variant)]
+    }
+
+    /// Nothing is being compiled or raced.
+    pub fn is_settled(&self) -> bool {
+        self.coming.is_none() && self.challenger.is_none()
+    }
+
+    pub fn has_only_cranelift(&self) -> bool {
+        self.ranked.len() == 1 && self.challenger.is_none()
+    }
+
+    pub fn may_improve(&self) -> bool {
+        !self.is_settled() || self.next_request.is_some()
+    }
+
+    /// Starts LLVM on the next variant, if there is one to try.
+    pub fn request(&mut self, kernel: &Kernel, machine: &mut Machine) {
+        if self.is_settled()
+            && let Some(with_lanes) = self.next_request.take()
+        {
+            let (kernel, attention) = (kernel.clone(), machine.attention);
+            self.coming = Some(machine.in_background(move || {
+                let (body, lanes) = match with_lanes.then(|| lanes::choose(&kernel, llvm::lanes())).flatten() {
+                    Some((body, loops)) => (body, Some((loops, llvm::lanes()))),
+                    None => (kernel.body, None),
+                };
+                verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
+                Ok(Variant { code: llvm::compile(&body, attention)?, lanes })
+            }));
+        }
+    }
+
+    /// Takes delivery of LLVM's code. If `forced`, waits for it and uses it with no race.
+    pub fn receive(&mut self, forced: bool) -> Result<(), CompileError> {
+        let Some(coming) = &self.coming else { return Ok(()) };
+        let delivery = if forced { coming.recv().map_err(|_| TryRecvError::Disconnected) } else { coming.try_recv() };
+        if matches!(delivery, Err(TryRecvError::Empty)) {
+            return Ok(());
+        }
+        self.coming = None;
+        let variant = delivery.unwrap_or_else(|_| Err(CompileError::Llvm("its thread stopped".to_owned())))?;
+        if forced {
+            self.ranked.push((variant, 1.0));
+        } else {
+            self.challenger = Some((variant, Default::default()));
+        }
+        Ok(())
+    }
+
+    pub fn learn(&mut self, outcome: &Outcome) {
+        let failed_in_lanes = outcome.failed.filter(|&code| self.entrants()[code].lanes.is_some());
+        self.failures = if failed_in_lanes.is_some() { self.failures + 1 } else { 0 };
+        if self.failures >= PATIENCE {
+            self.challenger = None;
+            self.ranked.retain(|(variant, _)| variant.lanes.is_none());
+            self.next_request = Some(false);
+        }
+        let Some((_, totals)) = self.challenger.as_mut().filter(|_| outcome.work[1].0 > 0) else { return };
+        for (total, work) in totals.iter_mut().zip(outcome.work) {
+            *total = (total.0 + work.0, total.1 + work.1);
+        }
+        if totals[0].1 + totals[1].1 >= 2 * RACE {
+            let [old, new] = totals.map(|(trips, time)| time.as_secs_f64() / trips as f64);
+            let (variant, _) = self.challenger.take().expect("just seen");
+            if variant.lanes.is_some() && old / new < CLEAR_WIN {
+                self.next_request = Some(false);
+            }
+            // LLVM's scalar code is not worse than Cranelift's, whatever noise says.
+            if new < old || variant.lanes.is_none() && self.ranked.len() == 1 {
+                self.ranked.push((variant, self.speed() * (old / new).max(1.0)));
+            }
+        }
+    }
+}

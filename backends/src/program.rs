@@ -1,0 +1,92 @@
+//! A compiled graph with its kernels: the unit that the host runs.
+
+use std::sync::atomic::AtomicU64;
+
+use pyp_analyzer::ir::{Exit, Func};
+use pyp_analyzer::kernel::Kernel;
+
+use crate::code::{Code, CompileError};
+use crate::context::{Context, Host};
+use crate::cranelift;
+use crate::heap::Heap;
+use crate::parallel::{KernelStats, Machine, Site};
+
+pub struct Program {
+    code: Code,
+    sites: Vec<Site>,
+    thresholds: Vec<AtomicU64>,
+    words: Vec<u64>,
+}
+
+/// What a running graph may call.
+pub struct Run<'a> {
+    host: &'a mut dyn Host,
+    machine: &'a mut Machine,
+    sites: &'a mut [Site],
+    thresholds: &'a [AtomicU64],
+    words: usize,
+}
+
+impl Program {
+    pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
+        let code = cranelift::compile(graph, machine.attention)?;
+        let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
+        let sites: Vec<_> = kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
+        let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
+        // The host may leave a word even where the graph reads none.
+        Ok(Program { words: vec![0; code.words + 1], code, sites, thresholds })
+    }
+
+    /// Runs until the graph leaves. Gives the exit, and words that start with the values of its state.
+    ///
+    /// # Safety
+    /// `inputs` must have the types that the graph gave them. Each reference among them, and each that the host
+    /// returns, must be to a sequence of `heap` that belongs to the class it is used as, and to no other.
+    pub unsafe fn run(&mut self, inputs: &[u64], heap: &mut Heap, host: &mut dyn Host, machine: &mut Machine) -> (Exit, &[u64]) {
+        let mut context = Context::new(inputs, &mut self.words, heap, 0);
+        let mut run = Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
+        context.thresholds = self.thresholds.as_ptr();
+        context.run = std::ptr::from_mut(&mut run).cast();
+        // SAFETY: the caller's promise, and `words` was sized for this code.
+        let exit = unsafe { self.code.call(&mut context) };
+        (Exit::from_u32(exit as u32), &self.words)
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &KernelStats> {
+        self.sites.iter().map(|site| &site.stats)
+    }
+}
+
+/// # Safety
+/// The context must be the one that [`Program::run`] made, with its graph paused in a call.
+unsafe fn parts<'a>(context: &Context) -> (&'a mut Run<'a>, &'a mut [u64], &'a mut Heap) {
+    // SAFETY: the caller's promise. All three outlive the call, and the graph holds no reference to them.
+    unsafe {
+        let run = &mut *context.run.cast::<Run<'a>>();
+        let words = std::slice::from_raw_parts_mut(context.words, run.words);
+        (run, words, &mut *context.heap)
+    }
+}
+
+pub(crate) unsafe extern "C" fn call_host(context: &Context, site: u64) -> u64 {
+    // SAFETY: only graphs call this.
+    let (run, words, heap) = unsafe { parts(context) };
+    run.host.perform(site as u32, words, heap)
+}
+
+pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64 {
+    // SAFETY: only graphs call this, with the kernel's arguments in the words.
+    unsafe {
+        let (run, words, heap) = parts(context);
+        run.sites[id].offer(words, &run.thresholds[id], heap, run.machine)
+    }
+}
+
+pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) -> u64 {
+    // SAFETY: only graphs call this, with the references of their state in the words.
+    let (run, words, heap) = unsafe { parts(context) };
+    let mut roots = words[..count].to_vec();
+    run.host.roots(&mut roots);
+    heap.collect(roots, |seq| run.host.release(seq));
+    0
+}

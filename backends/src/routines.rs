@@ -1,0 +1,120 @@
+//! What compiled code calls to make and change sequences, and to run a scalar routine on each lane.
+//!
+//! Every function here is called only by lowered code, with live references of the classes that the IR names, and
+//! with indexes that it has checked. That is the argument for each `unsafe` block.
+
+use pyp_analyzer::ir::{SeqOp, Ty};
+
+use crate::context::{Context, MOST_LANES};
+use crate::heap::Heap;
+use crate::seq::{Layout, Seq};
+
+/// The address of the function for `op`. It takes the heap, then the layout if it is `New`, then the operands.
+pub fn address(op: SeqOp) -> usize {
+    (match op {
+        SeqOp::New => new as *const (),
+        SeqOp::Slice => slice as *const (),
+        SeqOp::Repeat => repeat as *const (),
+        SeqOp::Concat => concat as *const (),
+        SeqOp::Splice => splice as *const (),
+        SeqOp::Reverse => reverse as *const (),
+        SeqOp::Sort => sort as *const (),
+        SeqOp::Compare => compare as *const (),
+    }) as usize
+}
+
+extern "C" fn new(heap: &mut Heap, layout: &'static Layout, capacity: usize) -> u64 {
+    heap.allocate(layout, capacity).word()
+}
+
+extern "C" fn slice(heap: &mut Heap, source: &Seq, start: usize, step: isize, count: usize) -> u64 {
+    let copy = heap.allocate(source.layout(), count);
+    copy.extend_stepping(source, start, step, count);
+    copy.word()
+}
+
+/// Gives the reference to nothing if there is no memory for it.
+extern "C" fn repeat(heap: &mut Heap, source: &Seq, times: usize) -> u64 {
+    let (mut copy, len) = (Seq::new(source.layout()), source.len() * times);
+    if len > 0 {
+        if !copy.try_resize(len) {
+            return Seq::nothing();
+        }
+        copy.extend(source, 0, source.len());
+        copy.fill_to(len);
+    }
+    heap.keep(copy).word()
+}
+
+extern "C" fn concat(heap: &mut Heap, left: &Seq, right: &Seq) -> u64 {
+    let both = heap.allocate(left.layout(), left.len() + right.len());
+    both.extend(left, 0, left.len());
+    both.extend(right, 0, right.len());
+    both.word()
+}
+
+unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, stop: usize, mut source: *const Seq) {
+    // SAFETY: see the module's note. A source that is the target is copied first.
+    unsafe {
+        if std::ptr::eq(source, target) {
+            source = slice(heap, &*source, 0, 1, (*source).len()) as *const Seq;
+        }
+        charging(heap, &mut *target, |target| target.splice(start, stop, &*source));
+    }
+}
+
+extern "C" fn reverse(_: &mut Heap, seq: &mut Seq) {
+    seq.permute((0..seq.len()).rev());
+}
+
+extern "C" fn sort(_: &mut Heap, seq: &mut Seq, descending: u8) -> u8 {
+    seq.sort(descending & 1 == 1).into()
+}
+
+extern "C" fn compare(_: &mut Heap, left: &Seq, right: &Seq) -> i64 {
+    left.compare(right) as i64
+}
+
+pub extern "C" fn grow(heap: &mut Heap, seq: &mut Seq, extra: usize) {
+    charging(heap, seq, |seq| seq.reserve(extra));
+}
+
+pub fn charging(heap: &mut Heap, seq: &mut Seq, change: impl FnOnce(&mut Seq)) {
+    let before = seq.bytes_held();
+    change(seq);
+    heap.charge(seq.bytes_held() - before);
+}
+
+/// The address of a function that takes the context and a routine of this signature, and calls it for each active lane.
+pub fn for_lanes(operands: &[Ty], result: Ty) -> usize {
+    macro_rules! caller {
+        ($($row:literal: $ty:ty),* => $result:ty) => {{
+            unsafe extern "C" fn call(context: &mut Context, routine: extern "C" fn($($ty),*) -> $result) {
+                let rows = context.lanes.as_mut_ptr().cast::<[u64; MOST_LANES]>();
+                // SAFETY: lowered code has filled in a byte for each lane, and the operands of the active ones.
+                unsafe {
+                    for (group, mut active) in rows.cast::<[u64; MOST_LANES / 8]>().read().into_iter().enumerate() {
+                        while active != 0 {
+                            let lane = group * 8 + active.trailing_zeros() as usize / 8;
+                            let result = routine($(rows.add($row).cast::<$ty>().add(lane).read()),*);
+                            rows.add(1).cast::<$result>().add(lane).write(result);
+                            active &= active - 1;
+                        }
+                    }
+                }
+            }
+            call as *const () as usize
+        }};
+    }
+    match (operands, result) {
+        ([Ty::Float], _) => caller!(2: f64 => f64),
+        ([Ty::Float, Ty::Float], _) => caller!(2: f64, 3: f64 => f64),
+        ([Ty::Float, Ty::Float, _], _) => caller!(2: f64, 3: f64, 4: f64 => f64),
+        ([Ty::Float, _], _) => caller!(2: f64, 3: i64 => f64),
+        ([_, _], Ty::Float) => caller!(2: i64, 3: i64 => f64),
+        ([_], _) => caller!(2: i64 => i64),
+        ([_, _], _) => caller!(2: i64, 3: i64 => i64),
+        ([_, _, _], _) => caller!(2: i64, 3: i64, 4: i64 => i64),
+        _ => caller!(2: i64, 3: i64, 4: i64, 5: i64 => i64),
+    }
+}

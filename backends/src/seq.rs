@@ -1,0 +1,371 @@
+//! Native sequences: the storage of lists, tuples, strings and buffers in compiled code.
+//!
+//! An element is a row of unboxed words, and each column is contiguous: a list of `(x, y)` tuples is an array of
+//! `x` and an array of `y`. A sequence with no columns is the handle of an object of the host.
+
+use std::alloc;
+use std::cmp::Ordering;
+use std::ptr::{self, NonNull};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use pyp_analyzer::ir::Storage;
+use rustc_hash::FxHashMap;
+
+/// Where each column starts, in bytes per element of capacity.
+#[derive(Debug)]
+pub struct Layout {
+    columns: Vec<(Storage, usize)>,
+    width: usize,
+}
+
+impl Layout {
+    pub const HANDLE: &'static Layout = &HANDLE;
+
+    /// Layouts are few and small, so each is kept for good.
+    pub fn of(columns: &[Storage]) -> &'static Layout {
+        static ALL: LazyLock<Mutex<FxHashMap<Vec<Storage>, &'static Layout>>> = LazyLock::new(Mutex::default);
+        ALL.lock().entry(columns.to_vec()).or_insert_with(|| {
+            // Wider columns come first, so that each is aligned whatever the capacity.
+            let offset = |index: usize| {
+                let before = |&(other, it): &(usize, &Storage)| (columns[index].size(), other) < (it.size(), index);
+                columns.iter().enumerate().filter(before).map(|(_, it)| it.size()).sum()
+            };
+            let placed = columns.iter().enumerate().map(|(index, &storage)| (storage, offset(index))).collect();
+            Box::leak(Box::new(Layout { columns: placed, width: columns.iter().map(|it| it.size()).sum() }))
+        })
+    }
+
+    pub fn offset(&self, column: usize) -> usize {
+        self.columns[column].1
+    }
+
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = Storage> {
+        self.columns.iter().map(|&(storage, _)| storage)
+    }
+
+    fn block(&self, capacity: usize) -> alloc::Layout {
+        let size = self.width.checked_mul(capacity).expect("callers limit the capacity");
+        alloc::Layout::from_size_align(size, 8).expect("callers limit the capacity")
+    }
+}
+
+static HANDLE: Layout = Layout { columns: Vec::new(), width: 0 };
+
+/// What a reference that stands for nothing points to, so that reading its length is always safe.
+static EMPTY: Seq = {
+    let mut empty = Seq::new(&HANDLE);
+    empty.marked = true;
+    empty
+};
+
+#[repr(C)]
+pub struct Seq {
+    pub(crate) data: *mut u8,
+    pub(crate) len: usize,
+    pub(crate) capacity: usize,
+    /// The host's object that this stands for, if it has one yet.
+    pub origin: *const (),
+    layout: &'static Layout,
+    /// Otherwise `data` is the host's, and is copied before it grows.
+    owned: bool,
+    pub(crate) marked: bool,
+}
+
+// SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
+unsafe impl Sync for Seq {}
+// SAFETY: as above. The host's object is never touched through `origin` here.
+unsafe impl Send for Seq {}
+
+impl Seq {
+    pub const fn new(layout: &'static Layout) -> Seq {
+        let data = NonNull::<u64>::dangling().as_ptr().cast();
+        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false }
+    }
+
+    /// The sequence that a word of compiled code refers to.
+    ///
+    /// # Safety
+    /// The word must be a live reference, and nothing else may use that sequence meanwhile.
+    pub unsafe fn at<'a>(word: u64) -> &'a mut Seq {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *(word as *mut Seq) }
+    }
+
+    /// The word for a reference that stands for nothing.
+    pub fn nothing() -> u64 {
+        EMPTY.word()
+    }
+
+    pub fn word(&self) -> u64 {
+        ptr::from_ref(self) as u64
+    }
+
+    /// Works on the host's memory where it lies.
+    ///
+    /// # Safety
+    /// The layout must have one column, and `data` must hold `len` such elements, aligned, for as long as this is used.
+    pub unsafe fn borrow(&mut self, data: *mut u8, len: usize) {
+        self.release();
+        (self.data, self.len, self.capacity) = (data, len, len);
+    }
+
+    /// Records the type of the object behind a handle, where a sequence would have its data.
+    pub fn set_kind(&mut self, kind: *const ()) {
+        assert!(self.layout.columns.is_empty());
+        self.data = kind.cast_mut().cast();
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Whether this still is exactly the memory that the host lent.
+    pub fn is_borrowed(&self) -> bool {
+        !self.owned && self.len == self.capacity
+    }
+
+    pub fn layout(&self) -> &'static Layout {
+        self.layout
+    }
+
+    pub fn bytes_held(&self) -> usize {
+        size_of::<Seq>() + self.capacity * self.layout.width
+    }
+
+    pub fn column(&self, column: usize) -> &[u8] {
+        // SAFETY: each column holds `len` initialised elements.
+        unsafe { std::slice::from_raw_parts(self.address(column, 0), self.len * self.layout.columns[column].0.size()) }
+    }
+
+    /// An element of a column, widened to a word.
+    #[inline]
+    pub fn get(&self, column: usize, index: usize) -> u64 {
+        assert!(index < self.len);
+        let at = self.address(column, index);
+        // SAFETY: the index is in range, and the column holds aligned values of this type.
+        unsafe {
+            match self.layout.columns[column].0 {
+                Storage::I64 | Storage::F64 | Storage::Ref => *at.cast(),
+                Storage::Bool | Storage::U8 => (*at).into(),
+                Storage::U16 => (*at.cast::<u16>()).into(),
+                Storage::U32 => (*at.cast::<u32>()).into(),
+                Storage::I8 => i64::from(*at.cast::<i8>()).cast_unsigned(),
+                Storage::I16 => i64::from(*at.cast::<i16>()).cast_unsigned(),
+                Storage::I32 => i64::from(*at.cast::<i32>()).cast_unsigned(),
+                Storage::F32 => f64::from(*at.cast::<f32>()).to_bits(),
+            }
+        }
+    }
+
+    /// Appends one word for each column.
+    #[inline]
+    pub fn push(&mut self, row: &[u64]) {
+        assert_eq!(row.len(), self.layout.columns.len());
+        self.reserve(1);
+        for (column, (&word, &(storage, _))) in row.iter().zip(&self.layout.columns).enumerate() {
+            let at = self.address(column, self.len);
+            // SAFETY: there is room for this element, and the column is aligned for its type.
+            unsafe {
+                match (storage, storage.size()) {
+                    (_, 8) => *at.cast() = word,
+                    (Storage::F32, _) => *at.cast() = f64::from_bits(word) as f32,
+                    (_, 4) => *at.cast() = word as u32,
+                    (_, 2) => *at.cast() = word as u16,
+                    _ => *at = word as u8,
+                }
+            }
+        }
+        self.len += 1;
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, extra: usize) {
+        if extra > self.capacity - self.len {
+            let capacity = (self.len + extra).max(2 * self.len).max(4);
+            if !self.try_resize(capacity) {
+                alloc::handle_alloc_error(self.layout.block(capacity));
+            }
+        }
+    }
+
+    /// Returns whether there was memory for it.
+    pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
+        let block = self.layout.block(capacity);
+        let mut grown = Seq::new(self.layout);
+        (grown.capacity, grown.origin, grown.marked) = (capacity, self.origin, self.marked);
+        if block.size() > 0 {
+            // SAFETY: the size is not zero.
+            grown.data = unsafe { alloc::alloc(block) };
+            if grown.data.is_null() {
+                return false;
+            }
+            grown.owned = true;
+        }
+        grown.extend(self, 0, self.len);
+        *self = grown;
+        true
+    }
+
+    /// Appends `count` elements of `source`, from `start`.
+    pub fn extend(&mut self, source: &Seq, start: usize, count: usize) {
+        assert!(ptr::eq(self.layout, source.layout) && start + count <= source.len);
+        self.reserve(count);
+        // SAFETY: both ranges were just checked.
+        unsafe { self.copy(self.len, source, start, count) };
+        self.len += count;
+    }
+
+    /// Appends the elements at `start`, `start + step`, and so on.
+    pub(crate) fn extend_stepping(&mut self, source: &Seq, start: usize, step: isize, count: usize) {
+        match step {
+            _ if count == 0 => {}
+            1 => self.extend(source, start, count),
+            _ => self.extend_from(source, (0..count).map(|n| start.wrapping_add_signed(step * n.cast_signed()))),
+        }
+    }
+
+    fn extend_from(&mut self, source: &Seq, indexes: impl ExactSizeIterator<Item = usize> + Clone) {
+        assert!(ptr::eq(self.layout, source.layout));
+        self.reserve(indexes.len());
+        for (column, &(storage, _)) in self.layout.columns.iter().enumerate() {
+            let (from, to) = (source.address(column, 0), self.address(column, self.len));
+            for (place, index) in indexes.clone().enumerate() {
+                assert!(index < source.len);
+                // SAFETY: the index was checked, there is room, and the sequences are distinct.
+                unsafe { copy_element(from.add(index * storage.size()), to.add(place * storage.size()), storage.size()) };
+            }
+        }
+        self.len += indexes.len();
+    }
+
+    /// Repeats its elements until there are `len`, for which there must be room.
+    pub(crate) fn fill_to(&mut self, len: usize) {
+        assert!(len <= self.capacity && self.len > 0);
+        // Doubling stops at a block that stays in the first-level cache.
+        let mut block = self.len;
+        while self.len < len {
+            let count = block.min(len - self.len);
+            // SAFETY: `count` elements exist, and there is room for them.
+            unsafe { self.copy(self.len, self, 0, count) };
+            self.len += count;
+            block = if block < 1024 { self.len } else { block };
+        }
+    }
+
+    /// Replaces `start..stop` with the elements of `source`.
+    pub(crate) fn splice(&mut self, start: usize, stop: usize, source: &Seq) {
+        assert!(start <= stop && stop <= self.len && (source.is_empty() || ptr::eq(self.layout, source.layout)));
+        self.reserve(source.len.saturating_sub(stop - start));
+        let (end, tail) = (start + source.len, self.len - stop);
+        // SAFETY: the ranges were checked, and there is room for the new length.
+        unsafe {
+            if end != stop {
+                self.copy(end, self, stop, tail);
+            }
+            self.copy(start, source, 0, source.len);
+        }
+        self.len = end + tail;
+    }
+
+    /// Puts the elements of `saved`, from `from` on, at `first`, `first + stride`, and so on.
+    pub(crate) fn restore(&self, saved: &Seq, from: usize, first: usize, stride: usize, count: usize) {
+        assert!(ptr::eq(self.layout, saved.layout) && from + count <= saved.len);
+        for n in 0..count {
+            assert!(first + n * stride < self.len);
+            // SAFETY: both elements exist.
+            unsafe { self.copy(first + n * stride, saved, from + n, 1) };
+        }
+    }
+
+    /// Rearranges the elements so that those at `order` come in turn.
+    pub(crate) fn permute(&mut self, order: impl ExactSizeIterator<Item = usize> + Clone) {
+        let mut arranged = Seq::new(self.layout);
+        arranged.extend_from(self, order);
+        self.splice(0, self.len, &arranged);
+    }
+
+    /// A stable sort, by columns from the first. Refuses if there is a NaN, where the order depends on the algorithm.
+    pub(crate) fn sort(&mut self, descending: bool) -> bool {
+        let floats = |column: usize| self.layout.columns[column].0 == Storage::F64;
+        let columns = 0..self.layout.columns.len();
+        let is_nan = |column, index| f64::from_bits(self.get(column, index)).is_nan();
+        if columns.clone().any(|column| floats(column) && (0..self.len).any(|index| is_nan(column, index))) {
+            return false;
+        }
+        // A key that orders as the element does. Adding zero makes the two zeros equal.
+        let key = |column: usize, index: usize| {
+            let word = self.get(column, index);
+            let bits = if floats(column) { (f64::from_bits(word) + 0.0).to_bits() } else { word }.cast_signed();
+            let key = if floats(column) && bits < 0 { bits ^ i64::MAX } else { bits };
+            if descending { !key } else { key }
+        };
+        let mut order: Vec<_> = (0..self.len).map(|index| (key(0, index), index)).collect();
+        let rest = |a, b| columns.clone().skip(1).map(|it| key(it, a).cmp(&key(it, b))).find(|order| order.is_ne());
+        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rest(a.1, b.1).unwrap_or(a.1.cmp(&b.1))));
+        self.permute(order.iter().map(|&(_, index)| index));
+        true
+    }
+
+    pub(crate) fn compare(&self, other: &Seq) -> Ordering {
+        match self.layout.columns.first() {
+            Some((Storage::U8, _)) => self.column(0).cmp(other.column(0)),
+            _ => (0..self.len).map(|it| self.get(0, it).cast_signed()).cmp((0..other.len).map(|it| other.get(0, it).cast_signed())),
+        }
+    }
+
+    /// The sequences that the elements refer to.
+    pub(crate) fn references(&self) -> impl Iterator<Item = u64> {
+        let columns = self.layout.columns().enumerate().filter(|&(_, storage)| storage == Storage::Ref);
+        columns.flat_map(move |(column, _)| (0..self.len).map(move |index| self.get(column, index)))
+    }
+
+    #[inline]
+    fn address(&self, column: usize, index: usize) -> *mut u8 {
+        let (storage, offset) = self.layout.columns[column];
+        self.data.wrapping_add(self.capacity * offset + index * storage.size())
+    }
+
+    /// # Safety
+    /// The source's range must exist, and there must be capacity for the target's. They may overlap.
+    unsafe fn copy(&self, to: usize, source: &Seq, from: usize, count: usize) {
+        for (column, &(storage, _)) in self.layout.columns.iter().enumerate().filter(|_| count > 0) {
+            // SAFETY: the caller's promise.
+            unsafe { ptr::copy(source.address(column, from), self.address(column, to), count * storage.size()) };
+        }
+    }
+
+    fn release(&mut self) {
+        if std::mem::take(&mut self.owned) {
+            // SAFETY: `try_resize` allocated it with this layout.
+            unsafe { alloc::dealloc(self.data, self.layout.block(self.capacity)) };
+        }
+    }
+}
+
+impl Drop for Seq {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// A copy of one of the few sizes that elements have, which compiles to a move and not to a call.
+#[inline]
+unsafe fn copy_element(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: the caller's promise, as for `ptr::copy_nonoverlapping`.
+    unsafe {
+        match size {
+            8 => ptr::copy_nonoverlapping(from, to, 8),
+            1 => *to = *from,
+            _ => ptr::copy_nonoverlapping(from, to, size),
+        }
+    }
+}
