@@ -1,7 +1,8 @@
 //! The one path from source to bytecode, shared by `compile`, `exec`, `eval`, imports, scripts and the prompt.
 //!
 //! Upstream limits the depth of a syntax tree by the recursion limit, so a sum of a thousand terms does not compile.
-//! Here the limit is the stack, as in CPython. This is also where the other repairs see new code.
+//! Here the limit is the stack, as in CPython. Upstream also keeps a lone carriage return inside a string, where
+//! CPython reads a line break. This is also where the other repairs see new code.
 
 use rustpython_vm::builtins::{PyByteArray, PyBytes, PyCode, PyMemoryView, PyStr};
 use rustpython_vm::function::FuncArgs;
@@ -33,7 +34,10 @@ pub(super) fn repair(vm: &VirtualMachine) -> PyResult<()> {
     patch::function(vm, &vm.builtins, "compile", compile)
 }
 
-fn compile(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+fn compile(stock: Stock, mut args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    if let Some(source) = args.args.first_mut() {
+        *source = with_plain_line_breaks(source, vm)?;
+    }
     let limit = vm.recursion_limit.get();
     let deepest = (recursion::stack_left() / STACK_PER_LEVEL).min(DEEPEST_TREE);
     // Warnings and codecs run Python while the limit is borrowed, so it must stay above the current depth.
@@ -44,6 +48,20 @@ fn compile(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     });
     vm.recursion_limit.set(limit);
     result.inspect(|code| inplace_sites::prepare(code))
+}
+
+fn with_plain_line_breaks(source: &PyObjectRef, vm: &VirtualMachine) -> PyResult {
+    let replace = |source: &PyObjectRef, text: &dyn Fn(&str) -> PyObjectRef| {
+        let partly = vm.call_method(source, "replace", (text("\r\n"), text("\n")))?;
+        vm.call_method(&partly, "replace", (text("\r"), text("\n")))
+    };
+    if source.downcast_ref::<PyStr>().is_some_and(|text| text.as_bytes().contains(&b'\r')) {
+        replace(source, &|text| vm.ctx.new_str(text).into())
+    } else if source.downcast_ref::<PyBytes>().is_some_and(|text| text.as_bytes().contains(&b'\r')) {
+        replace(source, &|text| vm.ctx.new_bytes(text.into()).into())
+    } else {
+        Ok(source.clone())
+    }
 }
 
 /// What `exec` or `eval` must compile. Gives `None` for a code object, or for an argument of the wrong type.

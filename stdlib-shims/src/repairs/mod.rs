@@ -11,6 +11,7 @@ mod cmath;
 mod compile;
 mod constant_folding;
 mod descriptors;
+mod fork_warning;
 pub(crate) mod frozen_library;
 mod gamma;
 mod inplace_sites;
@@ -22,6 +23,7 @@ mod non_utf8_arguments;
 mod operators;
 mod platform_cbrt;
 mod recursion;
+mod signal_frames;
 pub(crate) mod sum;
 
 use std::sync::Once;
@@ -54,10 +56,12 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
     bytecode_cache::repair(vm, &imp)?;
     c_extensions::repair(vm, &imp)?;
     compile::repair(vm)?;
+    fork_warning::repair(vm, &*native_module(vm, "posix")?)?;
     frozen_library::repair(vm, &imp)?;
     inplace_sites::repair_marshal(vm, &*native_module(vm, "marshal")?)?;
     interruptible_waits::repair(vm, &thread)?;
     recursion::repair(vm, &thread)?;
+    signal_frames::repair(vm, &*native_module(vm, "_signal")?)?;
     sum::repair(vm)?;
     patch::function(vm, &imp, "create_builtin", |stock, args, vm| {
         let module = stock.call(args, vm)?;
