@@ -74,7 +74,10 @@ impl Prompt<'_> {
             // The end of the input closes a block, as an empty line does.
             lines.push(line.unwrap_or_default());
             let source = vm.ctx.new_str(lines.join("\n"));
-            let code = self.compile(&source, &file).inspect_err(|error| error.set_traceback(None))?;
+            let code = self.compile(&source, &file).inspect_err(|error| {
+                error.set_traceback(None);
+                let _ = error.as_object().set_attr("filename", vm.ctx.new_str("<stdin>"), vm);
+            })?;
             if let Some(code) = code {
                 program::remember_source(vm, &code, source, "<stdin>")?;
                 return Ok(Some(code));
@@ -107,8 +110,8 @@ impl Prompt<'_> {
         let line = match line.and_then(|line| line.str(vm)) {
             Ok(line) => line.to_string_lossy().into_owned(),
             Err(interrupt) if interrupt.fast_isinstance(vm.ctx.exceptions.keyboard_interrupt) => return Err(interrupt),
-            // Standard input is closed or gone.
-            Err(_) => String::new(),
+            // `exit()` closes `sys.stdin`, but `-i` prompts all the same.
+            Err(_) => io::stdin().lines().next().and_then(Result::ok).map(|line| line + "\n").unwrap_or_default(),
         };
         if line.is_empty() {
             exit::write_error(vm, "\n");

@@ -71,7 +71,8 @@ impl Runtime {
 
     pub(crate) fn start(builder: Builder) -> Result<Self, Error> {
         let handles_signals = builder.settings.install_signal_handlers;
-        let (jobs, inbox) = bounded(1);
+        // With no buffer, a job cannot be left waiting for a thread that has panicked.
+        let (jobs, inbox) = bounded(0);
         let thread = python_thread::spawn({
             let builder = builder.clone();
             move || serve(startup::boot(&builder), &builder.options, &inbox)

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use rustls::crypto::ring;
 use rustpython_stdlib::ssl::providers::CryptoExt;
 use rustpython_vm::common::rc::PyRc;
+use rustpython_vm::function::{FuncArgs, KwArgs};
 use rustpython_vm::{Interpreter, InterpreterBuilder, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::{Builder, search_path, tiers};
@@ -13,10 +14,15 @@ use crate::{Builder, search_path, tiers};
 pub(crate) fn boot(builder: &Builder) -> Interpreter {
     provide_cryptography();
     let paths = search_path::layout(builder);
-    let vm = InterpreterBuilder::new().settings(builder.settings.clone());
+    let mut settings = builder.settings.clone();
+    // The VM panics on an encoding that it does not know, so `configure` applies this.
+    settings.stdio_encoding = None;
+    let vm = InterpreterBuilder::new().settings(settings);
     let modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
     let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
         PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
+        // Starting makes next to no garbage, so collections would only cost time.
+        vm.state.gc.disable();
     });
     let interpreter = pyp_stdlib_shims::build_repaired(vm);
     interpreter.enter(|vm| tiers::install(vm, &builder.options));
@@ -32,16 +38,31 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
         sys.set_attr("pycache_prefix", vm.fsdecode(prefix), vm)?;
     }
     search_path::set(vm, builder)?;
-    let main = vm.ensure_main_module()?;
-    main.dict().set_item("__builtins__", vm.builtins.clone().into(), vm)?;
 
     let settings = &builder.settings;
+    if let Some(encoding) = &settings.stdio_encoding {
+        let errors = settings.stdio_errors.as_deref().unwrap_or("strict");
+        for (stream, errors) in [("stdin", errors), ("stdout", errors), ("stderr", "backslashreplace")] {
+            let choices = [("encoding", encoding.as_str()), ("errors", errors)];
+            let choices: KwArgs =
+                choices.into_iter().map(|(name, text)| (name.to_owned(), vm.new_pyobj(text))).collect();
+            vm.call_method(&*sys.get_attr(stream, vm)?, "reconfigure", FuncArgs::from(choices))?;
+        }
+    }
     if settings.faulthandler {
         vm.call_method(&*vm.import("faulthandler", 0)?, "enable", ())?;
     }
     if !settings.warnoptions.is_empty() {
         vm.import("warnings", 0)?;
     }
+    if settings.import_site {
+        vm.import("os", 0)?;
+    }
+    // All that exists so far lasts until the end, so no collection needs to look at it, not even the last ones.
+    vm.state.gc.freeze();
+    vm.state.gc.enable();
+
+    vm.ensure_main_module()?.dict().set_item("__builtins__", vm.builtins.clone().into(), vm)?;
     if settings.import_site {
         search_path::add_site_packages(vm, builder)?;
     }
