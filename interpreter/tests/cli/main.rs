@@ -1,0 +1,10 @@
+//! The `pyp` command and the API beneath it, used as a person would.
+
+mod embedding;
+mod exits;
+mod imports;
+mod options;
+mod programs;
+mod prompt;
+mod sandbox;
+mod source_files;
