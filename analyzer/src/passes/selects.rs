@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cfg::Cfg;
 use crate::cost;
-use crate::ir::{Block, Cursor, Emit, End, Func, Op};
+use crate::ir::{Block, Cursor, Emit, End, Func};
 
 /// The most work, in cycles, that an arm may add to the other's path.
 const SHORT: f64 = 4.0;

@@ -1,0 +1,48 @@
+//! Lifts Python bytecode to pyp's IR, from the point where a frame is taken over.
+//!
+//! The lifter interprets the bytecode abstractly, starting from the live values. It inlines calls and generators,
+//! keeps iterators, cells and small tuples virtual, and guards what it assumes. An operation with no fast form is
+//! left to the host, and one that would run Python code hands the frames back. So a region is all the code that can
+//! be reached from its entry without running the interpreter.
+//!
+//! This crate needs only the bytecode's definition. It sees live values through [`Live`].
+
+mod attributes;
+mod builtin;
+mod builtins;
+mod calls;
+mod code;
+mod coerce;
+mod compare;
+mod finish;
+mod guards;
+mod host;
+mod inputs;
+mod instructions;
+mod iterate;
+mod lifter;
+mod live;
+mod merge;
+mod methods;
+mod numbers;
+mod profile;
+mod region;
+mod sequences;
+mod slices;
+mod state;
+mod types;
+mod value;
+mod variables;
+
+pub use builtin::{Builtin, Effect, Gives, Native};
+pub use code::{Author, Code, CodeId, Name};
+pub use lifter::{Entry, LiftError, lift};
+pub use live::{Example, IteratorKind, Live, Look, Path, Paths, Sample, Step};
+pub use profile::{Cause, Doubt, Lessons, Profile, Spot};
+pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Word};
+pub use state::{Frame, Link, Object, State};
+pub use types::{Classes, EXACT, LONGEST_TUPLE, SeqKind, Type, array_element};
+pub use value::{BigOp, Val};
+
+/// Python versions of the builtins that loop. They are inlined like any function, and can be handed back anywhere.
+pub const PRELUDE: &str = include_str!("prelude.py");

@@ -1,0 +1,185 @@
+//! Attributes. Those of an object known at the entry are variables, like globals. Methods are found on the type.
+
+use pyp_analyzer::ir::{Emit, Op, Ty};
+
+use crate::builtin::Builtin;
+use crate::calls::Arguments;
+use crate::code::Name;
+use crate::host::{Doing, Guess};
+use crate::lifter::{Flow, Lifter, raises, unsupported};
+use crate::live::{Look, Path, Sample, Step};
+use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::state::{Link, Object};
+use crate::types::{SeqKind, Type};
+use crate::value::Val;
+
+enum Found {
+    Value(Val),
+    /// Takes the object as its first argument.
+    Method(Path),
+    Property(Path),
+}
+
+impl Lifter<'_> {
+    pub(crate) fn load_attribute(&mut self, index: usize, for_call: bool) -> Flow {
+        let (name, owner) = (self.name(index), self.operand(0)?);
+        match self.find(&owner, name)? {
+            Found::Value(val) => self.replace(1, [val].into_iter().chain(for_call.then_some(Val::Unbound))),
+            Found::Method(method) if for_call => self.replace(1, [Val::Entry(method), owner]),
+            Found::Method(method) => {
+                let bound = self.state.create(Object::Bound { callee: Val::Entry(method), receiver: owner });
+                self.replace(1, [bound])
+            }
+            Found::Property(property) => {
+                let getter = Val::Entry(self.path(Step::Getter(property)));
+                self.inline(&getter, Arguments::positional(vec![owner]), Link::Attribute).map(drop)
+            }
+        }
+    }
+
+    pub(crate) fn store_attribute(&mut self, index: usize) -> Flow {
+        let (name, owner) = (self.name(index), self.operand(0)?);
+        match owner {
+            Val::Entry(path) if let Some(place) = self.kept_attribute(path, name) => {
+                self.stale |= self.hints.kept_stores.insert(name) && self.hints.host_loads.contains(&name);
+                self.write_place(place, self.peek(1));
+            }
+            _ if owner.is_opaque() => {
+                self.stale |= self.hints.host_stores.insert(name);
+                self.host_statement(HostOp::SetAttribute(name), &[owner, self.peek(1)])?;
+            }
+            _ => return raises(),
+        }
+        self.replace(2, [])
+    }
+
+    fn find(&mut self, owner: &Val, name: Name) -> Flow<Found> {
+        let class = match *owner {
+            Val::Entry(path) => return self.find_on_entry(path, name),
+            Val::Object(handle, example) if !self.learned(Doubt::Polymorphic) => {
+                let Some(pinned) = self.live.pin(example, true) else { return self.ask_host(owner, name) };
+                let class = self.path(Step::Pinned(pinned));
+                let member = self.path(Step::Member(class, name));
+                let Look::Class { plain: true, has_dict } = self.look(class) else { return self.ask_host(owner, name) };
+                let Some(found) = self.descriptor(member) else { return self.ask_host(owner, name) };
+                let (kind, expected) = (self.emit(Op::Kind, &[handle], Ty::Int), self.address_of(class));
+                let same = self.eq(kind, expected);
+                self.guard(same, Doubt::Polymorphic)?;
+                if has_dict && matches!(found, Found::Method(_)) {
+                    self.load_with_host(name);
+                    self.host_with_result(HostOp::Lacks(name), std::slice::from_ref(owner), Type::None)?;
+                }
+                return Ok(found);
+            }
+            Val::Object(..) => return self.ask_host(owner, name),
+            _ if owner.is_number() && matches!(name.text, "real" | "imag") => return self.part(owner, name.text == "real").map(Found::Value),
+            _ => self.builtin_type(owner)?,
+        };
+        let class = self.path(Step::Known(class));
+        let member = self.path(Step::Member(class, name));
+        self.descriptor(member).map_or_else(|| self.ask_host(owner, name), Ok)
+    }
+
+    fn find_on_entry(&mut self, path: Path, name: Name) -> Flow<Found> {
+        if let Some(place) = self.kept_attribute(path, name) {
+            let val = self.read_place(place);
+            if val != Val::Entry(place) || self.glance(place) != Look::Unbound {
+                return self.bound(&val).map(Found::Value);
+            }
+            self.look(place);
+        }
+        let is_class = matches!(self.look(path), Look::Class { .. });
+        let class = if is_class { path } else { self.path(Step::Type(path)) };
+        let member = self.path(Step::Member(class, name));
+        if is_class {
+            // A metaclass's own attributes have names like `__name__`, and a class has no instance to hide them in.
+            let ordinary = !name.text.starts_with("__") && matches!(self.look(member), Look::Function(_) | Look::Data | Look::Other);
+            let metaclass = self.path(Step::Type(path));
+            let plain = matches!(self.look(metaclass), Look::Native(native) if native.builtin == Some(Builtin::Type));
+            return if ordinary && plain { Ok(Found::Value(Val::Entry(member))) } else { self.ask_host(&Val::Entry(path), name) };
+        }
+        let Some(has_dict) = self.plain_class(class) else { return self.ask_host(&Val::Entry(path), name) };
+        match self.descriptor(member) {
+            Some(property @ Found::Property(_)) => Ok(property),
+            _ if has_dict && self.is_volatile(name) => self.ask_host(&Val::Entry(path), name),
+            Some(method) => Ok(method),
+            None if matches!(self.look(member), Look::Data | Look::Other | Look::Dict) => Ok(Found::Value(Val::Entry(member))),
+            None => self.ask_host(&Val::Entry(path), name),
+        }
+    }
+
+    /// Whether its instances have dicts, if they get and set attributes in the default way.
+    fn plain_class(&mut self, class: Path) -> Option<bool> {
+        match self.look(class) {
+            Look::Class { plain, has_dict } => plain.then_some(has_dict),
+            Look::Native(_) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The variable that stands for this attribute of a module or a plain instance.
+    fn kept_attribute(&mut self, path: Path, name: Name) -> Option<Path> {
+        if self.is_volatile(name) {
+            return None;
+        }
+        if self.look(path) != Look::Module {
+            let class = self.path(Step::Type(path));
+            let member = self.path(Step::Member(class, name));
+            if self.plain_class(class) != Some(true) || matches!(self.look(member), Look::Property | Look::Descriptor) {
+                return None;
+            }
+        } else if name.text.starts_with("__") {
+            return None;
+        }
+        let dict = self.path(Step::Dict(path));
+        (self.look(dict) == Look::Dict).then(|| self.canonical(dict)).map(|dict| self.path(Step::Item(dict, name)))
+    }
+
+    fn is_volatile(&self, name: Name) -> bool {
+        self.hints.host_stores.contains(&name) || self.hints.host_loads.contains(&name) && self.hints.kept_stores.contains(&name)
+    }
+
+    fn descriptor(&mut self, member: Path) -> Option<Found> {
+        match self.look(member) {
+            Look::Function(_) => Some(Found::Method(member)),
+            Look::Native(native) if native.binds => Some(Found::Method(member)),
+            Look::Property => Some(Found::Property(member)),
+            _ => None,
+        }
+    }
+
+    fn load_with_host(&mut self, name: Name) {
+        self.stale |= self.hints.host_loads.insert(name) && self.hints.kept_stores.contains(&name);
+    }
+
+    fn ask_host(&mut self, owner: &Val, name: Name) -> Flow<Found> {
+        self.load_with_host(name);
+        let guess = Guess::From(owner.clone(), Sample::Attribute(name));
+        self.host(HostOp::GetAttribute(name), std::slice::from_ref(owner), guess, Doing::Nothing).map(Found::Value)
+    }
+
+    pub(crate) fn address_of(&mut self, pinned: Path) -> pyp_analyzer::ir::Value {
+        let address = self.live.address(&self.profile.paths, pinned);
+        self.int(address as i64)
+    }
+
+    /// The type of a value that compiled code holds unboxed.
+    pub(crate) fn builtin_type(&mut self, val: &Val) -> Flow<Builtin> {
+        Ok(match *val {
+            Val::Bool(_) => Builtin::Bool,
+            Val::Int(_) | Val::Word(_) | Val::Big(..) => Builtin::Int,
+            Val::Float(_) => Builtin::Float,
+            Val::Complex(..) => Builtin::Complex,
+            Val::Range(_) => Builtin::Range,
+            Val::Char(_) | Val::Seq(SeqKind::Str, ..) => Builtin::Str,
+            Val::Tuple(_) | Val::Seq(SeqKind::Tuple, ..) => Builtin::Tuple,
+            Val::Seq(SeqKind::List, ..) => Builtin::List,
+            Val::Seq(SeqKind::Bytes, ..) => Builtin::Bytes,
+            Val::Seq(SeqKind::ByteArray, ..) => Builtin::ByteArray,
+            Val::Seq(SeqKind::Array(_), ..) => Builtin::Array,
+            Val::Number { .. } => return Err(crate::lifter::Stop::Split(val.clone())),
+            _ => return unsupported("the type or an attribute of this value"),
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! What the lifter knows about callables that are not written in Python.
+
+use pyp_analyzer::ir::Math;
+
+/// A callable with a fast form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    Abs,
+    All,
+    Any,
+    Array,
+    AssertionError,
+    Bool,
+    ByteArray,
+    Bytes,
+    Chr,
+    Complex,
+    Divmod,
+    Enumerate,
+    Filter,
+    Float,
+    Int,
+    IsInstance,
+    Iter,
+    Len,
+    List,
+    Map,
+    Max,
+    Min,
+    Next,
+    NotImplementedError,
+    Ord,
+    Pow,
+    Range,
+    Reversed,
+    Round,
+    Set,
+    Sorted,
+    Str,
+    Sum,
+    Tuple,
+    Type,
+    Zip,
+
+    // Methods of lists, and of the other sequences that have them.
+    Append,
+    Clear,
+    Copy,
+    Count,
+    Extend,
+    Index,
+    Insert,
+    Pop,
+    Remove,
+    Reverse,
+    Sort,
+    Join,
+    BitCount,
+    BitLength,
+    Conjugate,
+
+    // `math`.
+    Ceil,
+    CopySign,
+    Degrees,
+    Fabs,
+    Floor,
+    Fma,
+    Gcd,
+    Hypot,
+    IsFinite,
+    IsInf,
+    IsNan,
+    Isqrt,
+    Log,
+    Radians,
+    Sqrt,
+    Trunc,
+    /// Takes floats to the routine's result, and raises only where that is not finite.
+    Libm(Math),
+
+    /// A function of the prelude by this name does the same.
+    Prelude(&'static str),
+}
+
+impl Builtin {
+    pub(crate) fn is_type(self) -> bool {
+        use Builtin::*;
+        matches!(self, Array | Bool | ByteArray | Bytes | Complex | Float | Int | List | Range | Set | Str | Tuple)
+    }
+
+    /// Runs through an iterator that it is given last, and does not keep it.
+    pub(crate) fn consumes(self) -> bool {
+        use Builtin::*;
+        matches!(self, All | Any | Extend | Join | List | Max | Min | Sorted | Sum | Tuple | Enumerate | Filter | Map | Zip)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Native {
+    pub builtin: Option<Builtin>,
+    pub effect: Effect,
+    pub gives: Gives,
+    /// Found on a class, it is a method.
+    pub binds: bool,
+    /// For a method with a fast form, the type that it belongs to.
+    pub owner: Option<Builtin>,
+}
+
+/// What a call does, given arguments of exact built-in types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Reads its arguments, all the way down.
+    Reads,
+    /// Reads or changes its first argument's own entries, hashes or compares the second, and only keeps the rest.
+    Keyed,
+    /// Reads or changes its first argument's own entries, and only keeps the rest.
+    Shallow,
+    /// Rearranges or changes its first argument, reading all its arguments.
+    Changes,
+    /// Writes its arguments to a stream.
+    Prints,
+    /// May do anything, so only the interpreter calls it.
+    Unknown,
+}
+
+/// A first guess at a call's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gives {
+    None,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Object,
+    /// What iterating over the first argument gives.
+    Item,
+    /// What subscripting the first argument gives.
+    Value,
+    Unknown,
+}

@@ -1,0 +1,194 @@
+//! Fast forms of the builtins that take iterables, or look at types.
+
+use pyp_analyzer::ir::{Binary, Emit, Value};
+use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
+
+use crate::builtin::{Builtin, Native};
+use crate::calls::Arguments;
+use crate::code::Constant;
+use crate::lifter::{Flow, Lifter, unsupported};
+use crate::live::{IteratorKind, Look, Step};
+use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::state::{Link, Object};
+use crate::types::SeqKind;
+use crate::value::Val;
+
+/// Ranges are taken to lie within the first, which spares most overflow checks on their items, and must within the second.
+const SMALL_RANGE: i64 = i32::MAX as i64;
+const LARGE_RANGE: i64 = 1 << 60;
+
+impl Lifter<'_> {
+    /// `None` if there is no fast form. `operands` is how many the call pops.
+    pub(crate) fn builtin(&mut self, builtin: Builtin, native: Native, arguments: &Arguments, operands: usize) -> Flow<Option<Val>> {
+        use Builtin::*;
+        let link = Link::Call(operands);
+        if let Some(owner) = native.owner.filter(|owner| !matches!(owner, Int | Complex | Str)) {
+            return self.method(owner, builtin, arguments, link);
+        }
+        if let (Float, [text]) = (builtin, &arguments.values[..])
+            && let Some(Constant::Text(text)) = self.constant_of(text)
+            && let Some(infinity) = text.parse().ok().filter(|value: &f64| value.is_infinite())
+        {
+            return Ok(Some(Val::Float(self.float(infinity))));
+        }
+        let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
+        let args = args.iter().map(|arg| self.narrow(arg)).collect::<Flow<Vec<_>>>()?;
+        let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
+        let native = args.first().is_some_and(|first| matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_)));
+        let prelude = match (builtin, &args[..]) {
+            (Sum, [_] | [_, _]) if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_number) => "sum_of",
+            (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "min_of",
+            (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "max_of",
+            (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",
+            (Enumerate, [items]) if arguments.keywords == ["start"] => return self.enumerate(items, &keywords[0], link),
+            _ if !keywords.is_empty() => return Ok(None),
+            (List | Tuple, [items @ (Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_))]) => {
+                let kind = if builtin == List { SeqKind::List } else { SeqKind::Tuple };
+                let is_tuple = matches!(items, Val::Tuple(_) | Val::Seq(SeqKind::Tuple, ..));
+                return if builtin == Tuple && is_tuple { Ok(Some(items.clone())) } else { self.copy_as(kind, items).map(Some) };
+            }
+            (List, [_]) if native => "list_of",
+            (Tuple, [_]) if native => "tuple_of",
+            (Any, [_]) if native => "any_of",
+            (All, [_]) if native => "all_of",
+            (Next, [Val::Virtual(_)] | [Val::Virtual(_), _]) => "next_of",
+            (Join, [_, Val::Virtual(_)]) => "join_of",
+            (Prelude(name), _) if native => name,
+            _ => return self.direct_builtin(builtin, &args, link),
+        };
+        self.call_prelude(prelude, arguments.clone(), link).map(Some)
+    }
+
+    fn direct_builtin(&mut self, builtin: Builtin, args: &[Val], link: Link) -> Flow<Option<Val>> {
+        use Builtin::*;
+        Ok(Some(match (builtin, args) {
+            (Len, [val]) => Val::Int(self.length(val)?),
+            (Bool, [val]) => Val::Bool(self.truth(val)?),
+            (List, []) => self.make_sequence(SeqKind::List, &[])?,
+            (Range, _) => return self.range(args),
+            (Ord, &[Val::Char(code)]) => Val::Int(code),
+            (Ord, [text @ Val::Seq(SeqKind::Str, ..)]) => {
+                let (len, zero) = (self.length(text)?, self.int(0));
+                let single = self.with_int(Binary::Eq, len, 1);
+                let first = self.guard_value(single, zero, Doubt::Raises)?;
+                Val::Int(self.item(text, first)?.words()[0])
+            }
+            (Int, &[Val::Char(code)]) => {
+                let is_digit = self.between(code, b'0'.into(), b'9'.into());
+                let code = self.guard_value(is_digit, code, Doubt::Unusual)?;
+                Val::Int(self.with_int(Binary::Sub, code, b'0'.into()))
+            }
+            (Str, [text]) if text.is_text() => text.clone(),
+            (Min | Max, [first, rest @ ..]) if !rest.is_empty() && (args.iter().all(Val::is_real) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) => {
+                rest.iter().try_fold(first.clone(), |best, other| self.better(builtin == Max, &best, other))?
+            }
+            (Type, [val]) if val.is_opaque() => self.host_with_result(HostOp::Type, args, crate::types::Type::Any)?,
+            (Type, [val]) => self.builtin_type(val).map(|class| Val::Entry(self.path(Step::Known(class))))?,
+            (IsInstance, [val, classes]) => return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth)))),
+
+            (Iter, [val]) => self.iterator(val, false)?,
+            (Enumerate, [items]) => {
+                let zero = Val::Int(self.int(0));
+                return self.enumerate(items, &zero, link);
+            }
+            (Enumerate, [items, start]) => return self.enumerate(items, start, link),
+            (Zip, [_, ..]) => match self.iterators(args)? {
+                all if all.iter().all(|one| self.is_simple(one)) => self.state.create(Object::Iterator(IteratorKind::Zip(all.len() as u32), all)),
+                all if all.len() == 2 => self.disguised("zipping", all, link)?,
+                _ => return Ok(None),
+            },
+            (Map | Filter, [function, items]) => {
+                let operands = [vec![function.clone()], self.iterators(std::slice::from_ref(items))?].concat();
+                self.disguised(if builtin == Map { "mapping" } else { "filtering" }, operands, link)?
+            }
+            (Reversed, &[ref range @ Val::Range([start, _, step])]) => {
+                let (len, zero) = (self.length(range)?, self.int(0));
+                let (before, span, minus) = (self.sub(start, step), self.mul(len, step), self.sub(zero, step));
+                let parts = [self.add(before, span), before, minus].map(Val::Int);
+                self.state.create(Object::Iterator(IteratorKind::Range, parts.to_vec()))
+            }
+            (Reversed, [sequence @ (Val::Seq(..) | Val::Tuple(_))]) => {
+                let len = self.length(sequence)?;
+                let last = Val::Int(self.with_int(Binary::Sub, len, 1));
+                self.state.create(Object::Iterator(IteratorKind::Backward, vec![sequence.clone(), last]))
+            }
+            _ if !args.is_empty() && args.iter().all(Val::is_number) => return self.numeric_builtin(builtin, args),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn range(&mut self, args: &[Val]) -> Flow<Option<Val>> {
+        let Some(numbers) = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<Value>>>>()? else { return Ok(None) };
+        let (zero, one) = (self.int(0), self.int(1));
+        let mut parts = match numbers[..] {
+            [stop] => [zero, stop, one],
+            [start, stop] => [start, stop, one],
+            [start, stop, step] => [start, stop, step],
+            _ => return Ok(None),
+        };
+        let nonzero = self.with_int(Binary::Ne, parts[2], 0);
+        self.guard(nonzero, Doubt::Raises)?;
+        for part in &mut parts {
+            // A length stays itself, so that indexes below it need no check.
+            if !matches!(self.func[*part].op, pyp_analyzer::ir::Op::Len(_)) {
+                let is_large = self.learned(Doubt::Range) || self.func.constant(*part).is_some();
+                let (limit, doubt) = if is_large { (LARGE_RANGE, Doubt::Raises) } else { (SMALL_RANGE, Doubt::Range) };
+                let modest = self.between(*part, -limit, limit);
+                *part = self.guard_value(modest, *part, doubt)?;
+            }
+        }
+        Ok(Some(Val::Range(parts)))
+    }
+
+    fn enumerate(&mut self, items: &Val, start: &Val, link: Link) -> Flow<Option<Val>> {
+        let Some(start) = self.as_index(start)? else { return Ok(None) };
+        let modest = self.between(start, -LARGE_RANGE / 2, LARGE_RANGE / 2);
+        self.guard(modest, Doubt::Raises)?;
+        let parts = vec![self.iterator(items, false)?, Val::Int(start)];
+        if self.is_simple(&parts[0]) {
+            return Ok(Some(self.state.create(Object::Iterator(IteratorKind::Enumerate, parts))));
+        }
+        self.disguised("enumerating", parts, link).map(Some)
+    }
+
+    /// A generator of the prelude in place of a built-in iterator, where the program cannot see the difference.
+    fn disguised(&mut self, name: &'static str, operands: Vec<Val>, link: Link) -> Flow<Val> {
+        let (code, instr) = (self.current_code(), self.current());
+        let Link::Call(popped) = link else { unreachable!("only a call makes an iterator") };
+        let consumed = code.at(instr.next).is_some_and(|next| match next.op {
+            Opcode::GetIter => true,
+            Opcode::Call if next.arg > 0 => match self.peek(popped + next.arg as usize) {
+                Val::Entry(callee) => matches!(self.glance(callee), Look::Native(native) if native.builtin.is_some_and(Builtin::consumes)),
+                _ => false,
+            },
+            _ => false,
+        });
+        if consumed { self.call_prelude(name, Arguments::positional(operands), link) } else { unsupported("keeping this kind of iterator") }
+    }
+
+    /// `other` replaces `best` only if it is strictly better, which decides ties and NaNs.
+    fn better(&mut self, is_max: bool, best: &Val, other: &Val) -> Flow<Val> {
+        let (best, other) = (self.settle(best)?, self.settle(other)?);
+        if let (&Val::Int(a), &Val::Int(b)) = (&best, &other) {
+            return Ok(Val::Int(if is_max { self.max(a, b) } else { self.min(a, b) }));
+        }
+        let wins = self.compare(if is_max { ComparisonOperator::Greater } else { ComparisonOperator::Less }, &other, &best)?;
+        self.choose(wins, &other, &best)
+    }
+
+    fn is_instance(&mut self, val: &Val, classes: &Val) -> Flow<Option<bool>> {
+        match *classes {
+            _ if val.is_opaque() || matches!(val, Val::Virtual(_)) => Ok(None),
+            Val::Tuple(ref all) => {
+                let each = all.iter().map(|class| self.is_instance(val, class)).collect::<Flow<Option<Vec<_>>>>()?;
+                Ok(each.map(|each| each.contains(&true)))
+            }
+            Val::Entry(path) if let Look::Native(Native { builtin: Some(class), .. }) = self.look(path) && class.is_type() => {
+                let own = if *val == Val::None { None } else { Some(self.builtin_type(val)?) };
+                Ok(Some(own == Some(class) || (own, class) == (Some(Builtin::Bool), Builtin::Int)))
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Calls: a Python function is inlined, a builtin gets its fast form, and the host makes the harmless rest.
+
+use pyp_analyzer::ir::{Emit, Op, Ty};
+use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
+
+use crate::builtin::{Effect, Gives, Native};
+use crate::code::{Author, Code, CodeId, Constant, Instr};
+use crate::host::{Doing, Guess};
+use crate::lifter::{Flow, Lifter, Reach, Stop, raises, unsupported};
+use crate::live::{Example, Look, Path, Sample, Step};
+use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::state::{Frame, Link, Object};
+use crate::types::{LONGEST_TUPLE, Type};
+use crate::value::Val;
+
+/// The most frames that are inlined at once.
+const DEEPEST: usize = 16;
+
+#[derive(Clone)]
+pub(crate) struct Arguments {
+    /// The last are those with `keywords`.
+    pub values: Vec<Val>,
+    pub keywords: Vec<String>,
+    /// The keywords as the tuple that the VM takes, or `None`.
+    names: Val,
+}
+
+impl Arguments {
+    pub fn positional(values: Vec<Val>) -> Self {
+        Self { values, keywords: Vec::new(), names: Val::None }
+    }
+}
+
+impl Lifter<'_> {
+    pub(crate) fn call_instruction(&mut self, count: usize, with_keywords: bool) -> Flow {
+        let operands = count + 2 + usize::from(with_keywords);
+        let mut arguments = Arguments::positional(self.peek_many(operands - 1));
+        if with_keywords {
+            arguments.names = arguments.values.pop().expect("the names are on top");
+            let Some(Constant::Tuple(names)) = self.constant_of(&arguments.names) else { return unsupported("these keywords") };
+            arguments.keywords = names.into_iter().filter_map(|name| if let Constant::Text(text) = name { Some(text) } else { None }).collect();
+        }
+        if self.narrow_null(&arguments.values[0])? {
+            arguments.values.remove(0);
+        }
+        let result = self.operand(operands - 1).and_then(|callee| self.call(&callee, arguments, operands))?;
+        self.replace(operands, [result])
+    }
+
+    /// `f(*items)` for a short tuple.
+    pub(crate) fn call_unpacked(&mut self) -> Flow {
+        let (Val::Tuple(items), Val::Unbound, Val::Unbound) = (self.operand(1)?, self.peek(0), self.peek(2)) else {
+            return unsupported("a call with `*` or `**`");
+        };
+        let result = self.operand(3).and_then(|callee| self.call(&callee, Arguments::positional(items.to_vec()), 4))?;
+        self.replace(4, [result])
+    }
+
+    fn narrow_null(&mut self, val: &Val) -> Flow<bool> {
+        match val {
+            Val::Union(_, all) if all.contains(&Val::Unbound) => Err(Stop::Split(val.clone())),
+            Val::Entry(path) if self.glance(*path) == Look::Unbound => Ok(self.look(*path) == Look::Unbound),
+            Val::Entry(path) => {
+                self.require_bound(*path);
+                Ok(false)
+            }
+            _ => Ok(*val == Val::Unbound),
+        }
+    }
+
+    pub(crate) fn constant_of(&mut self, val: &Val) -> Option<Constant> {
+        let Val::Entry(path) = *val else { return None };
+        let Step::Constant(code, index) = self.profile.paths.step(path) else { return None };
+        self.code(code).constants.get(index as usize).cloned()
+    }
+
+    /// `operands` is how many the instruction pops.
+    pub(crate) fn call(&mut self, callee: &Val, mut arguments: Arguments, operands: usize) -> Flow<Val> {
+        let (inner, receiver) = match *callee {
+            Val::Entry(path) => match self.look(path) {
+                Look::Function(_) => return self.inline(callee, arguments, Link::Call(operands)),
+                Look::Native(native) => return self.call_native(callee, native, arguments, operands),
+                Look::Bound => (Val::Entry(self.path(Step::Callee(path))), Val::Entry(self.path(Step::Receiver(path)))),
+                Look::Class { .. } => return unsupported("making an instance of a class"),
+                _ => return unsupported("a call to this kind of object"),
+            },
+            Val::Virtual(id) => match self.state.objects[id].clone() {
+                Object::Bound { callee, receiver } => (callee, receiver),
+                _ => return self.inline(callee, arguments, Link::Call(operands)),
+            },
+            Val::Object(handle, example) => {
+                let pinned = if self.learned(Doubt::Polymorphic) { None } else { self.live.pin(example, false) };
+                let Some(pinned) = pinned else {
+                    return self.call_with_host(callee, arguments, Guess::Type(Type::Never), Doing::Once(operands));
+                };
+                let function = self.path(Step::Pinned(pinned));
+                let (address, expected) = (self.emit(Op::Origin, &[handle], Ty::Int), self.address_of(function));
+                let same = self.eq(address, expected);
+                self.guard(same, Doubt::Polymorphic)?;
+                return self.call(&Val::Entry(function), arguments, operands);
+            }
+            _ => return raises(),
+        };
+        arguments.values.insert(0, receiver);
+        self.call(&inner, arguments, operands)
+    }
+
+    fn call_native(&mut self, callee: &Val, native: Native, arguments: Arguments, operands: usize) -> Flow<Val> {
+        if let Some(builtin) = native.builtin.filter(|_| !self.generic)
+            && let Some(result) = self.builtin(builtin, native, &arguments, operands)?
+        {
+            return Ok(result);
+        }
+        let first = arguments.values.first().map_or(Val::None, |first| first.clone());
+        let doing = match native.effect {
+            Effect::Unknown => return unsupported("a call to this built-in function"),
+            Effect::Reads => Doing::Nothing,
+            Effect::Prints => Doing::Once(operands),
+            _ => match self.narrow(&first)? {
+                Val::Seq(kind, class, _) if kind.is_mutable() && native.effect == Effect::Changes => {
+                    self.profile.classes.note_write(class, true);
+                    let mut arguments = arguments;
+                    arguments.values[0] = self.resolve(&first);
+                    return self.call_with_host(callee, arguments, Guess::Type(Type::None), Doing::Changing(operands, class));
+                }
+                Val::Seq(..) => return unsupported("this use of a list's method"),
+                _ => Doing::Once(operands),
+            },
+        };
+        let guess = Guess::Type(match native.gives {
+            Gives::Item | Gives::Value => {
+                let sample = if native.gives == Gives::Item { Sample::Item } else { Sample::Value };
+                return self.call_with_host(callee, arguments, Guess::From(first, sample), doing);
+            }
+            Gives::None => Type::None,
+            Gives::Bool => Type::Bool,
+            Gives::Int => Type::Int,
+            Gives::Float => Type::Float,
+            Gives::Str => self.text_type(),
+            Gives::Object => Type::Object(Example::default()),
+            Gives::Unknown => Type::Never,
+        });
+        self.call_with_host(callee, arguments, guess, doing)
+    }
+
+    fn call_with_host(&mut self, callee: &Val, arguments: Arguments, guess: Guess, doing: Doing) -> Flow<Val> {
+        let operands: Vec<_> = [callee.clone()].into_iter().chain(arguments.values).chain([arguments.names]).collect();
+        self.host(HostOp::Call, &operands, guess, doing)
+    }
+
+    pub(crate) fn call_prelude(&mut self, name: &'static str, arguments: Arguments, link: Link) -> Flow<Val> {
+        let function = Val::Entry(self.path(Step::Prelude(name)));
+        self.inline(&function, arguments, link)
+    }
+
+    /// Goes on in a new frame. Only a generator function gives its result at once.
+    pub(crate) fn inline(&mut self, function: &Val, arguments: Arguments, link: Link) -> Flow<Val> {
+        let (id, globals) = self.function_parts(function)?;
+        let code = self.code(id);
+        self.may_inline(id, &code)?;
+        let locals = self.bind(function, &code, arguments)?;
+        let mut frame = Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
+        if code.is_generator() && matches!(link, Link::Call(_)) && !code.cleans_up {
+            frame.link = Link::Generator(self.state.objects.len());
+            return Ok(self.state.create(Object::Suspended { frame: Box::new(frame), consumer: None }));
+        }
+        if code.is_generator() {
+            return unsupported("a generator with `try` or `with` around a `yield`");
+        }
+        self.ensure_checkpoint();
+        // The caller keeps only what its instruction needs in order to be run again with the callee's result.
+        let stack = &mut self.state.top_mut().stack;
+        let held = stack.len() - link_operands(link);
+        let is_needed = |val: &Val| matches!(val, Val::Unbound | Val::Entry(_));
+        stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::None);
+        self.enter_frame(frame)
+    }
+
+    pub(crate) fn enter_frame<T>(&mut self, frame: Frame) -> Flow<T> {
+        self.state.frames.push(frame);
+        self.depth = self.depth.max(self.state.frames.len() - 1);
+        self.arrive(false);
+        Err(Stop::Ended)
+    }
+
+    fn may_inline(&mut self, id: CodeId, code: &Code) -> Flow {
+        let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
+        let in_loop = spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some());
+        if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS) || !code.flags.contains(CodeFlags::OPTIMIZED) {
+            unsupported("a call to a coroutine, or to a function that takes `**`")
+        } else if code.author != Author::Prelude && spots.iter().any(|spot| spot.code == id) {
+            unsupported("recursion")
+        } else if spots.len() > DEEPEST || self.reach == Reach::Frame || code.author == Author::Library && !in_loop {
+            unsupported("a call that was not inlined")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn function_parts(&mut self, function: &Val) -> Flow<(CodeId, Path)> {
+        match *function {
+            Val::Entry(path) if let Look::Function(code) = self.look(path) => {
+                let globals = self.path(Step::GlobalsOf(path));
+                Ok((code, if self.code(code).author == Author::Prelude { globals } else { self.canonical(globals) }))
+            }
+            Val::Virtual(id) if let Object::Function { code, globals, .. } = self.state.objects[id] => Ok((code, globals)),
+            _ => unsupported("a call to this kind of object"),
+        }
+    }
+
+    /// The callee's locals. Where the arguments do not fit, the interpreter says why.
+    fn bind(&mut self, function: &Val, code: &Code, mut arguments: Arguments) -> Flow<Vec<Val>> {
+        let mut locals = vec![None; code.locals];
+        let named = arguments.values.split_off(arguments.values.len() - arguments.keywords.len());
+        let extra = arguments.values.split_off(code.positional.min(arguments.values.len()));
+        locals.iter_mut().zip(arguments.values).for_each(|(local, val)| *local = Some(val));
+        match code.flags.contains(CodeFlags::VARARGS) {
+            true if extra.len() <= LONGEST_TUPLE => locals[code.parameters.len()] = Some(self.make_tuple(&extra)?),
+            true => return unsupported("so many arguments for `*`"),
+            false if extra.is_empty() => {}
+            false => return raises(),
+        }
+        for (keyword, val) in arguments.keywords.iter().zip(named) {
+            let index = code.parameters.iter().position(|name| name.text == keyword).filter(|&index| index >= code.positional_only);
+            if index.is_none_or(|index| locals[index].replace(val).is_some()) {
+                return raises();
+            }
+        }
+        for (index, local) in locals[..code.parameters.len()].iter_mut().enumerate().filter(|(_, local)| local.is_none()) {
+            let default = match *function {
+                Val::Entry(path) => Val::Entry(self.path(Step::Default(path, index as u32))),
+                Val::Virtual(id) if let Object::Function { defaults, .. } = self.state.objects[id].clone() => match self.resolve(&defaults) {
+                    Val::Tuple(all) if index < code.positional && index + all.len() >= code.positional => all[index + all.len() - code.positional].clone(),
+                    _ => Val::Unbound,
+                },
+                _ => Val::Unbound,
+            };
+            *local = Some(self.bound(&default)?);
+        }
+        Ok(locals.into_iter().map(|local| local.unwrap_or(Val::Unbound)).collect())
+    }
+
+    pub(crate) fn return_value(&mut self) -> Flow {
+        let (mut result, link) = (self.peek(0), self.state.top().link);
+        if link == Link::Root {
+            self.checkpoint = None;
+            return Err(Stop::HandBack(Doubt::Returned));
+        }
+        if link == Link::Contains {
+            result = Val::Bool(self.truth(&result)?);
+        }
+        let frame = self.leave_frame();
+        let instr = self.current();
+        match (link, result) {
+            (Link::Generator(id), _) => {
+                self.state.objects[id] = Object::Finished(frame.function);
+                return self.jump(instr.target().expect("a `FOR_ITER` jumps"));
+            }
+            (Link::Contains, Val::Bool(found)) if instr.arg == 1 => {
+                let missing = self.not(found);
+                self.replace(2, [Val::Bool(missing)])?;
+            }
+            (_, result) => {
+                let for_call = instr.op == Opcode::LoadAttr && instr.arg & 1 == 1;
+                self.replace(link_operands(link), [result].into_iter().chain(for_call.then_some(Val::Unbound)))?;
+            }
+        }
+        self.jump(instr.next)
+    }
+
+    pub(crate) fn yield_value(&mut self, instr: Instr) -> Flow {
+        let Link::Generator(id) = self.state.top().link else { return unsupported("a `yield` to the interpreter") };
+        let mut frame = self.leave_frame();
+        let item = frame.stack.pop().expect("a value to yield");
+        frame.pc = instr.next;
+        self.state.objects[id] = Object::Suspended { frame: Box::new(frame), consumer: Some(self.state.top().spot()) };
+        self.replace(0, [item])?;
+        let next = self.current().next;
+        self.jump(next)
+    }
+
+    fn leave_frame(&mut self) -> Frame {
+        self.prefer_shallow_checkpoint(self.state.frames.len());
+        self.state.frames.pop().expect("an inlined frame")
+    }
+
+    pub(crate) fn make_function(&mut self) -> Flow {
+        let Val::Entry(path) = self.peek(0) else { return unsupported("this definition") };
+        let Look::Code(code) = self.look(path) else { return unsupported("this definition") };
+        let function = Object::Function { code, globals: self.state.top().globals, defaults: Val::None, closure: Val::None };
+        let function = self.state.create(function);
+        self.replace(1, [function])
+    }
+
+    pub(crate) fn set_function_attribute(&mut self, flag: u32) -> Flow {
+        let (function, val) = (self.peek(0), self.peek(1));
+        let Val::Virtual(id) = function else { return unsupported("this definition") };
+        match (&mut self.state.objects[id], MakeFunctionFlag::try_from(flag)) {
+            (Object::Function { defaults, .. }, Ok(MakeFunctionFlag::Defaults)) => *defaults = val,
+            (Object::Function { closure, .. }, Ok(MakeFunctionFlag::Closure)) => *closure = val,
+            _ => return unsupported("defining a function with annotations or keyword defaults"),
+        }
+        self.replace(2, [function])
+    }
+}
+
+fn link_operands(link: Link) -> usize {
+    match link {
+        Link::Call(operands) => operands,
+        Link::Contains => 2,
+        Link::Attribute => 1,
+        Link::Root | Link::Generator(_) => 0,
+    }
+}

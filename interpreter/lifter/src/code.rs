@@ -1,0 +1,199 @@
+//! A code object, decoded: its instructions, constants and loops.
+
+use std::ops::RangeInclusive;
+
+use rustpython_compiler_core::bytecode::{
+    self, BorrowedConstant, CodeFlags, CodeObject, Constant as VmConstant, Instruction, Opcode,
+};
+
+/// The host's number for a code object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CodeId(pub u32);
+
+/// An interned name, with the host's handle for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub handle: usize,
+    pub text: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    User,
+    /// The built-in standard library.
+    Library,
+    /// pyp's own Python versions of builtins.
+    Prelude,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instr {
+    pub op: Opcode,
+    pub arg: u32,
+    /// Where the opcode is, past any `EXTENDED_ARG`.
+    pub at: u32,
+    pub next: u32,
+    pub line: u32,
+    /// Control can arrive here by a jump.
+    pub is_target: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Constant {
+    None,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Complex(f64, f64),
+    Text(String),
+    Tuple(Vec<Constant>),
+    Slice(Box<[Constant; 3]>),
+    Other,
+}
+
+pub struct Code {
+    pub author: Author,
+    /// Indexed by where each instruction starts.
+    instrs: Vec<Option<Instr>>,
+    pub constants: Vec<Constant>,
+    pub names: Vec<Name>,
+    pub parameters: Vec<Name>,
+    pub positional_only: usize,
+    pub positional: usize,
+    pub flags: CodeFlags,
+    pub locals: usize,
+    /// From each loop's header to its last back edge. An outer loop comes before those inside it.
+    pub loops: Vec<RangeInclusive<u32>>,
+    /// Closing this generator early would run some of its code.
+    pub cleans_up: bool,
+}
+
+impl Code {
+    pub fn decode<C: VmConstant>(code: &CodeObject<C>, author: Author, name: impl Fn(&C::Name) -> Name) -> Code {
+        let mut instrs = instructions(code);
+        let targets: Vec<_> = instrs.iter().flatten().filter_map(Instr::target).collect();
+        for target in targets {
+            if let Some(Some(instr)) = instrs.get_mut(target as usize) {
+                instr.is_target = true;
+            }
+        }
+        // Every generator has one handler, which turns a stray `StopIteration` into an error.
+        let handler_op = |instr: &Instr| {
+            let handler = bytecode::find_exception_handler(&code.exceptiontable, instr.at)?;
+            Some(instrs[handler.target as usize]?.op)
+        };
+        let mut yields = instrs.iter().flatten().filter(|instr| instr.op == Opcode::YieldValue);
+        let cleans_up = author != Author::Prelude && yields.any(|it| handler_op(it).is_some_and(|op| op != Opcode::CallIntrinsic1));
+        Code {
+            author,
+            constants: code.constants.iter().map(|constant| decode_constant(constant.borrow_constant())).collect(),
+            names: code.names.iter().map(&name).collect(),
+            parameters: code.varnames[..(code.arg_count + code.kwonlyarg_count) as usize].iter().map(&name).collect(),
+            positional_only: code.posonlyarg_count as usize,
+            positional: code.arg_count as usize,
+            flags: code.flags,
+            locals: code.localspluskinds.len(),
+            loops: loops(&instrs),
+            cleans_up,
+            instrs,
+        }
+    }
+
+    pub fn at(&self, pc: u32) -> Option<Instr> {
+        *self.instrs.get(pc as usize)?
+    }
+
+    pub fn instrs(&self) -> impl Iterator<Item = &Instr> {
+        self.instrs.iter().flatten()
+    }
+
+    pub fn line(&self, pc: u32) -> u32 {
+        self.at(pc).map_or(0, |instr| instr.line)
+    }
+
+    /// The loops that hold `pc`, outermost first.
+    pub fn loops_around(&self, pc: u32) -> impl Iterator<Item = &RangeInclusive<u32>> {
+        self.loops.iter().filter(move |range| range.contains(&pc))
+    }
+
+    pub fn loop_at(&self, header: u32) -> Option<&RangeInclusive<u32>> {
+        self.loops.iter().find(|range| *range.start() == header)
+    }
+
+    pub fn is_generator(&self) -> bool {
+        self.flags.contains(CodeFlags::GENERATOR)
+    }
+}
+
+impl Instr {
+    /// Where it may jump to. An exhausted `FOR_ITER` skips the `END_FOR` at its target.
+    pub fn target(&self) -> Option<u32> {
+        use Opcode::*;
+        match self.op {
+            JumpBackward | JumpBackwardNoInterrupt => self.next.checked_sub(self.arg),
+            ForIter => Some(self.next + self.arg + 1),
+            JumpForward | PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone | Send => Some(self.next + self.arg),
+            _ => None,
+        }
+    }
+}
+
+fn instructions<C: VmConstant>(code: &CodeObject<C>) -> Vec<Option<Instr>> {
+    let mut instrs = vec![None; code.instructions.len()];
+    let (mut start, mut at, mut arg) = (0, 0, 0u32);
+    while at < instrs.len() {
+        let instruction: Instruction = code.instructions.read_op(at).deoptimize();
+        let (op, next) = (instruction.as_opcode(), at + 1 + instruction.cache_entries());
+        arg = arg << 8 | u32::from(code.instructions.read_arg(at).as_u8());
+        if op != Opcode::ExtendedArg {
+            let line = code.locations.get(at).map_or(0, |(from, _)| from.line.get() as u32);
+            instrs[start] = Some(Instr { op, arg, at: at as u32, next: next as u32, line, is_target: false });
+            (start, arg) = (next, 0);
+        }
+        at = next;
+    }
+    instrs
+}
+
+/// Exception handlers lie at the end of the code, and their jumps back would stretch a loop over all that follows it.
+fn loops(instrs: &[Option<Instr>]) -> Vec<RangeInclusive<u32>> {
+    let (mut ordinary, mut pending) = (vec![false; instrs.len()], vec![0]);
+    while let Some(pc) = pending.pop() {
+        if let Some(Some(instr)) = instrs.get(pc as usize)
+            && !std::mem::replace(&mut ordinary[pc as usize], true)
+        {
+            pending.extend(instr.target());
+            pending.extend((!instr.op.as_instruction().is_no_fallthrough()).then_some(instr.next));
+        }
+    }
+    let mut ends = std::collections::BTreeMap::new();
+    for (pc, instr) in instrs.iter().enumerate() {
+        let header = instr.filter(|it| it.op == Opcode::JumpBackward).and_then(|it| it.target());
+        if let Some(header) = header.filter(|&header| ordinary[header as usize] == ordinary[pc]) {
+            ends.insert(header, pc as u32);
+        }
+    }
+    // A loop whose last back edge comes before the end of an inner loop still holds that loop.
+    let mut loops: Vec<RangeInclusive<u32>> = Vec::new();
+    for (start, end) in ends.into_iter().rev() {
+        let inner = loops.iter().rev().fold(end, |end, inner| if *inner.start() <= end { end.max(*inner.end()) } else { end });
+        loops.push(start..=inner);
+    }
+    loops.reverse();
+    loops
+}
+
+fn decode_constant<C: VmConstant>(constant: BorrowedConstant<'_, C>) -> Constant {
+    let inner = |element: &C| decode_constant(element.borrow_constant());
+    match constant {
+        BorrowedConstant::None => Constant::None,
+        BorrowedConstant::Boolean { value } => Constant::Bool(value),
+        BorrowedConstant::Integer { value } => i128::try_from(value).map_or(Constant::Other, Constant::Int),
+        BorrowedConstant::Float { value } => Constant::Float(value),
+        BorrowedConstant::Complex { value } => Constant::Complex(value.re, value.im),
+        BorrowedConstant::Str { value } => value.as_str().map_or(Constant::Other, |text| Constant::Text(text.to_owned())),
+        BorrowedConstant::Tuple { elements } => Constant::Tuple(elements.iter().map(inner).collect()),
+        BorrowedConstant::Slice { elements } => Constant::Slice(Box::new(elements.each_ref().map(inner))),
+        _ => Constant::Other,
+    }
+}

@@ -1,0 +1,211 @@
+//! Truth, comparison, identity and membership.
+
+use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
+use rustpython_compiler_core::bytecode::ComparisonOperator::{self, *};
+
+use crate::calls::Arguments;
+use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
+use crate::live::{Look, Step};
+use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::state::Link;
+use crate::types::{SeqKind, Type};
+use crate::value::Val;
+
+impl Lifter<'_> {
+    pub(crate) fn truth(&mut self, val: &Val) -> Flow<Value> {
+        let val = self.narrow(val)?;
+        Ok(match val {
+            Val::Bool(truth) => truth,
+            Val::None => self.bool(false),
+            Val::Int(bits) | Val::Word(bits) => self.with_int(Binary::Ne, bits, 0),
+            Val::Float(value) | Val::Number { value, .. } => self.with_float(Binary::FNe, value, 0.0),
+            Val::Big(..) if let Some(int) = self.as_int(&val)? => self.with_int(Binary::Ne, int, 0),
+            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Range(_) => {
+                let len = self.length(&val)?;
+                self.with_int(Binary::Ne, len, 0)
+            }
+            Val::Virtual(_) => self.bool(true),
+            Val::Unbound => return raises(),
+            _ => self.ask(HostOp::Truth, &[val])?,
+        })
+    }
+
+    fn ask(&mut self, op: HostOp, operands: &[Val]) -> Flow<Value> {
+        Ok(self.host_with_result(op, operands, Type::Bool)?.words()[0])
+    }
+
+    /// The operands have one type each. The host declines a comparison whose result is no bool.
+    pub(crate) fn compare(&mut self, op: ComparisonOperator, a: &Val, b: &Val) -> Flow<Value> {
+        if !self.generic
+            && let Some(result) = self.compare_fast(op, a, b)?
+        {
+            return Ok(result);
+        }
+        self.ask(HostOp::Compare(op), &[a.clone(), b.clone()])
+    }
+
+    fn compare_fast(&mut self, op: ComparisonOperator, a: &Val, b: &Val) -> Flow<Option<Value>> {
+        let (op, a, b) = match op {
+            Greater => (Less, b, a),
+            GreaterOrEqual => (LessOrEqual, b, a),
+            NotEqual => return Ok(self.compare_fast(Equal, a, b)?.map(|equal| self.not(equal))),
+            _ => (op, a, b),
+        };
+        let [of_ints, of_floats] = match op {
+            Less => [Binary::Lt, Binary::FLt],
+            LessOrEqual => [Binary::Le, Binary::FLe],
+            _ => [Binary::Eq, Binary::FEq],
+        };
+        Ok(Some(match (a, b) {
+            (&Val::Char(x), &Val::Char(y)) => self.binary(of_ints, x, y),
+            (&Val::Word(x), &Val::Word(y)) => self.compare_unsigned(of_ints, x, y),
+            (&Val::Word(x), &Val::Int(y)) | (&Val::Int(x), &Val::Word(y)) => {
+                let is_word_first = matches!(a, Val::Word(_));
+                let negative = self.with_int(Binary::Lt, if is_word_first { y } else { x }, 0);
+                let (otherwise, if_negative) = (self.compare_unsigned(of_ints, x, y), self.bool(op != Equal && !is_word_first));
+                self.select(negative, if_negative, otherwise)
+            }
+            _ if a.is_integer() && b.is_integer() => {
+                let (Some(x), Some(y)) = (self.as_int(a)?, self.as_int(b)?) else { return Ok(None) };
+                self.binary(of_ints, x, y)
+            }
+            _ if a.is_real() && b.is_real() => {
+                let (Some((_, x)), Some((_, y))) = (self.as_mixed(a, Doubt::Unusual)?, self.as_mixed(b, Doubt::Unusual)?) else { return Ok(None) };
+                self.binary(of_floats, x, y)
+            }
+            _ if a.is_number() && b.is_number() && op == Equal => {
+                let [a, b] = [a, b].map(|it| Ok::<_, Stop>(Val::tuple([self.part(it, true)?, self.part(it, false)?])));
+                return self.compare_fast(op, &a?, &b?);
+            }
+            (&Val::Char(code), &Val::Seq(SeqKind::Str, ..)) | (&Val::Seq(SeqKind::Str, ..), &Val::Char(code)) if op == Equal => {
+                self.is_character(if matches!(a, Val::Char(_)) { b } else { a }, code)?
+            }
+            _ if a.is_text() && b.is_text() => {
+                let (texts, class) = ([self.text(a)?, self.text(b)?], self.profile.classes.text());
+                let order = self.emit(Op::Seq(SeqOp::Compare, class), &texts, Ty::Int);
+                self.with_int(of_ints, order, 0)
+            }
+            (Val::Tuple(a), Val::Tuple(b)) => return self.compare_items(op, a, b),
+            (Val::None, Val::None) if op == Equal => self.bool(true),
+            _ if a.is_opaque() || b.is_opaque() || matches!((a, b), (Val::Seq(..) | Val::Tuple(_), Val::Seq(..) | Val::Tuple(_))) => return Ok(None),
+            (Val::Union(..) | Val::Range(_) | Val::Slice(_) | Val::Virtual(_), _) | (_, Val::Union(..) | Val::Virtual(_)) => return Ok(None),
+            _ if op == Equal => self.bool(false),
+            _ => return raises(),
+        }))
+    }
+
+    fn compare_unsigned(&mut self, op: Binary, x: Value, y: Value) -> Value {
+        let [x, y] = [x, y].map(|it| self.with_int(Binary::Xor, it, i64::MIN));
+        self.binary(op, x, y)
+    }
+
+    fn is_character(&mut self, text: &Val, code: Value) -> Flow<Value> {
+        let len = self.length(text)?;
+        let single = self.with_int(Binary::Eq, len, 1);
+        let (yes, no) = self.branch(single);
+        let join = self.func.new_block();
+        let never = self.bool(false);
+        self.func.blocks[no].end = pyp_analyzer::ir::End::Jump(join, vec![never]);
+        self.block = yes;
+        let zero = self.int(0);
+        let first = self.emit(Op::Below, &[zero, len], Ty::Int);
+        let first = self.item(text, first)?.words()[0];
+        let same = self.eq(first, code);
+        self.end(pyp_analyzer::ir::End::Jump(join, vec![same]));
+        self.block = join;
+        Ok(self.func.new_param(join, Ty::Bool, false))
+    }
+
+    /// The first pair that differs decides. Items are equal if they are one object, so a NaN is left to the host.
+    fn compare_items(&mut self, op: ComparisonOperator, a: &[Val], b: &[Val]) -> Flow<Option<Value>> {
+        let mut result = self.bool(if op == Equal { a.len() == b.len() } else { a.len() < b.len() + usize::from(op == LessOrEqual) });
+        for (a, b) in a.iter().zip(b).rev() {
+            let (a, b) = (self.resolve(a), self.resolve(b));
+            let is_ordered = |val: &Val| val.is_real() || val.is_text() || matches!(val, Val::Tuple(_));
+            if op != Equal && !(is_ordered(&a) && is_ordered(&b) && a.is_real() == b.is_real() && a.is_text() == b.is_text()) {
+                return Ok(None);
+            }
+            if let (Val::Float(x) | Val::Number { value: x, .. }, Val::Float(_) | Val::Number { .. }) = (&a, &b) {
+                let ordinary = self.binary(Binary::FEq, *x, *x);
+                self.guard(ordinary, Doubt::Unusual)?;
+            }
+            let Some(equal) = self.compare_fast(Equal, &a, &b)? else { return Ok(None) };
+            let Some(decided) = (if op == Equal { Some(self.bool(false)) } else { self.compare_fast(Less, &a, &b)? }) else { return Ok(None) };
+            result = self.select(equal, result, decided);
+        }
+        Ok(Some(result))
+    }
+
+    pub(crate) fn is(&mut self, a: &Val, b: &Val) -> Flow<Value> {
+        if let (&Val::Entry(x), &Val::Entry(y)) = (a, b) {
+            if self.profile.paths.is_fixed(x) && self.profile.paths.is_fixed(y) {
+                let same = self.live.address(&self.profile.paths, x) == self.live.address(&self.profile.paths, y);
+                return Ok(self.bool(same));
+            }
+            if let (Look::Native(p), Look::Native(q)) = (self.glance(x), self.glance(y))
+                && [x, y].iter().any(|&path| matches!(self.profile.paths.step(path), Step::Known(_)))
+            {
+                self.look(x);
+                self.look(y);
+                return Ok(self.bool(p.builtin == q.builtin));
+            }
+        }
+        let (a, b) = (self.narrow(a)?, self.narrow(b)?);
+        let same = match (&a, &b) {
+            (Val::None, Val::None) => true,
+            (&Val::Bool(x), &Val::Bool(y)) => {
+                let differ = self.xor(x, y);
+                return Ok(self.not(differ));
+            }
+            (&Val::Seq(kind, class, x), &Val::Seq(other_kind, other, y)) if kind.is_mutable() => {
+                return Ok(if (kind, class) == (other_kind, other) { self.eq(x, y) } else { self.bool(false) });
+            }
+            (&Val::Object(x, _), &Val::Object(y, _)) => {
+                let [x, y] = [x, y].map(|handle| self.emit(Op::Origin, &[handle], Ty::Int));
+                return Ok(self.eq(x, y));
+            }
+            (&Val::Entry(path), other) | (other, &Val::Entry(path)) if !other.is_opaque() => {
+                // It is no data, or it would have been unboxed.
+                self.look(path);
+                false
+            }
+            _ if a.is_opaque() || b.is_opaque() => return self.ask(HostOp::Is, &[a, b]),
+            (Val::Virtual(_), _) | (_, Val::Virtual(_)) => a == b,
+            (Val::None | Val::Bool(_), _) | (_, Val::None | Val::Bool(_)) => false,
+            _ if a == b => true,
+            _ if a.is_number() != b.is_number() => false,
+            _ => return unsupported("`is` between numbers, strings or tuples"),
+        };
+        Ok(self.bool(same))
+    }
+
+    pub(crate) fn contains(&mut self, negated: bool) -> Flow {
+        let (item, container) = (self.operand(1)?, self.operand(0)?);
+        let found = match (&container, &item) {
+            _ if self.generic => None,
+            (Val::Tuple(all), _) => self.any_equal(all, &item)?,
+            (&Val::Range([start, stop, step]), &Val::Int(x)) if self.func.constant(step) == Some(1) => {
+                let (started, unfinished) = (self.le(start, x), self.lt(x, stop));
+                Some(self.and(started, unfinished))
+            }
+            (Val::Char(_), Val::Char(_)) => self.compare_fast(Equal, &container, &item)?,
+            (Val::Seq(SeqKind::List | SeqKind::Tuple, ..), _) | (Val::Seq(SeqKind::Str, ..), Val::Char(_)) => {
+                return self.call_prelude("contains", Arguments::positional(vec![container, item]), Link::Contains).map(drop);
+            }
+            _ => None,
+        };
+        let found = found.map_or_else(|| self.ask(HostOp::Contains, &[container, item]), Ok)?;
+        let result = if negated { self.not(found) } else { found };
+        self.replace(2, [Val::Bool(result)])
+    }
+
+    fn any_equal(&mut self, all: &[Val], item: &Val) -> Flow<Option<Value>> {
+        let mut found = self.bool(false);
+        for one in all {
+            let Some(equal) = self.compare_items(Equal, std::slice::from_ref(one), std::slice::from_ref(item))? else { return Ok(None) };
+            found = self.or(found, equal);
+        }
+        Ok(Some(found))
+    }
+}

@@ -1,0 +1,80 @@
+//! Turns the last pass into a region: fills in the frame states, and optimises the graph.
+
+use pyp_analyzer::cfg::Cfg;
+use pyp_analyzer::ir::{Func, Op, Value};
+use pyp_analyzer::passes;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::lifter::{LiftError, Lifter};
+use crate::region::{Region, Snapshot, Word};
+use crate::state::State;
+
+impl Lifter<'_> {
+    pub(crate) fn finish(mut self) -> Result<Region, LiftError> {
+        let classes = self.profile.classes.clone();
+        self.func.classes = classes.all().map(|class| classes.columns(class)).collect();
+        drop_idle_collections(&mut self.func);
+
+        let used: FxHashSet<_> = self.func.exits.values().filter_map(|exit| exit.state).collect();
+        let mut snapshots = Vec::new();
+        for (id, state) in self.func.states.keys().zip(self.snapshots).filter(|(id, _)| used.contains(id)) {
+            let (snapshot, values) = number_words(&self.func, state);
+            (self.func.states[id].snapshot, self.func.states[id].values) = (snapshots.len() as u32, values);
+            snapshots.push(snapshot);
+        }
+
+        let may_hoist = |cause: u32| {
+            let cause = self.causes[cause as usize];
+            let lessons = if cause.in_prelude { &self.profile.lessons } else { self.lessons };
+            !lessons.has(cause.spot, cause.doubt, true)
+        };
+        passes::optimise(&mut self.func, &may_hoist)?;
+        Ok(Region {
+            func: self.func,
+            paths: self.profile.paths.clone(),
+            classes,
+            checks: self.inputs.checks,
+            inputs: self.inputs.values,
+            watched: self.inputs.watched,
+            overwritten: self.inputs.overwritten,
+            depth: self.depth,
+            snapshots,
+            causes: self.causes,
+            hosts: self.hosts,
+            loops: self.loops,
+        })
+    }
+}
+
+/// The snapshot, and the values that the graph must save for it. The host knows constants and inputs already.
+fn number_words(func: &Func, mut state: State) -> (Snapshot, Vec<Value>) {
+    let (mut words, mut saved, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
+    let mut number = |value: Value| {
+        *numbers.entry(value).or_insert_with(|| {
+            words.push(match func[value].op {
+                Op::Const(bits) => Word::Constant(bits),
+                Op::Input(word) => Word::Input(word),
+                _ => {
+                    saved.push(value);
+                    Word::Saved(saved.len() as u32 - 1)
+                }
+            });
+            Value::from_u32(words.len() as u32 - 1)
+        })
+    };
+    state.canonicalise();
+    state.visit(&mut |_, val| *val = val.map_words(&mut number));
+    (Snapshot { state, words }, saved)
+}
+
+/// A loop needs to collect only if it allocates, outside any inner loop or in one.
+fn drop_idle_collections(func: &mut Func) {
+    let cfg = Cfg::new(func);
+    for nest in &cfg.loops {
+        let allocates = |value: Value| func[value].op.allocates() || matches!(func[value].op, Op::Host(..));
+        if !nest.insts(func).any(allocates) {
+            let Func { blocks, values, .. } = func;
+            blocks[nest.header].insts.retain(|&value| !matches!(values[value].op, Op::Collect(_)));
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Reads live values while lifting, and records what each entry must check and pass in.
+
+use pyp_analyzer::ir::{Emit, Op, Ty};
+use rustc_hash::FxHashMap;
+
+use crate::lifter::{Flow, Lifter, Stop};
+use crate::live::{IteratorKind, Look, Path, Step};
+use crate::region::Check;
+use crate::state::{Frame, Link, Object};
+use crate::types::Type;
+use crate::value::Val;
+
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub checks: Vec<(Path, Check)>,
+    pub values: Vec<(Path, Type)>,
+    pub watched: Vec<Path>,
+    pub overwritten: Vec<Path>,
+    looks: FxHashMap<Path, Look>,
+    unboxed: FxHashMap<Path, Val>,
+    /// The first path to each watched object.
+    firsts: FxHashMap<usize, Path>,
+    words: u32,
+}
+
+impl Inputs {
+    pub fn overwrite(&mut self, path: Path) {
+        if !self.overwritten.contains(&path) {
+            self.overwritten.push(path);
+        }
+    }
+
+    fn check(&mut self, path: Path, check: Check) {
+        if !self.checks.contains(&(path, check)) {
+            self.checks.push((path, check));
+        }
+    }
+}
+
+impl Lifter<'_> {
+    pub(crate) fn path(&mut self, step: Step) -> Path {
+        self.profile.paths.add(step)
+    }
+
+    /// Looks at a value without relying on what is seen.
+    pub(crate) fn glance(&mut self, path: Path) -> Look {
+        *self.inputs.looks.entry(path).or_insert_with(|| self.live.look(&self.profile.paths, path))
+    }
+
+    pub(crate) fn look(&mut self, path: Path) -> Look {
+        let look = self.glance(path);
+        if !self.profile.paths.is_fixed(path) {
+            self.inputs.check(path, Check::Looks(look));
+        }
+        look
+    }
+
+    pub(crate) fn require_bound(&mut self, path: Path) {
+        if !self.profile.paths.is_fixed(path) {
+            self.inputs.check(path, Check::Bound);
+        }
+    }
+
+    pub(crate) fn is_taken_as_constant(&self, path: Path) -> bool {
+        self.inputs.checks.iter().any(|&(checked, check)| checked == path && matches!(check, Check::Bits(_)))
+    }
+
+    /// The one path that stands for a dict, a cell or an iterator, however it was reached.
+    pub(crate) fn canonical(&mut self, path: Path) -> Path {
+        let address = self.live.address(&self.profile.paths, path);
+        let first = *self.inputs.firsts.entry(address).or_insert_with(|| {
+            self.inputs.watched.push(path);
+            path
+        });
+        if first != path {
+            self.inputs.check(path, Check::Same(first));
+        }
+        first
+    }
+
+    /// Unboxes an entry's value if it is data, and finds the virtual object for one that was adopted.
+    pub(crate) fn resolve(&mut self, val: &Val) -> Val {
+        let &Val::Entry(path) = val else { return val.clone() };
+        match self.glance(path) {
+            Look::Data | Look::Unbound => self.unbox(path),
+            Look::Iterator(_) | Look::Generator { .. } => self.stand_in(path).unwrap_or_else(|| val.clone()),
+            _ => val.clone(),
+        }
+    }
+
+    /// Resolves a value, and stops to split it if it may have several types. A number stays whole.
+    pub(crate) fn narrow(&mut self, val: &Val) -> Flow<Val> {
+        match self.resolve(val) {
+            union @ Val::Union(..) => Err(Stop::Split(union)),
+            one => Ok(one),
+        }
+    }
+
+    /// What [`Lifter::resolve`] has given for this value, if anything.
+    pub(crate) fn known_value(&self, val: &Val) -> Val {
+        if let Val::Entry(path) = val { self.inputs.unboxed.get(path).unwrap_or(val).clone() } else { val.clone() }
+    }
+
+    /// The value at `path` as words: unboxed if it is data, and otherwise as a handle.
+    pub(crate) fn unbox(&mut self, path: Path) -> Val {
+        if let Some(val) = self.inputs.unboxed.get(&path) {
+            return val.clone();
+        }
+        let ty = self.input_type(path);
+        let first = self.inputs.words;
+        let mut words: Vec<_> = ty.words().iter().zip(first..).map(|(storage, word)| self.input(word, storage.ty())).collect();
+        self.inputs.words += words.len() as u32;
+        if matches!(ty, Type::Int | Type::Word | Type::Float)
+            && self.is_likely_constant(path)
+            && let Some(bits) = self.live.bits(&self.profile.paths, path)
+        {
+            self.inputs.check(path, Check::Bits(bits));
+            words[0] = self.func.floating(Op::Const(bits), if ty == Type::Float { Ty::Float } else { Ty::Int });
+        }
+        let val = Val::assemble(&ty, &self.profile.classes, &mut words.into_iter());
+        self.inputs.values.push((path, ty));
+        self.inputs.unboxed.insert(path, val.clone());
+        val
+    }
+
+    pub(crate) fn input_type(&mut self, path: Path) -> Type {
+        self.hints.eager.insert(path);
+        let profile = &mut *self.profile;
+        let ty = profile.inputs.entry(path).or_default();
+        if self.observed.insert(path) {
+            self.live.observe(&profile.paths, path, ty, &mut profile.classes);
+        }
+        ty.clone()
+    }
+
+    /// Globals that the region leaves alone, defaults, and the step of a range.
+    fn is_likely_constant(&mut self, path: Path) -> bool {
+        let paths = &self.profile.paths;
+        let likely = match paths.step(path) {
+            Step::Item(dict, _) => match paths.step(dict) {
+                Step::Dict(owner) => self.glance(owner) == Look::Module,
+                _ => true,
+            },
+            Step::Part(iterator, part) => part == 2 && self.glance(iterator) == Look::Iterator(IteratorKind::Range),
+            step => matches!(step, Step::Default(..) | Step::Constant(..)),
+        };
+        likely && !self.profile.varying.contains(&path)
+    }
+
+    fn stand_in(&mut self, path: Path) -> Option<Val> {
+        let address = self.live.address(&self.profile.paths, path);
+        let first = *self.inputs.firsts.get(&address)?;
+        let val = self.state.adopted.iter().find(|(adopted, _)| *adopted == first)?.1.clone();
+        self.canonical(path);
+        Some(val)
+    }
+
+    /// Asks for an iterator or generator of the VM to be adopted in the next pass. Returns whether it can be.
+    pub(crate) fn wants_adopted(&mut self, path: Path) -> bool {
+        let new = !self.hints.adopted.contains(&path) && self.can_adopt(path);
+        if new {
+            self.hints.adopted.push(path);
+            self.stale = true;
+        }
+        new
+    }
+
+    /// Makes a virtual object for an iterator or generator of the VM. Done only at the entry.
+    pub(crate) fn adopt(&mut self, path: Path) -> Option<Val> {
+        if !self.can_adopt(path) {
+            return None;
+        }
+        if let Some(known) = self.stand_in(path) {
+            return Some(known);
+        }
+        self.canonical(path);
+        let val = self.state.create(Object::Running);
+        self.state.adopted.push((path, val.clone()));
+        let Val::Virtual(id) = val else { unreachable!("just created") };
+        let part = |this: &mut Self, index: u32| {
+            let part = this.path(Step::Part(path, index));
+            this.adopt(part).unwrap_or(Val::Entry(part))
+        };
+        self.state.objects[id] = match self.look(path) {
+            Look::Iterator(kind) => {
+                let parts: Vec<_> = (0..part_count(kind)).map(|index| part(self, index)).collect();
+                Object::Iterator(kind, parts.iter().map(|val| self.resolve(val)).collect())
+            }
+            Look::Generator { code, pc, depth } => {
+                let count = self.code(code).locals as u32;
+                let mut locals: Vec<_> = (0..count + depth).map(|index| part(self, index)).collect();
+                locals.iter().for_each(|val| if let Val::Entry(path) = val { self.inputs.overwrite(*path) });
+                let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));
+                let globals = self.path(Step::GlobalsOf(function));
+                let (function, globals) = (Val::Entry(function), self.canonical(globals));
+                let frame = Frame { code, function, globals, pc, locals, stack, link: Link::Generator(id), peeling: 0 };
+                Object::Suspended { frame: Box::new(frame), consumer: None }
+            }
+            look => unreachable!("{look:?} cannot be adopted"),
+        };
+        Some(val)
+    }
+
+    fn can_adopt(&mut self, path: Path) -> bool {
+        let part = |this: &mut Self, index| this.path(Step::Part(path, index));
+        let inner = |this: &mut Self, index| {
+            let inner = part(this, index);
+            matches!(this.glance(inner), Look::Iterator(_)) && this.can_adopt(inner)
+        };
+        match self.glance(path) {
+            Look::Iterator(IteratorKind::Range) => true,
+            Look::Iterator(IteratorKind::Forward | IteratorKind::Backward) => {
+                let sequence = part(self, 0);
+                self.glance(sequence) == Look::Data && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
+            }
+            Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
+            Look::Iterator(IteratorKind::Zip(count)) => (0..count).all(|index| inner(self, index)),
+            Look::Generator { code, .. } => !self.code(code).cleans_up,
+            _ => false,
+        }
+    }
+}
+
+fn part_count(kind: IteratorKind) -> u32 {
+    match kind {
+        IteratorKind::Range => 3,
+        IteratorKind::Zip(count) => count,
+        _ => 2,
+    }
+}

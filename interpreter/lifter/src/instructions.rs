@@ -1,0 +1,213 @@
+//! Dispatches on the opcode, and does the instructions that only move values or jump.
+
+use std::rc::Rc;
+
+use pyp_analyzer::ir::{Emit, Op, Ty};
+use rustpython_compiler_core::bytecode::{BinaryOperator, CommonConstant, ComparisonOperator, ConvertValueOparg, IntrinsicFunction1, Opcode};
+
+use crate::builtin::Builtin;
+use crate::code::{Constant, Instr};
+use crate::host::{Doing, Guess};
+use crate::lifter::{Flow, Lifter, unsupported};
+use crate::live::{Example, Step};
+use crate::region::HostOp;
+use crate::types::{LONGEST_TUPLE, SeqKind, Type};
+use crate::value::Val;
+
+impl Lifter<'_> {
+    pub(crate) fn execute(&mut self, instr: Instr) -> Flow {
+        use Opcode::*;
+        let (arg, count) = (instr.arg, instr.arg as usize);
+        let (high, low) = (count >> 4, count & 15);
+        match instr.op {
+            Nop | NotTaken | Resume => Ok(()),
+            PopTop | PopIter | EndFor => self.replace(1, []),
+            PushNull => self.replace(0, [Val::Unbound]),
+            Copy => self.replace(0, [self.peek(count - 1)]),
+            Swap => {
+                let stack = &mut self.state.top_mut().stack;
+                let top = stack.len() - 1;
+                stack.swap(top, top + 1 - count);
+                Ok(())
+            }
+            LoadSmallInt | LoadConst | LoadCommonConstant => {
+                let val = self.load_constant(instr)?;
+                self.replace(0, [val])
+            }
+
+            LoadFast | LoadFastBorrow | LoadFastCheck => self.load_locals(&[count]),
+            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => self.load_locals(&[high, low]),
+            LoadFastAndClear => self.take_local(count),
+            StoreFast => self.store_local(count),
+            StoreFastStoreFast => self.store_local(high).and_then(|()| self.store_local(low)),
+            StoreFastLoadFast => self.store_and_load(high, low),
+            DeleteFast => self.delete_local(count),
+            MakeCell => self.make_cell(count),
+            CopyFreeVars => self.copy_free_variables(count),
+            LoadDeref => self.load_cell(count),
+            StoreDeref => self.store_cell(count),
+            LoadGlobal => self.load_global(count >> 1, arg & 1 == 1),
+            LoadName => self.load_name(count),
+            StoreGlobal => self.store_global(count, false),
+            StoreName => self.store_global(count, true),
+            LoadAttr => self.load_attribute(count >> 1, arg & 1 == 1),
+            StoreAttr => self.store_attribute(count),
+
+            JumpForward | JumpBackward | JumpBackwardNoInterrupt => self.jump(decoded(instr.target().ok_or(()))?),
+            PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone => self.jump_if(instr),
+            GetIter => self.apply(1, |this, operands| this.iterator(&operands[0], true)),
+            ForIter => self.for_iter(instr),
+            Call => self.call_instruction(count, false),
+            CallKw => self.call_instruction(count, true),
+            CallFunctionEx => self.call_unpacked(),
+            ReturnValue => self.return_value(),
+            ReturnGenerator => self.replace(0, [Val::None]),
+            YieldValue => self.yield_value(instr),
+            MakeFunction => self.make_function(),
+            SetFunctionAttribute => self.set_function_attribute(arg),
+
+            BinaryOp => match decoded(BinaryOperator::try_from(arg))? {
+                BinaryOperator::Subscr => self.apply(2, |this, operands| this.subscript(&operands[0], &operands[1])),
+                op => self.apply(2, |this, operands| this.binary_operator(op, &operands[0], &operands[1])),
+            },
+            UnaryNegative => self.apply(1, |this, operands| this.unary_operator(HostOp::Negative, &operands[0])),
+            UnaryInvert => self.apply(1, |this, operands| this.unary_operator(HostOp::Invert, &operands[0])),
+            ToBool | UnaryNot => {
+                let truth = self.truth(&self.peek(0))?;
+                let result = if instr.op == UnaryNot { self.not(truth) } else { truth };
+                self.replace(1, [Val::Bool(result)])
+            }
+            CompareOp => {
+                let op = decoded(ComparisonOperator::try_from(arg))?;
+                self.apply(2, |this, operands| this.compare(op, &operands[0], &operands[1]).map(Val::Bool))
+            }
+            IsOp => {
+                let same = self.is(&self.peek(1), &self.peek(0))?;
+                let result = if arg == 1 { self.not(same) } else { same };
+                self.replace(2, [Val::Bool(result)])
+            }
+            ContainsOp => self.contains(arg == 1),
+            CallIntrinsic1 => match decoded(IntrinsicFunction1::try_from(arg))? {
+                IntrinsicFunction1::UnaryPositive => self.apply(1, |this, it| this.unary_operator(HostOp::Positive, &it[0])),
+                IntrinsicFunction1::ListToTuple => self.apply(1, |this, it| this.copy_as(SeqKind::Tuple, &it[0])),
+                _ => unsupported("an intrinsic of the compiler"),
+            },
+
+            BuildTuple | BuildList => self.build_sequence(count, instr.op == BuildList),
+            BuildSlice => {
+                let mut parts = self.peek_many(count).into_iter().chain([Val::None]);
+                self.replace(count, [Val::Slice(Rc::new([(); 3].map(|()| parts.next().expect("two or three parts"))))])
+            }
+            BinarySlice => {
+                let result = self.operand(2).and_then(|seq| self.subscript(&seq, &self.slice_on_stack()))?;
+                self.replace(3, [result])
+            }
+            StoreSubscr => self.store_subscript(&self.peek(1), &self.peek(0), &self.peek(2)).and_then(|()| self.replace(3, [])),
+            StoreSlice => self.store_subscript(&self.peek(2), &self.slice_on_stack(), &self.peek(3)).and_then(|()| self.replace(4, [])),
+            DeleteSubscr => self.delete_subscript(&self.peek(1), &self.peek(0)).and_then(|()| self.replace(2, [])),
+            UnpackSequence => self.unpack(count),
+            ListAppend => self.append(&self.peek(count), &self.peek(0)).and_then(|()| self.replace(1, [])),
+            ListExtend => {
+                let (list, items) = (self.operand(count)?, self.operand(0)?);
+                if self.extend(&list, &items)? { self.replace(1, []) } else { unsupported("`*` on this kind of iterable") }
+            }
+
+            BuildMap => self.build_with_host(HostOp::BuildDict, 2 * count),
+            BuildSet => self.build_with_host(HostOp::BuildSet, count),
+            MapAdd => self.host_statement(HostOp::SetItem, &[self.peek(count + 1), self.peek(1), self.peek(0)]).and_then(|()| self.replace(2, [])),
+            SetAdd => self.host_statement(HostOp::SetAdd, &[self.peek(count), self.peek(0)]).and_then(|()| self.replace(1, [])),
+            SetUpdate => self.host_statement(HostOp::SetUpdate, &[self.peek(count), self.peek(0)]).and_then(|()| self.replace(1, [])),
+            FormatSimple => self.text_with_host(HostOp::Format, 1),
+            FormatWithSpec => self.text_with_host(HostOp::Format, 2),
+            ConvertValue => self.text_with_host(HostOp::Stringify(decoded(ConvertValueOparg::try_from(arg))?), 1),
+            BuildString => self.text_with_host(HostOp::Join, count),
+
+            RaiseVarargs | Reraise => crate::lifter::raises(),
+            LoadSpecial => unsupported("a `with` statement"),
+            ImportName => unsupported("an import"),
+            LoadBuildClass => unsupported("a class definition"),
+            Send | GetYieldFromIter | GetAwaitable => unsupported("`yield from` or `await`"),
+            MatchClass | MatchKeys | MatchMapping | MatchSequence => unsupported("this pattern"),
+            _ => unsupported("a rare instruction"),
+        }
+    }
+
+    /// Replaces the top `count` operands, each with one type, by what `work` makes of them.
+    fn apply(&mut self, count: usize, work: impl FnOnce(&mut Self, &[Val]) -> Flow<Val>) -> Flow {
+        let operands = self.peek_many(count).iter().map(|val| self.narrow(val)).collect::<Flow<Vec<_>>>()?;
+        let result = work(self, &operands)?;
+        self.replace(count, [result])
+    }
+
+    fn slice_on_stack(&self) -> Val {
+        Val::Slice(Rc::new([self.peek(1), self.peek(0), Val::None]))
+    }
+
+    fn load_constant(&mut self, instr: Instr) -> Flow<Val> {
+        let builtin = match instr.op {
+            Opcode::LoadSmallInt => return Ok(Val::Int(self.int(instr.arg.into()))),
+            Opcode::LoadConst => {
+                let unboxed = self.current_code().constants.get(instr.arg as usize).and_then(|constant| self.constant(constant, true));
+                return Ok(unboxed.unwrap_or_else(|| Val::Entry(self.path(Step::Constant(self.state.top().code, instr.arg)))));
+            }
+            _ => match decoded(CommonConstant::try_from(instr.arg))? {
+                CommonConstant::AssertionError => Builtin::AssertionError,
+                CommonConstant::NotImplementedError => Builtin::NotImplementedError,
+                CommonConstant::BuiltinTuple => Builtin::Tuple,
+                CommonConstant::BuiltinAll => Builtin::All,
+                CommonConstant::BuiltinAny => Builtin::Any,
+                CommonConstant::BuiltinList => Builtin::List,
+                CommonConstant::BuiltinSet => Builtin::Set,
+            },
+        };
+        Ok(Val::Entry(self.path(Step::Known(builtin))))
+    }
+
+    /// A tuple of strings stays an object, since it may be the names of a call's keywords.
+    fn constant(&mut self, constant: &Constant, with_text: bool) -> Option<Val> {
+        Some(match *constant {
+            Constant::None => Val::None,
+            Constant::Bool(truth) => Val::Bool(self.bool(truth)),
+            Constant::Int(value) => match i64::try_from(value) {
+                Ok(value) => Val::Int(self.int(value)),
+                Err(_) => Val::Word(self.func.floating(Op::Const(u64::try_from(value).ok()?), Ty::Int)),
+            },
+            Constant::Float(value) if !value.is_nan() => Val::Float(self.float(value)),
+            Constant::Complex(real, imaginary) => Val::Complex(self.float(real), self.float(imaginary)),
+            Constant::Text(ref text) if with_text && text.chars().count() == 1 => Val::Char(self.int(u32::from(text.chars().next()?).into())),
+            Constant::Tuple(ref items) if items.len() <= LONGEST_TUPLE => {
+                Val::Tuple(items.iter().map(|item| self.constant(item, false)).collect::<Option<_>>()?)
+            }
+            Constant::Slice(ref parts) => {
+                let [start, stop, step] = parts.each_ref().map(|part| self.constant(part, false));
+                Val::Slice(Rc::new([start?, stop?, step?]))
+            }
+            _ => return None,
+        })
+    }
+
+    fn jump_if(&mut self, instr: Instr) -> Flow {
+        let holds = match instr.op {
+            Opcode::PopJumpIfNone | Opcode::PopJumpIfNotNone => self.is(&self.peek(0), &Val::None)?,
+            _ => self.truth(&self.peek(0))?,
+        };
+        let stays = if matches!(instr.op, Opcode::PopJumpIfTrue | Opcode::PopJumpIfNone) { self.not(holds) } else { holds };
+        let target = decoded(instr.target().ok_or(()))?;
+        self.replace(1, [])?;
+        self.unless(stays, |this| this.jump(target))
+    }
+
+    fn build_with_host(&mut self, op: HostOp, count: usize) -> Flow {
+        let made = self.host_with_result(op, &self.peek_many(count), Type::Object(Example::default()))?;
+        self.replace(count, [made])
+    }
+
+    fn text_with_host(&mut self, op: HostOp, count: usize) -> Flow {
+        let text = self.host(op, &self.peek_many(count), Guess::Type(self.text_type()), Doing::Nothing)?;
+        self.replace(count, [text])
+    }
+}
+
+fn decoded<T, E>(argument: Result<T, E>) -> Flow<T> {
+    argument.or_else(|_| unsupported("an instruction that does not decode"))
+}

@@ -1,0 +1,205 @@
+//! Iterators. Those over ranges and native sequences are counters, and a generator's frame is run in place.
+
+use pyp_analyzer::ir::{Binary, Emit, Inst, Op, Ty, Value};
+
+use crate::code::Instr;
+use crate::host::{Doing, Guess};
+use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
+use crate::live::{IteratorKind, Sample};
+use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::state::{Frame, Object};
+use crate::types::Type;
+use crate::value::{ObjectId, Val};
+
+/// The index of an iterator that has ended, which must stay ended even if its list grows.
+const ENDED: i64 = 1 << 60;
+/// A loop is unrolled if its body, of at most this many code units, has no loop of its own.
+const SHORT_BODY: u32 = 250;
+const SHORT_RANGE: i64 = 4;
+
+impl Lifter<'_> {
+    /// `iter(val)`. If `looped_over`, nothing but the loop that follows will see it.
+    pub(crate) fn iterator(&mut self, val: &Val, looped_over: bool) -> Flow<Val> {
+        let zero = Val::Int(self.int(0));
+        let object = match *val {
+            Val::Range(words) => match self.short_range(words).filter(|_| looped_over && self.may_unroll()) {
+                Some(items) => Object::Unrolled(items, 0),
+                None => Object::Iterator(IteratorKind::Range, words.map(Val::Int).to_vec()),
+            },
+            Val::Tuple(_) if self.may_unroll() => Object::Unrolled(val.clone(), 0),
+            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) => Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero]),
+            Val::Virtual(id) if !matches!(self.state.objects[id], Object::Cell(_) | Object::Function { .. } | Object::Bound { .. }) => {
+                return Ok(val.clone());
+            }
+            Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
+            _ if val.is_opaque() => {
+                // The iterator takes the container's example, to guess its items from.
+                let example = self.example_of(val);
+                return self.host_with_result(HostOp::Iter, std::slice::from_ref(val), Type::Object(example));
+            }
+            _ => return raises(),
+        };
+        Ok(self.state.create(object))
+    }
+
+    fn short_range(&mut self, words: [Value; 3]) -> Option<Val> {
+        let [start, stop, step] = words.map(|word| self.func.int_constant(word));
+        let (start, stop) = (start?, stop?);
+        (step == Some(1) && stop.saturating_sub(start) <= SHORT_RANGE).then(|| Val::tuple((start..stop).map(|item| Val::Int(self.int(item)))))
+    }
+
+    /// Judges by the next loop in this function, or says yes if there is none, as for an argument of `sum`.
+    fn may_unroll(&mut self) -> bool {
+        let (code, pc) = (self.current_code(), self.state.top().pc);
+        let unrolled = self.state.objects.iter().filter(|object| matches!(object, Object::Unrolled(_, position) if *position > 0)).count();
+        let mut later = code.loops.iter().filter(|range| *range.start() >= pc);
+        let short = later.next().is_none_or(|next| {
+            next.end() - next.start() <= SHORT_BODY && later.next().is_none_or(|after| after.start() > next.end())
+        });
+        short && unrolled < 2
+    }
+
+    /// Whether an iterator steps without running a frame or asking the host.
+    pub(crate) fn is_simple(&self, iterator: &Val) -> bool {
+        matches!(*iterator, Val::Virtual(id) if matches!(self.state.objects[id], Object::Iterator(..) | Object::Unrolled(..)))
+    }
+
+    pub(crate) fn for_iter(&mut self, instr: Instr) -> Flow {
+        let (iterator, end) = (self.operand(0)?, instr.target().expect("a `FOR_ITER` jumps"));
+        let item = match iterator {
+            Val::Virtual(id) if self.is_simple(&iterator) => {
+                // Stepping changes the state as it goes, so any guard on the way must go back to before it.
+                self.ensure_checkpoint();
+                match self.step(id, end) {
+                    Err(Stop::HandBack(doubt)) => {
+                        let exit = self.exit(doubt);
+                        self.end(pyp_analyzer::ir::End::Exit(exit));
+                        return Err(Stop::Ended);
+                    }
+                    stepped => stepped?,
+                }
+            }
+            Val::Virtual(id) => return self.resume_generator(id, end),
+            Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
+            _ => {
+                let next = self.host(HostOp::Next, std::slice::from_ref(&iterator), Guess::From(iterator.clone(), Sample::Item), Doing::Once(0))?;
+                let Val::Union(tag, all) = next else { unreachable!("an item or the end") };
+                let more = self.with_int(Binary::Ne, tag, 0);
+                self.unless(more, |this| this.jump(end))?;
+                match &all[1..] {
+                    [] => unreachable!("an item of unknown type is handed back"),
+                    [only] => only.clone(),
+                    several => Val::Union(self.with_int(Binary::Sub, tag, 1), several.into()),
+                }
+            }
+        };
+        self.replace(0, [item])
+    }
+
+    fn resume_generator(&mut self, id: ObjectId, end: u32) -> Flow {
+        let (frame, consumer) = match &self.state.objects[id] {
+            Object::Suspended { frame, consumer } => (Frame::clone(frame), *consumer),
+            Object::Finished(_) => return self.jump(end),
+            _ => return raises(),
+        };
+        if self.state.frames.len() > 32 {
+            return unsupported("so long a chain of generators");
+        }
+        self.ensure_checkpoint();
+        let mut frame = frame;
+        if frame.pc > 0 {
+            frame.stack.push(Val::None);
+        }
+        if consumer != Some(self.state.top().spot()) {
+            frame.peeling = self.code(frame.code).loops_around(frame.pc).count();
+        }
+        self.state.objects[id] = Object::Running;
+        self.enter_frame(frame)
+    }
+
+    /// Gives the next item, and sends control to `end` where there is none.
+    fn step(&mut self, id: ObjectId, end: u32) -> Flow<Val> {
+        let (kind, mut parts) = match self.state.objects[id].clone() {
+            Object::Iterator(kind, parts) => (kind, parts),
+            Object::Unrolled(Val::Tuple(items), position) if position < items.len() => {
+                self.state.objects[id] = Object::Unrolled(Val::Tuple(items.clone()), position + 1);
+                return Ok(items[position].clone());
+            }
+            Object::Unrolled(Val::Tuple(_), _) => return self.jump(end),
+            _ => return unsupported("this iterator"),
+        };
+        let inner = |this: &mut Self, val: &Val| if let Val::Virtual(id) = *val { this.step(id, end) } else { unsupported("this iterator") };
+        let (item, changed, next) = match (kind, &parts[..]) {
+            (IteratorKind::Range, &[Val::Int(next), Val::Int(stop), Val::Int(step)]) => {
+                let item = self.step_range(next, stop, step, end)?;
+                (Val::Int(item), 0, self.add(item, step))
+            }
+            (IteratorKind::Forward, &[ref sequence, Val::Int(position)]) => {
+                let len = self.length(sequence)?;
+                let more = self.unfolded(Binary::Lt, position, len);
+                self.unless(more, |this| {
+                    this.state.objects[id] = Object::Iterator(kind, vec![sequence.clone(), Val::Int(this.int(ENDED))]);
+                    this.jump(end)
+                })?;
+                let index = self.emit(Op::Within(0, i64::MAX), &[position], Ty::Int);
+                let index = self.emit(Op::Below, &[index, len], Ty::Int);
+                (self.item(sequence, index)?, 1, self.with_int(Binary::Add, index, 1))
+            }
+            (IteratorKind::Backward, &[ref sequence, Val::Int(position)]) => {
+                let (len, zero) = (self.length(sequence)?, self.int(0));
+                let more = self.unfolded(Binary::Le, zero, position);
+                self.unless(more, |this| this.jump(end))?;
+                let inside = self.binary(Binary::ULt, position, len);
+                let index = self.guard_value(inside, position, Doubt::Raises)?;
+                (self.item(sequence, index)?, 1, self.with_int(Binary::Sub, index, 1))
+            }
+            (IteratorKind::Enumerate, &[ref items, Val::Int(count)]) => {
+                let item = inner(self, items)?;
+                // It starts far from the limit, and could not be counted up to it.
+                let count = self.emit(Op::Within(-ENDED, ENDED), &[count], Ty::Int);
+                (Val::tuple([Val::Int(count), item]), 1, self.with_int(Binary::Add, count, 1))
+            }
+            (IteratorKind::Zip(_), all) => return Ok(Val::tuple(all.iter().map(|one| inner(self, one)).collect::<Flow<Vec<_>>>()?)),
+            _ => return unsupported("an iterator over values of several types"),
+        };
+        parts[changed] = Val::Int(next);
+        self.state.objects[id] = Object::Iterator(kind, parts);
+        Ok(item)
+    }
+
+    /// A range's three numbers are all within `2**61`, so stepping past its end cannot overflow.
+    fn step_range(&mut self, next: Value, stop: Value, step: Value, end: u32) -> Flow<Value> {
+        let zero = self.int(0);
+        let upward = self.lt(zero, step);
+        if self.func.constant(upward).is_none() && self.learned(Doubt::Range) {
+            let (below, above) = (self.lt(next, stop), self.lt(stop, next));
+            let more = self.select(upward, below, above);
+            self.unless(more, |this| this.jump(end))?;
+            return Ok(next);
+        }
+        if self.func.constant(upward) == Some(0) {
+            let more = self.unfolded(Binary::Lt, stop, next);
+            self.unless(more, |this| this.jump(end))?;
+            let least = self.func.int_constant(stop).map_or(-2 * ENDED, |stop| stop + 1);
+            return Ok(self.emit(Op::Within(least, 2 * ENDED), &[next], Ty::Int));
+        }
+        self.guard(upward, Doubt::Range)?;
+        let more = self.unfolded(Binary::Lt, next, stop);
+        self.unless(more, |this| this.jump(end))?;
+        let item = self.emit(Op::Within(-2 * ENDED, 2 * ENDED), &[next], Ty::Int);
+        Ok(self.emit(Op::Below, &[item, stop], Ty::Int))
+    }
+
+    /// A loop's test that is left for the optimiser to fold, so that the first pass already sees both of its ways.
+    fn unfolded(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let test = self.func.values.push(Inst { op: Op::Binary(op), args: [a, b].into_iter().collect(), ty: Ty::Bool, wide: false });
+        self.func.blocks[self.block].insts.push(test);
+        test
+    }
+
+    pub(crate) fn iterators(&mut self, iterables: &[Val]) -> Flow<Vec<Val>> {
+        let iterables = iterables.iter().map(|val| self.narrow(val)).collect::<Flow<Vec<_>>>()?;
+        iterables.iter().map(|val| self.iterator(val, false)).collect()
+    }
+}

@@ -1,0 +1,163 @@
+//! How the lifter sees the running program: paths to live values, and what the host can say about them.
+//!
+//! Compiled code never runs Python code, so what is at a path when a region is entered can change only by the
+//! region's own doing. Everything learnt here is checked again at each entry, and never inside the region.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::builtin::{Builtin, Native};
+use crate::code::{Code, CodeId, Name};
+use crate::types::{Classes, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Path(pub u32);
+
+/// An object that the host keeps during one compilation, to guess types from. 0 is none. It is a hint, so all are equal.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Example(pub u32);
+
+impl PartialEq for Example {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// The last step of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// In the frame that is taken over.
+    Local(u32),
+    Stack(u32),
+    Globals,
+    /// That frame's names, at module level or in a class body.
+    Names,
+
+    /// The same in every entry.
+    Constant(CodeId, u32),
+    Known(Builtin),
+    Prelude(&'static str),
+    Pinned(u32),
+
+    Builtins,
+    /// Of a dict that holds variables or attributes.
+    Item(Path, Name),
+    /// Of a module or an instance.
+    Dict(Path),
+    Contents(Path),
+    Type(Path),
+    /// Of a class or its bases, with no descriptor applied.
+    Member(Path, Name),
+    Getter(Path),
+
+    /// Of a function.
+    GlobalsOf(Path),
+    Closure(Path, u32),
+    /// For the parameter with this index.
+    Default(Path, u32),
+    /// Of a bound method, or the function of a generator.
+    Callee(Path),
+    Receiver(Path),
+
+    /// Of an iterator, as [`IteratorKind`] lists them, or of a generator: its locals, then its stack.
+    Part(Path, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Look {
+    Unbound,
+    /// A number, a string, or a container that may be adopted.
+    Data,
+    /// 2 to this power, too large for a word.
+    Power(u32),
+    Native(Native),
+    Function(CodeId),
+    Code(CodeId),
+    Bound,
+    Module,
+    /// `plain` if its instances' attributes are looked up and set in the default way.
+    Class { plain: bool, has_dict: bool },
+    Property,
+    /// Has a `__get__` or `__set__` of some other kind.
+    Descriptor,
+    /// An exact `dict`.
+    Dict,
+    Iterator(IteratorKind),
+    /// Suspended, or not yet started.
+    Generator { code: CodeId, pc: u32, depth: u32 },
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IteratorKind {
+    /// Its parts are the next value, the stop and the step.
+    Range,
+    /// A sequence, and the next index.
+    Forward,
+    Backward,
+    /// An iterator, and the next count.
+    Enumerate,
+    /// This many iterators.
+    Zip(u32),
+}
+
+/// What a result should be guessed from.
+#[derive(Clone, Copy, Debug)]
+pub enum Sample {
+    Itself,
+    Attribute(Name),
+    /// What iterating gives.
+    Item,
+    /// What a subscript gives.
+    Value,
+}
+
+pub trait Live {
+    fn code(&mut self, id: CodeId) -> Rc<Code>;
+    fn look(&mut self, paths: &Paths, path: Path) -> Look;
+    fn address(&mut self, paths: &Paths, path: Path) -> usize;
+    /// The bits of an int or a float.
+    fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64>;
+    /// Widens `ty` to hold the value. Sequences that are reached twice get one class.
+    fn observe(&mut self, paths: &Paths, path: Path, ty: &mut Type, classes: &mut Classes);
+    fn example(&mut self, paths: &Paths, path: Path) -> Example;
+    /// Widens `ty` to hold a few values of this kind from the example.
+    fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes);
+    /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.
+    fn pin(&mut self, example: Example, its_type: bool) -> Option<u32>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Paths {
+    steps: Vec<Step>,
+    known: FxHashMap<Step, Path>,
+}
+
+impl Paths {
+    pub fn add(&mut self, step: Step) -> Path {
+        *self.known.entry(step).or_insert_with(|| {
+            self.steps.push(step);
+            Path(self.steps.len() as u32 - 1)
+        })
+    }
+
+    pub fn step(&self, path: Path) -> Step {
+        self.steps[path.0 as usize]
+    }
+
+    pub fn count(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether the path gives the same object at every entry.
+    pub fn is_fixed(&self, path: Path) -> bool {
+        match self.step(path) {
+            Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Builtins => true,
+            Step::Member(class, _) => matches!(self.step(class), Step::Known(_)),
+            Step::GlobalsOf(function) => self.is_fixed(function),
+            Step::Default(function, _) => matches!(self.step(function), Step::Prelude(_)),
+            _ => false,
+        }
+    }
+}

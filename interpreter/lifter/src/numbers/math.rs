@@ -1,0 +1,144 @@
+//! The builtins and the functions of `math` that take numbers.
+
+use pyp_analyzer::ir::{Binary, Emit, Math, Op, Ty, Unary, Value};
+use rustpython_compiler_core::bytecode::BinaryOperator;
+
+use crate::builtin::Builtin;
+use crate::lifter::{Flow, Lifter, Stop};
+use crate::profile::Doubt;
+use crate::value::Val;
+
+impl Lifter<'_> {
+    /// All the arguments are numbers. `None` if there is no fast form.
+    pub(crate) fn numeric_builtin(&mut self, builtin: Builtin, args: &[Val]) -> Flow<Option<Val>> {
+        use Builtin::*;
+        Ok(Some(match (builtin, args) {
+            (Abs, &[Val::Float(x)]) => Val::Float(self.unary(Unary::FAbs, x)),
+            (Abs, &[Val::Number { is_int, value }]) => Val::Number { is_int, value: self.unary(Unary::FAbs, value) },
+            (Abs, [word @ Val::Word(_)]) => word.clone(),
+            (Abs, &[Val::Complex(x, y)]) => {
+                let size = self.math(Math::Hypot, &[x, y]);
+                Val::Float(self.finite(size)?)
+            }
+            (Complex, [complex @ Val::Complex(..)]) => complex.clone(),
+            (Conjugate, &[Val::Complex(x, y)]) => Val::Complex(x, self.unary(Unary::FNeg, y)),
+            (Pow, [base, exponent]) => return self.arithmetic(BinaryOperator::Power, base, exponent),
+            (Divmod, [a, b]) if a.is_real() && b.is_real() => {
+                let parts = [self.arithmetic(BinaryOperator::FloorDivide, a, b)?, self.arithmetic(BinaryOperator::Remainder, a, b)?];
+                let [Some(quotient), Some(remainder)] = parts else { return Ok(None) };
+                Val::tuple([quotient, remainder])
+            }
+            (Int | Trunc | Floor | Ceil | Round, [int @ (Val::Int(_) | Val::Word(_) | Val::Big(..))]) => int.clone(),
+            (Round, [number @ Val::Number { .. }, _]) => return Err(Stop::Split(number.clone())),
+            (Round, &[Val::Float(x), Val::Int(digits)]) => {
+                let (modest, x) = (self.between(digits, 0, 22), self.finite(x)?);
+                self.guard(modest, Doubt::Unusual)?;
+                Val::Float(self.math(Math::RoundDigits, &[x, digits]))
+            }
+            (Abs | Pow | Gcd | Isqrt | BitLength | BitCount | Chr, _) => {
+                let ints = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<_>>>>()?;
+                return ints.map_or(Ok(None), |ints| self.of_ints(builtin, &ints));
+            }
+            _ => {
+                let floats = args.iter().map(|arg| self.as_float(arg)).collect::<Flow<Option<Vec<_>>>>()?;
+                return floats.map_or(Ok(None), |floats| self.of_floats(builtin, &floats));
+            }
+        }))
+    }
+
+    fn of_ints(&mut self, builtin: Builtin, args: &[Value]) -> Flow<Option<Val>> {
+        let zero = self.int(0);
+        Ok(Some(Val::Int(match (builtin, args) {
+            (Builtin::Abs | Builtin::BitLength | Builtin::BitCount, &[x]) => {
+                let ordinary = self.with_int(Binary::Ne, x, i64::MIN);
+                self.guard(ordinary, Doubt::Unusual)?;
+                let minus = self.sub(zero, x);
+                let size = self.max(x, minus);
+                let size = self.emit(Op::Within(0, i64::MAX), &[size], Ty::Int);
+                match builtin {
+                    Builtin::Abs => size,
+                    Builtin::BitCount => self.unary(Unary::CountOnes, size),
+                    _ => {
+                        let (all, unused) = (self.int(64), self.unary(Unary::LeadingZeros, size));
+                        self.sub(all, unused)
+                    }
+                }
+            }
+            (Builtin::Pow, &[base, exponent, modulus]) => {
+                let (exponent, positive) = (self.natural(exponent, Doubt::Unusual)?, self.lt(zero, modulus));
+                self.guard(positive, Doubt::Unusual)?;
+                self.math(Math::PowMod, &[base, exponent, modulus])
+            }
+            (Builtin::Gcd, [_, _]) => {
+                let divisor = self.math(Math::Gcd, args);
+                self.natural(divisor, Doubt::Unusual)?
+            }
+            (Builtin::Isqrt, &[x]) => {
+                let x = self.natural(x, Doubt::Raises)?;
+                let root = self.math(Math::Isqrt, &[x]);
+                self.emit(Op::Within(0, u32::MAX.into()), &[root], Ty::Int)
+            }
+            (Builtin::Chr, &[code]) => {
+                let valid = self.between(code, 0, u32::from(char::MAX).into());
+                return self.guard_value(valid, code, Doubt::Raises).map(|code| Some(Val::Char(code)));
+            }
+            _ => return Ok(None),
+        })))
+    }
+
+    fn of_floats(&mut self, builtin: Builtin, args: &[Value]) -> Flow<Option<Val>> {
+        use Builtin::*;
+        let zero = self.float(0.0);
+        let whole = |this: &mut Self, op, x| {
+            let x = this.unary(op, x);
+            this.truncate(x).map(|int| Some(Val::Int(int)))
+        };
+        let result = match (builtin, args) {
+            (Int | Trunc, &[x]) => return self.truncate(x).map(|int| Some(Val::Int(int))),
+            (Floor, &[x]) => return whole(self, Unary::Floor, x),
+            (Ceil, &[x]) => return whole(self, Unary::Ceil, x),
+            (Round, &[x]) => return whole(self, Unary::Nearest, x),
+            (Complex, &[x]) => Val::Complex(x, zero),
+            (Complex, &[x, y]) => Val::Complex(x, y),
+            (Float, &[x]) => Val::Float(x),
+            (IsNan, &[x]) => Val::Bool(self.binary(Binary::FNe, x, x)),
+            (IsFinite, &[x]) => Val::Bool(self.is_finite(x)),
+            (IsInf, &[x]) => {
+                let size = self.unary(Unary::FAbs, x);
+                Val::Bool(self.with_float(Binary::FEq, size, f64::INFINITY))
+            }
+            (Fabs, &[x]) => Val::Float(self.unary(Unary::FAbs, x)),
+            (CopySign, &[x, y]) => Val::Float(self.binary(Binary::CopySign, x, y)),
+            (Radians, &[x]) => Val::Float(self.with_float(Binary::FMul, x, std::f64::consts::PI / 180.0)),
+            (Degrees, &[x]) => Val::Float(self.with_float(Binary::FMul, x, 180.0 / std::f64::consts::PI)),
+            (Sqrt, &[x]) => {
+                let in_domain = self.binary(Binary::FLe, zero, x);
+                self.guard(in_domain, Doubt::Unusual)?;
+                Val::Float(self.unary(Unary::Sqrt, x))
+            }
+            (Libm(Math::Pow), &[x, y]) => Val::Float(self.power(x, y)?),
+            _ => {
+                let Some(result) = self.routine(builtin, args)? else { return Ok(None) };
+                Val::Float(self.finite(result)?)
+            }
+        };
+        Ok(Some(result))
+    }
+
+    /// The functions that are right wherever their result is finite.
+    fn routine(&mut self, builtin: Builtin, args: &[Value]) -> Flow<Option<Value>> {
+        Ok(Some(match (builtin, args) {
+            (Builtin::Fma, [_, _, _]) => self.emit(Op::Fma, args, Ty::Float),
+            (Builtin::Hypot, [_, _]) => self.math(Math::Norm2, args),
+            (Builtin::Hypot, [_, _, _]) => self.math(Math::Norm3, args),
+            (Builtin::Log, [_]) => self.math(Math::Log, args),
+            (Builtin::Log, &[x, base]) => {
+                let (top, bottom) = (self.math(Math::Log, &[x]), self.math(Math::Log, &[base]));
+                let bottom = self.finite(bottom)?;
+                self.fdiv(top, bottom)
+            }
+            (Builtin::Libm(routine), _) if routine.signature().0.len() == args.len() => self.math(routine, args),
+            _ => return Ok(None),
+        }))
+    }
+}

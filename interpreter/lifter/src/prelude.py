@@ -1,0 +1,195 @@
+"""Python versions of the builtins that loop, for the lifter to inline.
+
+Each does what CPython's does, in the same order. Anything out of the ordinary, such as an empty argument, is left
+to the real builtin, so that errors keep its wording. These frames never show in a traceback: the host removes those
+of the functions, and the generators remove their own. The host also gives this module its own copy of the builtins.
+"""
+
+from math import isfinite
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+MISSING: Any = object()
+
+
+def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
+    items = iter(iterable)
+    total = start
+    if type(total) is int and -(2**63) <= total <= 2**63 - 1:
+        for item in items:
+            total = total + item
+            if type(item) is not int and type(item) is not bool:
+                break
+            if not -(2**63) <= item <= 2**63 - 1 or not -(2**63) <= total <= 2**63 - 1:
+                break
+        else:
+            return total
+    if type(total) is float:
+        lost = 0.0
+        for item in items:
+            if type(item) is not float and not isinstance(item, int):
+                total = (total + lost if lost and isfinite(lost) else total) + item
+                break
+            term = item if type(item) is float else float(item if type(item) is int else int.__index__(item))
+            rounded = total + term
+            large, small = (total, term) if abs(total) >= abs(term) else (term, total)
+            lost += large - rounded + small
+            total = rounded
+        else:
+            return total + lost if lost and isfinite(lost) else total
+    if type(total) is complex:
+        return sum(items, total)
+    for item in items:
+        total = total + item
+    return total
+
+
+def min_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
+    items = iter(iterable)
+    for best in items:
+        least = best if key is None else key(best)
+        for item in items:
+            rank = item if key is None else key(item)
+            if rank < least:
+                best, least = item, rank
+        return best
+    return min(()) if default is MISSING else default
+
+
+def max_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
+    items = iter(iterable)
+    for best in items:
+        most = best if key is None else key(best)
+        for item in items:
+            rank = item if key is None else key(item)
+            if rank > most:
+                best, most = item, rank
+        return best
+    return max(()) if default is MISSING else default
+
+
+def any_of(iterable: Iterable[Any]) -> bool:
+    for item in iterable:
+        if item:
+            return True
+    return False
+
+
+def all_of(iterable: Iterable[Any]) -> bool:
+    for item in iterable:
+        if not item:
+            return False
+    return True
+
+
+def next_of(items: Iterator[Any], default: Any = MISSING) -> Any:
+    for item in items:
+        return item
+    return next(iter(())) if default is MISSING else default
+
+
+def list_of(iterable: Iterable[Any]) -> list[Any]:
+    return [item for item in iterable]
+
+
+def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple([item for item in iterable])
+
+
+def sorted_of(iterable: Iterable[Any], *, reverse: bool = False) -> list[Any]:
+    items = list(iterable)
+    items.sort(reverse=reverse)
+    return items
+
+
+def join_of(separator: str, iterable: Iterable[str]) -> str:
+    return separator.join([item for item in iterable])
+
+
+def extend_with(target: list[Any], iterable: Iterable[Any]) -> None:
+    for item in iterable:
+        target.append(item)
+
+
+# One-item tuples compare as the items of a list do: by identity first, which matters for NaN.
+def contains(sequence: Iterable[Any], wanted: Any) -> bool:
+    for item in sequence:
+        if (item,) == (wanted,):
+            return True
+    return False
+
+
+def count_of(sequence: Iterable[Any], wanted: Any) -> int:
+    count = 0
+    for item in sequence:
+        if (item,) == (wanted,):
+            count += 1
+    return count
+
+
+def index_of(sequence: list[Any], wanted: Any) -> int:
+    for index, item in enumerate(sequence):
+        if (item,) == (wanted,):
+            return index
+    return sequence.index(wanted, len(sequence))
+
+
+def remove_from(sequence: list[Any], wanted: Any) -> None:
+    for index in range(len(sequence)):
+        if (sequence[index],) == (wanted,):
+            del sequence[index]
+            return
+    list.remove([], wanted)
+
+
+def unlisted(error: BaseException) -> None:
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+
+
+def mapping(function: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
+    try:
+        for item in items:
+            yield function(item)
+    except StopIteration:
+        return
+    except BaseException as error:
+        unlisted(error)
+        raise
+
+
+def filtering(function: Callable[[Any], Any] | None, items: Iterator[Any]) -> Iterator[Any]:
+    try:
+        for item in items:
+            if item if function is None else function(item):
+                yield item
+    except StopIteration:
+        return
+    except BaseException as error:
+        unlisted(error)
+        raise
+
+
+def enumerating(items: Iterator[Any], count: int) -> Iterator[tuple[int, Any]]:
+    try:
+        for item in items:
+            yield count, item
+            count += 1
+    except BaseException as error:
+        unlisted(error)
+        raise
+
+
+def zipping(left: Iterator[Any], right: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+    try:
+        for first in left:
+            for second in right:
+                yield first, second
+                break
+            else:
+                return
+    except BaseException as error:
+        unlisted(error)
+        raise

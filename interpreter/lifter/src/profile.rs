@@ -1,0 +1,132 @@
+//! What is remembered between compilations of one region: types seen, and speculations that failed.
+
+use pyp_analyzer::ir::Class;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::code::CodeId;
+use crate::live::{Path, Paths};
+use crate::types::{Classes, Type};
+
+/// An instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Spot {
+    pub code: CodeId,
+    pub pc: u32,
+}
+
+/// An instruction with the calls that led to it, and a number that tells apart what it needs.
+pub type Origin = (SmallVec<[Spot; 4]>, u32);
+
+/// Why compiled code hands back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Doubt {
+    #[error("the code ended")]
+    Returned,
+    #[error("a signal or another thread needed attention")]
+    Interrupted,
+    #[error("an operation was about to raise")]
+    Raises,
+    #[error("{0} has no compiled form")]
+    Unsupported(&'static str),
+    #[error("an operation needed Python code, or gave a type not seen before")]
+    Host(u32),
+
+    // Each of these is a speculation, which is not made again where it failed.
+    #[error("an integer outgrew 64 bits")]
+    Overflow,
+    #[error("a big integer had to be made")]
+    BigInt,
+    #[error("an index was negative or out of range")]
+    Index,
+    #[error("a range was very long, or had an unexpected step")]
+    Range,
+    #[error("an operand was out of the ordinary")]
+    Unusual,
+    #[error("an object had another type, or another function was called")]
+    Polymorphic,
+    #[error("an integer could not share a variable or list with other numbers")]
+    Numbers,
+    #[error("a character was not ASCII")]
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub spot: Spot,
+    pub doubt: Doubt,
+    /// The spot is in the prelude, where what fails for one caller says nothing about others.
+    pub in_prelude: bool,
+}
+
+/// Speculations that failed. With `true`: only that the check must not be moved out of its loop.
+#[derive(Default)]
+pub struct Lessons(FxHashSet<(Spot, Doubt, bool)>);
+
+impl Lessons {
+    pub(crate) fn has(&self, spot: Spot, doubt: Doubt, hoisted: bool) -> bool {
+        self.0.contains(&(spot, doubt, hoisted))
+    }
+
+    /// Whether this has failed anywhere in that code.
+    pub(crate) fn has_in(&self, code: CodeId, doubt: Doubt) -> bool {
+        self.has(Spot { code, pc: u32::MAX }, doubt, false)
+    }
+}
+
+pub struct Profile {
+    pub paths: Paths,
+    pub classes: Classes,
+    /// Paths whose value was taken as a constant, and then changed.
+    pub varying: FxHashSet<Path>,
+    /// Take results of unknown type as handles, and not as a reason to learn the type and compile again.
+    pub impatient: bool,
+    pub(crate) inputs: FxHashMap<Path, Type>,
+    pub(crate) results: FxHashMap<Origin, Type>,
+    pub(crate) made: FxHashMap<Origin, Class>,
+    pub(crate) lessons: Lessons,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::with(Classes::new(false), Lessons::default())
+    }
+}
+
+impl Profile {
+    fn with(classes: Classes, lessons: Lessons) -> Self {
+        let (paths, varying, inputs, results, made) = Default::default();
+        Self { paths, classes, varying, impatient: false, inputs, results, made, lessons }
+    }
+
+    /// Forgets the types seen, but not the lessons.
+    pub fn forget_types(&mut self) {
+        *self = Self::with(Classes::new(self.classes.separate_numbers), std::mem::take(&mut self.lessons));
+    }
+
+    /// Takes note of a failed guard. Returns whether compiling again would give other code.
+    pub fn learn(&mut self, cause: Cause, hoisted: bool, shared: &mut Lessons) -> bool {
+        let lessons = if cause.in_prelude { &mut self.lessons } else { shared };
+        match cause.doubt {
+            _ if hoisted => drop(lessons.0.insert((cause.spot, cause.doubt, true))),
+            Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => return false,
+            Doubt::Text => self.classes.widen_text(),
+            Doubt::Numbers => {
+                self.classes.separate_numbers = true;
+                self.forget_types();
+            }
+            doubt => lessons.0.extend([cause.spot, Spot { pc: u32::MAX, ..cause.spot }].map(|spot| (spot, doubt, false))),
+        }
+        true
+    }
+
+    /// Lets `widen` change the type that a host operation is expected to give. Returns whether anything changed.
+    pub fn widen_result(&mut self, origin: &Origin, widen: impl FnOnce(&mut Type, &mut Classes)) -> bool {
+        let ty = self.results.entry(origin.clone()).or_default();
+        let before = ty.clone();
+        self.classes.changed = false;
+        widen(ty, &mut self.classes);
+        self.classes.changed || *ty != before
+    }
+}

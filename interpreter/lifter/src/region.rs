@@ -1,0 +1,118 @@
+//! What lifting gives: a graph, and all that the host needs to enter it, serve it and take back its frames.
+
+use pyp_analyzer::ir::Func;
+use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
+
+use crate::code::Name;
+use crate::live::{Look, Path, Paths};
+use crate::profile::{Cause, Origin, Spot};
+use crate::state::State;
+use crate::types::{Classes, Type};
+use crate::value::Val;
+
+pub struct Region {
+    pub func: Func,
+    pub paths: Paths,
+    pub classes: Classes,
+    /// What must hold at each entry.
+    pub checks: Vec<(Path, Check)>,
+    /// The values that fill the graph's input words, in order.
+    pub inputs: Vec<(Path, Type)>,
+    /// Dicts, cells and iterators whose contents the region keeps to itself. No two may be one object.
+    pub watched: Vec<Path>,
+    /// Variables that the region may overwrite. Dropping what they hold must run no finaliser.
+    pub overwritten: Vec<Path>,
+    /// The most frames that are inlined at once.
+    pub depth: usize,
+
+    /// These are indexed by the numbers in the graph's states, exits, host operations and loop headers.
+    pub snapshots: Vec<Snapshot>,
+    pub causes: Vec<Cause>,
+    pub hosts: Vec<HostSite>,
+    pub loops: Vec<SourceLoop>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    Looks(Look),
+    /// An int or a float with these bits. Its type is among the inputs.
+    Bits(u64),
+    Same(Path),
+    Bound,
+}
+
+/// A state whose words are indexes into `words`.
+pub struct Snapshot {
+    pub state: State,
+    pub words: Vec<Word>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Word {
+    /// This value of the graph's state.
+    Saved(u32),
+    Input(u32),
+    Constant(u64),
+}
+
+/// A loop of the user's code. One in the prelude counts as the call that led to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLoop {
+    pub spot: Spot,
+    pub unrolled: bool,
+}
+
+/// An operation that the host performs on the VM's objects, if it can do so without running Python code.
+pub struct HostSite {
+    pub op: HostOp,
+    /// Their words are indexes into the words passed.
+    pub operands: Vec<Val>,
+    pub result: Type,
+    pub origin: Origin,
+    /// For one that cannot be repeated: how many operands its instruction pops, and the next instruction.
+    /// If it gives an unexpected type, the host finishes that instruction when it takes the frames back.
+    pub completion: Option<(usize, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HostOp {
+    /// Gives its operand, as the result's type.
+    Convert,
+    Binary(BinaryOperator),
+    Compare(ComparisonOperator),
+    Negative,
+    Positive,
+    Invert,
+    Truth,
+    Is,
+    /// `container, item`.
+    Contains,
+    Len,
+    Type,
+    /// `container, key [, value]`.
+    GetItem,
+    SetItem,
+    DeleteItem,
+    GetAttribute(Name),
+    SetAttribute(Name),
+    /// Declines if the instance has its own attribute of this name.
+    Lacks(Name),
+    /// `callable, arguments..., names of the last ones`.
+    Call,
+    Iter,
+    /// Gives an unbound value at the end.
+    Next,
+    /// Gives a tuple of this many items.
+    Unpack(u32),
+    /// `value, specification`.
+    Format,
+    Stringify(ConvertValueOparg),
+    Join,
+    BuildDict,
+    BuildSet,
+    /// `list, item`.
+    Append,
+    /// `set, item`, or `set, items`.
+    SetAdd,
+    SetUpdate,
+}

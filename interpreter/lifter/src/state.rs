@@ -1,0 +1,212 @@
+//! The interpreter's state as the lifter follows it: frames, variables kept out of their dicts, and virtual objects.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::code::CodeId;
+use crate::live::{IteratorKind, Path};
+use crate::profile::Spot;
+use crate::value::{ObjectId, Val};
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The frame that was taken over, then those that were inlined.
+    pub frames: Vec<Frame>,
+    pub objects: Vec<Object>,
+    /// The globals, attributes and cells that were assigned.
+    pub places: BTreeMap<Path, Val>,
+    /// Iterators and generators of the VM, with the virtual objects that stand for them.
+    pub adopted: Vec<(Path, Val)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub code: CodeId,
+    pub function: Val,
+    pub globals: Path,
+    pub pc: u32,
+    pub locals: Vec<Val>,
+    pub stack: Vec<Val>,
+    pub link: Link,
+    /// How many of the loops around `pc` were entered in the middle. Until its header is reached, such a loop's code
+    /// is a copy of its own, so that the loop proper has one way in.
+    pub(crate) peeling: usize,
+}
+
+/// How a frame's result gets to the frame below, which waits at the instruction that needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    Root,
+    /// It replaces this many operands, of which the deepest is the callable.
+    Call(usize),
+    /// It replaces the object of a `LOAD_ATTR`.
+    Attribute,
+    /// It is the answer for the container of a `CONTAINS_OP`.
+    Contains,
+    /// It is yielded to a `FOR_ITER`.
+    Generator(ObjectId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Object {
+    Iterator(IteratorKind, Vec<Val>),
+    /// Over a tuple, at a position that is known while lifting. A loop over it is unrolled.
+    Unrolled(Val, usize),
+    Cell(Val),
+    Function { code: CodeId, globals: Path, defaults: Val, closure: Val },
+    Bound { callee: Val, receiver: Val },
+    /// `consumer` is the `FOR_ITER` that last resumed it.
+    Suspended { frame: Box<Frame>, consumer: Option<Spot> },
+    /// A generator whose frame is among the state's.
+    Running,
+    /// A generator that has returned.
+    Finished(Val),
+}
+
+/// Names a value of a state, among states of one shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Slot {
+    Place(Path),
+    Other(usize),
+}
+
+/// All that states must share to be merged: where their frames are, and which virtual objects they hold where.
+pub(crate) type Shape = Vec<u32>;
+
+impl State {
+    pub(crate) fn top(&self) -> &Frame {
+        self.frames.last().expect("a state has a frame")
+    }
+
+    pub(crate) fn top_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a state has a frame")
+    }
+
+    pub(crate) fn create(&mut self, object: Object) -> Val {
+        self.objects.push(object);
+        Val::Virtual(self.objects.len() - 1)
+    }
+
+    /// Visits every value, and each item of a tuple that holds a virtual object.
+    pub(crate) fn visit(&mut self, f: &mut impl FnMut(Slot, &mut Val)) {
+        let mut count = 0;
+        let mut other = |val: &mut Val| {
+            f(Slot::Other(count), val);
+            count += 1;
+        };
+        let frames = self.frames.iter_mut().flat_map(Frame::values);
+        let objects = self.objects.iter_mut().flat_map(Object::values);
+        // A place that holds a virtual object is part of the shape. Any other may be missing from some states.
+        let (shaped, free): (Vec<_>, Vec<_>) = self.places.iter_mut().partition(|(_, val)| val.holds_virtual());
+        frames.chain(objects).chain(shaped.into_iter().map(|(_, val)| val)).for_each(|val| within(val, &mut other));
+        free.into_iter().for_each(|(&path, val)| f(Slot::Place(path), val));
+    }
+
+    /// Drops the objects that nothing refers to, numbers the rest in the order they are met, and gives the shape.
+    pub(crate) fn canonicalise(&mut self) -> Shape {
+        let mut walk = Walk { old: std::mem::take(&mut self.objects), order: Vec::new(), shape: Vec::new(), position: 0 };
+        for frame in &mut self.frames {
+            walk.frame(frame);
+        }
+        self.adopted.iter_mut().for_each(|(_, val)| walk.value(val));
+        for (path, val) in self.places.iter_mut().filter(|(_, val)| val.holds_virtual()) {
+            walk.shape.push(path.0);
+            walk.value(val);
+        }
+        while let Some(&id) = walk.order.get(self.objects.len()) {
+            let mut object = std::mem::replace(&mut walk.old[id], Object::Running);
+            walk.object(&mut object);
+            self.objects.push(object);
+        }
+        walk.shape
+    }
+}
+
+fn within(val: &mut Val, f: &mut dyn FnMut(&mut Val)) {
+    match val {
+        Val::Tuple(items) if items.iter().any(Val::holds_virtual) => Rc::make_mut(items).iter_mut().for_each(|item| within(item, f)),
+        _ => f(val),
+    }
+}
+
+impl Frame {
+    fn values(&mut self) -> impl Iterator<Item = &mut Val> {
+        [&mut self.function].into_iter().chain(&mut self.locals).chain(&mut self.stack)
+    }
+
+    pub(crate) fn spot(&self) -> Spot {
+        Spot { code: self.code, pc: self.pc }
+    }
+}
+
+impl Object {
+    fn values(&mut self) -> Vec<&mut Val> {
+        match self {
+            Object::Iterator(_, parts) => parts.iter_mut().collect(),
+            Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) => vec![val],
+            Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
+            Object::Suspended { frame, .. } => frame.values().collect(),
+            Object::Running => Vec::new(),
+        }
+    }
+}
+
+struct Walk {
+    old: Vec<Object>,
+    /// The old number of each object met.
+    order: Vec<ObjectId>,
+    shape: Shape,
+    position: u32,
+}
+
+impl Walk {
+    fn frame(&mut self, frame: &mut Frame) {
+        self.shape.extend([frame.code.0, frame.pc, frame.globals.0, frame.peeling as u32, frame.stack.len() as u32]);
+        if let Link::Generator(id) = &mut frame.link {
+            self.renumber(id);
+        }
+        frame.values().for_each(|val| self.value(val));
+    }
+
+    fn object(&mut self, object: &mut Object) {
+        let (tag, details) = match object {
+            Object::Suspended { frame, consumer } => {
+                self.shape.extend(consumer.map_or([0; 2], |spot| [spot.code.0, spot.pc]));
+                return self.frame(frame);
+            }
+            Object::Iterator(IteratorKind::Range, _) => (1, [0, 0]),
+            Object::Iterator(IteratorKind::Forward, _) => (1, [1, 0]),
+            Object::Iterator(IteratorKind::Backward, _) => (1, [2, 0]),
+            Object::Iterator(IteratorKind::Enumerate, _) => (1, [3, 0]),
+            Object::Iterator(IteratorKind::Zip(count), _) => (1, [4, *count]),
+            Object::Unrolled(items, position) => (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }]),
+            Object::Cell(_) => (3, [0, 0]),
+            Object::Function { code, globals, .. } => (4, [code.0, globals.0]),
+            Object::Bound { .. } => (5, [0, 0]),
+            Object::Running => (6, [0, 0]),
+            Object::Finished(_) => (7, [0, 0]),
+        };
+        self.shape.extend([u32::MAX - tag, details[0], details[1]]);
+        object.values().into_iter().for_each(|val| self.value(val));
+    }
+
+    fn value(&mut self, val: &mut Val) {
+        self.position += 1;
+        match val {
+            Val::Virtual(id) => self.renumber(id),
+            Val::Tuple(items) if items.iter().any(Val::holds_virtual) => {
+                self.shape.extend([u32::MAX, self.position, items.len() as u32]);
+                Rc::make_mut(items).iter_mut().for_each(|item| self.value(item));
+            }
+            _ => {}
+        }
+    }
+
+    fn renumber(&mut self, id: &mut ObjectId) {
+        *id = self.order.iter().position(|old| old == id).unwrap_or_else(|| {
+            self.order.push(*id);
+            self.order.len() - 1
+        });
+        self.shape.extend([self.position, *id as u32]);
+    }
+}

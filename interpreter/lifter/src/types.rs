@@ -1,0 +1,280 @@
+//! The types that compiled code gives to Python's values, and how each is laid out in words.
+//!
+//! Sequences belong to classes. All sequences that may ever meet are in one class, and its element type covers all
+//! that is ever stored in them. So a load needs no check, and sequences of different classes cannot alias.
+
+use pyp_analyzer::ir::{Class, Storage};
+
+use crate::live::{Example, Path};
+
+/// Longer tuples are sequences.
+pub const LONGEST_TUPLE: usize = 8;
+/// The largest integer that a float holds exactly, with all below it.
+pub const EXACT: i64 = 1 << 53;
+
+/// A type past one of these limits becomes [`Type::Any`].
+const MOST_ALTERNATIVES: usize = 8;
+const MOST_WORDS: usize = 40;
+const DEEPEST: usize = 6;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Type {
+    /// No value has been seen.
+    #[default]
+    Never,
+    Unbound,
+    None,
+    Bool,
+    Int,
+    /// An int in `0..2**64`.
+    Word,
+    Float,
+    /// An int within [`EXACT`], or a float: whether it is an int, and its value as a float.
+    Number,
+    Complex,
+    /// A string of one character.
+    Char,
+    Range,
+    Seq(SeqKind, Class),
+    Tuple(Vec<Type>),
+    /// A handle. In a union, it holds what no other alternative can.
+    Object(Example),
+    /// A handle that holds everything.
+    Any,
+    /// Whatever was at this path when the region was entered.
+    Entry(Path),
+    /// A tag, then the words of every alternative. Those of the others are zero.
+    Union(Vec<Type>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SeqKind {
+    List,
+    Tuple,
+    Str,
+    Bytes,
+    ByteArray,
+    /// An `array.array`, with its type code.
+    Array(u8),
+}
+
+#[derive(Clone, Debug)]
+pub struct ClassData {
+    pub element: Type,
+    /// The one column of a string or a buffer. Otherwise the columns are the element's words.
+    pub packed: Option<Storage>,
+    pub written: bool,
+    pub resized: bool,
+    parent: Option<Class>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Classes {
+    data: Vec<ClassData>,
+    /// Ints stay apart from floats and from words, because one did not fit with them.
+    pub separate_numbers: bool,
+    /// Something was widened or merged, so code built before that is out of date.
+    pub(crate) changed: bool,
+}
+
+impl Classes {
+    pub fn new(separate_numbers: bool) -> Self {
+        let mut classes = Self { data: Vec::new(), separate_numbers, changed: false };
+        classes.push(Type::Char, Some(Storage::U8));
+        classes
+    }
+
+    /// The class of all strings. It holds bytes until a string that is not ASCII is met.
+    pub fn text(&self) -> Class {
+        Class::from_u32(0)
+    }
+
+    pub fn text_is_ascii(&self) -> bool {
+        self.data[0].packed == Some(Storage::U8)
+    }
+
+    pub fn widen_text(&mut self) {
+        self.changed |= self.text_is_ascii();
+        self.data[0].packed = Some(Storage::U32);
+    }
+
+    /// A class for sequences of this kind.
+    pub fn create(&mut self, kind: SeqKind) -> Class {
+        match kind {
+            SeqKind::List | SeqKind::Tuple => self.push(Type::Never, None),
+            SeqKind::Str => self.text(),
+            SeqKind::Bytes | SeqKind::ByteArray => self.push(Type::Int, Some(Storage::U8)),
+            SeqKind::Array(code) => {
+                let (element, storage) = array_element(code).expect("only supported arrays get a kind");
+                self.push(element, Some(storage))
+            }
+        }
+    }
+
+    pub fn root(&self, mut class: Class) -> Class {
+        while let Some(parent) = self.data[class.as_u32() as usize].parent {
+            class = parent;
+        }
+        class
+    }
+
+    pub fn get(&self, class: Class) -> &ClassData {
+        &self.data[self.root(class).as_u32() as usize]
+    }
+
+    pub fn columns(&self, class: Class) -> Vec<Storage> {
+        let data = self.get(class);
+        data.packed.map_or_else(|| data.element.words(), |storage| vec![storage])
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Class> + use<> {
+        (0..self.data.len() as u32).map(Class::from_u32)
+    }
+
+    pub(crate) fn note_write(&mut self, class: Class, resized: bool) {
+        let data = self.get_mut(class);
+        (data.written, data.resized) = (true, data.resized | resized);
+    }
+
+    /// Lets the class hold elements of this type too.
+    pub fn widen(&mut self, class: Class, element: &Type) {
+        // Joining may merge this very class with another, which changes its element.
+        loop {
+            let old = self.get(class).element.clone();
+            let new = self.join(&old, element);
+            if self.get(class).element == old {
+                self.changed |= new != old;
+                self.get_mut(class).element = new;
+                return;
+            }
+        }
+    }
+
+    pub fn unify(&mut self, a: Class, b: Class) {
+        let (a, b) = (self.root(a), self.root(b));
+        if a != b {
+            let (kept, merged) = (a.min(b), a.max(b));
+            let ClassData { element, written, resized, .. } = self.get(merged).clone();
+            self.get_mut(merged).parent = Some(kept);
+            let data = self.get_mut(kept);
+            (data.written, data.resized) = (data.written | written, data.resized | resized);
+            self.changed = true;
+            self.widen(kept, &element);
+        }
+    }
+
+    /// The least type that holds both. It equals `a` if that is wide enough.
+    pub fn join(&mut self, a: &Type, b: &Type) -> Type {
+        if *a == Type::Any || *b == Type::Any {
+            return Type::Any;
+        }
+        let mut all = a.alternatives().to_vec();
+        for new in b.alternatives() {
+            match all.iter().position(|old| self.related(old, new)) {
+                Some(index) => all[index] = self.join_related(&all[index], new),
+                None => all.push(new.clone()),
+            }
+        }
+        let joined = if all.len() > 1 { Type::Union(all) } else { all.pop().unwrap_or_default() };
+        let too_large = joined.alternatives().len() > MOST_ALTERNATIVES || joined.words().len() > MOST_WORDS || joined.depth() > DEEPEST;
+        if too_large && joined != *a { Type::Any } else { joined }
+    }
+
+    /// Whether the two share one alternative of a union.
+    pub fn related(&self, a: &Type, b: &Type) -> bool {
+        use Type::*;
+        match (a, b) {
+            (Int | Float | Number, Int | Float | Number) | (Int | Word, Int | Word) => a == b || !self.separate_numbers,
+            (Seq(a, _), Seq(b, _)) => a == b,
+            (Tuple(a), Tuple(b)) => a.len() == b.len(),
+            _ => a == b,
+        }
+    }
+
+    fn join_related(&mut self, a: &Type, b: &Type) -> Type {
+        match (a, b) {
+            (&Type::Seq(_, x), &Type::Seq(_, y)) => {
+                self.unify(x, y);
+                a.clone()
+            }
+            (Type::Tuple(a), Type::Tuple(b)) => Type::Tuple(a.iter().zip(b).map(|(a, b)| self.join(a, b)).collect()),
+            (Type::Object(a), Type::Object(b)) => Type::Object(Example(a.0.max(b.0))),
+            _ if a == b => a.clone(),
+            (Type::Word, _) | (_, Type::Word) => Type::Word,
+            _ => Type::Number,
+        }
+    }
+
+    fn push(&mut self, element: Type, packed: Option<Storage>) -> Class {
+        self.data.push(ClassData { element, packed, written: false, resized: false, parent: None });
+        Class::from_u32(self.data.len() as u32 - 1)
+    }
+
+    fn get_mut(&mut self, class: Class) -> &mut ClassData {
+        let root = self.root(class);
+        &mut self.data[root.as_u32() as usize]
+    }
+}
+
+impl Type {
+    pub fn alternatives(&self) -> &[Type] {
+        match self {
+            Type::Never => &[],
+            Type::Union(all) => all,
+            one => std::slice::from_ref(one),
+        }
+    }
+
+    /// How each word is stored in a sequence.
+    pub fn words(&self) -> Vec<Storage> {
+        use Storage::{F64, I64};
+        match self {
+            Type::Never | Type::Unbound | Type::None | Type::Entry(_) => vec![],
+            Type::Bool => vec![Storage::Bool],
+            Type::Int | Type::Word => vec![I64],
+            Type::Float => vec![F64],
+            Type::Number => vec![Storage::Bool, F64],
+            Type::Complex => vec![F64; 2],
+            Type::Char => vec![Storage::U32],
+            Type::Range => vec![I64; 3],
+            Type::Seq(..) | Type::Object(_) | Type::Any => vec![Storage::Ref],
+            Type::Tuple(items) => items.iter().flat_map(Type::words).collect(),
+            Type::Union(all) => [Storage::U8].into_iter().chain(all.iter().flat_map(Type::words)).collect(),
+        }
+    }
+
+    /// Whether `test` holds for this type or a part of it.
+    pub fn any(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self) || matches!(self, Type::Tuple(parts) | Type::Union(parts) if parts.iter().any(|part| part.any(test)))
+    }
+
+    fn depth(&self) -> usize {
+        match self {
+            Type::Tuple(parts) | Type::Union(parts) => 1 + parts.iter().map(Type::depth).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+}
+
+impl SeqKind {
+    pub fn is_mutable(self) -> bool {
+        matches!(self, SeqKind::List | SeqKind::ByteArray | SeqKind::Array(_))
+    }
+}
+
+/// The elements of an `array.array` with this type code, if compiled code handles them.
+pub fn array_element(code: u8) -> Option<(Type, Storage)> {
+    Some(match code {
+        b'b' => (Type::Int, Storage::I8),
+        b'B' => (Type::Int, Storage::U8),
+        b'h' => (Type::Int, Storage::I16),
+        b'H' => (Type::Int, Storage::U16),
+        b'i' => (Type::Int, Storage::I32),
+        b'I' => (Type::Int, Storage::U32),
+        b'l' | b'q' => (Type::Int, Storage::I64),
+        b'L' | b'Q' => (Type::Word, Storage::I64),
+        b'f' => (Type::Float, Storage::F32),
+        b'd' => (Type::Float, Storage::F64),
+        _ => return None,
+    })
+}
