@@ -1,0 +1,12 @@
+//! Runs whole programs with the `pyp` command and judges them by their output and its report.
+//!
+//! Nothing here links pyp or RustPython: these tests see only what a user sees.
+
+pub mod fuzz;
+mod process;
+mod report;
+mod setup;
+
+pub use process::{Finished, Running, first_difference};
+pub use report::{Backend, Entry, Report};
+pub use setup::{Outcome, Setup, Started, pyp_path};

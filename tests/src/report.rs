@@ -1,0 +1,84 @@
+//! The JSON that `--report` writes. Parsing is strict, so every test that reads a report also checks its format.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+#[derive(Debug)]
+pub struct Report {
+    pub loops: Vec<Entry>,
+    pub functions: Vec<Entry>,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub file: PathBuf,
+    pub line: u64,
+    pub backend: Backend,
+    pub parallel: bool,
+    pub reason: String,
+    pub seconds: f64,
+    /// The vector width in use, or 0.
+    pub lanes: u64,
+    pub schedule: Option<String>,
+}
+
+/// Where most of an entry's work ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Interpreter,
+    Native,
+    Threads,
+}
+
+impl Report {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let json: Value = serde_json::from_str(text).map_err(|error| format!("the report is not JSON: {error}"))?;
+        field(&json, "version", |version| (version == 1).then_some(()))?;
+        let entries = |name| field(&json, name, Value::as_array)?.iter().map(Entry::parse).collect::<Result<_, _>>();
+        Ok(Self { loops: entries("loops")?, functions: entries("functions")? })
+    }
+
+    /// The loops and functions of the file with this one's name.
+    pub fn entries_in(&self, file: &Path) -> impl Iterator<Item = &Entry> {
+        self.loops.iter().chain(&self.functions).filter(move |entry| entry.file.file_name() == file.file_name())
+    }
+
+    /// Whether any of the file's code left the interpreter.
+    pub fn compiled(&self, file: &Path) -> bool {
+        self.entries_in(file).any(|entry| entry.backend != Backend::Interpreter)
+    }
+}
+
+impl Entry {
+    fn parse(json: &Value) -> Result<Self, String> {
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        Ok(Self {
+            file: field(json, "file", text)?.into(),
+            line: field(json, "line", Value::as_u64)?,
+            backend: field(json, "backend", |name| Backend::named(name.as_str()?))?,
+            parallel: field(json, "parallel", Value::as_bool)?,
+            reason: field(json, "reason", text)?,
+            seconds: field(json, "seconds", Value::as_f64)?,
+            lanes: field(json, "lanes", Value::as_u64)?,
+            schedule: field(json, "schedule", |plan| if plan.is_null() { Some(None) } else { text(plan).map(Some) })?,
+        })
+    }
+}
+
+impl Backend {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "interpreter" => Some(Self::Interpreter),
+            "native" => Some(Self::Native),
+            "threads" => Some(Self::Threads),
+            _ => None,
+        }
+    }
+}
+
+fn field<'a, T>(json: &'a Value, name: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<T, String> {
+    json.get(name)
+        .and_then(read)
+        .ok_or_else(|| format!("the report has no valid `{name}` in {:.300}", json.to_string()))
+}

@@ -1,0 +1,121 @@
+//! The ways of running pyp that tests compare.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fmt, fs};
+
+use tempfile::TempDir;
+
+use crate::{Finished, Report, Running};
+
+/// One choice of pyp's options and variables. A failure inside the compiler always aborts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setup {
+    backend: &'static str,
+    threads: Option<u32>,
+    stress: Option<u64>,
+    llvm: bool,
+}
+
+/// A finished run, with its report or why there is none.
+pub struct Outcome {
+    pub process: Finished,
+    pub report: Result<Report, String>,
+}
+
+/// A run in progress.
+pub struct Started {
+    pub process: Running,
+    report_folder: TempDir,
+}
+
+impl Setup {
+    pub const AUTO: Self = Self { backend: "auto", threads: None, stress: None, llvm: true };
+    pub const INTERPRETER: Self = Self { backend: "interpreter", ..Self::AUTO };
+    pub const NATIVE: Self = Self { backend: "native", ..Self::AUTO };
+    /// Three threads split most trip counts unevenly.
+    pub const THREADS: Self = Self::threads(3);
+
+    /// Only a hang takes this long, even on a busy machine.
+    pub const LIMIT: Duration = Duration::from_secs(180);
+
+    pub const fn threads(count: u32) -> Self {
+        Self { backend: "threads", threads: Some(count), ..Self::AUTO }
+    }
+
+    /// Hands back to the interpreter at every guard in turn.
+    pub const fn stressed(self, seed: u64) -> Self {
+        Self { stress: Some(seed), ..self }
+    }
+
+    /// Leaves every kernel to Cranelift.
+    pub const fn without_llvm(self) -> Self {
+        Self { llvm: false, ..self }
+    }
+
+    pub fn has_threads(self) -> bool {
+        self.threads.is_some()
+    }
+
+    pub fn run(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        self.start(arguments).finish(Self::LIMIT)
+    }
+
+    pub fn start(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Started {
+        let report_folder = tempfile::tempdir().expect("a temporary folder");
+        let mut command = Command::new(pyp_path());
+        // The caller's settings must not change what is tested, apart from where LLVM is.
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if text.starts_with("PYTHON") || text.starts_with("PYP_") && text != "PYP_LLVM" {
+                command.env_remove(&name);
+            }
+        }
+        command.envs(self.variables()).args(self.options()).arg("-B");
+        command.arg(format!("--report={}", report_folder.path().join("report.json").display()));
+        Started { process: Running::start(command.args(arguments)), report_folder }
+    }
+
+    fn variables(self) -> Vec<(&'static str, String)> {
+        let mut variables = vec![("PYP_STRICT", "1".to_owned())];
+        variables.extend(self.stress.map(|seed| ("PYP_STRESS", seed.to_string())));
+        variables.extend((!self.llvm).then(|| ("PYP_LLVM", "/nonexistent".to_owned())));
+        variables
+    }
+
+    fn options(self) -> Vec<String> {
+        let mut options = vec![format!("--backend={}", self.backend)];
+        options.extend(self.threads.map(|count| format!("--threads={count}")));
+        options
+    }
+}
+
+/// The shell command.
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.variables().iter().try_for_each(|(name, value)| write!(f, "{name}={value} "))?;
+        write!(f, "pyp {}", self.options().join(" "))
+    }
+}
+
+impl Started {
+    pub fn finish(self, limit: Duration) -> Outcome {
+        let process = self.process.finish(limit);
+        let text = fs::read_to_string(self.report_folder.path().join("report.json"));
+        let report = text.map_err(|error| format!("no report: {error}")).and_then(|text| Report::parse(&text));
+        Outcome { process, report }
+    }
+}
+
+/// `PYP_UNDER_TEST`, or else the `pyp` that Cargo built with this executable.
+pub fn pyp_path() -> PathBuf {
+    if let Some(path) = env::var_os("PYP_UNDER_TEST") {
+        return path.into();
+    }
+    // Binaries lie beside it, and tests one folder down.
+    let this = env::current_exe().expect("this executable's path");
+    let found = this.ancestors().skip(1).take(2).map(|folder: &Path| folder.join("pyp")).find(|path| path.is_file());
+    found.expect("pyp is not built: run `cargo build-all`, or set PYP_UNDER_TEST")
+}
