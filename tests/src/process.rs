@@ -36,15 +36,19 @@ impl Running {
     /// Whether `text` appeared on stdout before the process ended or the time ran out.
     pub fn wait_for_output(&mut self, text: &str, limit: Duration) -> bool {
         let deadline = Instant::now() + limit;
-        while !self.read("stdout").contains(text) && self.status().is_none() && Instant::now() < deadline {
+        while !self.read("stdout").contains(text) && self.is_alive() && Instant::now() < deadline {
             sleep(POLL);
         }
         self.read("stdout").contains(text)
     }
 
+    pub fn is_alive(&mut self) -> bool {
+        self.status().is_none()
+    }
+
     /// Sends a signal, unless the process has ended.
     pub fn signal(&mut self, signal: libc::c_int) {
-        if self.status().is_none() {
+        if self.is_alive() {
             // SAFETY: `kill` touches no memory. The child has not been reaped, so the id is still its own.
             unsafe { libc::kill(self.child.id().cast_signed(), signal) };
         }
@@ -52,7 +56,7 @@ impl Running {
 
     pub fn finish(mut self, limit: Duration) -> Finished {
         let deadline = Instant::now() + limit;
-        while self.status().is_none() && Instant::now() < deadline {
+        while self.is_alive() && Instant::now() < deadline {
             sleep(POLL);
         }
         Finished { status: self.status(), stdout: self.read("stdout"), stderr: self.read("stderr") }

@@ -1,5 +1,6 @@
 //! The JSON that `--report` writes. Parsing is strict, so every test that reads a report also checks its format.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -41,7 +42,7 @@ impl Report {
 
     /// The loops and functions of the file with this one's name.
     pub fn entries_in(&self, file: &Path) -> impl Iterator<Item = &Entry> {
-        self.loops.iter().chain(&self.functions).filter(move |entry| entry.file.file_name() == file.file_name())
+        self.loops.iter().chain(&self.functions).filter(move |entry| entry.is_in(file))
     }
 
     /// Whether any of the file's code left the interpreter.
@@ -51,6 +52,10 @@ impl Report {
 }
 
 impl Entry {
+    pub fn is_in(&self, file: &Path) -> bool {
+        self.file.file_name() == file.file_name()
+    }
+
     fn parse(json: &Value) -> Result<Self, String> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Ok(Self {
@@ -63,6 +68,13 @@ impl Entry {
             lanes: field(json, "lanes", Value::as_u64)?,
             schedule: field(json, "schedule", |plan| if plan.is_null() { Some(None) } else { text(plan).map(Some) })?,
         })
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = if self.parallel { "parallel" } else { "sequential" };
+        write!(f, "{:?}, {verdict}, {} lanes ({})", self.backend, self.lanes, self.reason)
     }
 }
 

@@ -14,6 +14,7 @@ from typing import Any
 
 SECONDS_EACH = 20
 NAN = float("nan")
+HIDDEN = {"__builtins__", "__name__", "__warningregistry__", "NAN"}
 MUTABLE = (list, dict, array, bytearray, SimpleNamespace)
 PRINTABLE = (*MUTABLE, int, float, complex, str, bytes, tuple, range, type(None))
 
@@ -63,7 +64,7 @@ def show_variables(variables: Mapping[str, object]) -> None:
         elif name == "rest" and isinstance(value, Iterator):
             attempt(list, islice(value, 3))
 
-    list(map(show, sorted(set(variables) - {"__builtins__", "__name__", "NAN"})))
+    list(map(show, sorted(set(variables) - HIDDEN)))
 
 
 def sharing(items: list[object]) -> str:

@@ -1,0 +1,5 @@
+"""Shortens long results."""
+from zlib import crc32
+
+def digest(value):
+    return crc32(repr(value).encode())
