@@ -67,6 +67,10 @@ pub struct Context {
     /// For a graph: each kernel's threshold, and the rest of what it may call.
     pub thresholds: *const AtomicU64,
     pub run: *mut Run<'static>,
+    /// For a graph: a flag for each source loop, set when it is reached.
+    pub reached: *mut bool,
+    /// Under stress, how many more guards may pass.
+    pub fuel: i64,
     /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
     pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 6]>,
 }
@@ -80,6 +84,8 @@ impl Context {
             rank: rank as i64,
             thresholds: std::ptr::null(),
             run: std::ptr::null_mut(),
+            reached: std::ptr::null_mut(),
+            fuel: i64::MAX,
             lanes: std::mem::MaybeUninit::uninit(),
         }
     }

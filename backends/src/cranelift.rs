@@ -14,12 +14,11 @@ use pyp_analyzer::cfg::reverse_postorder;
 use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, Value};
 
 use crate::code::{Code, CompileError};
-use crate::context::Attention;
-use crate::lower;
+use crate::lower::{self, Target};
 
-pub fn compile(func: &Func, attention: &'static Attention) -> Result<Code, CompileError> {
+pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
     let failed = |error: cranelift_module::ModuleError| CompileError::Cranelift(format!("{error:?}"));
-    let lowered = lower::run(func, attention);
+    let lowered = lower::run(func, target);
     let isa = ISA.clone().map_err(CompileError::Cranelift)?;
     let mut owner = Owner(Some(JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()))));
     let module = owner.0.as_mut().expect("just made");

@@ -4,8 +4,8 @@
 
 use std::mem::offset_of;
 
-use pyp_analyzer::cfg::reverse_postorder;
-use pyp_analyzer::ir::{Binary, Block, Class, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value};
+use pyp_analyzer::cfg::{Cfg, reverse_postorder};
+use pyp_analyzer::ir::{Binary, Block, Class, Cursor, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value};
 use rustc_hash::FxHashMap;
 
 use crate::code::RETURNED;
@@ -20,23 +20,51 @@ pub struct Lowered {
     pub words: usize,
 }
 
-pub fn run(func: &Func, attention: &'static Attention) -> Lowered {
+/// Set in the number of an exit that was taken only because of stress.
+pub const FORCED: u64 = 1 << 32;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub attention: &'static Attention,
+    /// Make each guard of a graph fail when the context's fuel runs out.
+    pub stress: bool,
+}
+
+pub fn run(func: &Func, target: Target) -> Lowered {
     let mut func = func.clone();
+    mark_loops(&mut func);
     let first = func.split_block(Func::ENTRY, 0);
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
     let order = reverse_postorder(&func);
     let (replacements, leaving) = Default::default();
-    let mut lowering = Lowering { func, block: Func::ENTRY, attention, replacements, leaving, words: 0 };
+    let mut lowering = Lowering { func, block: Func::ENTRY, target, after_host: false, replacements, leaving, words: 0 };
     lowering.inputs();
     order[1..].iter().for_each(|&block| lowering.lower_block(block));
     lowering.func.replace_uses(&lowering.replacements);
     Lowered { func: lowering.func, words: lowering.words }
 }
 
+/// Makes a graph record which of its loops it reaches.
+fn mark_loops(func: &mut Func) {
+    if func.states.is_empty() {
+        return;
+    }
+    for nest in Cfg::new(func).loops {
+        if let Some(source) = func.blocks[nest.header].source {
+            let mut at = Cursor::new(func, nest.preheader());
+            let args = [at.func.floating(Op::Context, Ty::Int), at.int((offset_of!(Context, reached) / 8) as i64)];
+            let args = [at.emit(Op::Read(Storage::I64), &args, Ty::Int), at.int(source.into()), at.bool(true)];
+            at.emit(Op::Write(Storage::Bool), &args, Ty::Unit);
+        }
+    }
+}
+
 struct Lowering {
     func: Func,
     block: Block,
-    attention: &'static Attention,
+    target: Target,
+    /// The next guard tests what the host did, so it must not be forced to fail.
+    after_host: bool,
     replacements: FxHashMap<Value, Value>,
     /// For each state, the block that writes it out and returns its parameter.
     leaving: FxHashMap<Option<State>, Block>,
@@ -77,7 +105,7 @@ impl Lowering {
             }
         }
         match end {
-            End::Exit(exit) => self.leave(exit),
+            End::Exit(exit) => self.leave(exit, 0),
             End::Return(values) => {
                 self.write_words(&values);
                 let status = self.int(RETURNED.cast_signed());
@@ -122,7 +150,10 @@ impl Lowering {
                 self.emit(Op::Call(routines::address(op)), &[&first, args].concat(), ty)
             }
 
-            Op::Host(site, _) => self.call_out(program::call_host as *const (), site, args),
+            Op::Host(site, _) => {
+                self.after_host = true;
+                self.call_out(program::call_host as *const (), site, args)
+            }
             Op::Kernel(id) => self.call_out(program::call_kernel as *const (), id, args),
             Op::Collect(state) => self.collect(state),
             Op::KernelThreshold(id) => {
@@ -151,7 +182,7 @@ impl Lowering {
     }
 
     fn poll(&mut self, exit: Exit) -> Value {
-        let address = self.int(std::ptr::from_ref(self.attention) as i64);
+        let address = self.int(std::ptr::from_ref(self.target.attention) as i64);
         let word = self.emit(Op::Watch, &[address], Ty::Int);
         let rank = if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
         let undisturbed = self.le(rank, word);
@@ -292,15 +323,26 @@ impl Lowering {
     }
 
     fn leave_unless(&mut self, condition: Value, exit: Exit) {
+        if self.target.stress && self.func.exits[exit].state.is_some() && !std::mem::take(&mut self.after_host) {
+            let (context, fuel) = (self.func.floating(Op::Context, Ty::Int), self.field(offset_of!(Context, fuel)));
+            let fuel = self.with_int(Binary::Sub, fuel, 1);
+            self.write_word(context, offset_of!(Context, fuel) / 8, fuel);
+            let has_fuel = self.with_int(Binary::Ne, fuel, 0);
+            self.branch_out(has_fuel, exit, FORCED);
+        }
+        self.branch_out(condition, exit, 0);
+    }
+
+    fn branch_out(&mut self, condition: Value, exit: Exit, flags: u64) {
         let (stay, out) = self.branch(condition);
         self.block = out;
-        self.leave(exit);
+        self.leave(exit, flags);
         self.block = stay;
     }
 
-    fn leave(&mut self, exit: Exit) {
+    fn leave(&mut self, exit: Exit, flags: u64) {
         self.func.blocks[self.block].cold = true;
-        let (state, number) = (self.func.exits[exit].state, self.int(exit.as_u32().into()));
+        let (state, number) = (self.func.exits[exit].state, self.int((u64::from(exit.as_u32()) | flags).cast_signed()));
         if let Some(&known) = self.leaving.get(&state) {
             return self.end(End::Jump(known, vec![number]));
         }

@@ -9,6 +9,7 @@ use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
 use crate::cranelift;
 use crate::heap::Heap;
+use crate::lower::FORCED;
 use crate::parallel::{KernelStats, Machine, Site};
 
 pub struct Program {
@@ -16,6 +17,18 @@ pub struct Program {
     sites: Vec<Site>,
     thresholds: Vec<AtomicU64>,
     words: Vec<u64>,
+    reached: Vec<bool>,
+    /// Under stress, which guard of the next run is to fail, counting from 1.
+    pub fuel: i64,
+}
+
+/// How a run ended.
+pub struct Ended<'a> {
+    pub exit: Exit,
+    /// Nothing was wrong: the guard was failed for stress.
+    pub forced: bool,
+    /// They start with the values of the exit's state.
+    pub words: &'a [u64],
 }
 
 /// What a running graph may call.
@@ -29,27 +42,34 @@ pub struct Run<'a> {
 
 impl Program {
     pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
-        let code = cranelift::compile(graph, machine.attention)?;
+        let code = cranelift::compile(graph, machine.target)?;
         let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
         let sites: Vec<_> = kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
+        let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
-        Ok(Program { words: vec![0; code.words + 1], code, sites, thresholds })
+        Ok(Program { words: vec![0; code.words + 1], code, sites, thresholds, reached: vec![false; loops], fuel: i64::MAX })
     }
 
-    /// Runs until the graph leaves. Gives the exit, and words that start with the values of its state.
+    /// Runs until the graph leaves.
     ///
     /// # Safety
     /// `inputs` must have the types that the graph gave them. Each reference among them, and each that the host
     /// returns, must be to a sequence of `heap` that belongs to the class it is used as, and to no other.
-    pub unsafe fn run(&mut self, inputs: &[u64], heap: &mut Heap, host: &mut dyn Host, machine: &mut Machine) -> (Exit, &[u64]) {
+    pub unsafe fn run(&mut self, inputs: &[u64], heap: &mut Heap, host: &mut dyn Host, machine: &mut Machine) -> Ended<'_> {
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run = Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
+        (context.reached, context.fuel) = (self.reached.as_mut_ptr(), self.fuel);
         context.thresholds = self.thresholds.as_ptr();
         context.run = std::ptr::from_mut(&mut run).cast();
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
-        (Exit::from_u32(exit as u32), &self.words)
+        Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, words: &self.words }
+    }
+
+    /// Whether the graph has got as far as this source loop.
+    pub fn has_reached(&self, source: u32) -> bool {
+        self.reached.get(source as usize) == Some(&true)
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &KernelStats> {

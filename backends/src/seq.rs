@@ -124,9 +124,14 @@ impl Seq {
         self.len == 0
     }
 
-    /// Whether this still is exactly the memory that the host lent.
+    /// Whether this is memory that the host lent.
     pub fn is_borrowed(&self) -> bool {
-        !self.owned && self.len == self.capacity
+        !self.owned
+    }
+
+    /// Copies memory that the host lent.
+    pub fn own(&mut self) {
+        self.reserve(self.capacity - self.len + 1);
     }
 
     pub fn layout(&self) -> &'static Layout {
@@ -181,6 +186,27 @@ impl Seq {
             }
         }
         self.len += 1;
+    }
+
+    /// Appends to a sequence of one column of whole words, for as long as there are words.
+    #[inline]
+    pub fn extend_words(&mut self, words: impl ExactSizeIterator<Item = Option<u64>>) -> Option<()> {
+        assert!(self.layout.columns.len() == 1 && self.layout.width == 8);
+        self.reserve(words.len());
+        let start = self.data.cast::<u64>();
+        for (index, word) in (self.len..self.capacity).zip(words) {
+            // SAFETY: the index is below the capacity.
+            unsafe { start.add(index).write(word?) };
+            self.len = index + 1;
+        }
+        Some(())
+    }
+
+    /// The elements of a sequence of one column of whole words.
+    pub fn words(&self) -> &[u64] {
+        assert!(self.layout.columns.len() == 1 && self.layout.width == 8);
+        // SAFETY: there are `len` of them, and they are aligned.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
     }
 
     pub fn clear(&mut self) {

@@ -1,9 +1,12 @@
 //! The options that choose how code runs, and the two points where the compiled tiers join the runtime.
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use pyp_tiering::{Report, Settings, Tiers};
 use rustpython_vm::VirtualMachine;
 use strum::VariantNames;
 
@@ -37,11 +40,43 @@ pub struct Options {
     pub report: Option<PathBuf>,
 }
 
+thread_local! {
+    /// The tiers of the runtime whose main thread this is.
+    static TIERS: RefCell<Option<Arc<Tiers>>> = const { RefCell::new(None) };
+}
+
 /// Called once the VM is initialised and repaired, before any user code.
-pub(crate) fn install(_vm: &VirtualMachine, _options: &Options) {}
+pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
+    if options.backend == Backend::Interpreter {
+        return;
+    }
+    let threads = if options.backend == Backend::Native { NonZeroUsize::new(1) } else { options.threads };
+    let settings = Settings {
+        forced: options.backend != Backend::Auto,
+        forced_threads: options.backend == Backend::Threads,
+        threads: threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        reports: options.explain || options.report.is_some(),
+        strict: std::env::var_os("PYP_STRICT").is_some_and(|value| value == "1"),
+        stress: std::env::var("PYP_STRESS").ok().and_then(|seed| seed.parse().ok()),
+    };
+    match Tiers::install(vm, &settings) {
+        Ok(tiers) => TIERS.set(Some(tiers)),
+        Err(error) => eprintln!("pyp: nothing will be compiled: {error}"),
+    }
+}
 
 /// Called once when the program has ended, after its `atexit` functions. Not called in forked children.
-pub(crate) fn finish(_vm: &VirtualMachine, _options: &Options) {}
+pub(crate) fn finish(vm: &VirtualMachine, options: &Options) {
+    let report = TIERS.take().map_or_else(Report::default, |tiers| tiers.finish(vm));
+    if options.explain {
+        eprint!("{}", report.explain());
+    }
+    if let Some(path) = &options.report
+        && let Err(error) = std::fs::write(path, report.to_json())
+    {
+        eprintln!("pyp: cannot write the report to '{}': {error}", path.display());
+    }
+}
 
 impl Options {
     /// Every option's name. It is `--NAME` on the command line and `PYP_NAME` in the environment.

@@ -2,7 +2,7 @@
 //!
 //! [`build_repaired`] is the way in. Each fault of the stock VM has one file in `repairs/`.
 
-mod patch;
+pub mod patch;
 mod repairs;
 
 pub use repairs::build_repaired;

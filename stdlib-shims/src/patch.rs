@@ -9,7 +9,7 @@ use rustpython_vm::{Context, Py, PyResult, VirtualMachine};
 
 /// The stock version of a function or method.
 #[derive(Clone, Copy)]
-pub(crate) struct Stock {
+pub struct Stock {
     def: &'static PyMethodDef,
     is_method: bool,
 }
@@ -27,7 +27,7 @@ impl Stock {
     }
 
     /// For a method, the first argument is the instance.
-    pub(crate) fn call(self, args: impl IntoFuncArgs, vm: &VirtualMachine) -> PyResult {
+    pub fn call(self, args: impl IntoFuncArgs, vm: &VirtualMachine) -> PyResult {
         (self.def.func)(vm, args.into_args(vm), Callee::named(self.def.name).with_instance_arg(self.is_method))
     }
 
@@ -38,11 +38,11 @@ impl Stock {
 }
 
 /// The body of a replacement.
-pub(crate) trait Repair: Fn(Stock, FuncArgs, &VirtualMachine) -> PyResult + Send + Sync + 'static {}
+pub trait Repair: Fn(Stock, FuncArgs, &VirtualMachine) -> PyResult + Send + Sync + 'static {}
 impl<F: Fn(Stock, FuncArgs, &VirtualMachine) -> PyResult + Send + Sync + 'static> Repair for F {}
 
 /// Replaces a function of a native module, in one interpreter.
-pub(crate) fn function(vm: &VirtualMachine, module: &Py<PyModule>, name: &str, repair: impl Repair) -> PyResult<()> {
+pub fn function(vm: &VirtualMachine, module: &Py<PyModule>, name: &str, repair: impl Repair) -> PyResult<()> {
     let function = Stock::function(module, name).wrapped(repair).to_function();
     let owner = module.name.expect("a native module has a name");
     let function = function.with_module(owner).with_module_object(module.to_owned().into());

@@ -159,7 +159,7 @@ pub enum Binary {
 }
 
 /// Pure routines. Those named after C's are the platform's own, because CPython calls them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Math {
     Exp,
@@ -347,6 +347,10 @@ impl Binary {
 }
 
 impl Math {
+    pub fn is_from_libm(self) -> bool {
+        self as u8 <= Math::Hypot as u8
+    }
+
     /// The operands' types and the result's.
     pub fn signature(self) -> (&'static [Ty], Ty) {
         use Ty::{Float, Int};

@@ -98,6 +98,10 @@ pub enum Refusal {
 pub struct Verdict {
     pub source: u32,
     pub kernel: Result<usize, Refusal>,
+    /// These are as in [`Kernel`].
+    pub parent: Option<usize>,
+    pub speculative: bool,
+    pub split: bool,
 }
 
 /// Finds the kernels of an optimised graph, and makes the graph offer its loops to them.
@@ -115,7 +119,8 @@ pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
             *nearest.last_mut().expect("just pushed") = Some(kernels.len() - 1);
             kernels.len() - 1
         });
-        verdicts.push(Verdict { source, kernel });
+        let (speculative, split) = kernel.map_or((false, false), |id| (kernels[id].speculative, kernels[id].split));
+        verdicts.push(Verdict { source, kernel, parent, speculative, split });
     }
     for (offer, id) in offers.iter().zip(0..) {
         attach::run(graph, offer, id);

@@ -9,14 +9,13 @@ use parking_lot::Mutex;
 use pyp_analyzer::ir::Func;
 
 use crate::code::{Code, CompileError};
-use crate::context::Attention;
-use crate::lower;
+use crate::lower::{self, Target};
 use library::Llvm;
 
-pub fn compile(func: &Func, attention: &'static Attention) -> Result<Code, CompileError> {
+pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
     static LLVM: LazyLock<Option<Mutex<Llvm>>> = LazyLock::new(|| Llvm::find().map(Mutex::new));
     let mut llvm = LLVM.as_ref().ok_or(CompileError::NoLlvm)?.lock();
-    let lowered = lower::run(func, attention);
+    let lowered = lower::run(func, target);
     let address = llvm.compile(|name| text::module(&lowered.func, name)).map_err(CompileError::Llvm)?;
     // SAFETY: this is the lowered function, and the JIT that holds it lasts as long as the process.
     Ok(unsafe { Code::new(address, lowered.words, ()) })

@@ -9,7 +9,7 @@ use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::context::Attention;
+use crate::lower::Target;
 
 /// How long a helper waits for the next strip before it lets the pool put it to sleep.
 const LINGER: Duration = Duration::from_micros(200);
@@ -18,7 +18,7 @@ pub struct Machine {
     pub(crate) threads: usize,
     /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
     pub(crate) forced: bool,
-    pub(crate) attention: &'static Attention,
+    pub(crate) target: Target,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
@@ -37,9 +37,9 @@ struct Board {
 }
 
 impl Machine {
-    pub fn new(threads: usize, forced: bool, attention: &'static Attention) -> Self {
+    pub fn new(threads: usize, forced: bool, target: Target) -> Self {
         let (workers, compilers) = Default::default();
-        Self { threads: threads.max(1), forced, attention, pool: None, board: Arc::default(), workers, compilers }
+        Self { threads: threads.max(1), forced, target, pool: None, board: Arc::default(), workers, compilers }
     }
 
     /// Ends every thread, as a `fork` needs. They start again on demand, in the parent and the child alike.

@@ -34,3 +34,22 @@ pub struct KernelStats {
     pub unprofitable: bool,
     pub error: Option<CompileError>,
 }
+
+impl KernelStats {
+    pub fn is_mostly_threaded(&self) -> bool {
+        2 * self.threaded_trips > self.trips + self.skipped_trips
+    }
+
+    /// Adds what happened to another kernel of the same loop.
+    pub fn add(&mut self, other: &KernelStats) {
+        self.analysed += other.analysed;
+        self.shortest_run = self.shortest_run.into_iter().chain(other.shortest_run).min();
+        self.failures += other.failures;
+        self.trips += other.trips;
+        self.threaded_trips += other.threaded_trips;
+        self.skipped_trips += other.skipped_trips;
+        self.time += other.time;
+        self.unprofitable |= other.unprofitable;
+        self.error = self.error.take().or_else(|| other.error.clone());
+    }
+}

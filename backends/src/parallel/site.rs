@@ -180,13 +180,13 @@ impl Site {
         if let Some(kernel) = self.waiting.take() {
             let log = |log: &pyp_analyzer::kernel::Log| {
                 let fold = match &log.commit {
-                    Commit::Fold { func, .. } => Some(cranelift::compile(func, machine.attention)?),
+                    Commit::Fold { func, .. } => Some(cranelift::compile(func, machine.target)?),
                     Commit::Extend(_) => None,
                 };
                 Ok((Layout::of(&kernel.body.classes[log.class]), fold))
             };
             let logs = kernel.logs.iter().map(log).collect::<Result<_, _>>()?;
-            let variants = Variants::new(cranelift::compile(&kernel.body, machine.attention)?);
+            let variants = Variants::new(cranelift::compile(&kernel.body, machine.target)?);
             self.compiled = Some((Plan::new(kernel, logs), variants));
         }
         let Some((plan, variants)) = &mut self.compiled else { return Ok(()) };
@@ -248,7 +248,7 @@ impl Site {
             }
             variants.learn(&outcome);
 
-            if machine.attention.is_raised() || heap.debt > 0 && outcome.failed.is_none() {
+            if machine.target.attention.is_raised() || heap.debt > 0 && outcome.failed.is_none() {
                 return (done, Some(0));
             }
             if outcome.failed.is_some() {

@@ -119,7 +119,7 @@ impl Strip<'_> {
         slots.iter_mut().for_each(|slot| *slot.done.get_mut() = false);
         // SAFETY: the proof names only sequences that the arguments refer to.
         let live = unsafe { Live::new() };
-        let shared = Shared { args, slots, next: AtomicUsize::new(0), attention: machine.attention, live, left: Mutex::default() };
+        let shared = Shared { args, slots, next: AtomicUsize::new(0), attention: machine.target.attention, live, left: Mutex::default() };
         machine.share(threads.min(count), &|| self.work(&shared));
         shared.attention.stop_cancelling();
 

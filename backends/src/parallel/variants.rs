@@ -76,14 +76,14 @@ impl Variants {
         if self.is_settled()
             && let Some(with_lanes) = self.next_request.take()
         {
-            let (kernel, attention) = (kernel.clone(), machine.attention);
+            let (kernel, target) = (kernel.clone(), machine.target);
             self.coming = Some(machine.in_background(move || {
                 let (body, lanes) = match with_lanes.then(|| lanes::choose(&kernel, llvm::lanes())).flatten() {
                     Some((body, loops)) => (body, Some((loops, llvm::lanes()))),
                     None => (kernel.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
-                Ok(Variant { code: llvm::compile(&body, attention)?, lanes })
+                Ok(Variant { code: llvm::compile(&body, target)?, lanes })
             }));
         }
     }

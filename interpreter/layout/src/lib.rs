@@ -1,0 +1,36 @@
+//! All that pyp's compiled tiers know of RustPython's private layout.
+//!
+//! Each private structure has a mirror here, with the same fields in the same order, which the compiler lays out in
+//! the same way. That holds for RustPython 0.6.0 exactly, and [`self_test`] shows it before anything relies on it.
+
+mod frame;
+mod iterators;
+mod objects;
+
+pub use frame::Frame;
+pub use iterators::{Iterator, iterator, move_iterator};
+pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents};
+use rustpython_vm::object::payload_offset;
+use rustpython_vm::{PyObject, VirtualMachine};
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("this build of RustPython does not lay out {0} as pyp expects")]
+pub struct Mismatch(&'static str);
+
+/// Checks the mirrors of objects. [`Frame::check`] does the same for a frame, which needs one that is running.
+pub fn self_test(vm: &VirtualMachine) -> Result<(), Mismatch> {
+    iterators::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("iterators"))?;
+    objects::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("cells, numbers and built-in functions"))?;
+    Ok(())
+}
+
+/// # Safety
+/// `T` must mirror the object's payload.
+unsafe fn payload<T>(object: &PyObject) -> &T {
+    // SAFETY: the caller's promise.
+    unsafe { &*payload_address(object) }
+}
+
+fn payload_address<T>(object: &PyObject) -> *mut T {
+    object.as_raw().cast::<u8>().wrapping_add(payload_offset::<T>()).cast::<T>().cast_mut()
+}

@@ -61,7 +61,7 @@ impl Lifter<'_> {
                 let Some(pinned) = self.live.pin(example, true) else { return self.ask_host(owner, name) };
                 let class = self.path(Step::Pinned(pinned));
                 let member = self.path(Step::Member(class, name));
-                let Look::Class { plain: true, has_dict } = self.look(class) else { return self.ask_host(owner, name) };
+                let Some(has_dict) = self.plain_class(class) else { return self.ask_host(owner, name) };
                 let Some(found) = self.descriptor(member) else { return self.ask_host(owner, name) };
                 let (kind, expected) = (self.emit(Op::Kind, &[handle], Ty::Int), self.address_of(class));
                 let same = self.eq(kind, expected);
@@ -113,7 +113,7 @@ impl Lifter<'_> {
     fn plain_class(&mut self, class: Path) -> Option<bool> {
         match self.look(class) {
             Look::Class { plain, has_dict } => plain.then_some(has_dict),
-            Look::Native(_) => Some(false),
+            Look::Native(native) => (native.builtin != Some(Builtin::Type)).then_some(false),
             _ => None,
         }
     }

@@ -132,7 +132,12 @@ pub enum Gives {
     Int,
     Float,
     Str,
-    Object,
+    Bytes,
+    ByteArray,
+    /// An `array.array` whose type code is the first argument.
+    Array,
+    Dict,
+    Set,
     /// What iterating over the first argument gives.
     Item,
     /// What subscripting the first argument gives.

@@ -5,8 +5,8 @@ use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
 
 use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
-use crate::code::Constant;
-use crate::lifter::{Flow, Lifter, unsupported};
+use crate::code::{Author, Constant};
+use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::{IteratorKind, Look, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
@@ -23,6 +23,10 @@ impl Lifter<'_> {
     pub(crate) fn builtin(&mut self, builtin: Builtin, native: Native, arguments: &Arguments, operands: usize) -> Flow<Option<Val>> {
         use Builtin::*;
         let link = Link::Call(operands);
+        // The prelude calls these only for their errors.
+        if matches!(builtin, Min | Max | Next | Remove) && self.current_code().author == Author::Prelude {
+            return raises();
+        }
         if let Some(owner) = native.owner.filter(|owner| !matches!(owner, Int | Complex | Str)) {
             return self.method(owner, builtin, arguments, link);
         }
@@ -37,7 +41,7 @@ impl Lifter<'_> {
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
         let native = args.first().is_some_and(|first| matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_)));
         let prelude = match (builtin, &args[..]) {
-            (Sum, [_] | [_, _]) if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_number) => "sum_of",
+            (Sum, [_] | [_, _]) if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_real) => "sum_of",
             (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "min_of",
             (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "max_of",
             (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",

@@ -7,11 +7,11 @@ use crate::builtin::{Effect, Gives, Native};
 use crate::code::{Author, Code, CodeId, Constant, Instr};
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, Reach, Stop, raises, unsupported};
-use crate::live::{Example, Look, Path, Sample, Step};
+use crate::live::{Look, Path, Sample, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{Frame, Link, Object};
-use crate::types::{LONGEST_TUPLE, Type};
+use crate::types::{LONGEST_TUPLE, SeqKind, Type, array_element};
 use crate::value::Val;
 
 /// The most frames that are inlined at once.
@@ -138,10 +138,23 @@ impl Lifter<'_> {
             Gives::Int => Type::Int,
             Gives::Float => Type::Float,
             Gives::Str => self.text_type(),
-            Gives::Object => Type::Object(Example::default()),
+            Gives::Bytes => self.made_type(SeqKind::Bytes),
+            Gives::ByteArray => self.made_type(SeqKind::ByteArray),
+            Gives::Array => match first {
+                Val::Char(code) if let Some(code) = self.func.constant(code).and_then(|it| u8::try_from(it).ok()) && array_element(code).is_some() => {
+                    self.made_type(SeqKind::Array(code))
+                }
+                _ => Type::Never,
+            },
+            Gives::Dict => Type::Object(self.live.example_of_builtin("dict")),
+            Gives::Set => Type::Object(self.live.example_of_builtin("set")),
             Gives::Unknown => Type::Never,
         });
         self.call_with_host(callee, arguments, guess, doing)
+    }
+
+    fn made_type(&mut self, kind: SeqKind) -> Type {
+        Type::Seq(kind, self.made_class(kind))
     }
 
     fn call_with_host(&mut self, callee: &Val, arguments: Arguments, guess: Guess, doing: Doing) -> Flow<Val> {

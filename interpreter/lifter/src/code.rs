@@ -107,6 +107,11 @@ impl Code {
         self.instrs.iter().flatten()
     }
 
+    /// Where a frame is when the VM reports its start.
+    pub fn start(&self) -> u32 {
+        self.instrs().find(|instr| instr.op == Opcode::Resume).map_or(0, |instr| instr.next)
+    }
+
     pub fn line(&self, pc: u32) -> u32 {
         self.at(pc).map_or(0, |instr| instr.line)
     }

@@ -5,6 +5,7 @@ use pyp_analyzer::ir::{Func, Op, Value};
 use pyp_analyzer::passes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::code::Code;
 use crate::lifter::{LiftError, Lifter};
 use crate::region::{Region, Snapshot, Word};
 use crate::state::State;
@@ -16,9 +17,9 @@ impl Lifter<'_> {
         drop_idle_collections(&mut self.func);
 
         let used: FxHashSet<_> = self.func.exits.values().filter_map(|exit| exit.state).collect();
-        let mut snapshots = Vec::new();
+        let (mut snapshots, root) = (Vec::new(), self.code(self.entry.spot.code));
         for (id, state) in self.func.states.keys().zip(self.snapshots).filter(|(id, _)| used.contains(id)) {
-            let (snapshot, values) = number_words(&self.func, state);
+            let (snapshot, values) = number_words(&self.func, state, &root);
             (self.func.states[id].snapshot, self.func.states[id].values) = (snapshots.len() as u32, values);
             snapshots.push(snapshot);
         }
@@ -47,7 +48,7 @@ impl Lifter<'_> {
 }
 
 /// The snapshot, and the values that the graph must save for it. The host knows constants and inputs already.
-fn number_words(func: &Func, mut state: State) -> (Snapshot, Vec<Value>) {
+fn number_words(func: &Func, mut state: State, root: &Code) -> (Snapshot, Vec<Value>) {
     let (mut words, mut saved, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
     let mut number = |value: Value| {
         *numbers.entry(value).or_insert_with(|| {
@@ -64,7 +65,8 @@ fn number_words(func: &Func, mut state: State) -> (Snapshot, Vec<Value>) {
     };
     state.canonicalise();
     state.visit(&mut |_, val| *val = val.map_words(&mut number));
-    (Snapshot { state, words }, saved)
+    let in_loop = root.loops_around(state.frames[0].pc).next().is_some();
+    (Snapshot { state, words, in_loop }, saved)
 }
 
 /// A loop needs to collect only if it allocates, outside any inner loop or in one.

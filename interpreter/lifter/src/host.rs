@@ -43,7 +43,7 @@ impl Lifter<'_> {
     pub(crate) fn host(&mut self, op: HostOp, operands: &[Val], guess: Guess, doing: Doing) -> Flow<Val> {
         let mut ty = self.profile.results.get(&self.host_origin(op)).cloned().unwrap_or_default();
         match guess {
-            Guess::Type(guess) if ty == Type::Never => ty = guess,
+            Guess::Type(guess) if ty == Type::Never || ty == guess => ty = guess,
             // Examples last for one compilation, so a handle's is fetched again.
             Guess::From(val, sample) if ty == Type::Never || ty.any(&|part| matches!(part, Type::Object(_))) => {
                 let example = self.example_of(&val);
@@ -100,7 +100,7 @@ impl Lifter<'_> {
             self.checkpoint = None;
         }
         let site = self.hosts.len() as u32;
-        self.hosts.push(HostSite { op, operands, result: result.clone(), origin: self.host_origin(op), completion });
+        self.hosts.push(HostSite { op, operands, result: result.clone(), origin: self.host_origin(op), completion, changes: changed.is_some() });
 
         let status = self.emit(Op::Host(site, changed), &words, Ty::Int);
         let outputs: Vec<_> = result.words().iter().zip(0..).map(|(it, word)| self.emit(Op::Output(word), &[status], it.ty())).collect();

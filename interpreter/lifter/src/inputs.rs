@@ -49,7 +49,8 @@ impl Lifter<'_> {
 
     pub(crate) fn look(&mut self, path: Path) -> Look {
         let look = self.glance(path);
-        if !self.profile.paths.is_fixed(path) {
+        // A pinned function can get other code, and a pinned class other ways with attributes.
+        if !self.profile.paths.is_fixed(path) || matches!(self.profile.paths.step(path), Step::Pinned(_)) {
             self.inputs.check(path, Check::Looks(look));
         }
         look

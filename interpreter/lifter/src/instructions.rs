@@ -9,7 +9,7 @@ use crate::builtin::Builtin;
 use crate::code::{Constant, Instr};
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, unsupported};
-use crate::live::{Example, Step};
+use crate::live::Step;
 use crate::region::HostOp;
 use crate::types::{LONGEST_TUPLE, SeqKind, Type};
 use crate::value::Val;
@@ -198,7 +198,8 @@ impl Lifter<'_> {
     }
 
     fn build_with_host(&mut self, op: HostOp, count: usize) -> Flow {
-        let made = self.host_with_result(op, &self.peek_many(count), Type::Object(Example::default()))?;
+        let example = self.live.example_of_builtin(if op == HostOp::BuildDict { "dict" } else { "set" });
+        let made = self.host_with_result(op, &self.peek_many(count), Type::Object(example))?;
         self.replace(count, [made])
     }
 

@@ -8,12 +8,10 @@ use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
 use crate::live::{IteratorKind, Sample};
 use crate::profile::Doubt;
 use crate::region::HostOp;
-use crate::state::{Frame, Object};
+use crate::state::{ENDED, Frame, Object};
 use crate::types::Type;
 use crate::value::{ObjectId, Val};
 
-/// The index of an iterator that has ended, which must stay ended even if its list grows.
-const ENDED: i64 = 1 << 60;
 /// A loop is unrolled if its body, of at most this many code units, has no loop of its own.
 const SHORT_BODY: u32 = 250;
 const SHORT_RANGE: i64 = 4;

@@ -40,7 +40,7 @@ pub use lifter::{Entry, LiftError, lift};
 pub use live::{Example, IteratorKind, Live, Look, Path, Paths, Sample, Step};
 pub use profile::{Cause, Doubt, Lessons, Profile, Spot};
 pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Word};
-pub use state::{Frame, Link, Object, State};
+pub use state::{ENDED, Frame, Link, Object, State};
 pub use types::{Classes, EXACT, LONGEST_TUPLE, SeqKind, Type, array_element};
 pub use value::{BigOp, Val};
 

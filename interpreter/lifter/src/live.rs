@@ -124,6 +124,8 @@ pub trait Live {
     fn example(&mut self, paths: &Paths, path: Path) -> Example;
     /// Widens `ty` to hold a few values of this kind from the example.
     fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes);
+    /// An empty instance of the built-in type with this name.
+    fn example_of_builtin(&mut self, name: &'static str) -> Example;
     /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.
     fn pin(&mut self, example: Example, its_type: bool) -> Option<u32>;
 }
@@ -153,7 +155,7 @@ impl Paths {
     /// Whether the path gives the same object at every entry.
     pub fn is_fixed(&self, path: Path) -> bool {
         match self.step(path) {
-            Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Builtins => true,
+            Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Pinned(_) | Step::Builtins => true,
             Step::Member(class, _) => matches!(self.step(class), Step::Known(_)),
             Step::GlobalsOf(function) => self.is_fixed(function),
             Step::Default(function, _) => matches!(self.step(function), Step::Prelude(_)),

@@ -5,8 +5,6 @@ to the real builtin, so that errors keep its wording. These frames never show in
 of the functions, and the generators remove their own. The host also gives this module its own copy of the builtins.
 """
 
-from math import isfinite
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -31,7 +29,7 @@ def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
         lost = 0.0
         for item in items:
             if type(item) is not float and not isinstance(item, int):
-                total = (total + lost if lost and isfinite(lost) else total) + item
+                total = (total + lost if lost and lost - lost == 0 else total) + item
                 break
             term = item if type(item) is float else float(item if type(item) is int else int.__index__(item))
             rounded = total + term
@@ -39,7 +37,7 @@ def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
             lost += large - rounded + small
             total = rounded
         else:
-            return total + lost if lost and isfinite(lost) else total
+            return total + lost if lost and lost - lost == 0 else total
     if type(total) is complex:
         return sum(items, total)
     for item in items:
@@ -143,6 +141,18 @@ def remove_from(sequence: list[Any], wanted: Any) -> None:
             del sequence[index]
             return
     list.remove([], wanted)
+
+
+def consume(function: Callable[..., Any], seen: list[Any], rest: Iterator[Any]) -> Any:
+    """For a builtin that has already taken some items from a generator."""
+    return function(chained(seen, rest) if seen else rest)
+
+
+def chained(seen: list[Any], rest: Iterator[Any]) -> Iterator[Any]:
+    for item in seen:
+        yield item
+    for item in rest:
+        yield item
 
 
 def unlisted(error: BaseException) -> None:

@@ -1,11 +1,12 @@
 //! What lifting gives: a graph, and all that the host needs to enter it, serve it and take back its frames.
 
-use pyp_analyzer::ir::Func;
+use pyp_analyzer::cfg::Cfg;
+use pyp_analyzer::ir::{End, ExitData, Func};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
 
 use crate::code::Name;
 use crate::live::{Look, Path, Paths};
-use crate::profile::{Cause, Origin, Spot};
+use crate::profile::{Cause, Doubt, Origin, Spot};
 use crate::state::State;
 use crate::types::{Classes, Type};
 use crate::value::Val;
@@ -32,6 +33,24 @@ pub struct Region {
     pub loops: Vec<SourceLoop>,
 }
 
+impl Region {
+    /// Why the region cannot run a loop, if it cannot, and has nothing to learn that would let it.
+    pub fn dead_end(&self) -> Option<Doubt> {
+        /// The instructions that make unrolled loops worth the cost of getting in and out.
+        const SUBSTANTIAL: usize = 12;
+        let cfg = Cfg::new(&self.func);
+        let blocks = || cfg.order.iter().map(|&block| &self.func.blocks[block]);
+        let exits = blocks().filter_map(|data| if let End::Exit(exit) = data.end { Some(self.func.exits[exit]) } else { None });
+        let stays_in_loop = |exit: &ExitData| exit.state.is_some_and(|state| self.snapshots[self.func.states[state].snapshot as usize].in_loop);
+        let (inside, outside): (Vec<_>, Vec<_>) = exits.partition(stays_in_loop);
+        let doubt = |exit: &ExitData| self.causes[exit.cause as usize].doubt;
+        let has_cycle = cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|&pred| cfg.goes_back(pred, block)));
+        let is_unrolled = inside.is_empty() && !self.loops.is_empty() && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
+        let can_learn = inside.iter().chain(&outside).any(|exit| matches!(doubt(exit), Doubt::Host(_)));
+        (!has_cycle && !is_unrolled && !can_learn).then(|| inside.iter().chain(&outside).map(doubt).next().unwrap_or(Doubt::Returned))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
     Looks(Look),
@@ -45,6 +64,8 @@ pub enum Check {
 pub struct Snapshot {
     pub state: State,
     pub words: Vec<Word>,
+    /// The frame that was taken over is inside a loop.
+    pub in_loop: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +93,8 @@ pub struct HostSite {
     /// For one that cannot be repeated: how many operands its instruction pops, and the next instruction.
     /// If it gives an unexpected type, the host finishes that instruction when it takes the frames back.
     pub completion: Option<(usize, u32)>,
+    /// The first word is a native sequence that the operation may change.
+    pub changes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -25,11 +25,21 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn make_sequence(&mut self, kind: SeqKind, items: &[Val]) -> Flow<Val> {
-        let (origin, classes) = (self.origin(0), &mut self.profile.classes);
-        let class = *self.profile.made.entry(origin).or_insert_with(|| classes.create(kind));
+        let class = self.made_class(kind);
         let rows = items.iter().map(|item| self.row(class, item)).collect::<Flow<Vec<_>>>()?;
         let class = self.profile.classes.root(class);
         Ok(Val::Seq(kind, class, self.allocate(class, &rows)))
+    }
+
+    /// The class of the sequences that the current instruction makes.
+    pub(crate) fn made_class(&mut self, kind: SeqKind) -> Class {
+        let number = match kind {
+            SeqKind::List | SeqKind::Tuple => 0,
+            SeqKind::Array(code) => code.into(),
+            _ => 1,
+        };
+        let (origin, classes) = (self.origin(number), &mut self.profile.classes);
+        *self.profile.made.entry(origin).or_insert_with(|| classes.create(kind))
     }
 
     pub(crate) fn allocate(&mut self, class: Class, rows: &[Vec<Value>]) -> Value {

@@ -8,6 +8,10 @@ use crate::live::{IteratorKind, Path};
 use crate::profile::Spot;
 use crate::value::{ObjectId, Val};
 
+/// The index of an iterator that has ended, which must stay ended even if its list grows.
+/// No number in a range or an `enumerate` starts further from zero.
+pub const ENDED: i64 = 1 << 60;
+
 #[derive(Clone, Debug)]
 pub struct State {
     /// The frame that was taken over, then those that were inlined.

@@ -1,0 +1,158 @@
+//! Takes hot code over from RustPython, runs it compiled, and hands it back.
+//!
+//! One way through: an event makes a site hot (`hooks`, `counters`), the site lifts and compiles a version of its
+//! region (`site`, `version`), values are taken in (`take`), compiled code runs and asks the host for what it cannot
+//! do (`host`), and the frames are rebuilt (`give`, `hand_back`, `resume`).
+//!
+//! Compiled code never runs Python code. So between taking a frame over and handing it back, nothing can see that
+//! variables and lists are being kept outside the VM.
+
+mod consumers;
+mod counters;
+mod fragile;
+mod give;
+mod hand_back;
+mod hooks;
+mod host;
+mod known;
+mod observe;
+mod paths;
+mod prelude;
+mod report;
+mod resume;
+mod session;
+mod signals;
+mod site;
+mod solo;
+mod take;
+mod version;
+mod world;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use pyp_backends::{Attention, Machine, Target};
+use pyp_layout::Frame;
+use pyp_stdlib_shims::patch;
+use rustpython_vm::builtins::{PyCode, PyModule};
+use rustpython_vm::{Py, PyRef, PyResult, VirtualMachine};
+
+use consumers::Advice;
+use counters::{Counters, Event, Interest};
+use prelude::Prelude;
+pub use report::{Entry, Report, Tier};
+use version::Engine;
+use world::World;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Compile the program's own loops at once.
+    pub forced: bool,
+    /// Use threads wherever that is correct, whatever the cost model says.
+    pub forced_threads: bool,
+    pub threads: usize,
+    /// Keep what [`Tiers::finish`] reports.
+    pub reports: bool,
+    /// Abort on a fault of the compiler's own, and do not go on without it.
+    pub strict: bool,
+    /// Force a hand-back at each guard in turn, starting this far in.
+    pub stress: Option<u32>,
+}
+
+/// The compiled tiers of one VM.
+pub struct Tiers {
+    counters: Mutex<Exclusive>,
+    prelude: Arc<Prelude>,
+    forced: bool,
+    watching: AtomicBool,
+}
+
+struct Exclusive(Counters);
+
+// SAFETY: the counted pointers and native sequences in it are reached only through the lock, and none is kept outside.
+unsafe impl Send for Exclusive {}
+
+#[derive(Debug, thiserror::Error)]
+pub enum InstallError {
+    #[error(transparent)]
+    Layout(#[from] pyp_layout::Mismatch),
+    #[error("this build of RustPython lacks a function that pyp wraps")]
+    Missing,
+}
+
+impl Tiers {
+    /// Starts watching the VM, which must not have run the program yet. Dropping the result stops that.
+    pub fn install(vm: &VirtualMachine, settings: &Settings) -> Result<Arc<Tiers>, InstallError> {
+        pyp_layout::self_test(vm)?;
+        // Compiled code and signal handlers hold its address.
+        let attention: &'static Attention = Box::leak(Box::default());
+        let prelude = Arc::new(Prelude::new(vm));
+        let engine = Engine {
+            world: World::new(Arc::clone(&prelude)),
+            lessons: Default::default(),
+            machine: Machine::new(settings.threads, settings.forced_threads, Target { attention, stress: settings.stress.is_some() }),
+            heap: Default::default(),
+            exact_powers: pyp_backends::has_exact_powers(),
+            stress: settings.stress,
+            released: Vec::new(),
+        };
+        let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));
+        let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching: AtomicBool::new(false) });
+        tiers.connect(attention, vm).map_err(|_| InstallError::Missing)?;
+        Ok(tiers)
+    }
+
+    /// Stops compiling, and says what was done.
+    pub fn finish(self: &Arc<Self>, vm: &VirtualMachine) -> Report {
+        if self.watching.load(Ordering::Relaxed) {
+            hooks::watch(self, false, vm);
+        }
+        // A daemon thread may be in compiled code, and must be able to stop this one.
+        let mut counters = vm.allow_threads(|| self.counters.lock());
+        counters.0.record_all();
+        counters.0.journal.report()
+    }
+
+    fn connect(self: &Arc<Self>, attention: &'static Attention, vm: &VirtualMachine) -> PyResult<()> {
+        let signal: PyRef<PyModule> = vm.import("_signal", 0)?.try_into_value(vm)?;
+        let inner = signal.get_attr("signal", vm)?;
+        patch::function(vm, &signal, "signal", move |_, args: rustpython_vm::function::FuncArgs, vm| {
+            let number = args.args.first().and_then(|number| number.try_to_value(vm).ok());
+            inner.call(args, vm).inspect(|_| number.into_iter().for_each(|number| signals::intercept(number, attention)))
+        })?;
+        if vm.state.config.settings.install_signal_handlers {
+            signals::intercept(libc::SIGINT, attention);
+        }
+
+        let tiers = Arc::downgrade(self);
+        let stop_threads = move || {
+            if let Some(mut counters) = tiers.upgrade().as_ref().and_then(|tiers| tiers.counters.try_lock()) {
+                counters.0.engine.machine.stop_threads();
+            }
+        };
+        vm.state.before_forkers.lock().push(vm.new_function("pyp", stop_threads).into());
+        consumers::install(self, vm)?;
+        hooks::install(self, vm)
+    }
+
+    /// One thread at a time runs compiled code. The others are stopped, or let the event pass.
+    fn event(&self, event: Event, frame: Frame<'_>, pc: u32, vm: &VirtualMachine) -> Interest {
+        let Some(mut counters) = self.counters.try_lock().filter(|_| !is_traced(vm)) else { return Interest::Keep };
+        let interest = counters.0.event(event, frame, pc, vm);
+        let released = std::mem::take(&mut counters.0.engine.released);
+        drop(counters);
+        drop(released);
+        interest
+    }
+
+    fn advise(&self, generator: &Py<PyCode>, vm: &VirtualMachine) -> Advice {
+        let counters = self.counters.try_lock().filter(|_| self.watching.load(Ordering::Relaxed) && !is_traced(vm));
+        counters.map_or(Advice::Drain, |mut counters| counters.0.advise(generator, vm))
+    }
+}
+
+/// The VM switches `use_tracing` off while it reports an event, so the functions themselves are looked at.
+fn is_traced(vm: &VirtualMachine) -> bool {
+    !vm.is_none(&vm.trace_func.borrow()) || !vm.is_none(&vm.profile_func.borrow())
+}

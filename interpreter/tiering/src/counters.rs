@@ -1,0 +1,223 @@
+//! Counts the events of each code object, and decides when one of its sites is hot.
+
+use std::time::{Duration, Instant};
+
+use pyp_layout::Frame;
+use pyp_lifter::{Author, CodeId, Doubt, Spot};
+use rustc_hash::FxHashMap;
+use rustpython_vm::VirtualMachine;
+use rustpython_vm::bytecode::CodeFlags;
+
+use crate::consumers::{self, Advice};
+use crate::report::{Journal, Label};
+use crate::site::{Site, Tools};
+use crate::solo::{self, Timer};
+use crate::version::Engine;
+use crate::{Settings, resume, signals, world};
+
+/// Back edges before a loop is compiled. Compiling takes as long as a few thousand interpreted iterations.
+const HOT: u32 = 1500;
+/// The standard library's loops mostly run while modules are imported, and then never again.
+const LIBRARY_FACTOR: u32 = 10;
+/// An inner loop waits this many times longer, in the hope that a loop around it is compiled first.
+const INNER_FACTOR: u32 = 3;
+/// How long a caller's loop has to come round, and be compiled in place of its callee's.
+const CALLER_GRACE: Duration = Duration::from_millis(3);
+/// An interpreted back edge and its iteration take about this long.
+const ITERATION: Duration = Duration::from_nanos(300);
+const CALLERS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    BackEdge,
+    /// The first item of a `for` loop.
+    FirstItem,
+    Start,
+}
+
+/// Whether the VM should go on reporting an event.
+#[derive(PartialEq)]
+pub enum Interest {
+    Keep,
+    Drop,
+}
+
+pub struct Counters {
+    pub engine: Engine,
+    pub journal: Journal,
+    forced: bool,
+    codes: FxHashMap<CodeId, Counter>,
+    /// The table is pruned when it has grown to this size.
+    prune_at: usize,
+    timer: Timer,
+    attention: &'static pyp_backends::Attention,
+}
+
+#[derive(Default)]
+struct Counter {
+    heat: u32,
+    /// Until then, its loops are hot because a callee's is.
+    invited: Option<Instant>,
+    /// By position, and in the prelude by the code that is served.
+    sites: FxHashMap<(u32, Option<CodeId>), Site>,
+    /// Compiling a builtin that drains this generator did not pay.
+    drained_better: bool,
+}
+
+impl Counters {
+    pub fn new(engine: Engine, settings: &Settings, attention: &'static pyp_backends::Attention) -> Self {
+        let journal = Journal::new(settings.reports, settings.strict);
+        Self { engine, journal, forced: settings.forced, codes: FxHashMap::default(), prune_at: 512, timer: Timer::new(attention), attention }
+    }
+
+    /// The frame is about to run the instruction at `pc`.
+    pub fn event(&mut self, event: Event, frame: Frame<'_>, pc: u32, vm: &VirtualMachine) -> Interest {
+        let object = frame.public().code();
+        let id = match self.engine.world.known_id(object) {
+            Some(id) => id,
+            None if event == Event::Start && !self.is_worth_a_look(frame, vm) => return Interest::Drop,
+            None => self.register(frame),
+        };
+        let counter = self.codes.entry(id).or_default();
+        counter.heat = counter.heat.saturating_add((event == Event::BackEdge).into());
+        if event == Event::BackEdge && counter.heat < HOT && counter.invited.is_none() && !self.forced && consumers::client().is_none() {
+            return Interest::Keep;
+        }
+
+        let code = self.engine.world.decoded(id, vm);
+        let client = consumers::client().filter(|_| code.author == Author::Prelude);
+        let (spot, forced) = (Spot { code: id, pc }, self.forced && code.author != Author::Library);
+        let is_hot = match event {
+            _ if code.author == Author::Prelude && client.is_none() => return Interest::Keep,
+            Event::BackEdge => forced || client.is_some() || self.is_hot(spot, frame, vm),
+            Event::FirstItem => forced && client.is_none(),
+            Event::Start if client.is_some() => object.obj_name.as_bytes() == b"consume",
+            Event::Start => {
+                let has_compiled_loop = self.codes[&id].sites.values().any(|site| site.is_compiled() && site.given_up.is_none());
+                (forced && !code.loops.is_empty() || has_compiled_loop) && code.flags.contains(CodeFlags::OPTIMIZED) && !code.is_generator()
+            }
+        };
+        let keep = if event == Event::BackEdge || code.author == Author::Prelude { Interest::Keep } else { Interest::Drop };
+        if !is_hot {
+            return keep;
+        }
+        match self.enter(spot, client, frame, vm) {
+            false if code.author != Author::Prelude => Interest::Drop,
+            _ if event == Event::Start => Interest::Keep,
+            _ => keep,
+        }
+    }
+
+    /// Most functions have no hot loop, and are forgotten at their first start.
+    fn is_worth_a_look(&self, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+        (self.forced || consumers::client().is_some()) && world::author(frame.public().code(), vm) != Author::Library
+    }
+
+    fn register(&mut self, frame: Frame<'_>) -> CodeId {
+        if self.engine.world.count() >= self.prune_at {
+            for id in self.engine.world.unused() {
+                for mut site in self.codes.remove(&id).into_iter().flat_map(|counter| counter.sites.into_values()) {
+                    site.record(&mut self.journal);
+                }
+                self.engine.world.forget(id);
+            }
+            self.prune_at = self.prune_at.max(2 * self.engine.world.count());
+        }
+        self.engine.world.id(frame.public().code())
+    }
+
+    fn is_hot(&mut self, spot: Spot, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+        let (code, counter) = (self.engine.world.decoded(spot.code, vm), self.codes.get_mut(&spot.code).expect("counted"));
+        if counter.sites.contains_key(&(spot.pc, None)) {
+            return true;
+        }
+        let hot = if code.author == Author::Library { HOT * LIBRARY_FACTOR } else { HOT };
+        if counter.invited.take().is_some_and(|until| Instant::now() < until) {
+            counter.heat = counter.heat.max(hot);
+        }
+        let is_open = |header: &u32| counter.sites.get(&(*header, None)).is_none_or(|site| site.given_up.is_none());
+        let is_inner = code.loops_around(spot.pc).map(|range| range.start()).any(|header| *header != spot.pc && is_open(header));
+        match counter.heat {
+            heat if heat < hot => false,
+            heat if heat >= hot * INNER_FACTOR => true,
+            heat if heat == hot => !self.heat_callers(frame, None, vm) && !is_inner,
+            _ => !is_inner && !self.heat_callers(frame, Some(0), vm),
+        }
+    }
+
+    /// Heats the callers that are in a loop, or else invites them. Returns whether there is one that may be compiled.
+    fn heat_callers(&mut self, frame: Frame<'_>, heat: Option<u32>, vm: &VirtualMachine) -> bool {
+        let mut found = false;
+        for caller in std::iter::successors(frame.caller(), |frame| frame.caller()).take(CALLERS) {
+            let id = self.engine.world.id(caller.public().code());
+            let (code, counter) = (self.engine.world.decoded(id, vm), self.codes.entry(id).or_default());
+            let is_open = |header: &u32| counter.sites.get(&(*header, None)).is_none_or(|site| site.given_up.is_none());
+            if code.author == Author::User && code.loops_around(caller.position()).any(|range| is_open(range.start())) {
+                found = true;
+                match heat {
+                    Some(heat) => counter.heat = counter.heat.saturating_add(heat),
+                    None => counter.invited = Some(Instant::now() + CALLER_GRACE),
+                }
+            }
+        }
+        found
+    }
+
+    /// Returns whether the site is still worth entering.
+    fn enter(&mut self, spot: Spot, client: Option<CodeId>, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+        let site = self.codes.get_mut(&spot.code).expect("counted").sites.entry((spot.pc, client)).or_default();
+        if site.given_up.is_some() {
+            return false;
+        }
+        let was_compiled = site.is_compiled();
+        if !was_compiled && (self.engine.world.prelude.load(vm).is_none() || frame.check().map_err(|it| self.journal.bug(&it)).is_err()) {
+            return true;
+        }
+        let deferral = signals::Deferral::new();
+        // The VM may have been told of a signal that it has not yet handled.
+        if self.attention.is_raised() {
+            self.attention.lower();
+            return true;
+        }
+        let solo = self.timer.stop_others(vm);
+        let alone = solo.is_none();
+        let before_running = &mut |overhead| if !alone { self.timer.start_slice(overhead) };
+        let visit = site.enter(spot, frame, &mut Tools { engine: &mut self.engine, journal: &mut self.journal, alone, before_running, vm });
+        drop((solo, deferral));
+
+        if let Some(reason) = &site.given_up {
+            self.journal.give_up(Label::of(spot, &mut self.engine.world, vm), reason);
+            if let Some(counter) = client.and_then(|client| self.codes.get_mut(&client)) {
+                counter.drained_better = true;
+            }
+            return false;
+        }
+        let Some(visit) = visit else { return true };
+        if !was_compiled {
+            resume::announce_start(frame.public().code());
+        }
+        if !alone && visit.cause.doubt == Doubt::Interrupted {
+            solo::give_turn(vm);
+        }
+        // A caller that is compiled saves the cost of getting in and out here.
+        if !self.forced && visit.cause.doubt == Doubt::Returned {
+            self.heat_callers(frame, Some((visit.moving.as_nanos() / ITERATION.as_nanos()).min(HOT.into()) as u32), vm);
+        }
+        true
+    }
+
+    pub fn advise(&mut self, generator: &rustpython_vm::Py<rustpython_vm::builtins::PyCode>, vm: &VirtualMachine) -> Advice {
+        let id = self.engine.world.id(generator);
+        let (counter, code) = (self.codes.entry(id).or_default(), self.engine.world.decoded(id, vm));
+        match code.author {
+            _ if counter.drained_better || code.cleans_up => Advice::Drain,
+            Author::User if self.forced || counter.heat >= HOT * INNER_FACTOR => Advice::Compile(id),
+            Author::User => Advice::Watch(id),
+            _ => Advice::Drain,
+        }
+    }
+
+    pub fn record_all(&mut self) {
+        self.codes.values_mut().flat_map(|counter| counter.sites.values_mut()).for_each(|site| site.record(&mut self.journal));
+    }
+}

@@ -1,0 +1,50 @@
+//! Tells whether dropping an object could be noticed.
+//!
+//! Compiled code keeps no reference counts, so what it lets go of dies only when it hands back. It therefore does not
+//! take in, or displace, an object that has a finaliser or a weak reference, or that alone keeps such an object alive.
+
+use rustpython_vm::builtins::{PyModule, PyType};
+use rustpython_vm::{PyObject, PyObjectRef};
+
+/// How many of an object's own parts are looked at.
+const PARTS: usize = 64;
+
+pub fn is_fragile_itself(object: &PyObject) -> bool {
+    let watched = || object.weak_count().is_some_and(|count| count > 0) && !object.downcastable::<PyType>() && !object.downcastable::<PyModule>();
+    object.class().slots.del.load().is_some() || watched()
+}
+
+pub fn is_fragile(object: &PyObject) -> bool {
+    if is_fragile_itself(object) {
+        return true;
+    }
+    let (mut pending, mut looked_at): (Vec<PyObjectRef>, _) = (parts(object), 0);
+    while let Some(part) = pending.pop().filter(|_| looked_at < PARTS) {
+        looked_at += 1;
+        // One reference is its owner's, and one is `part`.
+        if part.strong_count() <= 2 {
+            if is_fragile_itself(&part) {
+                return true;
+            }
+            pending.extend(parts(&part));
+        }
+    }
+    false
+}
+
+fn parts(object: &PyObject) -> Vec<PyObjectRef> {
+    use rustpython_vm::builtins::{PyDict, PyList};
+    // The start of a large container stands for the rest, so that the cost is bounded.
+    if let Some(list) = object.downcast_ref::<PyList>() {
+        list.borrow_vec().iter().take(PARTS / 4).cloned().collect()
+    } else if let Some(dict) = object.downcast_ref::<PyDict>() {
+        let entries = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
+        entries.take(PARTS / 4).map(|(_, _, value)| value).collect()
+    } else if object.class().slots.as_sequence.length.load().is_some() && !object.has_instance_dict() {
+        object.downcast_ref::<rustpython_vm::builtins::PyTuple>().map_or_else(Vec::new, |tuple| tuple.as_slice().iter().take(PARTS / 4).cloned().collect())
+    } else if object.is_gc_tracked() && !object.downcastable::<PyType>() {
+        object.gc_get_referents()
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,213 @@
+//! Gives compiled code's values to the VM as objects, and writes twins back.
+
+use malachite_bigint::BigInt;
+use num_complex::Complex64;
+use pyp_analyzer::ir::{Class, Value};
+use pyp_backends::{Seq, nan};
+use pyp_lifter::{BigOp, Builtin, SeqKind, Val};
+use rustpython_vm::builtins::{PyByteArray, PyFloat, PyInt, PyList, PySlice};
+use rustpython_vm::common::wtf8::{CodePoint, Wtf8Buf};
+use rustpython_vm::{AsObject, PyObjectRef, PyPayload};
+
+use crate::session::{Session, Twin, attach, origin, seq};
+use crate::take::Words;
+
+/// Makes the virtual object with this number.
+pub type Virtuals<'a, 'b> = &'a mut dyn FnMut(&mut Session<'b>, usize) -> PyObjectRef;
+
+impl<'b> Session<'b> {
+    /// The object for a value that holds no virtual one. `None` if it is unbound.
+    pub fn give(&mut self, val: &Val, words: &[u64]) -> Option<PyObjectRef> {
+        self.give_with(val, words, &mut |_, _| unreachable!("only a frame state holds virtual objects"))
+    }
+
+    pub fn give_with(&mut self, val: &Val, words: &[u64], virtuals: Virtuals<'_, 'b>) -> Option<PyObjectRef> {
+        let (vm, word) = (self.vm, |value: Value| words[value.as_u32() as usize]);
+        // A boolean is the low byte of its word.
+        let (int, float, truth) = (|value| word(value).cast_signed(), |value| f64::from_bits(word(value)), |value| word(value) & 1 == 1);
+        Some(match *val {
+            Val::Unbound => return None,
+            Val::None => vm.ctx.none(),
+            Val::Bool(value) => vm.ctx.new_bool(truth(value)).into(),
+            Val::Int(value) => vm.ctx.new_int(int(value)).into(),
+            Val::Word(value) => vm.ctx.new_int(word(value)).into(),
+            Val::Number { is_int, value } if truth(is_int) => vm.ctx.new_int(float(value) as i64).into(),
+            Val::Float(value) | Val::Number { value, .. } => self.float(float(value)),
+            Val::Complex(real, imaginary) => {
+                let [real, imaginary] = [real, imaginary].map(float).map(|part| if part.is_nan() { nan::ordinary(part) } else { part });
+                vm.ctx.new_complex(Complex64::new(real, imaginary)).into()
+            }
+            Val::Char(code) => match u8::try_from(word(code)) {
+                Ok(code) => vm.ctx.latin1_char(code).into(),
+                Err(_) => vm.ctx.new_str(text([word(code)].into_iter())).into(),
+            },
+            Val::Range([start, stop, step]) => self.range([start, stop, step].map(int)),
+            Val::Seq(kind, class, value) => self.sequence(kind, class, seq(word(value))),
+            Val::Object(value, _) => return origin(seq(word(value))).map(ToOwned::to_owned),
+            Val::Entry(path) => return self.found.get(path).map(ToOwned::to_owned),
+            Val::Union(tag, ref all) => return self.give_with(&all[word(tag) as usize], words, virtuals),
+            Val::Tuple(ref items) => vm.ctx.new_tuple(items.iter().filter_map(|item| self.give_with(item, words, virtuals)).collect()).into(),
+            Val::Big(..) => vm.ctx.new_bigint(&big(val, words)).into(),
+            Val::Slice(ref parts) => {
+                let [start, stop, step] = parts.each_ref().map(|part| self.give_with(part, words, virtuals));
+                PySlice { start, stop: stop?, step }.into_ref(&vm.ctx).into()
+            }
+            Val::Virtual(id) => virtuals(self, id),
+        })
+    }
+
+    pub fn range(&self, [start, stop, step]: [i64; 3]) -> PyObjectRef {
+        self.vm.ctx.types.range_type.as_object().call((start, stop, step), self.vm).expect("the step is not zero")
+    }
+
+    fn float(&mut self, value: f64) -> PyObjectRef {
+        let vm = self.vm;
+        if !value.is_nan() {
+            return vm.ctx.new_float(value).into();
+        }
+        let new = || PyObjectRef::from(vm.ctx.new_float(nan::ordinary(value)));
+        if !nan::has_identity(value) {
+            return new();
+        }
+        let object = self.nans.entry(value.to_bits()).or_insert_with(new).clone();
+        self.nan_bits.insert(object.get_id(), value.to_bits());
+        object
+    }
+
+    /// A new list stays empty until it is written back, so that one that holds itself is no trouble.
+    fn sequence(&mut self, kind: SeqKind, class: Class, seq: &mut Seq) -> PyObjectRef {
+        let (vm, class) = (self.vm, self.classes.root(class));
+        let object = origin(seq).map(ToOwned::to_owned).unwrap_or_else(|| {
+            let object: PyObjectRef = match kind {
+                SeqKind::List => vm.ctx.new_list(Vec::new()).into(),
+                SeqKind::Tuple => vm.ctx.new_tuple((0..seq.len()).map(|index| self.element(seq, class, index)).collect()).into(),
+                SeqKind::Str if self.classes.text_is_ascii() => vm.ctx.new_str(String::from_utf8_lossy(seq.column(0)).into_owned()).into(),
+                SeqKind::Str => vm.ctx.new_str(text((0..seq.len()).map(|index| seq.get(0, index)))).into(),
+                SeqKind::Bytes => vm.ctx.new_bytes(seq.column(0).to_vec()).into(),
+                SeqKind::ByteArray => vm.ctx.new_bytearray(Vec::new()).into(),
+                SeqKind::Array(code) => {
+                    let class = self.world.builtin(Builtin::Array).expect("an array has been seen");
+                    class.call((char::from(code).to_string(),), vm).expect("a valid type code")
+                }
+            };
+            attach(seq, object.clone());
+            if kind.is_mutable() {
+                self.twins.insert(object.get_id(), Twin { seq: seq.word(), kind, class, empty: true });
+            }
+            object
+        });
+        if kind.is_mutable() {
+            self.exposed.push(object.get_id());
+        }
+        object
+    }
+
+    fn element(&mut self, seq: &Seq, class: Class, index: usize) -> PyObjectRef {
+        let row: Words = (0..seq.layout().columns().len()).map(|column| seq.get(column, index)).collect();
+        self.give(&self.info(class).element, &row).expect("an element is bound")
+    }
+
+    /// Brings every twin that the VM can reach up to date.
+    pub fn write_back_all(&mut self) {
+        let reachable = |twin: &Twin| origin(seq(twin.seq)).is_some_and(|object| object.strong_count() > 1);
+        self.exposed.extend(self.twins.iter().filter(|(_, twin)| reachable(twin)).map(|(&address, _)| address));
+        while let Some(address) = self.exposed.pop() {
+            if let Some(twin) = self.twins.remove(&address) {
+                self.write_back(twin);
+            }
+        }
+    }
+
+    /// Brings one container up to date, if it is a twin. Those inside it may still be stale.
+    pub fn refresh(&mut self, address: usize) {
+        if let Some(twin) = self.twins.get_mut(&address) {
+            let stale = *twin;
+            twin.empty = false;
+            self.write_back(stale);
+        }
+    }
+
+    fn write_back(&mut self, twin: Twin) {
+        let (seq, vm) = (&*seq(twin.seq), self.vm);
+        if !twin.kind.is_mutable() || !twin.empty && !self.classes.get(twin.class).written {
+            return;
+        }
+        let object = origin(seq).expect("a twin has its container");
+        if let Some(list) = object.downcast_ref::<PyList>() {
+            self.write_items(&mut list.borrow_vec_mut(), seq, twin.class);
+        } else if twin.empty || !seq.is_borrowed() {
+            let bytes = seq.column(0).to_vec();
+            if let Some(bytearray) = object.downcast_ref::<PyByteArray>() {
+                *bytearray.borrow_buf_mut() = bytes;
+            } else {
+                let everything = PySlice { start: None, stop: vm.ctx.none(), step: None }.into_ref(&vm.ctx);
+                let written = object.del_item(everything.as_object(), vm).and_then(|()| vm.call_method(object, "frombytes", (vm.ctx.new_bytes(bytes),)));
+                written.expect("a buffer that may be resized has no views");
+            }
+        }
+    }
+
+    /// Numbers that have not changed keep their objects, and one that only this list holds is changed in place.
+    fn write_items(&mut self, items: &mut Vec<PyObjectRef>, seq: &Seq, class: Class) {
+        let vm = self.vm;
+        self.released.extend(items.drain(seq.len().min(items.len())..).filter(|item| item.is_gc_tracked()));
+        let kept = items.len();
+        items.reserve_exact(seq.len() - kept);
+        match self.info(class).element {
+            Val::Float(_) => {
+                for (item, &bits) in items.iter_mut().zip(seq.words()) {
+                    let value = f64::from_bits(bits);
+                    let same = item.downcast_ref_if_exact::<PyFloat>(vm).is_some_and(|old| old.to_f64().to_bits() == bits);
+                    if value.is_nan() || !same && !pyp_layout::reuse_float(item, value, vm) {
+                        *item = self.float(value);
+                    }
+                }
+                items.extend(seq.words()[kept..].iter().map(|&bits| self.float(f64::from_bits(bits))));
+            }
+            Val::Int(_) => {
+                for (item, value) in items.iter_mut().zip(seq.words().iter().map(|word| word.cast_signed())) {
+                    let same = item.downcast_ref_if_exact::<PyInt>(vm).is_some_and(|old| i64::try_from(old.as_bigint()) == Ok(value));
+                    if !same && !pyp_layout::reuse_int(item, value, vm) {
+                        *item = vm.ctx.new_int(value).into();
+                    }
+                }
+                items.extend(seq.words()[kept..].iter().map(|word| vm.ctx.new_int(word.cast_signed()).into()));
+            }
+            _ => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    let old = std::mem::replace(item, self.element(seq, class, index));
+                    if old.strong_count() == 1 && crate::fragile::is_fragile_itself(&old) {
+                        self.released.push(old);
+                    }
+                }
+                items.extend((kept..seq.len()).map(|index| self.element(seq, class, index)));
+            }
+        }
+    }
+}
+
+fn text(codes: impl Iterator<Item = u64>) -> Wtf8Buf {
+    codes.filter_map(|code| CodePoint::from_u32(code as u32)).collect()
+}
+
+fn big(val: &Val, words: &[u64]) -> BigInt {
+    let word = |value: &Value| words[value.as_u32() as usize];
+    let Val::Big(op, operands) = val else {
+        return match val {
+            Val::Int(value) => word(value).cast_signed().into(),
+            Val::Word(value) => word(value).into(),
+            Val::Bool(value) => (word(value) & 1).into(),
+            _ => unreachable!("{val:?} is no int"),
+        };
+    };
+    let [a, b] = operands.each_ref().map(|operand| big(operand, words));
+    match op {
+        BigOp::Add => a + b,
+        BigOp::Sub => a - b,
+        BigOp::Mul => a * b,
+        BigOp::Shl => a << u32::try_from(b).expect("the count was guarded"),
+        BigOp::And => a & b,
+        BigOp::Or => a | b,
+        BigOp::Xor => a ^ b,
+    }
+}

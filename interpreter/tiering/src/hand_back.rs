@@ -1,0 +1,204 @@
+//! Rebuilds the interpreter's state from a snapshot: its virtual objects, its variables and its frames.
+
+use pyp_layout::Frame;
+use pyp_lifter::{ENDED, IteratorKind, Link, Object, Path, Paths, State, Step, Val};
+use rustpython_vm::builtins::{PyDict, PyGenerator};
+use rustpython_vm::{AsObject, PyObjectRef, PyResult};
+
+use crate::host::Trouble;
+use crate::resume::{self, Contents, Job, Resumer, Waiting};
+use crate::session::Session;
+use crate::world::interned;
+
+/// An instruction that the host has done, and that must not be done again.
+pub struct Unfinished {
+    pub trouble: Trouble,
+    /// How many operands it pops, and the next instruction.
+    pub completion: (usize, u32),
+}
+
+pub struct HandBack<'a> {
+    pub state: &'a State,
+    pub words: &'a [u64],
+    pub paths: &'a Paths,
+    /// The frame is about to return, so its locals matter only if something holds it.
+    pub returning: bool,
+}
+
+impl HandBack<'_> {
+    /// What the frames and dicts held before is added to the session's released references.
+    pub fn run(&self, session: &mut Session<'_>, root: Frame<'_>, unfinished: Option<Unfinished>) {
+        let mut maker = Maker { state: self.state, words: self.words, made: vec![None; self.state.objects.len()], unfilled: Vec::new() };
+        for (_, val) in &self.state.adopted {
+            maker.give(session, val);
+        }
+        let changed = self.state.places.iter().filter(|&(&path, val)| *val != Val::Entry(path));
+        let places: Vec<_> = changed.map(|(&path, val)| (path, maker.give(session, val))).collect();
+
+        let skip_locals = self.returning && !root.is_held();
+        let contents = |(depth, frame)| maker.contents(session, frame, depth == 0 && skip_locals);
+        let mut frames: Vec<_> = self.state.frames.iter().enumerate().map(contents).collect();
+        if let Some(unfinished) = unfinished {
+            finish(frames.last_mut().expect("a frame"), unfinished, session);
+        }
+        for (depth, frame) in self.state.frames.iter().enumerate().skip(1).rev() {
+            let waiting = Waiting::new(frames.pop().expect("one for each"));
+            let operand = match frame.link {
+                Link::Generator(id) => {
+                    let generator = maker.object(session, id);
+                    with_frame(&generator, |frame| waiting.in_generator(frame, &mut session.released));
+                    continue;
+                }
+                Link::Call(operands) => operands,
+                _ => 1,
+            };
+            let function = maker.give(session, &frame.function).expect("a frame has a function");
+            let stack = &mut frames[depth - 1].stack;
+            let index = stack.len() - operand;
+            stack[index] = Some(Resumer::object(Job::Continue(function, waiting, self.state.frames[depth - 1].code), session.vm));
+        }
+        maker.fill(session);
+
+        frames.pop().expect("the root").install(root, &mut session.released);
+        for (path, value) in places {
+            self.assign(session, path, value);
+        }
+    }
+
+    fn assign(&self, session: &mut Session<'_>, place: Path, value: Option<PyObjectRef>) {
+        let (vm, found) = (session.vm, session.found);
+        match (self.paths.step(place), value) {
+            (Step::Contents(cell), value) => drop(pyp_layout::set_cell_contents(found.get(cell).expect("a cell"), value, vm)),
+            (Step::Item(dict, name), Some(value)) => {
+                let dict = found.get(dict).and_then(|dict| dict.downcast_ref::<PyDict>()).expect("a dict");
+                dict.set_item(interned(name), value, vm).expect("a string is hashable");
+            }
+            // It was unbound before, and the path that assigns it was not taken.
+            _ => {}
+        }
+    }
+}
+
+fn finish(top: &mut Contents, Unfinished { trouble, completion: (operands, next) }: Unfinished, session: &Session<'_>) {
+    match trouble {
+        Trouble::Declined | Trouble::Unexpected(None) => {}
+        Trouble::Unexpected(result) => {
+            top.stack.truncate(top.stack.len() - operands);
+            top.stack.push(result);
+            top.pc = next;
+        }
+        Trouble::Raised(error) => {
+            let callee = top.stack.len() - operands.max(1);
+            top.stack[callee] = Some(Resumer::object(Job::Raise(error), session.vm));
+        }
+    }
+}
+
+fn with_frame(generator: &PyObjectRef, work: impl FnOnce(Frame<'_>)) {
+    if let Some(frame) = generator.downcast_ref::<PyGenerator>().and_then(|generator| generator.as_coro().frame_opt()) {
+        // SAFETY: the VM is not running this generator, and no other thread is running.
+        work(unsafe { Frame::of(&frame) });
+    }
+}
+
+/// Makes each virtual object once. Cells and generators are filled last, since they may hold themselves.
+struct Maker<'a> {
+    state: &'a State,
+    words: &'a [u64],
+    made: Vec<Option<PyObjectRef>>,
+    unfilled: Vec<usize>,
+}
+
+impl Maker<'_> {
+    fn give(&mut self, session: &mut Session<'_>, val: &Val) -> Option<PyObjectRef> {
+        session.give_with(val, self.words, &mut |session, id| self.object(session, id))
+    }
+
+    fn contents(&mut self, session: &mut Session<'_>, frame: &pyp_lifter::Frame, skip_locals: bool) -> Contents {
+        let mut all = |values: &[Val]| values.iter().map(|val| self.give(session, val)).collect();
+        Contents { pc: frame.pc, locals: if skip_locals { Vec::new() } else { all(&frame.locals) }, stack: all(&frame.stack) }
+    }
+
+    fn object(&mut self, session: &mut Session<'_>, id: usize) -> PyObjectRef {
+        if let Some(made) = &self.made[id] {
+            return made.clone();
+        }
+        let adopted = self.state.adopted.iter().find(|(_, val)| *val == Val::Virtual(id));
+        let original = adopted.and_then(|&(path, _)| session.found.get(path)).map(ToOwned::to_owned);
+        let object = original.map_or_else(|| self.create(session, id), Ok).expect("built-in objects can be made from their own parts");
+        self.made[id] = Some(object.clone());
+        self.unfilled.push(id);
+        object
+    }
+
+    fn create(&mut self, session: &mut Session<'_>, id: usize) -> PyResult {
+        let (vm, state) = (session.vm, self.state);
+        let types = &vm.ctx.types;
+        let mut give = |session: &mut Session<'_>, val| self.give(session, val).unwrap_or_else(|| vm.ctx.none());
+        let iterate = |object: PyObjectRef| object.get_iter(vm).map(Into::into);
+        match &state.objects[id] {
+            Object::Unrolled(items, _) => iterate(give(session, items)),
+            Object::Iterator(kind, parts) => {
+                let parts: Vec<_> = parts.iter().map(|part| give(session, part)).collect();
+                match kind {
+                    IteratorKind::Range => iterate(types.range_type.as_object().call(parts, vm)?),
+                    IteratorKind::Forward => iterate(parts[0].clone()),
+                    IteratorKind::Backward => {
+                        // An iterator over an empty list is made as one that has ended.
+                        session.refresh(parts[0].get_id());
+                        types.reverse_iter_type.as_object().call((parts[0].clone(),), vm)
+                    }
+                    IteratorKind::Enumerate => types.enumerate_type.as_object().call(parts, vm),
+                    IteratorKind::Zip(_) => types.zip_type.as_object().call(parts, vm),
+                }
+            }
+            Object::Cell(_) => types.cell_type.as_object().call((), vm),
+            Object::Function { code, globals, defaults, closure } => {
+                let code: PyObjectRef = session.world.object(*code).expect("a constant of code in use").to_owned().into();
+                let parts = vec![code, give(session, &Val::Entry(*globals)), vm.ctx.none(), give(session, defaults), give(session, closure)];
+                types.function_type.as_object().call(parts, vm)
+            }
+            Object::Bound { callee, receiver } => {
+                let (callee, receiver) = (give(session, callee), give(session, receiver));
+                vm.call_if_get_descriptor(&callee, receiver)
+            }
+            Object::Suspended { frame, .. } => resume::call_blank(&give(session, &frame.function), vm),
+            Object::Finished(function) => resume::call_blank(&give(session, function), vm),
+            Object::Running => {
+                let frame = state.frames.iter().find(|frame| frame.link == Link::Generator(id)).expect("a running generator has a frame");
+                resume::call_blank(&give(session, &frame.function), vm)
+            }
+        }
+    }
+
+    fn fill(&mut self, session: &mut Session<'_>) {
+        let (vm, state) = (session.vm, self.state);
+        while let Some(id) = self.unfilled.pop() {
+            let object = self.made[id].clone().expect("it was made");
+            let number = |val: &Val| self.words[val.words()[0].as_u32() as usize].cast_signed();
+            let next = match &state.objects[id] {
+                Object::Unrolled(_, position) => *position as i64,
+                Object::Iterator(IteratorKind::Range, parts) => number(&parts[0]),
+                Object::Iterator(IteratorKind::Forward | IteratorKind::Backward, parts) => Some(number(&parts[1])).filter(|&it| it != ENDED).unwrap_or(-1),
+                Object::Iterator(IteratorKind::Enumerate, parts) if state.adopted.iter().any(|(_, val)| *val == Val::Virtual(id)) => number(&parts[1]),
+                Object::Cell(contents) => {
+                    pyp_layout::set_cell_contents(&object, self.give(session, contents), vm);
+                    continue;
+                }
+                Object::Suspended { frame, .. } => {
+                    let contents = self.contents(session, frame, false);
+                    with_frame(&object, |frame| contents.install(frame, &mut session.released));
+                    continue;
+                }
+                Object::Finished(_) => {
+                    // Closing a generator that has not started runs none of it.
+                    with_frame(&object, |frame| frame.jump(0));
+                    let _ = vm.call_method(&object, "close", ());
+                    continue;
+                }
+                _ => continue,
+            };
+            session.released.extend(pyp_layout::move_iterator(&object, next, vm));
+        }
+    }
+}

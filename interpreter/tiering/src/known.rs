@@ -1,0 +1,173 @@
+//! The table from each known callable to its fast form and its effects.
+//!
+//! A callable is known by the name that the VM gave it, not by the name that a program reaches it by.
+
+use pyp_analyzer::ir::Math;
+use pyp_lifter::{Builtin, Effect, Gives, Native};
+
+type Row = (Option<Builtin>, Effect, Gives);
+
+const UNKNOWN: Row = (None, Effect::Unknown, Gives::Unknown);
+
+pub fn function(module: &str, name: &str) -> Native {
+    let (builtin, effect, gives) = match module {
+        "builtins" => builtin_function(name),
+        "math" => math(name),
+        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" | "_bisect" if !name.starts_with("insort") && !name.ends_with("_into") => reads(Gives::Unknown),
+        "time" if matches!(name, "time" | "perf_counter" | "monotonic" | "process_time") => (None, Effect::Shallow, Gives::Float),
+        "_operator" if name == "index" => reads(Gives::Int),
+        _ => UNKNOWN,
+    };
+    Native { builtin, effect, gives, binds: false, owner: None }
+}
+
+/// Calling a type that is written in Rust. `None` if it is just a class.
+pub fn class(name: &str) -> Option<Native> {
+    use Builtin::*;
+    let fast = |builtin, gives| (Some(builtin), Effect::Reads, gives);
+    let (builtin, effect, gives) = match name {
+        "bool" => fast(Bool, Gives::Bool),
+        "int" => fast(Int, Gives::Int),
+        "float" => fast(Float, Gives::Float),
+        "complex" => fast(Complex, Gives::Unknown),
+        "str" => fast(Str, Gives::Str),
+        "list" => fast(List, Gives::Unknown),
+        "tuple" => fast(Tuple, Gives::Unknown),
+        "range" => fast(Range, Gives::Unknown),
+        "bytes" => fast(Bytes, Gives::Bytes),
+        "bytearray" => fast(ByteArray, Gives::ByteArray),
+        "array" => fast(Array, Gives::Array),
+        "set" => fast(Set, Gives::Set),
+        "dict" => reads(Gives::Dict),
+        "frozenset" | "deque" | "defaultdict" | "product" | "permutations" | "combinations" => reads(Gives::Unknown),
+        "enumerate" => only(Enumerate),
+        "filter" => only(Filter),
+        "map" => only(Map),
+        "reversed" => only(Reversed),
+        "type" => only(Type),
+        "zip" => only(Zip),
+        _ => return None,
+    };
+    Some(Native { builtin, effect, gives, binds: false, owner: None })
+}
+
+pub fn method(owner: &str, name: &str) -> Native {
+    use Effect::{Changes, Keyed, Prints, Shallow};
+    let (builtin, effect, gives) = match (owner, name) {
+        _ if name.starts_with('_') => UNKNOWN,
+        ("list" | "bytearray" | "array" | "tuple", _) => sequence_method(owner, name),
+        ("str", "join") => (Some(Builtin::Join), Effect::Reads, Gives::Str),
+        ("str", "find" | "rfind" | "index" | "rindex" | "count") => reads(Gives::Int),
+        ("str", _) if name.starts_with("is") || name.ends_with("with") => reads(Gives::Bool),
+        ("str", "encode") => reads(Gives::Bytes),
+        ("str", "split" | "rsplit" | "splitlines" | "partition" | "rpartition") | ("bytes" | "float", _) => reads(Gives::Unknown),
+        // These can follow attributes to anywhere.
+        ("str", "format_map") => UNKNOWN,
+        ("str", _) => reads(Gives::Str),
+        ("int", "bit_length") => (Some(Builtin::BitLength), Effect::Reads, Gives::Int),
+        ("int", "bit_count") => (Some(Builtin::BitCount), Effect::Reads, Gives::Int),
+        ("complex", "conjugate") => (Some(Builtin::Conjugate), Effect::Reads, Gives::Unknown),
+        ("int", _) => reads(Gives::Unknown),
+
+        ("dict", "get" | "pop" | "setdefault") => (None, Keyed, Gives::Value),
+        ("dict", "keys" | "values" | "items" | "copy") => (None, Shallow, Gives::Unknown),
+        ("set", "add" | "discard" | "remove") => (None, Keyed, Gives::None),
+        ("set", "update" | "difference_update" | "intersection_update") | ("deque", "extend" | "rotate") => (None, Changes, Gives::None),
+        ("set" | "frozenset", "union" | "intersection" | "difference" | "copy") => reads(Gives::Set),
+        ("set" | "frozenset", "issubset" | "issuperset" | "isdisjoint") => reads(Gives::Bool),
+        ("set", "pop") | ("deque", "pop" | "popleft") => (None, Shallow, Gives::Item),
+        ("deque", "append" | "appendleft") => (None, Shallow, Gives::None),
+        ("Random", "random") => (None, Shallow, Gives::Float),
+        ("Random", "getrandbits") => (None, Keyed, Gives::Int),
+        ("TextIOWrapper", "write") => (None, Prints, Gives::Int),
+        _ => UNKNOWN,
+    };
+    let owner = builtin.and(class(owner)).and_then(|owner| owner.builtin);
+    Native { builtin, effect, gives, binds: true, owner }
+}
+
+fn reads(gives: Gives) -> Row {
+    (None, Effect::Reads, gives)
+}
+
+/// It has a fast form, and what that does not cover is left to the interpreter.
+fn only(builtin: Builtin) -> Row {
+    (Some(builtin), Effect::Unknown, Gives::Unknown)
+}
+
+fn builtin_function(name: &str) -> Row {
+    use Builtin::*;
+    let (builtin, gives) = match name {
+        "abs" => (Abs, Gives::Unknown),
+        "all" => (All, Gives::Bool),
+        "any" => (Any, Gives::Bool),
+        "chr" => (Chr, Gives::Str),
+        "divmod" => (Divmod, Gives::Unknown),
+        "max" => (Max, Gives::Item),
+        "min" => (Min, Gives::Item),
+        "ord" => (Ord, Gives::Int),
+        "pow" => (Pow, Gives::Unknown),
+        "round" => (Round, Gives::Unknown),
+        "sorted" => (Sorted, Gives::Unknown),
+        "sum" => (Sum, Gives::Item),
+        "isinstance" => return (Some(IsInstance), Effect::Shallow, Gives::Bool),
+        "iter" => return only(Iter),
+        "len" => return only(Len),
+        "next" => return only(Next),
+        "ascii" | "bin" | "format" | "hex" | "oct" | "repr" => return reads(Gives::Str),
+        "hash" => return reads(Gives::Int),
+        "print" => return (None, Effect::Prints, Gives::None),
+        _ => return UNKNOWN,
+    };
+    (Some(builtin), Effect::Reads, gives)
+}
+
+fn sequence_method(owner: &str, name: &str) -> Row {
+    use Builtin::*;
+    let (builtin, effect, gives) = match name {
+        "append" => (Append, if owner == "list" { Effect::Shallow } else { Effect::Changes }, Gives::None),
+        "pop" => (Pop, Effect::Keyed, Gives::Item),
+        "insert" => (Insert, if owner == "list" { Effect::Keyed } else { Effect::Unknown }, Gives::None),
+        "extend" => (Extend, if owner == "list" { Effect::Unknown } else { Effect::Changes }, Gives::None),
+        "reverse" => (Reverse, Effect::Changes, Gives::None),
+        "sort" => (Sort, Effect::Changes, Gives::None),
+        "copy" => (Copy, Effect::Reads, Gives::Unknown),
+        "count" => (Count, Effect::Reads, Gives::Int),
+        "index" => (Index, Effect::Reads, Gives::Int),
+        "clear" => return only(Clear),
+        "remove" => return only(Remove),
+        "find" | "rfind" => return reads(Gives::Int),
+        "tobytes" => return reads(Gives::Bytes),
+        "decode" | "hex" | "tolist" => return reads(Gives::Unknown),
+        _ => return UNKNOWN,
+    };
+    (Some(builtin), effect, gives)
+}
+
+fn math(name: &str) -> Row {
+    use Builtin::*;
+    let (builtin, gives) = match name {
+        "ceil" => (Ceil, Gives::Int),
+        "floor" => (Floor, Gives::Int),
+        "trunc" => (Trunc, Gives::Int),
+        "gcd" => (Gcd, Gives::Int),
+        "isqrt" => (Isqrt, Gives::Int),
+        "isfinite" => (IsFinite, Gives::Bool),
+        "isinf" => (IsInf, Gives::Bool),
+        "isnan" => (IsNan, Gives::Bool),
+        "copysign" => (CopySign, Gives::Float),
+        "degrees" => (Degrees, Gives::Float),
+        "radians" => (Radians, Gives::Float),
+        "fabs" => (Fabs, Gives::Float),
+        "fma" => (Fma, Gives::Float),
+        "hypot" => (Hypot, Gives::Float),
+        "log" => (Log, Gives::Float),
+        "sqrt" => (Sqrt, Gives::Float),
+        _ if let Some(routine) = name.parse::<Math>().ok().filter(|routine| routine.is_from_libm()) => (Libm(routine), Gives::Float),
+        "comb" | "factorial" | "lcm" | "perm" => return reads(Gives::Int),
+        "isclose" => return reads(Gives::Bool),
+        "frexp" | "modf" | "prod" | "sumprod" => return reads(Gives::Unknown),
+        _ => return reads(Gives::Float),
+    };
+    (Some(builtin), Effect::Reads, gives)
+}

@@ -1,0 +1,245 @@
+//! Shows live values to the lifter: what they look like, and which types hold them.
+
+use std::rc::Rc;
+
+use pyp_analyzer::ir::Class;
+use pyp_lifter::{Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type};
+use rustc_hash::FxHashMap;
+use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyInt, PyList, PySet, PyStr, PyTuple};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use crate::fragile::is_fragile_itself;
+use crate::paths::{Finder, Found};
+use crate::take::range_words;
+use crate::world::{self, World, interned, short_tuple};
+
+/// Containers nested deeper than this stay the VM's.
+const DEEPEST: u32 = 5;
+/// How many items of a container a guess looks at.
+const SAMPLES: usize = 8;
+
+/// The objects that a version of a region keeps for the lifter's sake.
+#[derive(Default)]
+pub struct Keepsakes {
+    /// Types and functions that its code compares with.
+    pub pinned: Vec<PyObjectRef>,
+    /// Objects to guess from, until the next compilation is over, and the number of those before them.
+    examples: Vec<PyObjectRef>,
+    forgotten: u32,
+}
+
+impl Keepsakes {
+    pub fn forget_examples(&mut self) {
+        self.forgotten += self.examples.len() as u32;
+        self.examples.clear();
+    }
+
+    fn example(&self, example: Example) -> Option<PyObjectRef> {
+        self.examples.get(example.0.checked_sub(self.forgotten + 1)? as usize).cloned()
+    }
+
+    /// A finaliser must not wait for a compilation.
+    fn keep(&mut self, object: &PyObject) -> Example {
+        if is_fragile_itself(object) {
+            return Example::default();
+        }
+        self.examples.push(object.to_owned());
+        Example(self.forgotten + self.examples.len() as u32)
+    }
+}
+
+/// Widens types to hold objects.
+pub struct Observer<'a> {
+    pub world: &'a mut World,
+    pub keepsakes: &'a mut Keepsakes,
+    /// The class of each mutable container met so far.
+    pub seen: FxHashMap<usize, Class>,
+    pub in_place: bool,
+    pub vm: &'a VirtualMachine,
+}
+
+impl Observer<'_> {
+    pub fn widen(&mut self, object: Option<&PyObject>, ty: &mut Type, classes: &mut Classes) {
+        match object {
+            Some(object) => self.value(object, ty, classes, 0),
+            None => *ty = classes.join(ty, &Type::Unbound),
+        }
+    }
+
+    fn value(&mut self, object: &PyObject, ty: &mut Type, classes: &mut Classes, depth: u32) {
+        let own = self.data(object, ty, classes, depth).unwrap_or_else(|| {
+            let has_example = |one: &Type| matches!(one, Type::Object(example) if example.0 > self.keepsakes.forgotten);
+            Type::Object(if ty.alternatives().iter().any(has_example) { Example::default() } else { self.keepsakes.keep(object) })
+        });
+        if !ty.alternatives().contains(&own) || matches!(own, Type::Tuple(_) | Type::Object(Example(1..))) {
+            *ty = classes.join(ty, &own);
+        }
+    }
+
+    fn data(&mut self, object: &PyObject, ty: &Type, classes: &mut Classes, depth: u32) -> Option<Type> {
+        let (vm, class) = (self.vm, object.class());
+        let has = |wanted: &Type| ty.alternatives().contains(wanted);
+        if class.is(vm.ctx.types.float_type) {
+            return Some(if has(&Type::Number) { Type::Number } else { Type::Float });
+        }
+        if let Some(int) = object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint()) {
+            return match i64::try_from(int) {
+                Ok(int) if has(&Type::Number) => (int.unsigned_abs() <= EXACT as u64).then_some(Type::Number),
+                Ok(..0) if has(&Type::Word) && !classes.separate_numbers => None,
+                Ok(_) => Some(Type::Int),
+                Err(_) => u64::try_from(int).ok().map(|_| Type::Word),
+            };
+        }
+        if let Some(text) = object.downcast_ref_if_exact::<PyStr>(vm) {
+            let whole = Type::Seq(SeqKind::Str, classes.text());
+            if text.char_len() == 1 && !has(&whole) {
+                return Some(Type::Char);
+            }
+            if !text.isascii() {
+                classes.widen_text();
+            }
+            return Some(whole);
+        }
+        if let Some(complex) = object.downcast_ref_if_exact::<PyComplex>(vm) {
+            return (!complex.to_complex().is_nan()).then_some(Type::Complex);
+        }
+        let simple = [(vm.ctx.types.none_type, Type::None), (vm.ctx.types.bool_type, Type::Bool)];
+        if let Some((_, own)) = simple.into_iter().find(|(it, _)| class.is(*it)) {
+            return Some(own);
+        }
+        if range_words(object, vm).is_some() {
+            return Some(Type::Range);
+        }
+        if depth > DEEPEST || *ty == Type::Any {
+            return None;
+        }
+        if let Some(items) = short_tuple(object, vm) {
+            let known = ty.alternatives().iter().find_map(|one| if let Type::Tuple(parts) = one { Some(parts).filter(|it| it.len() == items.len()) } else { None });
+            let mut parts = known.cloned().unwrap_or_else(|| vec![Type::Never; items.len()]);
+            items.iter().zip(&mut parts).for_each(|(item, part)| self.value(item, part, classes, depth + 1));
+            return (!items.iter().any(|item| is_fragile_itself(item))).then_some(Type::Tuple(parts));
+        }
+        let kind = self.world.kind(object, vm).filter(|kind| !self.in_place || !kind.is_mutable())?;
+        self.sequence(object, kind, ty, classes, depth)
+    }
+
+    fn sequence(&mut self, object: &PyObject, kind: SeqKind, ty: &Type, classes: &mut Classes, depth: u32) -> Option<Type> {
+        let expected = ty.alternatives().iter().find_map(|one| if let Type::Seq(other, class) = *one { (other == kind).then_some(class) } else { None });
+        if let Some(&seen) = self.seen.get(&object.get_id()) {
+            return Some(Type::Seq(kind, seen));
+        }
+        let (list, tuple) = (object.downcast_ref::<PyList>().map(|list| list.borrow_vec()), object.downcast_ref::<PyTuple>());
+        let items = list.as_deref().or(tuple.map(|tuple| tuple.as_slice())).unwrap_or_default();
+        let is_number = |item: &PyObjectRef| item.class().is(self.vm.ctx.types.float_type) || item.class().is(self.vm.ctx.types.int_type);
+        if items.iter().any(|item| !is_number(item) && is_fragile_itself(item)) {
+            return None;
+        }
+        let class = expected.unwrap_or_else(|| classes.create(kind));
+        self.seen.insert(object.get_id(), class);
+        let mut element = classes.get(class).element.clone();
+        for item in items {
+            if !(element == Type::Float && item.class().is(self.vm.ctx.types.float_type)) {
+                self.value(item, &mut element, classes, depth + 1);
+            }
+        }
+        classes.widen(class, &element);
+        Some(Type::Seq(kind, class))
+    }
+}
+
+/// The lifter's view of a frame.
+pub struct View<'a> {
+    pub observer: Observer<'a>,
+    pub frame: pyp_layout::Frame<'a>,
+    pub found: Found,
+}
+
+impl View<'_> {
+    pub fn at(&mut self, paths: &Paths, path: Path) -> Option<PyObjectRef> {
+        let Observer { world, keepsakes, vm, .. } = &self.observer;
+        self.found.extend(paths, None, &Finder { frame: self.frame, pinned: &keepsakes.pinned, vm }, world);
+        self.found.get(path).map(ToOwned::to_owned)
+    }
+
+    fn samples(&self, object: PyObjectRef, sample: Sample) -> Vec<PyObjectRef> {
+        let vm = self.observer.vm;
+        match sample {
+            Sample::Itself => vec![object],
+            Sample::Attribute(name) => crate::host::attribute(&object, interned(name), vm).into_iter().collect(),
+            _ if let Some(dict) = object.downcast_ref::<PyDict>() => {
+                let entries = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next)).take(SAMPLES);
+                entries.map(|(_, key, value)| if matches!(sample, Sample::Item) { key } else { value }).collect()
+            }
+            // Iterating over these runs no Python code and changes nothing.
+            _ if object.downcastable::<PyList>() || object.downcastable::<PyTuple>() || object.downcastable::<PySet>() || crate::host::is_view(&object) => {
+                let items = object.get_iter(vm).ok().filter(|_| world::is_written_in_rust(object.class()));
+                let next = || items.as_ref()?.next(vm).ok()?.into_result().ok();
+                std::iter::from_fn(next).take(SAMPLES).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Live for View<'_> {
+    fn code(&mut self, id: CodeId) -> Rc<Code> {
+        self.observer.world.decoded(id, self.observer.vm)
+    }
+
+    fn look(&mut self, paths: &Paths, path: Path) -> Look {
+        let object = self.at(paths, path);
+        self.observer.world.look(object.as_deref(), self.observer.in_place, self.observer.vm)
+    }
+
+    fn address(&mut self, paths: &Paths, path: Path) -> usize {
+        self.at(paths, path).map_or(0, |object| object.get_id())
+    }
+
+    fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64> {
+        bits(&*self.at(paths, path)?, self.observer.vm)
+    }
+
+    fn observe(&mut self, paths: &Paths, path: Path, ty: &mut Type, classes: &mut Classes) {
+        let object = self.at(paths, path);
+        self.observer.widen(object.as_deref(), ty, classes);
+    }
+
+    fn example(&mut self, paths: &Paths, path: Path) -> Example {
+        self.at(paths, path).map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
+    }
+
+    fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes) {
+        for object in self.observer.keepsakes.example(example).map_or_else(Vec::new, |object| self.samples(object, sample)) {
+            self.observer.widen(Some(&object), ty, classes);
+        }
+    }
+
+    fn example_of_builtin(&mut self, name: &'static str) -> Example {
+        let made = self.observer.world.prelude.builtin(name).and_then(|class| class.call((), self.observer.vm).ok());
+        made.map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
+    }
+
+    fn pin(&mut self, example: Example, its_type: bool) -> Option<u32> {
+        let Observer { world, keepsakes, vm, .. } = &mut self.observer;
+        let mut object = keepsakes.example(example)?;
+        if its_type {
+            object = object.class().to_owned().into();
+        } else if !matches!(world.look(Some(&object), false, vm), Look::Function(_) | Look::Native(_)) {
+            return None;
+        }
+        let index = keepsakes.pinned.iter().position(|pinned| pinned.is(&object)).unwrap_or_else(|| {
+            keepsakes.pinned.push(object);
+            keepsakes.pinned.len() - 1
+        });
+        Some(index as u32)
+    }
+}
+
+/// The bits of an int that fits in a word, or of a float that is no NaN.
+pub fn bits(object: &PyObject, vm: &VirtualMachine) -> Option<u64> {
+    if let Some(float) = object.downcast_ref_if_exact::<PyFloat>(vm) {
+        return Some(float.to_f64()).filter(|value| !value.is_nan()).map(f64::to_bits);
+    }
+    let int = object.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint();
+    i64::try_from(int).ok().map(i64::cast_unsigned).or_else(|| u64::try_from(int).ok())
+}

@@ -1,0 +1,63 @@
+//! The lifter's prelude as a module of the VM, compiled when first needed.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use rustpython_vm::builtins::{PyBaseExceptionRef, PyDictRef, PyStr};
+use rustpython_vm::compiler::Mode;
+use rustpython_vm::scope::Scope;
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use crate::world::file_name;
+
+pub const FILE: &str = "<pyp>";
+
+pub struct Prelude {
+    /// The builtins as they were before any program could replace one.
+    builtins: PyDictRef,
+    by_name: FxHashMap<String, PyObjectRef>,
+    module: OnceLock<PyDictRef>,
+}
+
+impl Prelude {
+    pub fn new(vm: &VirtualMachine) -> Self {
+        let (builtins, mut by_name) = (vm.ctx.new_dict(), FxHashMap::default());
+        for (name, value) in vm.builtins.dict().items_vec() {
+            builtins.set_item(&*name, value.clone(), vm).expect("a string is hashable");
+            by_name.extend(name.downcast_ref::<PyStr>().map(|name| (name.to_string(), value)));
+        }
+        Self { builtins, by_name, module: OnceLock::new() }
+    }
+
+    /// Runs Python code, so it must come before a compilation and not during one.
+    pub fn load(&self, vm: &VirtualMachine) -> Option<&PyDictRef> {
+        if self.module.get().is_none() {
+            let module = vm.ctx.new_dict();
+            module.set_item("__builtins__", self.builtins.clone().into(), vm).ok()?;
+            let code = vm.compile(pyp_lifter::PRELUDE, Mode::Exec, FILE).ok()?;
+            vm.run_code_obj(code, Scope::new(None, module.clone())).ok()?;
+            let _ = self.module.set(module);
+        }
+        self.module.get()
+    }
+
+    pub fn get(&self, name: &str, vm: &VirtualMachine) -> Option<PyObjectRef> {
+        self.builtin(name).or_else(|| self.load(vm)?.get_item_opt(name, vm).ok()?)
+    }
+
+    pub fn builtin(&self, name: &str) -> Option<PyObjectRef> {
+        self.by_name.get(name).cloned()
+    }
+
+    pub fn has_builtins(&self, builtins: &PyObject) -> bool {
+        self.builtins.is(builtins)
+    }
+}
+
+/// Removes the prelude's frames from the top of a traceback, since the builtins that they stand for have none.
+pub fn unlisted(exception: PyBaseExceptionRef) -> PyBaseExceptionRef {
+    while let Some(top) = exception.traceback().filter(|top| file_name(top.frame.iframe().code()) == FILE) {
+        exception.set_traceback(top.next.lock().clone());
+    }
+    exception
+}

@@ -1,0 +1,96 @@
+//! One run of a region: the VM's objects that it has taken in, and the native sequences that stand for them.
+//!
+//! A mutable container and its native sequence are twins. The sequence is the truth, and the VM's copy is stale until
+//! it is written back. Twins are found by the container's address, so aliases stay aliases.
+
+use std::ptr::NonNull;
+
+use pyp_analyzer::ir::Class;
+use pyp_backends::{Layout, Seq};
+use pyp_lifter::{Classes, SeqKind, Val};
+use rustc_hash::FxHashMap;
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use crate::paths::Found;
+use crate::world::World;
+
+/// How the sequences of one class are stored.
+pub struct ClassInfo {
+    pub layout: &'static Layout,
+    /// An element, with its columns as words.
+    pub element: Val,
+}
+
+impl ClassInfo {
+    pub fn all(classes: &Classes) -> Vec<ClassInfo> {
+        let info = |class| ClassInfo { layout: Layout::of(&classes.columns(class)), element: Val::template(&classes.get(class).element, classes) };
+        classes.all().map(info).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Twin {
+    pub seq: u64,
+    pub kind: SeqKind,
+    pub class: Class,
+    /// The container has never had the sequence's elements.
+    pub empty: bool,
+}
+
+pub struct Session<'a> {
+    pub vm: &'a VirtualMachine,
+    pub world: &'a mut World,
+    pub classes: &'a Classes,
+    pub infos: &'a [ClassInfo],
+    pub found: &'a Found,
+    pub twins: FxHashMap<usize, Twin>,
+    /// Twins that have been handed to the VM since this was last emptied.
+    pub exposed: Vec<usize>,
+    /// The objects of NaNs that have an identity, both ways.
+    pub nans: FxHashMap<u64, PyObjectRef>,
+    pub nan_bits: FxHashMap<usize, u64>,
+    /// References that are dropped only once the VM is consistent again.
+    pub released: Vec<PyObjectRef>,
+    /// Empty the VM's copy of each list taken in, so that reading it by mistake shows.
+    pub poison: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(vm: &'a VirtualMachine, world: &'a mut World, classes: &'a Classes, infos: &'a [ClassInfo], found: &'a Found, poison: bool) -> Self {
+        let (twins, exposed, nans, nan_bits, released) = Default::default();
+        Self { vm, world, classes, infos, found, twins, exposed, nans, nan_bits, released, poison }
+    }
+
+    pub fn info(&self, class: Class) -> &'a ClassInfo {
+        &self.infos[class.as_u32() as usize]
+    }
+
+    pub fn is_twin(&self, object: &PyObject) -> bool {
+        self.twins.get(&object.get_id()).is_some_and(|twin| twin.kind.is_mutable())
+    }
+
+    /// Takes over the reference that a sequence held, as it is about to be freed.
+    pub fn release(&mut self, seq: &Seq) -> PyObjectRef {
+        if self.twins.get(&(seq.origin as usize)).is_some_and(|twin| twin.seq == seq.word()) {
+            self.twins.remove(&(seq.origin as usize));
+        }
+        // SAFETY: `attach` left this reference, and the heap shows each sequence once.
+        unsafe { PyObjectRef::from_raw(NonNull::new_unchecked(seq.origin.cast_mut().cast())) }
+    }
+}
+
+/// Makes `seq` stand for `object`, and keep it alive.
+pub fn attach(seq: &mut Seq, object: PyObjectRef) {
+    seq.origin = object.into_raw().as_ptr().cast();
+}
+
+pub fn origin(seq: &Seq) -> Option<&PyObject> {
+    // SAFETY: it is null, or `attach` left a reference that lasts as long as the sequence.
+    unsafe { seq.origin.cast::<PyObject>().as_ref() }
+}
+
+/// The sequence that a word of the running region refers to.
+pub fn seq<'a>(word: u64) -> &'a mut Seq {
+    // SAFETY: this crate passes only words whose type is a reference, from the session's heap, while compiled code is paused.
+    unsafe { Seq::at(word) }
+}

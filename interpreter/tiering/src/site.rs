@@ -1,0 +1,181 @@
+//! A place where a frame can be taken over: its versions, when to compile another, and when to stop trying.
+
+use std::time::Duration;
+
+use pyp_layout::Frame;
+use pyp_lifter::{Doubt, Spot};
+use rustpython_vm::VirtualMachine;
+
+use crate::report::{Journal, Label};
+use crate::version::{Engine, Failure, Misfit, Version, Visit};
+
+/// The most versions for different types, and the most compilations of them all.
+const MOST_VERSIONS: usize = 4;
+const MOST_COMPILATIONS: u32 = 30;
+/// A site is judged after this many visits, or sooner if they have wasted this much time.
+const WINDOW: u32 = 256;
+const WASTE: Duration = Duration::from_millis(20);
+/// Getting in and out costs as much as the interpreter takes for work that compiled code does in about this time.
+const TRIVIAL: Duration = Duration::from_nanos(45);
+/// The same for a visit that ends in the middle of an iteration, whose time is mostly the host's.
+const FUTILE: Duration = Duration::from_nanos(200);
+/// Working in place is about this many times slower, so it pays only if copying costs more than that.
+const IN_PLACE_FACTOR: u32 = 20;
+const SMALL_MOVE: Duration = Duration::from_micros(4);
+
+/// Why a site was left to the interpreter.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Reason {
+    #[error("every iteration needs the interpreter: {0}")]
+    HandsBack(Doubt),
+    #[error("it does too little each time to pay for entering compiled code")]
+    TooLittleWork,
+    #[error("its types kept changing")]
+    Unstable,
+    #[error("it overwrites an object that has a finaliser, or runs near the recursion limit")]
+    Delicate,
+    #[error("{0}")]
+    Failed(String),
+}
+
+#[derive(Default)]
+pub struct Site {
+    versions: Vec<Version>,
+    compilations: u32,
+    pub given_up: Option<Reason>,
+    /// Events to let pass before the next attempt, and how many attempts have come to nothing.
+    rest: u32,
+    misses: u32,
+    window: Window,
+}
+
+#[derive(Default)]
+struct Window {
+    visits: u32,
+    running: Duration,
+    moving: Duration,
+}
+
+/// What a site needs besides the frame.
+pub struct Tools<'a> {
+    pub engine: &'a mut Engine,
+    pub journal: &'a mut Journal,
+    pub alone: bool,
+    pub before_running: &'a mut dyn FnMut(Duration),
+    pub vm: &'a VirtualMachine,
+}
+
+impl Site {
+    pub fn is_compiled(&self) -> bool {
+        self.compilations > 0
+    }
+
+    /// Runs compiled code for the frame if it can, compiling first if need be.
+    pub fn enter(&mut self, spot: Spot, frame: Frame<'_>, tools: &mut Tools<'_>) -> Option<Visit> {
+        if self.rest > 0 {
+            self.rest -= 1;
+            return None;
+        }
+        let mut unfit = None;
+        for index in 0..self.versions.len() {
+            if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS {
+                unfit = Some(index);
+                continue;
+            }
+            match self.visit(index, frame, tools) {
+                Ok(visit) => return Some(visit),
+                Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
+                Err(Misfit::Values) => {}
+                Err(Misfit::Constant(path)) => {
+                    self.versions[index].profile.varying.insert(path);
+                    unfit = Some(index);
+                }
+            }
+        }
+        if self.compilations >= MOST_COMPILATIONS {
+            return self.miss(Reason::Unstable, 8);
+        }
+        let index = unfit.unwrap_or_else(|| {
+            if self.versions.len() < MOST_VERSIONS {
+                self.versions.push(Version::default());
+            }
+            self.versions.len() - 1
+        });
+        // A type that was widened for one value may need widening again for one seen before it.
+        for _ in 0..3 {
+            self.compile(index, spot, frame, tools)?;
+            match self.visit(index, frame, tools) {
+                Ok(visit) => return Some(visit),
+                Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
+                Err(_) => {}
+            }
+        }
+        // What cannot be copied in can still be used where it is.
+        self.versions[index].work_in_place();
+        self.miss(Reason::Unstable, 3)
+    }
+
+    pub fn record(&mut self, journal: &mut Journal) {
+        self.versions.iter_mut().filter_map(|version| version.compiled.take()).for_each(|compiled| journal.record(&compiled));
+    }
+
+    fn compile(&mut self, index: usize, spot: Spot, frame: Frame<'_>, tools: &mut Tools<'_>) -> Option<()> {
+        let version = &mut self.versions[index];
+        if let Some(old) = version.compiled.take() {
+            tools.journal.record(&old);
+        }
+        self.compilations += 1;
+        match version.compile(spot, frame, tools.engine, tools.vm) {
+            Ok(compiled) => {
+                compiled.labels = compiled.region.loops.iter().map(|it| Label::of(it.spot, &mut tools.engine.world, tools.vm)).collect();
+                compiled.entry = Label::of(spot, &mut tools.engine.world, tools.vm);
+                Some(())
+            }
+            Err(Failure::NoLoop(doubt)) => {
+                version.outdated = true;
+                // What lacks a compiled form will go on lacking it. Anything else may depend on the values of the moment.
+                self.miss(Reason::HandsBack(doubt), if matches!(doubt, Doubt::Unsupported(_)) { 0 } else { 3 })
+            }
+            Err(failure) => {
+                if failure.is_a_bug() {
+                    tools.journal.bug(&failure);
+                }
+                self.miss(Reason::Failed(failure.to_string()), 0)
+            }
+        }
+    }
+
+    /// Waits longer after each miss, and gives up after `patience` of them.
+    fn miss<T>(&mut self, reason: Reason, patience: u32) -> Option<T> {
+        self.rest = 1 << self.misses;
+        self.misses += 1;
+        if self.misses > patience {
+            self.given_up = Some(reason);
+        }
+        None
+    }
+
+    fn visit(&mut self, index: usize, frame: Frame<'_>, tools: &mut Tools<'_>) -> Result<Visit, Misfit> {
+        let version = &mut self.versions[index];
+        let visit = version.visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
+        self.misses = 0;
+        let window = &mut self.window;
+        (window.visits, window.running, window.moving) = (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
+        if window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
+            return Ok(visit);
+        }
+
+        let Window { visits, running, moving } = std::mem::take(window);
+        let is_cut_short = matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        if !version.in_place && moving > running * IN_PLACE_FACTOR && moving > SMALL_MOVE * visits {
+            version.work_in_place();
+        } else if tools.engine.stress.is_some() {
+            // Visits are short by design.
+        } else if is_cut_short && running < FUTILE * visits {
+            self.given_up = Some(Reason::HandsBack(visit.cause.doubt));
+        } else if running < TRIVIAL * visits {
+            self.given_up = Some(Reason::TooLittleWork);
+        }
+        Ok(visit)
+    }
+}

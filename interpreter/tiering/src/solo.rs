@@ -1,0 +1,77 @@
+//! Keeps other Python threads stopped while compiled code owns the VM's objects, and gives them their turns.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use pyp_backends::Attention;
+use rustpython_vm::VirtualMachine;
+
+/// The shortest time slice, and how many times the cost of moving values in and out a slice is at least.
+const SLICE: Duration = Duration::from_millis(20);
+const SLICE_FACTOR: u32 = 20;
+/// How long the others get to run between slices, if this thread is to keep its share.
+const TURN: Duration = Duration::from_micros(500);
+const TICK: Duration = Duration::from_millis(5);
+
+/// Ends time slices. Its thread starts with the first one.
+pub struct Timer {
+    epoch: Instant,
+    /// Microseconds from the epoch, or 0 if no slice is running.
+    deadline: Arc<AtomicU64>,
+    /// The process in which the thread was started.
+    process: Option<u32>,
+    attention: &'static Attention,
+}
+
+pub struct Solo<'a> {
+    vm: &'a VirtualMachine,
+    deadline: Arc<AtomicU64>,
+}
+
+impl Timer {
+    pub fn new(attention: &'static Attention) -> Self {
+        Self { epoch: Instant::now(), deadline: Arc::default(), process: None, attention }
+    }
+
+    /// `None` if this is the only Python thread.
+    pub fn stop_others<'a>(&mut self, vm: &'a VirtualMachine) -> Option<Solo<'a>> {
+        (vm.state.thread_count.load() > 0).then(|| {
+            vm.state.stop_the_world.stop_the_world(&vm.state);
+            Solo { vm, deadline: Arc::clone(&self.deadline) }
+        })
+    }
+
+    /// Has compiled code interrupted after a slice that is long beside `overhead`.
+    pub fn start_slice(&mut self, overhead: Duration) {
+        let (epoch, deadline, attention) = (self.epoch, Arc::clone(&self.deadline), self.attention);
+        deadline.store((epoch.elapsed() + SLICE.max(overhead * SLICE_FACTOR)).as_micros() as u64, SeqCst);
+        // A forked child has not inherited the thread.
+        if self.process.replace(std::process::id()) != Some(std::process::id()) {
+            let _ = std::thread::Builder::new().name("pyp-timer".to_owned()).spawn(move || tick(epoch, &deadline, attention));
+        }
+    }
+}
+
+/// Runs for as long as the timer exists.
+fn tick(epoch: Instant, deadline: &Arc<AtomicU64>, attention: &Attention) {
+    while Arc::strong_count(deadline) > 1 {
+        let due = deadline.load(SeqCst);
+        if due != 0 && epoch.elapsed().as_micros() as u64 >= due {
+            attention.raise();
+        }
+        std::thread::sleep(TICK);
+    }
+}
+
+impl Drop for Solo<'_> {
+    fn drop(&mut self) {
+        self.deadline.store(0, SeqCst);
+        self.vm.state.stop_the_world.start_the_world(&self.vm.state);
+    }
+}
+
+/// Lets the threads that were stopped run, after a slice has ended.
+pub fn give_turn(vm: &VirtualMachine) {
+    vm.allow_threads(|| std::thread::sleep(TURN));
+}

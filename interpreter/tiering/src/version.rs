@@ -1,0 +1,259 @@
+//! One compiled version of a region: compiling it, entering it, and learning from how it left.
+
+use std::time::{Duration, Instant};
+
+use pyp_analyzer::ir::Storage;
+use pyp_analyzer::kernel::{self, Verdict};
+use pyp_backends::{CompileError, Heap, Machine, Program};
+use pyp_layout::Frame;
+use pyp_lifter::{Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use crate::fragile::is_fragile;
+use crate::hand_back::{HandBack, Unfinished};
+use crate::host::{Server, Trouble};
+use crate::observe::{self, Keepsakes, Observer, View};
+use crate::paths::{Finder, Found};
+use crate::report::Label;
+use crate::session::{ClassInfo, Session};
+use crate::take::{Hold, Taker, Words};
+use crate::world::World;
+
+/// After this many compilations, a result of unknown type is taken as a handle.
+const PATIENCE: u32 = 8;
+
+/// What all regions of a runtime share.
+pub struct Engine {
+    pub world: World,
+    pub lessons: Lessons,
+    pub machine: Machine,
+    pub heap: Heap,
+    pub exact_powers: bool,
+    pub stress: Option<u32>,
+    /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
+    pub released: Vec<PyObjectRef>,
+}
+
+#[derive(Default)]
+pub struct Version {
+    pub profile: Profile,
+    keepsakes: Keepsakes,
+    /// Mutable containers are left in the VM, because copying them costs more than the work on them.
+    pub in_place: bool,
+    pub compilations: u32,
+    pub compiled: Option<Compiled>,
+    /// Something has been learnt that its code does not know.
+    pub outdated: bool,
+}
+
+pub struct Compiled {
+    pub region: Region,
+    pub program: Program,
+    pub verdicts: Vec<Verdict>,
+    /// Where each of the region's loops is, and its entry.
+    pub labels: Vec<Option<Label>>,
+    pub entry: Option<Label>,
+    pub entries: u64,
+    pub time: Duration,
+    infos: Vec<ClassInfo>,
+    fixed: Found,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Lift(#[from] LiftError),
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+    #[error("no loop can be reached without the interpreter")]
+    NoLoop(Doubt),
+    #[error("the compiler panicked: {0}")]
+    Panic(String),
+}
+
+impl Failure {
+    pub fn is_a_bug(&self) -> bool {
+        !matches!(self, Failure::NoLoop(_) | Failure::Lift(LiftError::TooLarge) | Failure::Compile(CompileError::NoLlvm))
+    }
+}
+
+impl Compiled {
+    pub fn verdict_of(&self, kernel: usize) -> &Verdict {
+        self.verdicts.iter().find(|verdict| verdict.kernel == Ok(kernel)).expect("each kernel has a verdict")
+    }
+}
+
+/// Why a version was not entered.
+pub enum Misfit {
+    /// The values are not those that it was compiled for.
+    Values,
+    /// They are, but for one that was taken as a constant.
+    Constant(Path),
+    /// No version should be entered now.
+    Moment,
+}
+
+pub struct Visit {
+    pub cause: Cause,
+    /// It ended inside a loop of the frame that was taken over.
+    pub in_loop: bool,
+    /// The time in compiled code, and the time spent getting in and out.
+    pub running: Duration,
+    pub moving: Duration,
+}
+
+impl Version {
+    pub fn compile(&mut self, spot: Spot, frame: Frame<'_>, engine: &mut Engine, vm: &VirtualMachine) -> Result<&mut Compiled, Failure> {
+        self.compilations += 1;
+        self.profile.impatient = self.compilations > PATIENCE;
+        // Guessing reads attributes, which must not run a property.
+        let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
+        let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.build(spot, frame, engine, vm)));
+        vm.recursion_limit.set(limit);
+        self.keepsakes.forget_examples();
+        let message = |panic: Box<dyn std::any::Any + Send>| {
+            panic.downcast_ref::<String>().cloned().or_else(|| panic.downcast_ref::<&str>().map(ToString::to_string)).unwrap_or_default()
+        };
+        self.outdated = false;
+        Ok(self.compiled.insert(attempt.unwrap_or_else(|panic| Err(Failure::Panic(message(panic))))?))
+    }
+
+    pub fn work_in_place(&mut self) {
+        self.profile.forget_types();
+        (self.in_place, self.outdated) = (true, true);
+    }
+
+    fn build(&mut self, spot: Spot, frame: Frame<'_>, engine: &mut Engine, vm: &VirtualMachine) -> Result<Compiled, Failure> {
+        let observer = Observer { world: &mut engine.world, keepsakes: &mut self.keepsakes, seen: Default::default(), in_place: self.in_place, vm };
+        let mut view = View { observer, frame, found: Found::default() };
+        let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers };
+        let mut region = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons)?;
+        if let Some(doubt) = region.dead_end() {
+            return Err(Failure::NoLoop(doubt));
+        }
+        view.at(&region.paths, Path(0));
+        let fixed = view.found.into_fixed(&region.paths);
+
+        let (kernels, verdicts) = kernel::find(&mut region.func).map_err(LiftError::from)?;
+        if std::env::var_os("PYP_DUMP").is_some() {
+            eprintln!("{}", region.func);
+            kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
+        }
+        let program = Program::compile(&region.func, kernels, &engine.machine)?;
+        let infos = ClassInfo::all(&region.classes);
+        Ok(Compiled { region, program, verdicts, labels: Vec::new(), entry: None, entries: 0, time: Duration::ZERO, infos, fixed })
+    }
+
+    /// Runs the region and hands the frame back. `before_running` is told how long getting in took.
+    pub fn visit(&mut self, frame: Frame<'_>, engine: &mut Engine, alone: bool, before_running: impl FnOnce(Duration), vm: &VirtualMachine) -> Result<Visit, Misfit> {
+        let start = Instant::now();
+        let compiled = self.compiled.as_mut().ok_or(Misfit::Values)?;
+        let Compiled { region, program, infos, fixed, .. } = compiled;
+        if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {
+            return Err(Misfit::Moment);
+        }
+        let mut found = Found::default();
+        found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
+        let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
+
+        let mut session = Session::new(vm, &mut engine.world, &region.classes, infos, &found, engine.stress.is_some());
+        let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
+        let outcome = inputs(region, &mut session, &mut engine.heap).map(|inputs| {
+            compiled.entries += 1;
+            if let Some(seed) = engine.stress {
+                // Each guard in turn, and then ever further, so that a long loop still ends.
+                program.fuel = (f64::from(seed) + compiled.entries as f64 * 1.03f64.powf(compiled.entries.saturating_sub(200) as f64)) as i64;
+            }
+            let references = region.inputs.iter().flat_map(|(_, ty)| ty.words()).zip(&inputs).filter(|(storage, _)| *storage == Storage::Ref);
+            let assigns_stdout = region.overwritten.iter().any(|&path| matches!(region.paths.step(path), Step::Item(_, name) if name.text == "stdout"));
+            let mut server = Server {
+                session: &mut session,
+                sites: &region.hosts,
+                watched: &watched,
+                inputs: references.map(|(_, &word)| word).collect(),
+                printing_limit: alone.then_some(limit),
+                assigns_stdout,
+                changing: None,
+                trouble: None,
+            };
+            let entered = Instant::now();
+            before_running(entered - start);
+            // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
+            let ended = unsafe { program.run(&inputs, &mut engine.heap, &mut server, &mut engine.machine) };
+            let (running, trouble) = (entered.elapsed(), server.trouble);
+
+            let exit = region.func.exits[ended.exit];
+            let mut cause = region.causes[exit.cause as usize];
+            if ended.forced {
+                cause.doubt = Doubt::Interrupted;
+            }
+            let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
+            if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
+                let seen = session.twins.iter().map(|(&address, twin)| (address, twin.class)).collect();
+                let mut observer = Observer { world: session.world, keepsakes: &mut self.keepsakes, seen, in_place: self.in_place, vm };
+                // An outdated profile may have forgotten the classes that the twins belong to.
+                self.outdated = self.outdated || self.profile.widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+            }
+            let snapshot = &region.snapshots[region.func.states[exit.state.expect("a graph leaves with a state")].snapshot as usize];
+            let word = |word: &Word| match *word {
+                Word::Saved(index) => ended.words[index as usize],
+                Word::Input(index) => inputs[index as usize],
+                Word::Constant(bits) => bits,
+            };
+            let words: Words = snapshot.words.iter().map(word).collect();
+            let unfinished = site.and_then(|site| Some(Unfinished { completion: site.completion?, trouble: trouble? }));
+            HandBack { state: &snapshot.state, words: &words, paths: &region.paths, returning: cause.doubt == Doubt::Returned }.run(&mut session, frame, unfinished);
+            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop)
+        });
+        if outcome.is_some() || session.poison {
+            session.write_back_all();
+        }
+        vm.recursion_limit.set(limit);
+        let mut released = std::mem::take(&mut session.released);
+        engine.heap.clear(|seq| released.push(session.release(seq)));
+        engine.released.append(&mut released);
+        drop(session);
+        engine.released.extend(found.into_objects());
+
+        let (cause, hoisted, running, in_loop) = outcome.ok_or(Misfit::Values)?;
+        compiled.time += running;
+        self.outdated |= self.profile.learn(cause, hoisted, &mut engine.lessons);
+        Ok(Visit { cause, in_loop, running, moving: start.elapsed() - running })
+    }
+}
+
+/// Checks what the region assumed. Gives the addresses of the objects that it watches.
+fn check(region: &Region, found: &Found, world: &mut World, in_place: bool, vm: &VirtualMachine) -> Result<Vec<usize>, Misfit> {
+    let address = |path| found.get(path).map_or(0, PyObject::get_id);
+    let mut changed = None;
+    for &(path, check) in &region.checks {
+        let holds = match check {
+            Check::Looks(look) => world.look(found.get(path), in_place, vm) == look,
+            Check::Same(other) => address(path) == address(other),
+            Check::Bound => found.get(path).is_some(),
+            Check::Bits(bits) => {
+                changed = changed.or((found.get(path).and_then(|object| observe::bits(object, vm)) != Some(bits)).then_some(path));
+                true
+            }
+        };
+        if !holds {
+            return Err(Misfit::Values);
+        }
+    }
+    let watched: Vec<_> = region.watched.iter().map(|&path| address(path)).collect();
+    if (1..watched.len()).any(|index| watched[..index].contains(&watched[index])) {
+        return Err(Misfit::Values);
+    }
+    let is_fragile = |object: &PyObject| !watched.contains(&object.get_id()) && is_fragile(object);
+    if region.overwritten.iter().filter_map(|&path| found.get(path)).any(is_fragile) {
+        return Err(Misfit::Moment);
+    }
+    changed.map_or(Ok(watched), |path| Err(Misfit::Constant(path)))
+}
+
+fn inputs(region: &Region, session: &mut Session<'_>, heap: &mut Heap) -> Option<Words> {
+    let (found, mut words) = (session.found, Words::new());
+    let mut taker = Taker { session, heap, depth: 0 };
+    region.inputs.iter().try_for_each(|(path, ty)| taker.take(found.get(*path), ty, Hold::Shared, &mut words))?;
+    Some(words)
+}

@@ -1,0 +1,211 @@
+//! What compiled code knows of one VM for as long as that lives: its code objects, its builtins and the prelude.
+
+use std::rc::Rc;
+
+use pyp_lifter::{Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, SeqKind, array_element};
+use rustc_hash::FxHashMap;
+use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
+use rustpython_vm::builtins::{PyCode, PyDictRef, PyFunction, PyGenerator, PyInt, PyModule, PyStr, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::types::PyTypeFlags;
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
+
+use crate::known;
+use crate::prelude::{self, Prelude};
+
+pub struct World {
+    ids: FxHashMap<usize, CodeId>,
+    codes: FxHashMap<CodeId, (PyRef<PyCode>, Option<Rc<Code>>)>,
+    next_id: u32,
+    /// By the address of a definition or a type, neither of which is ever freed.
+    natives: FxHashMap<usize, Option<Native>>,
+    pub prelude: std::sync::Arc<Prelude>,
+    array_type: Option<PyObjectRef>,
+}
+
+impl World {
+    pub fn new(prelude: std::sync::Arc<Prelude>) -> Self {
+        Self { ids: FxHashMap::default(), codes: FxHashMap::default(), next_id: 0, natives: FxHashMap::default(), prelude, array_type: None }
+    }
+
+    pub fn known_id(&self, code: &Py<PyCode>) -> Option<CodeId> {
+        self.ids.get(&code.get_id()).copied()
+    }
+
+    pub fn id(&mut self, code: &Py<PyCode>) -> CodeId {
+        *self.ids.entry(code.get_id()).or_insert_with(|| {
+            self.next_id += 1;
+            self.codes.insert(CodeId(self.next_id), (code.to_owned(), None));
+            CodeId(self.next_id)
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.codes.len()
+    }
+
+    /// The code objects that nothing else refers to.
+    pub fn unused(&self) -> Vec<CodeId> {
+        self.codes.iter().filter(|(_, (code, _))| code.as_object().strong_count() == 1).map(|(&id, _)| id).collect()
+    }
+
+    pub fn forget(&mut self, id: CodeId) {
+        if let Some((code, _)) = self.codes.remove(&id) {
+            self.ids.remove(&code.get_id());
+        }
+    }
+
+    pub fn object(&self, id: CodeId) -> Option<&Py<PyCode>> {
+        self.codes.get(&id).map(|(code, _)| &**code)
+    }
+
+    pub fn decoded(&mut self, id: CodeId, vm: &VirtualMachine) -> Rc<Code> {
+        let (code, decoded) = self.codes.get_mut(&id).expect("a code object in use is known");
+        let name = |name: &&'static PyStrInterned| Name { handle: std::ptr::from_ref(*name) as usize, text: name.as_wtf8().as_str().unwrap_or("") };
+        Rc::clone(decoded.get_or_insert_with(|| Rc::new(Code::decode(&code.code, author(code, vm), name))))
+    }
+
+    /// If `in_place`, mutable containers are no data.
+    pub fn look(&mut self, object: Option<&PyObject>, in_place: bool, vm: &VirtualMachine) -> Look {
+        let Some(object) = object else { return Look::Unbound };
+        let (class, types) = (object.class(), &vm.ctx.types);
+        if let Some(function) = object.downcast_ref::<PyFunction>() {
+            let ordinary = function.as_object().get_attr("__builtins__", vm).is_ok_and(|it| it.is(&vm.builtins.dict()) || self.prelude.has_builtins(&it));
+            return function_code(object, vm).filter(|_| ordinary).map_or(Look::Other, |code| Look::Function(self.id(&code)));
+        }
+        if let Some(int) = object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint()) {
+            return match int.trailing_zeros() {
+                _ if i64::try_from(int).is_ok() || u64::try_from(int).is_ok() => Look::Data,
+                Some(zeros) if zeros + 1 == int.bits() && num_traits::Signed::is_positive(int) => Look::Power(zeros as u32),
+                _ => Look::Other,
+            };
+        }
+        let is_scalar = [types.float_type, types.bool_type, types.none_type, types.complex_type, types.range_type].iter().any(|it| class.is(*it));
+        if is_scalar || self.kind(object, vm).is_some_and(|kind| !in_place || !kind.is_mutable()) {
+            return Look::Data;
+        }
+        if let Some(native) = self.native(object, vm) {
+            return Look::Native(native);
+        }
+        if let Some(class) = object.downcast_ref::<PyType>() {
+            return Look::Class { plain: has_plain_attributes(class, vm), has_dict: class.slots.flags.has_feature(PyTypeFlags::HAS_DICT) };
+        }
+        if let Some(code) = object.downcast_ref::<PyCode>() {
+            return Look::Code(self.id(code));
+        }
+        if let Some(generator) = object.downcast_ref::<PyGenerator>().map(|it| it.as_coro()) {
+            let Some(frame) = generator.frame_opt().filter(|it| !generator.running() && it.iframe().func_obj().is_some()) else { return Look::Other };
+            // SAFETY: the generator is not running, and no other thread is.
+            let frame = unsafe { pyp_layout::Frame::of(&frame) };
+            return Look::Generator { code: self.id(frame.public().code()), pc: frame.position(), depth: frame.depth() as u32 };
+        }
+        match pyp_layout::iterator(object, ENDED / 2, vm) {
+            Some(pyp_layout::Iterator::Range { .. }) => Look::Iterator(IteratorKind::Range),
+            Some(pyp_layout::Iterator::Forward(..)) => Look::Iterator(IteratorKind::Forward),
+            Some(pyp_layout::Iterator::Backward(..)) => Look::Iterator(IteratorKind::Backward),
+            Some(pyp_layout::Iterator::Enumerate(..)) => Look::Iterator(IteratorKind::Enumerate),
+            Some(pyp_layout::Iterator::Zip(all)) => Look::Iterator(IteratorKind::Zip(all.len() as u32)),
+            None if class.is(types.dict_type) => Look::Dict,
+            None if class.is(types.module_type) => Look::Module,
+            None if class.is(types.property_type) => Look::Property,
+            None if class.is(types.bound_method_type) || unbind(object, vm).is_some() => Look::Bound,
+            None if class.slots.descr_get.load().is_some() || class.slots.descr_set.load().is_some() => Look::Descriptor,
+            None => Look::Other,
+        }
+    }
+
+    /// The kind of native sequence that can stand for this object.
+    pub fn kind(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<SeqKind> {
+        let (class, types) = (object.class(), &vm.ctx.types);
+        let kinds = [
+            (types.list_type, SeqKind::List),
+            (types.tuple_type, SeqKind::Tuple),
+            (types.str_type, SeqKind::Str),
+            (types.bytes_type, SeqKind::Bytes),
+            (types.bytearray_type, SeqKind::ByteArray),
+        ];
+        if let Some(&(_, kind)) = kinds.iter().find(|(it, _)| class.is(*it)) {
+            return Some(kind);
+        }
+        if class.slots.as_buffer.load().is_none() || !is_native(class, "array") {
+            return None;
+        }
+        self.array_type.get_or_insert_with(|| class.to_owned().into());
+        let code = *object.get_attr("typecode", vm).ok()?.downcast_ref::<PyStr>()?.as_bytes().first()?;
+        array_element(code).map(|_| SeqKind::Array(code))
+    }
+
+    /// A built-in function, an unbound method of a built-in type, or such a type if calling it is known.
+    pub fn native(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<Native> {
+        if let Some((def, owner)) = pyp_layout::method_def(object, vm) {
+            let module = owner?.downcast_ref::<PyModule>()?.name?;
+            return *self.natives.entry(std::ptr::from_ref(def) as usize).or_insert_with(|| Some(known::function(module.as_str(), def.name)));
+        }
+        if let Some(descriptor) = object.downcast_ref::<PyMethodDescriptor>() {
+            let method = || Some(known::method(&descriptor.common.typ.name(), descriptor.method.name));
+            return *self.natives.entry(std::ptr::from_ref(descriptor.method) as usize).or_insert_with(method);
+        }
+        let class = object.downcast_ref::<PyType>().filter(|class| is_written_in_rust(class))?;
+        if is_native(class, "array") {
+            self.array_type.get_or_insert_with(|| object.to_owned());
+        }
+        *self.natives.entry(class.get_id()).or_insert_with(|| known::class(&class.name()))
+    }
+
+    pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
+        match builtin {
+            Builtin::Array => self.array_type.clone(),
+            Builtin::AssertionError | Builtin::NotImplementedError => self.prelude.builtin(&format!("{builtin:?}")),
+            _ => self.prelude.builtin(&format!("{builtin:?}").to_lowercase()),
+        }
+    }
+}
+
+pub fn author(code: &Py<PyCode>, vm: &VirtualMachine) -> Author {
+    match file_name(code).as_str() {
+        prelude::FILE => Author::Prelude,
+        file if pyp_stdlib_shims::is_library_file(file, vm) => Author::Library,
+        _ => Author::User,
+    }
+}
+
+pub fn file_name(code: &Py<PyCode>) -> String {
+    code.source_path().as_wtf8().to_string_lossy().into_owned()
+}
+
+pub fn interned(name: Name) -> &'static PyStrInterned {
+    // SAFETY: `World::decoded` made the handle from such a reference.
+    unsafe { &*(name.handle as *const PyStrInterned) }
+}
+
+pub fn function_code(function: &PyObject, vm: &VirtualMachine) -> Option<PyRef<PyCode>> {
+    function.get_attr("__code__", vm).ok()?.downcast().ok()
+}
+
+pub fn function_globals(function: &PyObject, vm: &VirtualMachine) -> Option<PyDictRef> {
+    function.get_attr("__globals__", vm).ok()?.downcast().ok()
+}
+
+/// The method descriptor and the receiver of a bound built-in method.
+pub fn unbind<'a>(method: &'a PyObject, vm: &VirtualMachine) -> Option<(PyObjectRef, &'a PyObject)> {
+    let (def, receiver) = pyp_layout::method_def(method, vm)?;
+    let descriptor = receiver?.class().get_attr(vm.ctx.interned_str(def.name)?)?;
+    std::ptr::eq(descriptor.downcast_ref::<PyMethodDescriptor>()?.method, def).then_some((descriptor, receiver?))
+}
+
+pub fn is_written_in_rust(class: &Py<PyType>) -> bool {
+    !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty()
+}
+
+pub fn is_native(class: &Py<PyType>, name: &str) -> bool {
+    is_written_in_rust(class) && &*class.name() == name
+}
+
+pub fn has_plain_attributes(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
+    let slots = |class: &Py<PyType>| (class.slots.getattro.load().map(|it| it as usize), class.slots.setattro.load().map(|it| it as usize));
+    slots(class) == slots(vm.ctx.types.object_type)
+}
+
+/// The items of a tuple that is short enough to be held as separate values.
+pub fn short_tuple<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<&'a [PyObjectRef]> {
+    object.downcast_ref_if_exact::<PyTuple>(vm).map(|tuple| tuple.as_slice()).filter(|items| items.len() <= LONGEST_TUPLE)
+}
