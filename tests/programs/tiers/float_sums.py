@@ -10,7 +10,7 @@ def summed(n):
 
 def damped(n):
     total = 0.0
-    for i in range(n):  # expect: native sequential
+    for i in range(n):  # expect: compiled sequential
         total += 1 / (i + 1) - total / 8
     return total
 

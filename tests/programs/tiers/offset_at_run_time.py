@@ -6,7 +6,7 @@ def far(xs, n, shift):
         xs[i + shift] = xs[i] + 1
 
 def near(xs, n, shift):
-    for i in range(n):  # expect: native sequential
+    for i in range(n):  # expect: compiled sequential
         xs[i + shift] = xs[i] + 1
 
 for function, shift in ((far, 10_000), (near, 9999)):
