@@ -52,7 +52,9 @@ impl Generator {
             }
         };
         if self.size < 60 && self.chance(0.15) {
-            self.block("for epoch in range(3):", loops);
+            // A few run long enough for `auto` to take them over part of the way through.
+            let epochs = if self.size.is_multiple_of(3) { 60 } else { 3 };
+            self.block(&format!("for epoch in range({epochs}):"), loops);
         } else {
             loops(self);
         }
