@@ -25,6 +25,8 @@ pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
 pub const WORTH_THREADS: Duration = Duration::from_micros(30);
 /// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
 pub const CHUNK: Duration = Duration::from_micros(40);
+/// About the time for which the system lets a thread run when it has to share a core.
+pub const LONG_ITERATION: Duration = Duration::from_millis(2);
 /// The shortest stretch whose timing is believed.
 pub const MEASURABLE: Duration = Duration::from_micros(3);
 /// The least predicted speed-up for which lanes are tried.

@@ -52,6 +52,11 @@ impl Heap {
         self.debt += bytes as i64;
     }
 
+    /// Takes all that has been allocated so far as live, so that it does not count toward a collection.
+    pub fn settle(&mut self) {
+        self.debt = -(self.debt + FIRST_COLLECTION as i64).max(FIRST_COLLECTION as i64);
+    }
+
     /// Frees everything, showing each sequence that has an object of the host to `release` first.
     pub fn clear(&mut self, mut release: impl FnMut(&Seq)) {
         self.sweep(|_| false, &mut release);

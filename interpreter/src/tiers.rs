@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pyp_tiering::{Report, Settings, Tiers};
+use pyp_tiering::{Dump, Report, Settings, Tiers};
 use rustpython_vm::VirtualMachine;
 use strum::VariantNames;
 
@@ -51,6 +51,7 @@ pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
         return;
     }
     let threads = if options.backend == Backend::Native { NonZeroUsize::new(1) } else { options.threads };
+    let dump = std::env::var("PYP_DUMP").unwrap_or_default();
     let settings = Settings {
         forced: options.backend != Backend::Auto,
         forced_threads: options.backend == Backend::Threads,
@@ -58,6 +59,7 @@ pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
         reports: options.explain || options.report.is_some(),
         strict: std::env::var_os("PYP_STRICT").is_some_and(|value| value == "1"),
         stress: std::env::var("PYP_STRESS").ok().and_then(|seed| seed.parse().ok()),
+        dump: Dump { ir: dump.contains("ir"), visits: dump.contains("visits") },
     };
     match Tiers::install(vm, &settings) {
         Ok(tiers) => TIERS.set(Some(tiers)),

@@ -7,4 +7,4 @@ mod repairs;
 
 pub use repairs::build_repaired;
 pub use repairs::frozen_library::is_library_file;
-pub use repairs::sum::CompensatedSum;
+pub use repairs::traced_ranges::plain_form;

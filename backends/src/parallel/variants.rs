@@ -19,6 +19,8 @@ use crate::llvm;
 const RACE: Duration = Duration::from_micros(400);
 /// Lanes that gain less than this over Cranelift's code may lose to LLVM's scalar code.
 const CLEAR_WIN: f64 = 2.0;
+/// What LLVM's scalar code is taken to gain over Cranelift's.
+const SCALAR_GAIN: f64 = 1.2;
 /// Lanes fail on some values that scalar code can handle. They are dropped after this many failures in a row.
 const PATIENCE: u32 = 3;
 
@@ -97,8 +99,9 @@ impl Variants {
         }
         self.coming = None;
         let variant = delivery.unwrap_or_else(|_| Err(CompileError::Llvm("its thread stopped".to_owned())))?;
-        if forced {
-            self.ranked.push((variant, 1.0));
+        // LLVM's scalar code is no worse than Cranelift's.
+        if forced || variant.lanes.is_none() && self.ranked.len() == 1 {
+            self.ranked.push((variant, SCALAR_GAIN));
         } else {
             self.challenger = Some((variant, Default::default()));
         }
@@ -123,9 +126,8 @@ impl Variants {
             if variant.lanes.is_some() && old / new < CLEAR_WIN {
                 self.next_request = Some(false);
             }
-            // LLVM's scalar code is not worse than Cranelift's, whatever noise says.
-            if new < old || variant.lanes.is_none() && self.ranked.len() == 1 {
-                self.ranked.push((variant, self.speed() * (old / new).max(1.0)));
+            if new < old {
+                self.ranked.push((variant, self.speed() * old / new));
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 
+use rustpython_vm::bytecode::CodeFlags;
 use rustpython_vm::frame::{FrameObject, InterpreterFrame, LocalsPlus, current_thread_frame, current_thread_iframe};
 use rustpython_vm::object::Traverse;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyStackRef};
@@ -25,7 +26,7 @@ const OFFSET: usize = offset_of!(InterpreterFrame, locals) - size_of::<LocalsPlu
 const _: () = assert!(size_of::<Mirror>() == size_of::<LocalsPlus>() && OFFSET == 4 * size_of::<usize>());
 
 /// The references that the VM itself holds to the frame object of a call in progress, and one that asks.
-const OWN_REFERENCES: usize = 5;
+const OWN_REFERENCES: usize = 4;
 
 /// A frame that is paused: in a monitoring callback, below one, or in a suspended generator.
 #[derive(Clone, Copy)]
@@ -71,7 +72,10 @@ impl<'a> Frame<'a> {
 
     /// Whether Python code holds this, the running frame, and so could look at its locals after it has returned.
     pub fn is_held(self) -> bool {
-        current_thread_frame().is_some_and(|object| !std::ptr::eq(object.iframe(), self.0) || object.as_object().strong_count() > OWN_REFERENCES)
+        let is_held = |object: &Py<FrameObject>| !std::ptr::eq(object.iframe(), self.0) || object.as_object().strong_count() > OWN_REFERENCES;
+        let flags = self.0.code().flags;
+        let is_plain_call = flags.contains(CodeFlags::OPTIMIZED) && !flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR);
+        !is_plain_call || current_thread_frame().is_some_and(|object| is_held(&object))
     }
 
     /// The next instruction to run.

@@ -58,6 +58,8 @@ pub enum Builtin {
     BitCount,
     BitLength,
     Conjugate,
+    Random,
+    RandomBits,
 
     // `math`.
     Ceil,
@@ -78,9 +80,6 @@ pub enum Builtin {
     Trunc,
     /// Takes floats to the routine's result, and raises only where that is not finite.
     Libm(Math),
-
-    /// A function of the prelude by this name does the same.
-    Prelude(&'static str),
 }
 
 impl Builtin {

@@ -11,7 +11,7 @@ use crate::live::{IteratorKind, Look, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{Link, Object};
-use crate::types::SeqKind;
+use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
 /// Ranges are taken to lie within the first, which spares most overflow checks on their items, and must within the second.
@@ -58,7 +58,6 @@ impl Lifter<'_> {
             (All, [_]) if native => "all_of",
             (Next, [Val::Virtual(_)] | [Val::Virtual(_), _]) => "next_of",
             (Join, [_, Val::Virtual(_)]) => "join_of",
-            (Prelude(name), _) if native => name,
             _ => return self.direct_builtin(builtin, &args, link),
         };
         self.call_prelude(prelude, arguments.clone(), link).map(Some)
@@ -82,6 +81,13 @@ impl Lifter<'_> {
                 let is_digit = self.between(code, b'0'.into(), b'9'.into());
                 let code = self.guard_value(is_digit, code, Doubt::Unusual)?;
                 Val::Int(self.with_int(Binary::Sub, code, b'0'.into()))
+            }
+            (Index, [int @ (Val::Int(_) | Val::Word(_))]) => int.clone(),
+            (Random, [generator]) if generator.is_opaque() => self.host_effect(HostOp::Draw, args, crate::types::Type::Float)?,
+            (RandomBits, &[ref generator, Val::Int(count)]) if generator.is_opaque() => {
+                let modest = self.between(count, 1, 32);
+                self.guard(modest, Doubt::Unusual)?;
+                self.host_effect(HostOp::Draw, args, crate::types::Type::Int)?
             }
             (Str, [text]) if text.is_text() => text.clone(),
             (Min | Max, [first, rest @ ..]) if !rest.is_empty() && (args.iter().all(Val::is_real) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) => {
@@ -154,6 +160,21 @@ impl Lifter<'_> {
             return Ok(Some(self.state.create(Object::Iterator(IteratorKind::Enumerate, parts))));
         }
         self.disguised("enumerating", parts, link).map(Some)
+    }
+
+    /// `zip(*rows)`.
+    pub(crate) fn transpose(&mut self, callee: &Val, rows: &Val) -> Flow<Val> {
+        let is_row = |ty: &Type| matches!(ty, Type::Seq(..) | Type::Tuple(_));
+        match (callee, rows) {
+            (&Val::Entry(path), &Val::Seq(SeqKind::List | SeqKind::Tuple, class, _))
+                if matches!(self.look(path), Look::Native(native) if native.builtin == Some(Builtin::Zip))
+                    && self.profile.classes.get(class).element.alternatives().iter().all(is_row) =>
+            {
+                let rows = self.copy_as(SeqKind::Tuple, rows)?;
+                self.disguised("transposing", vec![rows], Link::Call(4))
+            }
+            _ => unsupported("a call with `*`"),
+        }
     }
 
     /// A generator of the prelude in place of a built-in iterator, where the program cannot see the difference.

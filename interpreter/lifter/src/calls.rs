@@ -48,12 +48,14 @@ impl Lifter<'_> {
         self.replace(operands, [result])
     }
 
-    /// `f(*items)` for a short tuple.
+    /// `f(*items)` for a short tuple, and `zip(*rows)`.
     pub(crate) fn call_unpacked(&mut self) -> Flow {
-        let (Val::Tuple(items), Val::Unbound, Val::Unbound) = (self.operand(1)?, self.peek(0), self.peek(2)) else {
-            return unsupported("a call with `*` or `**`");
+        let (callee, items) = (self.operand(3)?, self.operand(1)?);
+        let result = match items {
+            _ if self.peek(0) != Val::Unbound || self.peek(2) != Val::Unbound => return unsupported("a call with `**`"),
+            Val::Tuple(items) => self.call(&callee, Arguments::positional(items.to_vec()), 4)?,
+            _ => self.transpose(&callee, &items)?,
         };
-        let result = self.operand(3).and_then(|callee| self.call(&callee, Arguments::positional(items.to_vec()), 4))?;
         self.replace(4, [result])
     }
 

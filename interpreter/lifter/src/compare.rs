@@ -9,7 +9,7 @@ use crate::live::{Look, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::Link;
-use crate::types::{SeqKind, Type};
+use crate::types::{EXACT, SeqKind, Type};
 use crate::value::Val;
 
 impl Lifter<'_> {
@@ -69,6 +69,11 @@ impl Lifter<'_> {
             _ if a.is_integer() && b.is_integer() => {
                 let (Some(x), Some(y)) = (self.as_int(a)?, self.as_int(b)?) else { return Ok(None) };
                 self.binary(of_ints, x, y)
+            }
+            (number @ Val::Number { .. }, &Val::Int(other)) | (&Val::Int(other), number @ Val::Number { .. })
+                if self.func.int_constant(other).is_some_and(|other| other.unsigned_abs() > EXACT as u64) =>
+            {
+                return Err(Stop::Split(number.clone()));
             }
             _ if a.is_real() && b.is_real() => {
                 let (Some((_, x)), Some((_, y))) = (self.as_mixed(a, Doubt::Unusual)?, self.as_mixed(b, Doubt::Unusual)?) else { return Ok(None) };

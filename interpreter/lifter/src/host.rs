@@ -35,9 +35,14 @@ impl Lifter<'_> {
 
     /// An operation that has an effect and no result.
     pub(crate) fn host_statement(&mut self, op: HostOp, operands: &[Val]) -> Flow {
-        self.emit_host(op, operands, Type::None, Doing::Nothing)?;
+        self.host_effect(op, operands, Type::None).map(drop)
+    }
+
+    /// An operation that has an effect, and whose result has a known type.
+    pub(crate) fn host_effect(&mut self, op: HostOp, operands: &[Val], result: Type) -> Flow<Val> {
+        let result = self.emit_host(op, operands, result, Doing::Nothing)?;
         self.side_effect();
-        Ok(())
+        Ok(result)
     }
 
     pub(crate) fn host(&mut self, op: HostOp, operands: &[Val], guess: Guess, doing: Doing) -> Flow<Val> {

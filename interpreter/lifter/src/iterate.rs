@@ -86,7 +86,8 @@ impl Lifter<'_> {
                 let more = self.with_int(Binary::Ne, tag, 0);
                 self.unless(more, |this| this.jump(end))?;
                 match &all[1..] {
-                    [] => unreachable!("an item of unknown type is handed back"),
+                    // An item of unknown type has been handed back.
+                    [] => return raises(),
                     [only] => only.clone(),
                     several => Val::Union(self.with_int(Binary::Sub, tag, 1), several.into()),
                 }

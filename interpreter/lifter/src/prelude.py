@@ -16,30 +16,41 @@ MISSING: Any = object()
 def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
     items = iter(iterable)
     total = start
+    # `int` and `float` of what is one already do nothing, but tell the lifter which it is.
     if type(total) is int and -(2**63) <= total <= 2**63 - 1:
+        count = int(total)
         for item in items:
-            total = total + item
             if type(item) is not int and type(item) is not bool:
+                total = count + item
                 break
-            if not -(2**63) <= item <= 2**63 - 1 or not -(2**63) <= total <= 2**63 - 1:
-                break
+            whole = int(item)
+            count += whole
+            if not -(2**63) <= whole <= 2**63 - 1 or not -(2**63) <= count <= 2**63 - 1:
+                return sum_plainly(items, count)
         else:
-            return total
+            return count
     if type(total) is float:
-        lost = 0.0
+        high, lost = float(total), 0.0
         for item in items:
-            if type(item) is not float and not isinstance(item, int):
-                total = (total + lost if lost and lost - lost == 0 else total) + item
+            if type(item) is float or type(item) is int or type(item) is bool:
+                term = float(item)
+            elif isinstance(item, int):
+                term = float(int.__index__(item))
+            else:
+                total = (high + lost if lost and lost - lost == 0 else high) + item
                 break
-            term = item if type(item) is float else float(item if type(item) is int else int.__index__(item))
-            rounded = total + term
-            large, small = (total, term) if abs(total) >= abs(term) else (term, total)
+            rounded = high + term
+            large, small = (high, term) if abs(high) >= abs(term) else (term, high)
             lost += large - rounded + small
-            total = rounded
+            high = rounded
         else:
-            return total + lost if lost and lost - lost == 0 else total
+            return high + lost if lost and lost - lost == 0 else high
     if type(total) is complex:
         return sum(items, total)
+    return sum_plainly(items, total)
+
+
+def sum_plainly(items: Iterator[Any], total: Any) -> Any:
     for item in items:
         total = total + item
     return total
@@ -190,6 +201,18 @@ def enumerating(items: Iterator[Any], count: int) -> Iterator[tuple[int, Any]]:
     except BaseException as error:
         unlisted(error)
         raise
+
+
+def transposing(rows: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    index = 0
+    while rows:
+        column = []
+        for row in rows:
+            if index >= len(row):
+                return
+            column.append(row[index])
+        yield tuple(column)
+        index += 1
 
 
 def zipping(left: Iterator[Any], right: Iterator[Any]) -> Iterator[tuple[Any, Any]]:

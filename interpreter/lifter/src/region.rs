@@ -122,6 +122,8 @@ pub enum HostOp {
     Lacks(Name),
     /// `callable, arguments..., names of the last ones`.
     Call,
+    /// `generator [, bits]`: `random()`, or `getrandbits` of 1 to 32.
+    Draw,
     Iter,
     /// Gives an unbound value at the end.
     Next,

@@ -227,19 +227,28 @@ impl Type {
 
     /// How each word is stored in a sequence.
     pub fn words(&self) -> Vec<Storage> {
+        let mut words = Vec::new();
+        self.for_each_word(&mut |storage| words.push(storage));
+        words
+    }
+
+    pub fn for_each_word(&self, visit: &mut impl FnMut(Storage)) {
         use Storage::{F64, I64};
-        match self {
-            Type::Never | Type::Unbound | Type::None | Type::Entry(_) => vec![],
-            Type::Bool => vec![Storage::Bool],
-            Type::Int | Type::Word => vec![I64],
-            Type::Float => vec![F64],
-            Type::Number => vec![Storage::Bool, F64],
-            Type::Complex => vec![F64; 2],
-            Type::Char => vec![Storage::U32],
-            Type::Range => vec![I64; 3],
-            Type::Seq(..) | Type::Object(_) | Type::Any => vec![Storage::Ref],
-            Type::Tuple(items) => items.iter().flat_map(Type::words).collect(),
-            Type::Union(all) => [Storage::U8].into_iter().chain(all.iter().flat_map(Type::words)).collect(),
+        let own: &[Storage] = match self {
+            Type::Never | Type::Unbound | Type::None | Type::Entry(_) | Type::Tuple(_) => &[],
+            Type::Bool => &[Storage::Bool],
+            Type::Int | Type::Word => &[I64],
+            Type::Float => &[F64],
+            Type::Number => &[Storage::Bool, F64],
+            Type::Complex => &[F64; 2],
+            Type::Char => &[Storage::U32],
+            Type::Range => &[I64; 3],
+            Type::Seq(..) | Type::Object(_) | Type::Any => &[Storage::Ref],
+            Type::Union(_) => &[Storage::U8],
+        };
+        own.iter().for_each(|&storage| visit(storage));
+        if let Type::Tuple(parts) | Type::Union(parts) = self {
+            parts.iter().for_each(|part| part.for_each_word(visit));
         }
     }
 

@@ -4,7 +4,8 @@ use malachite_bigint::BigInt;
 use num_complex::Complex64;
 use pyp_analyzer::ir::{Class, Value};
 use pyp_backends::{Seq, nan};
-use pyp_lifter::{BigOp, Builtin, SeqKind, Val};
+use pyp_lifter::{BigOp, Builtin, SeqKind, Type, Val};
+use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyByteArray, PyFloat, PyInt, PyList, PySlice};
 use rustpython_vm::common::wtf8::{CodePoint, Wtf8Buf};
 use rustpython_vm::{AsObject, PyObjectRef, PyPayload};
@@ -109,13 +110,42 @@ impl<'b> Session<'b> {
 
     /// Brings every twin that the VM can reach up to date.
     pub fn write_back_all(&mut self) {
-        let reachable = |twin: &Twin| origin(seq(twin.seq)).is_some_and(|object| object.strong_count() > 1);
-        self.exposed.extend(self.twins.iter().filter(|(_, twin)| reachable(twin)).map(|(&address, _)| address));
+        if self.twins.is_empty() {
+            return;
+        }
+        let live = self.reachable_twins();
+        self.exposed.extend(live);
         while let Some(address) = self.exposed.pop() {
             if let Some(twin) = self.twins.remove(&address) {
                 self.write_back(twin);
             }
         }
+    }
+
+    /// The twins that something holds besides the session, and besides other twins that nothing holds.
+    fn reachable_twins(&mut self) -> Vec<usize> {
+        let twins = &mut self.twins;
+        self.released.retain(|object| !twins.contains_key(&object.get_id()));
+        let mut ours: FxHashMap<usize, usize> = FxHashMap::default();
+        self.found.objects().filter(|object| twins.contains_key(&object.get_id())).for_each(|object| *ours.entry(object.get_id()).or_default() += 1);
+        let is_held = |twin: &Twin| origin(seq(twin.seq)).is_some_and(|it| it.strong_count() > 1 + ours.get(&it.get_id()).unwrap_or(&0));
+        let holds_sequences = |twin: &Twin| twin.kind == SeqKind::List && self.classes.get(twin.class).element.any(&|it| matches!(it, Type::Seq(..)));
+        let mut dead: Vec<_> = twins.values().filter(|twin| holds_sequences(twin) && !is_held(twin)).copied().collect();
+        while let Some(twin) = dead.pop() {
+            let list = origin(seq(twin.seq)).and_then(|it| it.downcast_ref::<PyList>()).expect("a list");
+            // A live twin may yet turn out to hold it, and it is then written afresh.
+            twins.insert(list.get_id(), Twin { empty: true, ..twin });
+            for item in std::mem::take(&mut *list.borrow_vec_mut()) {
+                match twins.get(&item.get_id()) {
+                    Some(inner) => {
+                        drop(item);
+                        dead.extend(Some(*inner).filter(|inner| holds_sequences(inner) && !is_held(inner)));
+                    }
+                    None => self.released.push(item),
+                }
+            }
+        }
+        twins.iter().filter(|(_, twin)| is_held(twin)).map(|(&address, _)| address).collect()
     }
 
     /// Brings one container up to date, if it is a twin. Those inside it may still be stale.

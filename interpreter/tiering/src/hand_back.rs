@@ -3,6 +3,7 @@
 use pyp_layout::Frame;
 use pyp_lifter::{ENDED, IteratorKind, Link, Object, Path, Paths, State, Step, Val};
 use rustpython_vm::builtins::{PyDict, PyGenerator};
+use rustpython_vm::function::{FuncArgs, KwArgs};
 use rustpython_vm::{AsObject, PyObjectRef, PyResult};
 
 use crate::host::Trouble;
@@ -60,6 +61,11 @@ impl HandBack<'_> {
         maker.fill(session);
 
         frames.pop().expect("the root").install(root, &mut session.released);
+        if skip_locals {
+            // These would die with the frame in a moment, and then need not be written back.
+            let twins = (0..self.state.frames[0].locals.len()).filter(|&index| root.local(index).is_some_and(|local| session.is_twin(local)));
+            twins.for_each(|index| drop(root.set_local(index, None)));
+        }
         for (path, value) in places {
             self.assign(session, path, value);
         }
@@ -155,8 +161,9 @@ impl Maker<'_> {
             Object::Cell(_) => types.cell_type.as_object().call((), vm),
             Object::Function { code, globals, defaults, closure } => {
                 let code: PyObjectRef = session.world.object(*code).expect("a constant of code in use").to_owned().into();
-                let parts = vec![code, give(session, &Val::Entry(*globals)), vm.ctx.none(), give(session, defaults), give(session, closure)];
-                types.function_type.as_object().call(parts, vm)
+                let keywords = [("argdefs", defaults), ("closure", closure)].map(|(name, val)| (name.to_owned(), give(session, val)));
+                let arguments = FuncArgs::new(vec![code, session.found.get(*globals).expect("a dict").to_owned()], KwArgs::from_iter(keywords));
+                types.function_type.as_object().call(arguments, vm)
             }
             Object::Bound { callee, receiver } => {
                 let (callee, receiver) = (give(session, callee), give(session, receiver));

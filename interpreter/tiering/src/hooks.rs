@@ -75,7 +75,7 @@ fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRe
         let interest = if is_of_a_loop { tiers.event(event, frame, pc, vm) } else { Interest::Drop };
         if interest == Interest::Drop && !(event == Event::Start && Waiting::any()) {
             // SAFETY: this is the plain form of the instruction that is there.
-            unsafe { instructions.replace_op(source as usize, instructions.read_op(source as usize).deoptimize()) };
+            unsafe { instructions.replace_op(source as usize, pyp_stdlib_shims::plain_form(instructions.read_op(source as usize))) };
         }
     };
     vm.new_function("pyp", function).into()

@@ -5,7 +5,8 @@
 //! twin that is stale, changes none, and drops nothing that has a finaliser.
 
 use pyp_backends::{Heap, Host, Seq};
-use pyp_lifter::{Effect, HostOp, HostSite};
+use pyp_layout::Twister;
+use pyp_lifter::{Effect, HostOp, HostSite, Val};
 use rustc_hash::FxHashSet;
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyList, PyModule, PySet, PyStr, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::bytecode::{BinaryOperator, ConvertValueOparg};
@@ -41,6 +42,8 @@ pub struct Server<'a, 'b> {
     pub assigns_stdout: bool,
     /// The sequence that the graph expects the current operation to change.
     pub changing: Option<u64>,
+    /// The generator of random numbers that was last drawn from.
+    pub twister: Option<Twister>,
     pub trouble: Option<Trouble>,
 }
 
@@ -49,6 +52,11 @@ type Outcome = Result<Option<PyObjectRef>, Trouble>;
 impl Host for Server<'_, '_> {
     fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64 {
         let site = &self.sites[site as usize];
+        if site.op == HostOp::Draw {
+            let drawn = self.draw(site, words);
+            (words[0], self.trouble) = (drawn.unwrap_or(0), drawn.is_none().then_some(Trouble::Declined));
+            return drawn.is_none().into();
+        }
         self.changing = site.changes.then(|| words[0]);
         let operands: Option<SmallVec<[_; 6]>> = site.operands.iter().map(|val| self.session.give(val, words)).collect();
         let outcome = operands.ok_or(Trouble::Declined).and_then(|operands| self.operate(site, &operands, heap));
@@ -83,6 +91,24 @@ impl Host for Server<'_, '_> {
 }
 
 impl Server<'_, '_> {
+    /// Makes no objects, since that would cost ten times the drawing.
+    fn draw(&mut self, site: &HostSite, words: &[u64]) -> Option<u64> {
+        let word = |val: &Val| if let Val::Int(word) | Val::Object(word, _) = val { Some(words[word.as_u32() as usize]) } else { None };
+        let generator = match &site.operands[0] {
+            Val::Entry(path) => self.session.found.get(*path)?,
+            handle => origin(crate::session::seq(word(handle)?))?,
+        };
+        if !self.twister.as_ref().is_some_and(|twister| twister.is_of(generator)) {
+            // SAFETY: no other thread runs for as long as the server lives.
+            self.twister = unsafe { Twister::of(generator) };
+        }
+        let twister = self.twister.as_mut()?;
+        Some(match site.operands.get(1) {
+            Some(bits) => (twister.word() >> (32 - word(bits)?)).into(),
+            None => twister.float().to_bits(),
+        })
+    }
+
     fn operate(&mut self, site: &HostSite, operands: &[PyObjectRef], heap: &mut Heap) -> Outcome {
         let vm = self.session.vm;
         let result = match (site.op, operands) {

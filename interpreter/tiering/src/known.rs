@@ -14,8 +14,7 @@ pub fn function(module: &str, name: &str) -> Native {
         "builtins" => builtin_function(name),
         "math" => math(name),
         "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" | "_bisect" if !name.starts_with("insort") && !name.ends_with("_into") => reads(Gives::Unknown),
-        "time" if matches!(name, "time" | "perf_counter" | "monotonic" | "process_time") => (None, Effect::Shallow, Gives::Float),
-        "_operator" if name == "index" => reads(Gives::Int),
+        "_operator" if name == "index" => (Some(Builtin::Index), Effect::Reads, Gives::Int),
         _ => UNKNOWN,
     };
     Native { builtin, effect, gives, binds: false, owner: None }
@@ -77,8 +76,8 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("set" | "frozenset", "issubset" | "issuperset" | "isdisjoint") => reads(Gives::Bool),
         ("set", "pop") | ("deque", "pop" | "popleft") => (None, Shallow, Gives::Item),
         ("deque", "append" | "appendleft") => (None, Shallow, Gives::None),
-        ("Random", "random") => (None, Shallow, Gives::Float),
-        ("Random", "getrandbits") => (None, Keyed, Gives::Int),
+        ("Random", "random") => (Some(Builtin::Random), Shallow, Gives::Float),
+        ("Random", "getrandbits") => (Some(Builtin::RandomBits), Keyed, Gives::Int),
         ("TextIOWrapper", "write") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };

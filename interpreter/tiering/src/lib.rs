@@ -58,6 +58,16 @@ pub struct Settings {
     pub strict: bool,
     /// Force a hand-back at each guard in turn, starting this far in.
     pub stress: Option<u32>,
+    pub dump: Dump,
+}
+
+/// What to print on stderr, for those who work on pyp.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dump {
+    /// Each graph and kernel.
+    pub ir: bool,
+    /// Each compilation, and each visit with how it ended.
+    pub visits: bool,
 }
 
 /// The compiled tiers of one VM.
@@ -95,6 +105,7 @@ impl Tiers {
             heap: Default::default(),
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
+            dump: settings.dump,
             released: Vec::new(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));

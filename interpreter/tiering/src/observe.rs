@@ -15,6 +15,8 @@ use crate::world::{self, World, interned, short_tuple};
 
 /// Containers nested deeper than this stay the VM's.
 const DEEPEST: u32 = 5;
+/// About how many elements of a sequence are looked at, unless that has proved too few.
+const GLANCE: usize = 32;
 /// How many items of a container a guess looks at.
 const SAMPLES: usize = 8;
 
@@ -55,6 +57,8 @@ pub struct Observer<'a> {
     /// The class of each mutable container met so far.
     pub seen: FxHashMap<usize, Class>,
     pub in_place: bool,
+    /// Look at every element, because looking at a few has missed something.
+    pub thorough: bool,
     pub vm: &'a VirtualMachine,
 }
 
@@ -131,7 +135,8 @@ impl Observer<'_> {
         let (list, tuple) = (object.downcast_ref::<PyList>().map(|list| list.borrow_vec()), object.downcast_ref::<PyTuple>());
         let items = list.as_deref().or(tuple.map(|tuple| tuple.as_slice())).unwrap_or_default();
         let is_number = |item: &PyObjectRef| item.class().is(self.vm.ctx.types.float_type) || item.class().is(self.vm.ctx.types.int_type);
-        if items.iter().any(|item| !is_number(item) && is_fragile_itself(item)) {
+        let items = items.iter().step_by(if self.thorough { 1 } else { (items.len() / GLANCE) | 1 }).chain(items.last());
+        if items.clone().any(|item| !is_number(item) && is_fragile_itself(item)) {
             return None;
         }
         let class = expected.unwrap_or_else(|| classes.create(kind));

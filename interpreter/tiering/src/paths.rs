@@ -31,6 +31,10 @@ impl Found {
         }
     }
 
+    pub fn objects(&self) -> impl std::iter::Iterator<Item = &PyObjectRef> {
+        self.0.iter().flatten()
+    }
+
     pub fn into_objects(self) -> impl std::iter::Iterator<Item = PyObjectRef> {
         self.0.into_iter().flatten()
     }

@@ -1,6 +1,6 @@
 //! A place where a frame can be taken over: its versions, when to compile another, and when to stop trying.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
 use pyp_lifter::{Doubt, Spot};
@@ -65,6 +65,15 @@ pub struct Tools<'a> {
     pub vm: &'a VirtualMachine,
 }
 
+impl Tools<'_> {
+    fn dump(&mut self, spot: Spot, what: impl FnOnce() -> String) {
+        if self.engine.dump.visits {
+            let code = self.engine.world.decoded(spot.code, self.vm);
+            eprintln!("[{:?} code {}, line {}, pc {}] {}", code.author, spot.code.0, code.line(spot.pc), spot.pc, what());
+        }
+    }
+}
+
 impl Site {
     pub fn is_compiled(&self) -> bool {
         self.compilations > 0
@@ -107,7 +116,7 @@ impl Site {
             match self.visit(index, frame, tools) {
                 Ok(visit) => return Some(visit),
                 Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
-                Err(_) => {}
+                Err(_) => self.versions[index].thorough = true,
             }
         }
         // What cannot be copied in can still be used where it is.
@@ -125,7 +134,10 @@ impl Site {
             tools.journal.record(&old);
         }
         self.compilations += 1;
-        match version.compile(spot, frame, tools.engine, tools.vm) {
+        let start = Instant::now();
+        let compiled = version.compile(spot, frame, tools.engine, tools.vm);
+        tools.dump(spot, || format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len())));
+        match compiled {
             Ok(compiled) => {
                 compiled.labels = compiled.region.loops.iter().map(|it| Label::of(it.spot, &mut tools.engine.world, tools.vm)).collect();
                 compiled.entry = Label::of(spot, &mut tools.engine.world, tools.vm);
@@ -156,8 +168,11 @@ impl Site {
     }
 
     fn visit(&mut self, index: usize, frame: Frame<'_>, tools: &mut Tools<'_>) -> Result<Visit, Misfit> {
-        let version = &mut self.versions[index];
-        let visit = version.visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
+        let visit = self.versions[index].visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
+        tools.dump(visit.cause.spot, || format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt));
+        // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
+        self.versions[..=index].rotate_right(1);
+        let version = &mut self.versions[0];
         self.misses = 0;
         let window = &mut self.window;
         (window.visits, window.running, window.moving) = (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
@@ -167,7 +182,7 @@ impl Site {
 
         let Window { visits, running, moving } = std::mem::take(window);
         let is_cut_short = matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
-        if !version.in_place && moving > running * IN_PLACE_FACTOR && moving > SMALL_MOVE * visits {
+        if !version.in_place && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR } && moving > SMALL_MOVE * visits {
             version.work_in_place();
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.

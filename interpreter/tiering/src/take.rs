@@ -78,18 +78,15 @@ impl Taker<'_, '_> {
 
     /// A handle is the last resort.
     fn take_one_of(&mut self, object: Option<&PyObject>, all: &[Type], hold: Hold, words: &mut Words) -> Option<()> {
-        let mut own = Words::new();
-        let mut fits = |index: &usize| {
-            own.clear();
-            self.take(object, &all[*index], hold, &mut own).is_some()
-        };
-        let (data, handles) = (0..all.len()).partition::<SmallVec<[usize; 8]>, _>(|&index| !matches!(all[index], Type::Object(_) | Type::Any));
-        let chosen = data.into_iter().chain(handles).find(&mut fits)?;
-        words.push(chosen as u64);
-        for (index, one) in all.iter().enumerate() {
-            if index == chosen { words.extend_from_slice(&own) } else { pad(one, words) }
-        }
-        Some(())
+        let (start, is_handle) = (words.len(), |index: &usize| matches!(all[*index], Type::Object(_) | Type::Any));
+        (0..all.len()).filter(|index| !is_handle(index)).chain((0..all.len()).filter(is_handle)).find_map(|index| {
+            words.truncate(start);
+            words.push(index as u64);
+            all[..index].iter().for_each(|other| pad(other, words));
+            self.take(object, &all[index], hold, words)?;
+            all[index + 1..].iter().for_each(|other| pad(other, words));
+            Some(())
+        })
     }
 
     #[inline]
@@ -209,7 +206,7 @@ fn lend(object: &PyObject, seq: &mut Seq, vm: &VirtualMachine) -> Option<()> {
 
 /// The words of an alternative that is not the one in use.
 fn pad(ty: &Type, words: &mut Words) {
-    words.extend(ty.words().into_iter().map(|storage| if storage == Storage::Ref { Seq::nothing() } else { 0 }));
+    ty.for_each_word(&mut |storage| words.push(if storage == Storage::Ref { Seq::nothing() } else { 0 }));
 }
 
 pub fn range_words(object: &PyObject, vm: &VirtualMachine) -> Option<[i64; 3]> {

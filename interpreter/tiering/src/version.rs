@@ -9,6 +9,7 @@ use pyp_layout::Frame;
 use pyp_lifter::{Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
+use crate::Dump;
 use crate::fragile::is_fragile;
 use crate::hand_back::{HandBack, Unfinished};
 use crate::host::{Server, Trouble};
@@ -30,6 +31,7 @@ pub struct Engine {
     pub heap: Heap,
     pub exact_powers: bool,
     pub stress: Option<u32>,
+    pub dump: Dump,
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
     pub released: Vec<PyObjectRef>,
 }
@@ -40,6 +42,8 @@ pub struct Version {
     keepsakes: Keepsakes,
     /// Mutable containers are left in the VM, because copying them costs more than the work on them.
     pub in_place: bool,
+    /// Its types are taken from all elements, and not from a few.
+    pub thorough: bool,
     pub compilations: u32,
     pub compiled: Option<Compiled>,
     /// Something has been learnt that its code does not know.
@@ -124,7 +128,7 @@ impl Version {
     }
 
     fn build(&mut self, spot: Spot, frame: Frame<'_>, engine: &mut Engine, vm: &VirtualMachine) -> Result<Compiled, Failure> {
-        let observer = Observer { world: &mut engine.world, keepsakes: &mut self.keepsakes, seen: Default::default(), in_place: self.in_place, vm };
+        let observer = Observer { world: &mut engine.world, keepsakes: &mut self.keepsakes, seen: Default::default(), in_place: self.in_place, thorough: self.thorough, vm };
         let mut view = View { observer, frame, found: Found::default() };
         let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers };
         let mut region = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons)?;
@@ -135,7 +139,7 @@ impl Version {
         let fixed = view.found.into_fixed(&region.paths);
 
         let (kernels, verdicts) = kernel::find(&mut region.func).map_err(LiftError::from)?;
-        if std::env::var_os("PYP_DUMP").is_some() {
+        if engine.dump.ir {
             eprintln!("{}", region.func);
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
         }
@@ -160,6 +164,7 @@ impl Version {
         let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
         let outcome = inputs(region, &mut session, &mut engine.heap).map(|inputs| {
             compiled.entries += 1;
+            engine.heap.settle();
             if let Some(seed) = engine.stress {
                 // Each guard in turn, and then ever further, so that a long loop still ends.
                 program.fuel = (f64::from(seed) + compiled.entries as f64 * 1.03f64.powf(compiled.entries.saturating_sub(200) as f64)) as i64;
@@ -174,6 +179,7 @@ impl Version {
                 printing_limit: alone.then_some(limit),
                 assigns_stdout,
                 changing: None,
+                twister: None,
                 trouble: None,
             };
             let entered = Instant::now();
@@ -190,7 +196,7 @@ impl Version {
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
                 let seen = session.twins.iter().map(|(&address, twin)| (address, twin.class)).collect();
-                let mut observer = Observer { world: session.world, keepsakes: &mut self.keepsakes, seen, in_place: self.in_place, vm };
+                let mut observer = Observer { world: session.world, keepsakes: &mut self.keepsakes, seen, in_place: self.in_place, thorough: true, vm };
                 // An outdated profile may have forgotten the classes that the twins belong to.
                 self.outdated = self.outdated || self.profile.widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
             }

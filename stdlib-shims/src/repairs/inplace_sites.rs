@@ -52,6 +52,7 @@ pub(super) fn prepare(object: &PyObject) {
             }
             // The form for dicts takes the general path for anything else.
             Instruction::StoreSubscr => never_specialise(code, site, Instruction::StoreSubscrDict),
+            Instruction::ForIter { .. } => never_specialise(code, site, super::traced_ranges::plain_form(op)),
             _ => {}
         }
         site += 1 + op.cache_entries();

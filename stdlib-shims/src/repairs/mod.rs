@@ -25,6 +25,7 @@ mod platform_cbrt;
 mod recursion;
 mod signal_frames;
 pub(crate) mod sum;
+pub(crate) mod traced_ranges;
 
 use std::sync::Once;
 

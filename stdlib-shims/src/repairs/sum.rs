@@ -15,20 +15,20 @@ use crate::patch::{self, Stock};
 
 /// A running sum of floats with Neumaier's compensation, exactly as `sum` keeps it.
 #[derive(Clone, Copy, Debug)]
-pub struct CompensatedSum {
+struct CompensatedSum {
     total: f64,
     error: f64,
 }
 
 impl CompensatedSum {
     /// A sum that starts at `total`.
-    pub fn new(total: f64) -> Self {
+    fn new(total: f64) -> Self {
         Self { total, error: 0.0 }
     }
 
     /// Adds one term.
     #[inline]
-    pub fn add(&mut self, term: f64) {
+    fn add(&mut self, term: f64) {
         let total = self.total + term;
         self.error +=
             if self.total.abs() >= term.abs() { (self.total - total) + term } else { (term - total) + self.total };
@@ -36,7 +36,7 @@ impl CompensatedSum {
     }
 
     /// The sum so far.
-    pub fn value(self) -> f64 {
+    fn value(self) -> f64 {
         // Adding a zero would lose the sign of `-0.0`, and after an overflow the error is NaN.
         if self.error != 0.0 && self.error.is_finite() { self.total + self.error } else { self.total }
     }

@@ -1,0 +1,43 @@
+//! The state of a `random.Random`.
+
+use mt19937::MT19937;
+use rand_core::Rng;
+use rustpython_vm::common::lock::PyMutex;
+use rustpython_vm::types::PyTypeFlags;
+use rustpython_vm::{AsObject, PyObject, PyObjectRef};
+
+use crate::payload;
+
+type State = PyMutex<MT19937>;
+
+/// Draws from a generator without taking its lock.
+pub struct Twister(PyObjectRef);
+
+impl Twister {
+    /// # Safety
+    /// No other thread may use the generator for as long as the result lives.
+    pub unsafe fn of(object: &PyObject) -> Option<Twister> {
+        let is_the_base = |class: &rustpython_vm::builtins::PyTypeRef| {
+            let is_native = !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty();
+            is_native && &*class.name() == "Random" && class.slots.basicsize <= rustpython_vm::object::payload_offset::<State>() + size_of::<State>()
+        };
+        object.class().mro.read().iter().any(is_the_base).then(|| Twister(object.to_owned()))
+    }
+
+    pub fn is_of(&self, object: &PyObject) -> bool {
+        self.0.is(object)
+    }
+
+    pub fn word(&mut self) -> u32 {
+        self.state().next_u32()
+    }
+
+    pub fn float(&mut self) -> f64 {
+        mt19937::gen_res53(self.state())
+    }
+
+    fn state(&mut self) -> &mut MT19937 {
+        // SAFETY: the generator's payload has this one field, and `of` was promised that no other thread uses it.
+        unsafe { &mut *payload::<State>(&self.0).data_ptr() }
+    }
+}
