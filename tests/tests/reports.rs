@@ -16,15 +16,12 @@ def work(rows):
         state = (state * state + i) % 1009
     return state + rows[-1][-1]
 
-def fibonacci(n):
-    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
-
-print(work([[0] * 200 for _ in range(400)]), fibonacci(22))
+print(work([[0] * 200 for _ in range(400)]))
 ";
 const OUTER: u64 = 2;
 const INNER: u64 = 3;
 const CARRIED: u64 = 6;
-const RECURSIVE: u64 = 10;
+const FUNCTION: u64 = 1;
 
 #[test]
 fn every_loop_of_a_nest_has_an_entry() {
@@ -51,10 +48,10 @@ fn entries_give_a_reason_and_a_time() {
 }
 
 #[test]
-fn a_recursive_function_has_an_entry() {
+fn a_function_compiled_from_its_start_has_an_entry() {
     let script = Script::new(SOURCE);
     let report = script.run(Setup::NATIVE, &[]).report.unwrap();
-    assert_eq!(script.entry(&report.functions, RECURSIVE).backend, Backend::Native);
+    assert_eq!(script.entry(&report.functions, FUNCTION).backend, Backend::Native);
 }
 
 #[test]

@@ -31,15 +31,14 @@ pub fn run(graph: &mut Func, cfg: &Cfg, nest: &Loop, source: u32, parent: Option
     let lengths: Vec<_> = reread.map(|len| (len.op, copy.value(len.args[0]))).collect();
 
     let Copier { mut body, invariants, cut, .. } = copy;
-    guard_failures(&mut body)?;
-    tidy(&mut body);
+    simplify(&mut body)?;
     let arguments = 1 + variables.len() + invariants.len();
     let (logs, accesses) = (Vec::new(), Vec::new());
     let mut kernel = Kernel { body, variables, arguments, logs, accesses, speculative: cut, split: false, source, parent };
     kernel.accesses = accesses::collect(&mut kernel, &lengths)?;
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
-    tidy(&mut kernel.body);
+    simplify(&mut kernel.body)?;
     Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
 }
 
@@ -172,6 +171,18 @@ impl<'a> Copier<'a> {
     }
 }
 
+/// Leaves no block that only fails. Refuses if no whole iteration is left.
+fn simplify(body: &mut Func) -> Result<(), Refusal> {
+    loop {
+        guard_failures(body)?;
+        tidy(body);
+        // Tidying may find that a guard always fails.
+        if !body.blocks.values().any(|block| matches!(block.end, End::Exit(_))) {
+            return guard_failures(body);
+        }
+    }
+}
+
 /// Replaces each branch toward certain failure with a guard.
 fn guard_failures(body: &mut Func) -> Result<(), Refusal> {
     let cfg = Cfg::new(body);
@@ -182,7 +193,7 @@ fn guard_failures(body: &mut Func) -> Result<(), Refusal> {
             pending.extend(&cfg.preds[block]);
         }
     }
-    if !cfg.loops.first().is_some_and(|nest| cfg.preds[nest.header].contains(&Func::ENTRY)) {
+    if !cfg.loops.first().is_some_and(|nest| cfg.preds[nest.header].contains(&Func::ENTRY) && hopeful.contains(nest.header)) {
         return Err(Refusal::NeedsHost);
     }
     let fail = body.exits.push(FAIL);
@@ -221,7 +232,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
     'repairs: loop {
         let cfg = Cfg::new(&kernel.body);
         let nest = cfg.loops.first().ok_or(Refusal::NeedsHost)?;
-        let done = *cfg.order.iter().find(|&&block| !nest.contains(block) && block != Func::ENTRY).expect("a return");
+        let done = *cfg.order.iter().find(|&&block| matches!(kernel.body.blocks[block].end, End::Return(_))).expect("a return");
         let uses = Uses::new(&kernel.body, nest);
         let results = kernel.body.blocks[done].end.values().to_vec();
         let open = |index: &usize| kernel.variables[*index] == Variable::Unchanged && kernel.body[results[*index]].op == Op::Param;
@@ -238,7 +249,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
                     kernel.body.blocks[done].end.values_mut()[index] = kernel.body.floating(Op::Const(0), ty);
                 }
             }
-            tidy(&mut kernel.body);
+            simplify(&mut kernel.body)?;
             continue 'repairs;
         }
 

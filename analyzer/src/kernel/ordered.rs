@@ -13,7 +13,7 @@ use crate::ir::{Binary, Block, Class, Cursor, Emit, End, Func, Op, Storage, Ty, 
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    /// Only adds and chooses.
+    /// A sum, or a search for the best.
     Reduction,
     Recurrence,
 }
@@ -38,11 +38,15 @@ pub fn split_off(kernel: &mut Kernel, cfg: &Cfg, nest: &Loop, uses: &Uses, resul
     at.emit(Op::Append(class), &[&[log], &logged[..]].concat(), Ty::Unit);
     kernel.logs.push(Log { class, commit: Commit::Fold { func, variables } });
 
-    let reduces = |&step: &Value| match body[step].op {
-        Op::Binary(op) => op.gives_bool() || matches!(op, Binary::FAdd | Binary::FSub | Binary::Min | Binary::Max) || body[step].ty == Ty::Bool,
-        op => matches!(op, Op::Select | Op::Unary(Unary::FAbs | Unary::Not)),
-    };
-    Ok(if part.steps.iter().all(reduces) { Kind::Reduction } else { Kind::Recurrence })
+    // A sum compares only to compensate. A search compares the best so far as it is.
+    let is_sum = |&step: &Value| matches!(body[step].op, Op::Binary(Binary::FAdd | Binary::FSub));
+    let compares = |&step: &Value| matches!(body[step].op, Op::Binary(op) if op.gives_bool() || matches!(op, Binary::Min | Binary::Max));
+    let chooses = |&step: &Value| body[step].op == Op::Select || body[step].ty == Ty::Bool;
+    let is_size = |value: &Value| body[*value].op == Op::Unary(Unary::FAbs);
+    let compensates = |step: &Value| is_size(step) || chooses(step) && (!compares(step) || body[*step].args.iter().all(is_size));
+    let sums = part.steps.iter().all(|step| is_sum(step) || compensates(step)) && part.steps.iter().any(is_sum) && !part.updates.iter().any(is_size);
+    let searches = part.steps.iter().all(|step| compares(step) || chooses(step));
+    Ok(if sums || searches { Kind::Reduction } else { Kind::Recurrence })
 }
 
 /// Some variables of a loop that are all updated in one block, by pure operations, and feed nothing else.

@@ -58,6 +58,7 @@ enum Mirror<'a> {
 }
 
 /// `None` for other objects, for an iterator that has let go of its sequence, and for numbers past `limit`.
+/// A range that counts by ones may stop anywhere.
 pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Option<Iterator<'a>> {
     let active = |walk: &PositionIterInternal<PyObjectRef>| match &walk.status {
         IterStatus::Active(sequence) if walk.position as u64 <= limit as u64 => Some((sequence.clone(), walk.position)),
@@ -68,7 +69,8 @@ pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Op
             let after = |steps: usize| range.start as i128 + steps as i128 * range.step as i128;
             let numbers = [after(range.index.load(Relaxed).min(range.length)), after(range.length), range.step as i128];
             let [next, stop, step] = numbers.map(|number| number as i64);
-            numbers.iter().all(|number| number.abs() <= i128::from(limit)).then_some(Iterator::Range { next, stop, step })
+            let is_modest = |index: usize| numbers[index].abs() <= i128::from(if index == 1 && step == 1 && stop > 0 { i64::MAX } else { limit });
+            (0..3).all(is_modest).then_some(Iterator::Range { next, stop, step })
         }
         Mirror::Forward(walk) => active(&walk.lock()).map(|(sequence, index)| Iterator::Forward(sequence, index)),
         Mirror::Characters(walk) => active(&walk.lock().0).map(|(sequence, index)| Iterator::Forward(sequence, index)),

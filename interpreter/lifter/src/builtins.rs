@@ -139,12 +139,15 @@ impl Lifter<'_> {
         };
         let nonzero = self.with_int(Binary::Ne, parts[2], 0);
         self.guard(nonzero, Doubt::Raises)?;
-        for part in &mut parts {
+        let by_ones = self.func.constant(parts[2]) == Some(1);
+        for (index, part) in parts.iter_mut().enumerate() {
             // A length stays itself, so that indexes below it need no check.
             if !matches!(self.func[*part].op, pyp_analyzer::ir::Op::Len(_)) {
                 let is_large = self.learned(Doubt::Range) || self.func.constant(*part).is_some();
                 let (limit, doubt) = if is_large { (LARGE_RANGE, Doubt::Raises) } else { (SMALL_RANGE, Doubt::Range) };
-                let modest = self.between(*part, -limit, limit);
+                // Counting by ones cannot pass the stop, so any stop will do.
+                let most = if is_large && by_ones && index == 1 { i64::MAX } else { limit };
+                let modest = self.between(*part, -limit, most);
                 *part = self.guard_value(modest, *part, doubt)?;
             }
         }

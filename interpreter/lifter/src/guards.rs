@@ -54,7 +54,7 @@ impl Lifter<'_> {
             Some(_) if doubt == Doubt::Raises => return Err(Stop::HandBack(doubt)),
             _ => {}
         }
-        if doubt == Doubt::Unusual && self.learned(doubt) {
+        if doubt == Doubt::Unusual && !self.generic && self.learned(doubt) {
             self.fork_generic(condition);
         }
         let (exit, ty) = (self.exit(doubt), value.map_or(Ty::Unit, |value| self.func[value].ty));
@@ -62,7 +62,7 @@ impl Lifter<'_> {
     }
 
     /// Goes on where `condition` holds, and has the instruction done by the host where it does not.
-    fn fork_generic(&mut self, condition: Value) {
+    pub(crate) fn fork_generic(&mut self, condition: Value) {
         let (usual, unusual) = self.branch(condition);
         self.func.blocks[unusual].cold = true;
         self.block = unusual;

@@ -167,7 +167,7 @@ impl Lifter<'_> {
         Ok(item)
     }
 
-    /// A range's three numbers are all within `2**61`, so stepping past its end cannot overflow.
+    /// A range's numbers are within `2**61`, or it counts by ones, so stepping past its end cannot overflow.
     fn step_range(&mut self, next: Value, stop: Value, step: Value, end: u32) -> Flow<Value> {
         let zero = self.int(0);
         let upward = self.lt(zero, step);
@@ -186,7 +186,7 @@ impl Lifter<'_> {
         self.guard(upward, Doubt::Range)?;
         let more = self.unfolded(Binary::Lt, next, stop);
         self.unless(more, |this| this.jump(end))?;
-        let item = self.emit(Op::Within(-2 * ENDED, 2 * ENDED), &[next], Ty::Int);
+        let item = self.emit(Op::Within(-2 * ENDED, i64::MAX), &[next], Ty::Int);
         Ok(self.emit(Op::Below, &[item, stop], Ty::Int))
     }
 

@@ -34,7 +34,7 @@ def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
         for item in items:
             if type(item) is float or type(item) is int or type(item) is bool:
                 term = float(item)
-            elif isinstance(item, int):
+            elif issubclass(type(item), int):
                 term = float(int.__index__(item))
             else:
                 total = (high + lost if lost and lost - lost == 0 else high) + item

@@ -7,6 +7,7 @@ use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::Sample;
 use crate::profile::Doubt;
 use crate::region::HostOp;
+use crate::state::ENDED;
 use crate::types::{LONGEST_TUPLE, SeqKind, Type};
 use crate::value::Val;
 
@@ -119,7 +120,11 @@ impl Lifter<'_> {
             Val::Seq(_, class, seq) => self.emit(Op::Len(class), &[seq], Ty::Int),
             Val::Tuple(ref items) => self.int(items.len() as i64),
             Val::Char(_) => self.int(1),
-            Val::Range([start, stop, step]) => self.steps(start, stop, step),
+            Val::Range([start, stop, step]) => {
+                let modest = self.with_int(Binary::Le, stop, ENDED);
+                self.guard(modest, Doubt::Raises)?;
+                self.steps(start, stop, step)
+            }
             _ if val.is_opaque() => self.host_with_result(HostOp::Len, std::slice::from_ref(val), Type::Int)?.words()[0],
             _ => return unsupported("the length of this value"),
         })

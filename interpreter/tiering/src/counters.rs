@@ -66,7 +66,7 @@ struct Counter {
 
 impl Counters {
     pub fn new(engine: Engine, settings: &Settings, attention: &'static pyp_backends::Attention) -> Self {
-        let journal = Journal::new(settings.reports, settings.strict);
+        let journal = Journal::new(settings);
         Self { engine, journal, forced: settings.forced, codes: FxHashMap::default(), prune_at: 512, timer: Timer::new(attention), attention }
     }
 

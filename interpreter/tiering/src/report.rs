@@ -10,6 +10,7 @@ use pyp_lifter::{Author, Spot};
 use rustpython_vm::VirtualMachine;
 use serde::Serialize;
 
+use crate::Settings;
 use crate::site::Reason;
 use crate::version::{Compiled, Failure};
 use crate::world::{World, file_name};
@@ -73,6 +74,8 @@ pub struct Journal {
     /// Without this, nothing is kept.
     enabled: bool,
     strict: bool,
+    /// Loops are cut short at random, so an analysis sees only part of one and shows nothing of the whole.
+    stressed: bool,
     facts: BTreeMap<Label, Facts>,
 }
 
@@ -93,8 +96,8 @@ struct Facts {
 }
 
 impl Journal {
-    pub fn new(enabled: bool, strict: bool) -> Self {
-        Self { enabled, strict, facts: BTreeMap::new() }
+    pub fn new(settings: &Settings) -> Self {
+        Self { enabled: settings.reports, strict: settings.strict, stressed: settings.stress.is_some(), facts: BTreeMap::new() }
     }
 
     /// A fault of the compiler's own. The program goes on without it, unless it is being tested.
@@ -145,7 +148,7 @@ impl Journal {
                 Err(refusal) => facts.refusal = Some(refusal),
                 Ok(kernel) => {
                     facts.split |= verdict.split;
-                    facts.doubted |= verdict.speculative && stats[kernel].failures > 0;
+                    facts.doubted |= self.stressed || verdict.speculative && stats[kernel].failures > 0;
                     facts.kernel.get_or_insert_default().add(stats[kernel]);
                 }
             }
@@ -191,6 +194,7 @@ impl Facts {
                 _ if kernel.analysed == 0 => "in order, because it is too little work to pay for threads".to_owned(),
                 Some(0) => "in order, because it reads a list that it appends to".to_owned(),
                 Some(run) => format!("an iteration may use an element that one {run} earlier wrote or read"),
+                None if let Some(refusal) = self.refusal => format!("independent at times, and at others in order, because {refusal}"),
                 None if self.doubted => "independent, but for some iterations that needed the interpreter's objects".to_owned(),
                 None if self.split => "part of each iteration depends on the one before".to_owned(),
                 None if kernel.unprofitable => "independent, but it measured faster in order".to_owned(),

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use pyp_analyzer::ir::{Binary, Emit, Math, Unary, Value};
+use pyp_analyzer::ir::{Binary, Emit, End, Math, Unary, Value};
 use rustpython_compiler_core::bytecode::BinaryOperator;
 
 use super::ints::bitwise;
@@ -168,8 +168,13 @@ impl Lifter<'_> {
         }
     }
 
-    /// Computes an expression in 64 bits, behind guards.
+    /// Computes an int in 64 bits, behind guards. Once those have failed, the host takes over where they would.
     pub(super) fn compute(&mut self, val: &Val) -> Flow<Value> {
+        if self.learned(Doubt::BigInt) {
+            let (value, fits) = self.attempt(val);
+            self.fork_generic(fits);
+            return Ok(value);
+        }
         let Val::Big(op, operands) = val else {
             let bits = self.low_bits(val);
             return if matches!(val, Val::Word(_)) { self.natural(bits, Doubt::BigInt) } else { Ok(bits) };
@@ -186,16 +191,49 @@ impl Lifter<'_> {
         }
     }
 
+    /// The low bits of an int, and whether they are all of it.
+    fn attempt(&mut self, val: &Val) -> (Value, Value) {
+        let (bits, zero) = (self.low_bits(val), self.int(0));
+        let Val::Big(op, operands) = val else { return (bits, if matches!(val, Val::Word(_)) { self.le(zero, bits) } else { self.bool(true) }) };
+        let [(a, a_fits), (b, b_fits)] = operands.each_ref().map(|operand| self.attempt(operand));
+        let overflows = match op {
+            BigOp::Add => self.binary(Binary::AddOverflows, a, b),
+            BigOp::Sub => self.binary(Binary::SubOverflows, a, b),
+            BigOp::Mul => self.binary(Binary::MulOverflows, a, b),
+            BigOp::Shl => {
+                let count = self.with_int(Binary::And, b, 63);
+                let back = self.binary(Binary::Shr, bits, count);
+                self.binary(Binary::Ne, back, a)
+            }
+            _ => self.bool(false),
+        };
+        let (own, operands) = (self.not(overflows), self.and(a_fits, b_fits));
+        (bits, self.and(own, operands))
+    }
+
     /// Gives an expression a type.
     pub(crate) fn settle(&mut self, val: &Val) -> Flow<Val> {
         match val {
-            Val::Big(..) if let Some(int) = self.as_int(val)? => Ok(Val::Int(int)),
-            Val::Big(..) => {
-                let either = Type::Union(vec![Type::Int, Type::Object(Example::default())]);
-                self.host(HostOp::Convert, std::slice::from_ref(val), Guess::Type(either), Doing::Nothing)
-            }
+            Val::Big(..) if self.learned(Doubt::BigInt) => self.settle_either_way(val),
+            Val::Big(..) => self.compute(val).map(Val::Int),
             _ => Ok(val.clone()),
         }
+    }
+
+    fn settle_either_way(&mut self, val: &Val) -> Flow<Val> {
+        let ((value, fits), checkpoint) = (self.attempt(val), self.ensure_checkpoint());
+        let ((small, large), join) = (self.branch(fits), self.func.new_block());
+        (self.block, self.func.blocks[large].cold) = (large, true);
+        let either = Type::Union(vec![Type::Int, Type::Object(Example::default())]);
+        let made = self.host(HostOp::Convert, std::slice::from_ref(val), Guess::Type(either), Doing::Nothing)?;
+        let ty = self.type_of(&made);
+        for (block, val) in [(self.block, made), (small, Val::Int(value))] {
+            (self.block, self.checkpoint) = (block, Some(checkpoint));
+            let words = self.coerce(&val, &ty)?;
+            self.end(End::Jump(join, words));
+        }
+        self.block = join;
+        Ok(self.parameter(join, &ty))
     }
 }
 

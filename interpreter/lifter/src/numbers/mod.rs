@@ -113,8 +113,7 @@ impl Lifter<'_> {
         Ok(match *val {
             Val::Int(int) => Some(int),
             Val::Bool(truth) => Some(self.unary(Unary::FromBool, truth)),
-            Val::Word(word) if !self.learned(Doubt::BigInt) => Some(self.natural(word, Doubt::BigInt)?),
-            Val::Big(..) if !self.learned(Doubt::BigInt) => Some(self.compute(val)?),
+            Val::Word(_) | Val::Big(..) if !self.generic => Some(self.compute(val)?),
             _ => None,
         })
     }
