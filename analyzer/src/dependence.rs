@@ -149,7 +149,8 @@ impl Evaluator<'_> {
     }
 
     fn counter(&self, first: Linear, step: i128, bound: Linear) -> Linear {
-        let (first, bound) = if first.slope == bound.slope { (first, bound) } else { (first.over(self.last), bound.over(self.last)) };
+        let (first, bound) =
+            if first.slope == bound.slope { (first, bound) } else { (first.over(self.last), bound.over(self.last)) };
         let stride = gcd(first.stride, step);
         let high = first.low + (bound.high - first.low).max(0) / stride * stride;
         Linear { high, stride: if high == first.low { 0 } else { stride }, ..first }
@@ -190,7 +191,9 @@ impl Linear {
 
     /// The elements of a sequence of `len` that an index with no slope may name.
     fn span(index: Option<Linear>, seq: u64, len: u64) -> Span {
-        let Some(Linear { low, high, stride, .. }) = index else { return Span { seq, first: 0, stride: 1, count: len } };
+        let Some(Linear { low, high, stride, .. }) = index else {
+            return Span { seq, first: 0, stride: 1, count: len };
+        };
         let stride = stride.max(1);
         let first = if low < 0 { low.rem_euclid(stride) } else { low };
         let last = high.min(i128::from(len) - 1);
@@ -259,14 +262,17 @@ impl Resolved {
     }
 
     fn has_sequences_of(&self, other: &Resolved) -> bool {
-        let key = |&(column, index): &(u8, Option<Linear>)| (column, index.map(|it| (it.slope, it.low, it.high, it.stride)));
+        let key =
+            |&(column, index): &(u8, Option<Linear>)| (column, index.map(|it| (it.slope, it.low, it.high, it.stride)));
         self.root == other.root && self.rows.iter().map(key).eq(other.rows.iter().map(key))
     }
 
     fn may_reach(&self, target: u64, trips: u64, memory: &impl Memory) -> bool {
         let whole = |&(column, index): &(u8, Option<Linear>)| (column, index.map(|it| it.over(i128::from(trips) - 1)));
         let mut found = false;
-        descend(self.root, &self.rows.iter().map(whole).collect::<Vec<_>>(), 0, memory, &mut |seq| found |= seq == target);
+        descend(self.root, &self.rows.iter().map(whole).collect::<Vec<_>>(), 0, memory, &mut |seq| {
+            found |= seq == target
+        });
         found
     }
 

@@ -28,7 +28,8 @@ pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
 
     let mut scratch = FunctionBuilderContext::new();
     let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-    let mut emitter = Emitter { func: &lowered.func, builder, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
+    let mut emitter =
+        Emitter { func: &lowered.func, builder, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
     emitter.function();
     emitter.builder.finalize(module.target_config());
 
@@ -114,7 +115,9 @@ impl Emitter<'_> {
             }
             End::Branch(condition, yes, no) => {
                 let (condition, yes, no) = match &self.func[condition] {
-                    Inst { op: Op::Unary(Unary::Not), args, .. } => (self.value(args[0]), self.block(no), self.block(yes)),
+                    Inst { op: Op::Unary(Unary::Not), args, .. } => {
+                        (self.value(args[0]), self.block(no), self.block(yes))
+                    }
                     _ => (values[0], self.block(yes), self.block(no)),
                 };
                 self.builder.ins().brif(condition, yes, &[], no, &[])
@@ -215,7 +218,13 @@ impl Emitter<'_> {
         }
     }
 
-    fn write(&mut self, storage: Storage, base: clif::Value, index: clif::Value, value: clif::Value) -> Option<clif::Value> {
+    fn write(
+        &mut self,
+        storage: Storage,
+        base: clif::Value,
+        index: clif::Value,
+        value: clif::Value,
+    ) -> Option<clif::Value> {
         let address = self.address(storage, base, index);
         let stored = match stored_type(storage) {
             types::F32 => self.builder.ins().fdemote(types::F32, value),

@@ -5,7 +5,9 @@
 use std::mem::offset_of;
 
 use pyp_analyzer::cfg::{Cfg, reverse_postorder};
-use pyp_analyzer::ir::{Binary, Block, Class, Cursor, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value};
+use pyp_analyzer::ir::{
+    Binary, Block, Class, Cursor, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::code::RETURNED;
@@ -37,7 +39,8 @@ pub fn run(func: &Func, target: Target) -> Lowered {
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
     let order = reverse_postorder(&func);
     let (replacements, leaving) = Default::default();
-    let mut lowering = Lowering { func, block: Func::ENTRY, target, after_host: false, replacements, leaving, words: 0 };
+    let mut lowering =
+        Lowering { func, block: Func::ENTRY, target, after_host: false, replacements, leaving, words: 0 };
     lowering.inputs();
     order[1..].iter().for_each(|&block| lowering.lower_block(block));
     lowering.func.replace_uses(&lowering.replacements);
@@ -184,7 +187,8 @@ impl Lowering {
     fn poll(&mut self, exit: Exit) -> Value {
         let address = self.int(std::ptr::from_ref(self.target.attention) as i64);
         let word = self.emit(Op::Watch, &[address], Ty::Int);
-        let rank = if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
+        let rank =
+            if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
         let undisturbed = self.le(rank, word);
         self.leave_unless(undisturbed, exit);
         undisturbed
@@ -290,7 +294,8 @@ impl Lowering {
         let heap = self.field(offset_of!(Context, heap));
         let (debt, zero) = (self.read_word(heap, offset_of!(Heap, debt) / 8, Ty::Int), self.int(0));
         let due = self.lt(zero, debt);
-        let roots: Vec<_> = self.func.states[state].values.iter().copied().filter(|&it| self.func[it].ty == Ty::Ref).collect();
+        let roots: Vec<_> =
+            self.func.states[state].values.iter().copied().filter(|&it| self.func[it].ty == Ty::Ref).collect();
         self.rarely(due, &[], |this| {
             this.call_out(program::call_collect as *const (), roots.len() as u32, &roots);
             Vec::new()
@@ -316,7 +321,8 @@ impl Lowering {
     }
 
     fn block_params(&mut self, join: Block, args: Vec<Value>) -> Vec<Value> {
-        let params = args.iter().map(|&arg| self.func.new_param(join, self.func[arg].ty, self.func[arg].wide)).collect();
+        let params =
+            args.iter().map(|&arg| self.func.new_param(join, self.func[arg].ty, self.func[arg].wide)).collect();
         self.end(End::Jump(join, args));
         self.block = join;
         params

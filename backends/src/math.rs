@@ -132,7 +132,8 @@ mod tests {
     fn rounding_to_digits_agrees_with_exact_decimal_rounding() {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..100_000 {
-            let (x, digits) = (f64::from(rng.i32(-2_000_000..2_000_000)) / [200.0, 1000.0, 7.0][rng.usize(..3)], rng.usize(..8));
+            let (x, digits) =
+                (f64::from(rng.i32(-2_000_000..2_000_000)) / [200.0, 1000.0, 7.0][rng.usize(..3)], rng.usize(..8));
             let exact: f64 = format!("{x:.digits$}").parse().unwrap();
             assert_eq!(round_digits(x, digits as i64).to_bits(), exact.to_bits(), "round({x}, {digits})");
         }

@@ -44,11 +44,19 @@ impl Program {
     pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
         let code = cranelift::compile(graph, machine.target)?;
         let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
-        let sites: Vec<_> = kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
+        let sites: Vec<_> =
+            kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
-        Ok(Program { words: vec![0; code.words + 1], code, sites, thresholds, reached: vec![false; loops], fuel: i64::MAX })
+        Ok(Program {
+            words: vec![0; code.words + 1],
+            code,
+            sites,
+            thresholds,
+            reached: vec![false; loops],
+            fuel: i64::MAX,
+        })
     }
 
     /// Runs until the graph leaves.
@@ -56,9 +64,16 @@ impl Program {
     /// # Safety
     /// `inputs` must have the types that the graph gave them. Each reference among them, and each that the host
     /// returns, must be to a sequence of `heap` that belongs to the class it is used as, and to no other.
-    pub unsafe fn run(&mut self, inputs: &[u64], heap: &mut Heap, host: &mut dyn Host, machine: &mut Machine) -> Ended<'_> {
+    pub unsafe fn run(
+        &mut self,
+        inputs: &[u64],
+        heap: &mut Heap,
+        host: &mut dyn Host,
+        machine: &mut Machine,
+    ) -> Ended<'_> {
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
-        let mut run = Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
+        let mut run =
+            Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
         (context.reached, context.fuel) = (self.reached.as_mut_ptr(), self.fuel);
         context.thresholds = self.thresholds.as_ptr();
         context.run = std::ptr::from_mut(&mut run).cast();

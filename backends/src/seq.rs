@@ -267,7 +267,9 @@ impl Seq {
             for (place, index) in indexes.clone().enumerate() {
                 assert!(index < source.len);
                 // SAFETY: the index was checked, there is room, and the sequences are distinct.
-                unsafe { copy_element(from.add(index * storage.size()), to.add(place * storage.size()), storage.size()) };
+                unsafe {
+                    copy_element(from.add(index * storage.size()), to.add(place * storage.size()), storage.size())
+                };
             }
         }
         self.len += indexes.len();
@@ -344,7 +346,9 @@ impl Seq {
     pub(crate) fn compare(&self, other: &Seq) -> Ordering {
         match self.layout.columns.first() {
             Some((Storage::U8, _)) => self.column(0).cmp(other.column(0)),
-            _ => (0..self.len).map(|it| self.get(0, it).cast_signed()).cmp((0..other.len).map(|it| other.get(0, it).cast_signed())),
+            _ => (0..self.len)
+                .map(|it| self.get(0, it).cast_signed())
+                .cmp((0..other.len).map(|it| other.get(0, it).cast_signed())),
         }
     }
 

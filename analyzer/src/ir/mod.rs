@@ -150,7 +150,10 @@ impl Func {
     /// The one value for a constant, an input or the context.
     pub fn floating(&mut self, op: Op, ty: Ty) -> Value {
         debug_assert!(op.is_floating());
-        *self.floating.entry((op, ty)).or_insert_with(|| self.values.push(Inst { op, args: Args::new(), ty, wide: false }))
+        *self
+            .floating
+            .entry((op, ty))
+            .or_insert_with(|| self.values.push(Inst { op, args: Args::new(), ty, wide: false }))
     }
 
     pub fn constant(&self, value: Value) -> Option<u64> {

@@ -91,7 +91,8 @@ pub fn verify(func: &Func, level: Level) -> Result<(), Broken> {
 
 fn well_typed(func: &Func, inst: &Inst) -> bool {
     let types: smallvec::SmallVec<[Ty; 4]> = inst.args.iter().map(|&arg| func[arg].ty).collect();
-    let masked = |operands: &[Ty]| types.len() == operands.len() + usize::from(inst.wide) && types.starts_with(operands);
+    let masked =
+        |operands: &[Ty]| types.len() == operands.len() + usize::from(inst.wide) && types.starts_with(operands);
     let column = |class, column: u8| func.classes[class][usize::from(column)].ty();
     match inst.op {
         Op::Unary(op) => (&types[..], inst.ty) == (&[op.signature().0], op.signature().1),

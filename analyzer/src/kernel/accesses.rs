@@ -30,7 +30,11 @@ pub enum Touch {
 pub enum Place {
     Argument(u32),
     /// An element of a sequence that the kernel does not write.
-    Row { outer: Box<Place>, column: u8, index: Expr },
+    Row {
+        outer: Box<Place>,
+        column: u8,
+        index: Expr,
+    },
     Unknown,
 }
 
@@ -42,7 +46,10 @@ pub enum Expr {
     /// `Add`, `Sub` or `Mul`.
     Binary(Binary, Box<[Expr; 2]>),
     /// Any value of an inner loop's counter. The parts are its first value, its step, and a bound that it does not pass.
-    Counter { upward: bool, parts: Box<[Expr; 3]> },
+    Counter {
+        upward: bool,
+        parts: Box<[Expr; 3]>,
+    },
     Unknown,
 }
 
@@ -57,7 +64,8 @@ pub fn collect(kernel: &mut Kernel, lengths: &[(Op, Value)]) -> Result<Vec<Acces
     let func = &kernel.body;
     let fresh = fresh(func, &cfg);
 
-    let mut touches: Vec<_> = lengths.iter().filter_map(|&(op, seq)| Some((class_of(op)?, seq, None, Touch::Length))).collect();
+    let mut touches: Vec<_> =
+        lengths.iter().filter_map(|&(op, seq)| Some((class_of(op)?, seq, None, Touch::Length))).collect();
     for value in nest.insts(func) {
         let (op, args) = (func[value].op, &func[value].args);
         let Some(class) = class_of(op) else { continue };
@@ -67,14 +75,19 @@ pub fn collect(kernel: &mut Kernel, lengths: &[(Op, Value)]) -> Result<Vec<Acces
             Op::Len(_) => touches.push((class, args[0], None, Touch::Length)),
             Op::Load(..) => touches.push((class, element().0, element().1, Touch::Read)),
             Op::Store(..) => touches.push((class, element().0, element().1, Touch::Write)),
-            Op::Append(_) if matches!(func[args[0]].op, Op::Input(_)) => touches.push((class, args[0], None, Touch::Append)),
-            _ if (op.resizes().is_some() || op.writes().is_some()) && !fresh.contains(&args[0]) => return Err(Refusal::Resizes),
+            Op::Append(_) if matches!(func[args[0]].op, Op::Input(_)) => {
+                touches.push((class, args[0], None, Touch::Append))
+            }
+            _ if (op.resizes().is_some() || op.writes().is_some()) && !fresh.contains(&args[0]) => {
+                return Err(Refusal::Resizes);
+            }
             Op::Seq(..) => touches.extend(sequences.map(|seq| (class, seq, None, Touch::Read))),
             _ => {}
         }
     }
     touches.retain(|(_, seq, ..)| !fresh.contains(seq));
-    let changed = |kinds: &[Touch]| touches.iter().filter(|it| kinds.contains(&it.3)).map(|it| it.0).collect::<Vec<_>>();
+    let changed =
+        |kinds: &[Touch]| touches.iter().filter(|it| kinds.contains(&it.3)).map(|it| it.0).collect::<Vec<_>>();
     let (written, appended) = (changed(&[Touch::Write]), changed(&[Touch::Append]));
     let reader = Reader { func, cfg: &cfg, inner, variables: &kernel.variables, written: &written };
 
@@ -100,7 +113,9 @@ pub fn collect(kernel: &mut Kernel, lengths: &[(Op, Value)]) -> Result<Vec<Acces
 
 fn class_of(op: Op) -> Option<Class> {
     match op {
-        Op::Len(class) | Op::Load(class, _) | Op::Store(class, _) | Op::Append(class) | Op::Truncate(class) => Some(class),
+        Op::Len(class) | Op::Load(class, _) | Op::Store(class, _) | Op::Append(class) | Op::Truncate(class) => {
+            Some(class)
+        }
         Op::Seq(_, class) => Some(class),
         _ => None,
     }
@@ -128,7 +143,9 @@ fn fresh(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
         let holds = |&value: &Value| match (func[value].op, &func[value].args[..]) {
             (Op::Param, _) => cfg.sources(func, value).all(is_fresh),
             (Op::Select, &[_, yes, no]) => is_fresh(yes) && is_fresh(no),
-            (Op::Load(class, _), &[column, _]) => !mixed.contains(&class) && func[column].args.first().copied().is_some_and(is_fresh),
+            (Op::Load(class, _), &[column, _]) => {
+                !mixed.contains(&class) && func[column].args.first().copied().is_some_and(is_fresh)
+            }
             (op, _) => op.allocates(),
         };
         let kept: FxHashSet<_> = fresh.iter().copied().filter(holds).collect();
@@ -156,7 +173,11 @@ impl Reader<'_> {
             (Op::Load(class, column), &[address, index]) if !self.written.contains(&class) => {
                 match self.place(func[address].args[0]) {
                     Place::Unknown => Place::Unknown,
-                    outer => Place::Row { outer: Box::new(outer), column, index: self.expr(index, self.cfg.home(seq), DEPTH) },
+                    outer => Place::Row {
+                        outer: Box::new(outer),
+                        column,
+                        index: self.expr(index, self.cfg.home(seq), DEPTH),
+                    },
                 }
             }
             _ => Place::Unknown,
@@ -191,13 +212,27 @@ impl Reader<'_> {
                 Variable::Counter(Step::Argument(word)) => Expr::Argument(word),
                 _ => return None,
             };
-            return Some(Expr::binary(Binary::Add, Expr::Argument(word), Expr::binary(Binary::Mul, step, Expr::Iteration)));
+            return Some(Expr::binary(
+                Binary::Add,
+                Expr::Argument(word),
+                Expr::binary(Binary::Mul, step, Expr::Iteration),
+            ));
         }
         let counted = self.inner[self.cfg.innermost(header)?].as_ref()?;
-        let test = counted.tests.iter().find(|test| test.counter.index == index && self.cfg.dominates(test.stay, block))?;
+        let test =
+            counted.tests.iter().find(|test| test.counter.index == index && self.cfg.dominates(test.stay, block))?;
         let [first, step, limit] = [first, test.counter.step, test.limit].map(|value| self.expr(value, header, depth));
-        let short = if test.inclusive { 0 } else if test.upward { 1 } else { -1 };
-        Some(Expr::Counter { upward: test.upward, parts: Box::new([first, step, Expr::binary(Binary::Sub, limit, Expr::Constant(short))]) })
+        let short = if test.inclusive {
+            0
+        } else if test.upward {
+            1
+        } else {
+            -1
+        };
+        Some(Expr::Counter {
+            upward: test.upward,
+            parts: Box::new([first, step, Expr::binary(Binary::Sub, limit, Expr::Constant(short))]),
+        })
     }
 }
 

@@ -90,7 +90,9 @@ fn reduction(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value) -> 
             (Op::Param, _) if value == param => cfg.sources(func, value).any(|source| member(&source)),
             (Op::Param, _) => cfg.home(value) != nest.header && cfg.sources(func, value).all(|source| member(&source)),
             (Op::Select, [condition, yes, no]) => !member(condition) && member(yes) && member(no),
-            (Op::Checked(Binary::Sub, _), [a, b]) => member(a) && !member(b) && *kind.get_or_insert(Binary::Add) == Binary::Add,
+            (Op::Checked(Binary::Sub, _), [a, b]) => {
+                member(a) && !member(b) && *kind.get_or_insert(Binary::Add) == Binary::Add
+            }
             (Op::Checked(op @ Binary::Add, _) | Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor)), [a, b]) => {
                 member(a) != member(b) && *kind.get_or_insert(op) == op
             }
@@ -121,7 +123,8 @@ impl Web {
     /// Each use of a member that does more than pass it on, as the member and its user.
     fn readers(&self, func: &Func, uses: &Uses) -> Vec<(Value, Value)> {
         let all = self.members.iter().flat_map(|&member| uses.of(member).iter().map(move |&user| (member, user)));
-        all.filter(|&(member, user)| !self.members.contains(&user) || func[user].args.first() == Some(&member)).collect()
+        all.filter(|&(member, user)| !self.members.contains(&user) || func[user].args.first() == Some(&member))
+            .collect()
     }
 
     /// Adds a variable to the loop that starts as `start`, and becomes `assigned` whenever this one is assigned.
@@ -163,7 +166,10 @@ impl Web {
             let position = |source| self.members.iter().position(|&member| member == source);
             let sources = sources.into_iter().map(|source| position(source).map_or(assigned, |index| twins[index]));
             match func[member].op {
-                Op::Param => cfg.preds[cfg.home(member)].iter().zip(sources).for_each(|(&pred, arg)| func.jump_args_mut(pred).push(arg)),
+                Op::Param => cfg.preds[cfg.home(member)]
+                    .iter()
+                    .zip(sources)
+                    .for_each(|(&pred, arg)| func.jump_args_mut(pred).push(arg)),
                 _ => func.values[twin].args[1..].iter_mut().zip(sources).for_each(|(arg, source)| *arg = source),
             }
         }
@@ -175,7 +181,8 @@ impl Web {
     pub fn make_private(func: &mut Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value) -> bool {
         let web = Web::of(func, cfg, nest, uses, param);
         let readers = web.readers(func, uses);
-        let inner = |member: Value| cfg.loop_at(cfg.home(member)).filter(|_| member != param && func[member].op == Op::Param);
+        let inner =
+            |member: Value| cfg.loop_at(cfg.home(member)).filter(|_| member != param && func[member].op == Op::Param);
         // The first iteration of an inner loop would read the old value.
         let reads_at_once = |&(member, user): &(Value, Value)| {
             member == param || func[user].op == Op::Param || inner(member).is_some_and(|it| it.contains(cfg.home(user)))
@@ -200,7 +207,8 @@ impl Web {
         let fail = func.exits.push(FAIL);
         for (member, user) in readers {
             let index = web.members.iter().position(|&other| other == member).expect("a member");
-            let guard = Inst { op: Op::Guard(fail), args: Args::from_slice(&[flags[index]]), ty: Ty::Unit, wide: false };
+            let guard =
+                Inst { op: Op::Guard(fail), args: Args::from_slice(&[flags[index]]), ty: Ty::Unit, wide: false };
             insert_at(func, cfg, user, 0, guard);
             func.values[user].args.iter_mut().filter(|arg| **arg == member).for_each(|arg| *arg = values[index]);
         }
@@ -223,7 +231,8 @@ impl Web {
             return;
         }
         let params = func.blocks[cfg.home(member)].params.clone();
-        let [from, to] = [member, twin].map(|value| params.iter().position(|&param| param == value).expect("a parameter"));
+        let [from, to] =
+            [member, twin].map(|value| params.iter().position(|&param| param == value).expect("a parameter"));
         for &pred in &cfg.preds[cfg.home(member)] {
             let from = func.jump_args(pred)[from];
             share(func.jump_args_mut(pred), from, to);

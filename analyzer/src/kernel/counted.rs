@@ -33,9 +33,10 @@ impl Counted {
     pub fn find(func: &mut Func, cfg: &Cfg, nest: &Loop) -> Option<Counted> {
         let count = func.blocks[nest.header].params.len();
         let counters: Vec<_> = (0..count).filter_map(|index| counter(func, cfg, nest, index)).collect();
-        let always = nest.blocks.iter().filter(|&&block| {
-            cfg.innermost(block) == cfg.innermost(nest.header) && cfg.dominates(block, nest.latch())
-        });
+        let always = nest
+            .blocks
+            .iter()
+            .filter(|&&block| cfg.innermost(block) == cfg.innermost(nest.header) && cfg.dominates(block, nest.latch()));
         let tests: Vec<_> = always.filter_map(|&block| test(func, cfg, nest, &counters, block)).collect();
         (!tests.is_empty()).then_some(Counted { counters, tests })
     }
@@ -78,7 +79,9 @@ impl Test {
 fn counter(func: &mut Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Counter> {
     let param = func.blocks[nest.header].params[index];
     let next = &func[func.plain(func.jump_args(nest.latch())[index])];
-    let (Op::Binary(op) | Op::Checked(op, _), &[a, b], Ty::Int) = (next.op, &next.args[..], next.ty) else { return None };
+    let (Op::Binary(op) | Op::Checked(op, _), &[a, b], Ty::Int) = (next.op, &next.args[..], next.ty) else {
+        return None;
+    };
     let step = match op {
         Binary::Add if func.plain(a) == param => b,
         Binary::Add if func.plain(b) == param => a,
@@ -113,5 +116,14 @@ fn test(func: &Func, cfg: &Cfg, nest: &Loop, counters: &[Counter], block: Block)
     let fixed = !reread || matches!(func[limit].op, Op::Len(_)) && !inside(func[limit].args[0]);
     let approaches = func.int_constant(counter.step).is_none_or(|step| step != 0 && (step > 0) == upward);
     let inclusive = (op == Binary::Le) != negated;
-    (!nest.contains(leave) && fixed && approaches).then_some(Test { block, stay, leave, counter, limit, reread, upward, inclusive })
+    (!nest.contains(leave) && fixed && approaches).then_some(Test {
+        block,
+        stay,
+        leave,
+        counter,
+        limit,
+        reread,
+        upward,
+        inclusive,
+    })
 }

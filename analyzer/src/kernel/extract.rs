@@ -14,7 +14,13 @@ use crate::passes::tidy;
 /// A kernel's one way to fail.
 pub const FAIL: ExitData = ExitData { state: None, cause: 0, hoisted: false };
 
-pub fn run(graph: &mut Func, cfg: &Cfg, nest: &Loop, source: u32, parent: Option<usize>) -> Result<(Kernel, Offer), Refusal> {
+pub fn run(
+    graph: &mut Func,
+    cfg: &Cfg,
+    nest: &Loop,
+    source: u32,
+    parent: Option<usize>,
+) -> Result<(Kernel, Offer), Refusal> {
     if !cfg.is_reducible(nest) {
         return Err(Refusal::Irreducible);
     }
@@ -34,7 +40,8 @@ pub fn run(graph: &mut Func, cfg: &Cfg, nest: &Loop, source: u32, parent: Option
     simplify(&mut body)?;
     let arguments = 1 + variables.len() + invariants.len();
     let (logs, accesses) = (Vec::new(), Vec::new());
-    let mut kernel = Kernel { body, variables, arguments, logs, accesses, speculative: cut, split: false, source, parent };
+    let mut kernel =
+        Kernel { body, variables, arguments, logs, accesses, speculative: cut, split: false, source, parent };
     kernel.accesses = accesses::collect(&mut kernel, &lengths)?;
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
@@ -61,7 +68,17 @@ impl<'a> Copier<'a> {
         body.classes = graph.classes.clone();
         let fail = body.exits.push(FAIL);
         let variables = graph.blocks[nest.header].params.len();
-        Self { graph, cfg, nest, body, fail, variables, values: FxHashMap::default(), invariants: Vec::new(), cut: false }
+        Self {
+            graph,
+            cfg,
+            nest,
+            body,
+            fail,
+            variables,
+            values: FxHashMap::default(),
+            invariants: Vec::new(),
+            cut: false,
+        }
     }
 
     fn blocks(&mut self, counted: &Counted) {
@@ -80,7 +97,8 @@ impl<'a> Copier<'a> {
         for &block in &nest.blocks {
             let (data, copy) = (&graph.blocks[block], copies[&block]);
             self.body.blocks[copy].cold = data.cold;
-            let whole = data.insts.iter().fold(true, |whole, &value| self.inst(value, copy, block == nest.header) & whole);
+            let whole =
+                data.insts.iter().fold(true, |whole, &value| self.inst(value, copy, block == nest.header) & whole);
             let mut target = |block| copies.get(&block).copied().unwrap_or_else(|| self.failing(block));
             self.body.blocks[copy].end = match (&data.end, counted.tests.iter().find(|test| test.block == block)) {
                 _ if !whole => End::Exit(self.fail),
@@ -91,7 +109,11 @@ impl<'a> Copier<'a> {
                 }
                 (End::Jump(to, args), _) => {
                     let args = args.iter().map(|&arg| self.value(arg));
-                    if *to == nest.header { End::Jump(header, args.chain([next]).collect()) } else { End::Jump(copies[to], args.collect()) }
+                    if *to == nest.header {
+                        End::Jump(header, args.chain([next]).collect())
+                    } else {
+                        End::Jump(copies[to], args.collect())
+                    }
                 }
                 (end, _) => unreachable!("{end:?} does not lead back to a loop's header"),
             };
@@ -104,7 +126,8 @@ impl<'a> Copier<'a> {
         let iteration = self.body.new_param(header, Ty::Int, false);
         let done = self.body.new_block();
         let mut at = Cursor::new(&mut self.body, Func::ENTRY);
-        let mut start: Vec<_> = variables.iter().zip(1..).map(|(&param, word)| at.input(word, at.func[param].ty)).collect();
+        let mut start: Vec<_> =
+            variables.iter().zip(1..).map(|(&param, word)| at.input(word, at.func[param].ty)).collect();
         start.push(at.int(0));
         at.end(End::Jump(header, start));
         at.block = header;
@@ -150,7 +173,10 @@ impl<'a> Copier<'a> {
     fn value(&mut self, value: Value) -> Value {
         let inst = &self.graph[value];
         // The analysis must see which sequence a column belongs to, even if the graph found it before the loop.
-        if matches!(inst.op, Op::Column(..)) && !self.nest.contains(self.cfg.home(value)) && !self.values.contains_key(&value) {
+        if matches!(inst.op, Op::Column(..))
+            && !self.nest.contains(self.cfg.home(value))
+            && !self.values.contains_key(&value)
+        {
             self.inst(value, Func::ENTRY, false);
         }
         *self.values.entry(value).or_insert_with(|| {
@@ -193,7 +219,11 @@ fn guard_failures(body: &mut Func) -> Result<(), Refusal> {
             pending.extend(&cfg.preds[block]);
         }
     }
-    if !cfg.loops.first().is_some_and(|nest| cfg.preds[nest.header].contains(&Func::ENTRY) && hopeful.contains(nest.header)) {
+    if !cfg
+        .loops
+        .first()
+        .is_some_and(|nest| cfg.preds[nest.header].contains(&Func::ENTRY) && hopeful.contains(nest.header))
+    {
         return Err(Refusal::NeedsHost);
     }
     let fail = body.exits.push(FAIL);
@@ -232,12 +262,19 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
     'repairs: loop {
         let cfg = Cfg::new(&kernel.body);
         let nest = cfg.loops.first().ok_or(Refusal::NeedsHost)?;
-        let done = *cfg.order.iter().find(|&&block| matches!(kernel.body.blocks[block].end, End::Return(_))).expect("a return");
+        let done = *cfg
+            .order
+            .iter()
+            .find(|&&block| matches!(kernel.body.blocks[block].end, End::Return(_)))
+            .expect("a return");
         let uses = Uses::new(&kernel.body, nest);
         let results = kernel.body.blocks[done].end.values().to_vec();
-        let open = |index: &usize| kernel.variables[*index] == Variable::Unchanged && kernel.body[results[*index]].op == Op::Param;
+        let open = |index: &usize| {
+            kernel.variables[*index] == Variable::Unchanged && kernel.body[results[*index]].op == Op::Param
+        };
         let open: Vec<_> = (0..results.len()).filter(open).collect();
-        let roles: Vec<_> = open.iter().map(|&index| Role::of(&kernel.body, &cfg, nest, &uses, results[index])).collect();
+        let roles: Vec<_> =
+            open.iter().map(|&index| Role::of(&kernel.body, &cfg, nest, &uses, results[index])).collect();
 
         for (&index, _) in open.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Carried)) {
             if Web::make_private(&mut kernel.body, &cfg, nest, &uses, results[index]) {
@@ -258,7 +295,8 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
             kernel.variables[index] = match role {
                 Role::Reduction(op) => Variable::Reduction(op),
                 Role::Last(web) => {
-                    let (no, yes) = (kernel.body.floating(Op::Const(0), Ty::Bool), kernel.body.floating(Op::Const(1), Ty::Bool));
+                    let (no, yes) =
+                        (kernel.body.floating(Op::Const(0), Ty::Bool), kernel.body.floating(Op::Const(1), Ty::Bool));
                     results.push(web.shadow(&mut kernel.body, &cfg, nest, no, yes, &mut flags));
                     Variable::Last { assigned: results.len() - 1 }
                 }

@@ -49,7 +49,9 @@ pub enum Variable {
     /// Each chunk starts from the operation's identity.
     Reduction(Binary),
     /// From the last chunk whose result at this position says that it assigned the variable.
-    Last { assigned: usize },
+    Last {
+        assigned: usize,
+    },
     /// Computed by the fold of a log.
     Folded,
 }

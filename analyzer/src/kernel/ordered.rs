@@ -19,15 +19,27 @@ pub enum Kind {
 }
 
 /// Splits off `start` with all that depends on it. `results` are the kernel's variables, as parameters of its header.
-pub fn split_off(kernel: &mut Kernel, cfg: &Cfg, nest: &Loop, uses: &Uses, results: &[Value], start: Value) -> Result<Kind, Refusal> {
+pub fn split_off(
+    kernel: &mut Kernel,
+    cfg: &Cfg,
+    nest: &Loop,
+    uses: &Uses,
+    results: &[Value],
+    start: Value,
+) -> Result<Kind, Refusal> {
     let part = Part::find(&kernel.body, cfg, nest, uses, start).ok_or(Refusal::CarriedVariable)?;
-    let position = |param| results.iter().position(|result| result == param).filter(|&it| kernel.variables[it] == Variable::Unchanged);
-    let variables: Vec<_> = part.variables.iter().map(position).collect::<Option<_>>().ok_or(Refusal::CarriedVariable)?;
+    let position = |param| {
+        results.iter().position(|result| result == param).filter(|&it| kernel.variables[it] == Variable::Unchanged)
+    };
+    let variables: Vec<_> =
+        part.variables.iter().map(position).collect::<Option<_>>().ok_or(Refusal::CarriedVariable)?;
     variables.iter().for_each(|&index| kernel.variables[index] = Variable::Folded);
 
     let body = &mut kernel.body;
-    let operands = part.steps.iter().flat_map(|&step| body[step].args.iter().copied()).chain(part.updates.iter().copied());
-    let mut logged: Vec<_> = operands.filter(|value| !part.members.contains(value) && !body[*value].op.is_floating()).collect();
+    let operands =
+        part.steps.iter().flat_map(|&step| body[step].args.iter().copied()).chain(part.updates.iter().copied());
+    let mut logged: Vec<_> =
+        operands.filter(|value| !part.members.contains(value) && !body[*value].op.is_floating()).collect();
     logged.sort_unstable();
     logged.dedup();
     let class = body.classes.push(logged.iter().map(|&value| Storage::of(body[value].ty)).collect());
@@ -43,8 +55,11 @@ pub fn split_off(kernel: &mut Kernel, cfg: &Cfg, nest: &Loop, uses: &Uses, resul
     let compares = |&step: &Value| matches!(body[step].op, Op::Binary(op) if op.gives_bool() || matches!(op, Binary::Min | Binary::Max));
     let chooses = |&step: &Value| body[step].op == Op::Select || body[step].ty == Ty::Bool;
     let is_size = |value: &Value| body[*value].op == Op::Unary(Unary::FAbs);
-    let compensates = |step: &Value| is_size(step) || chooses(step) && (!compares(step) || body[*step].args.iter().all(is_size));
-    let sums = part.steps.iter().all(|step| is_sum(step) || compensates(step)) && part.steps.iter().any(is_sum) && !part.updates.iter().any(is_size);
+    let compensates =
+        |step: &Value| is_size(step) || chooses(step) && (!compares(step) || body[*step].args.iter().all(is_size));
+    let sums = part.steps.iter().all(|step| is_sum(step) || compensates(step))
+        && part.steps.iter().any(is_sum)
+        && !part.updates.iter().any(is_size);
     let searches = part.steps.iter().all(|step| compares(step) || chooses(step));
     Ok(if sums || searches { Kind::Reduction } else { Kind::Recurrence })
 }
@@ -66,11 +81,14 @@ impl Part {
         let members = members(func, nest, uses, start);
         let is_param = |value: Value| func[value].op == Op::Param;
         let block = cfg.home(*members.iter().find(|&&member| !is_param(member))?);
-        let simple = |member: Value| func[member].op.is_pure() && cost::cycles(func[member].op) < cost::CALL && cfg.home(member) == block;
+        let simple = |member: Value| {
+            func[member].op.is_pure() && cost::cycles(func[member].op) < cost::CALL && cfg.home(member) == block
+        };
         if !members.iter().all(|&member| !uses.is_condition(member) && (is_param(member) || simple(member))) {
             return None;
         }
-        let among = |values: &[Value]| values.iter().copied().filter(|value| members.contains(value)).collect::<Vec<_>>();
+        let among =
+            |values: &[Value]| values.iter().copied().filter(|value| members.contains(value)).collect::<Vec<_>>();
         let (variables, steps) = (among(&func.blocks[nest.header].params), among(&func.blocks[block].insts));
         let mut part = Part { members, variables, block, steps, before: Vec::new(), updates: Vec::new() };
         for variable in part.variables.clone() {
@@ -79,7 +97,8 @@ impl Part {
             part.updates.push(update);
         }
         let operands = part.steps.iter().flat_map(|&step| &func[step].args).chain(&part.updates);
-        let known = |value: &Value| !part.members.contains(value) || part.steps.contains(value) || part.before.contains(value);
+        let known =
+            |value: &Value| !part.members.contains(value) || part.steps.contains(value) || part.before.contains(value);
         let there = |value: &Value| cfg.dominates(cfg.home(*value), block);
         operands.into_iter().all(|value| known(value) && there(value)).then_some(part)
     }
@@ -104,10 +123,15 @@ impl Part {
     /// Gives the value that it has on entering that block.
     fn trace(&self, func: &Func, cfg: &Cfg, nest: &Loop, variable: Value, update: Value) -> Option<Value> {
         let mut starts: FxHashMap<Block, Value> = [(nest.header, variable)].into_iter().collect();
-        let end = |starts: &FxHashMap<_, _>, block| if block == self.block { Some(update) } else { starts.get(&block).copied() };
+        let end = |starts: &FxHashMap<_, _>, block| {
+            if block == self.block { Some(update) } else { starts.get(&block).copied() }
+        };
         for &block in &nest.blocks[1..] {
             let holds_it = |param: &Value| {
-                let mut forward = cfg.preds[block].iter().zip(cfg.sources(func, *param)).filter(|(pred, _)| !cfg.goes_back(**pred, block));
+                let mut forward = cfg.preds[block]
+                    .iter()
+                    .zip(cfg.sources(func, *param))
+                    .filter(|(pred, _)| !cfg.goes_back(**pred, block));
                 self.members.contains(param) && forward.all(|(&pred, arg)| end(&starts, pred) == Some(arg))
             };
             let start = func.blocks[block].params.iter().copied().find(holds_it);
@@ -127,14 +151,17 @@ impl Part {
         let mut func = Func::new();
         func.classes = body.classes.clone();
         let header = func.new_block();
-        let state: Vec<_> = self.variables.iter().map(|&variable| func.new_param(header, body[variable].ty, false)).collect();
+        let state: Vec<_> =
+            self.variables.iter().map(|&variable| func.new_param(header, body[variable].ty, false)).collect();
         let row = func.new_param(header, Ty::Int, false);
 
         let mut at = Cursor::new(&mut func, Func::ENTRY);
         let log = at.input(0, Ty::Ref);
         let rows = at.emit(Op::Len(class), &[log], Ty::Int);
-        let columns: Vec<_> = (0..logged.len()).map(|column| at.emit(Op::Column(class, column as u8), &[log], Ty::Int)).collect();
-        let mut start: Vec<_> = variables.iter().zip(&state).map(|(&index, &it)| at.input(1 + index as u32, at.func[it].ty)).collect();
+        let columns: Vec<_> =
+            (0..logged.len()).map(|column| at.emit(Op::Column(class, column as u8), &[log], Ty::Int)).collect();
+        let mut start: Vec<_> =
+            variables.iter().zip(&state).map(|(&index, &it)| at.input(1 + index as u32, at.func[it].ty)).collect();
         start.push(at.int(0));
         at.end(End::Jump(header, start));
         at.block = header;

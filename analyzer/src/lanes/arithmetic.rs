@@ -23,7 +23,9 @@ impl Widener<'_> {
             Op::Store(class, column) => self.element([op, Op::StoreRun(class, column)], args, ty, active),
             Op::Append(_) | Op::Patch(Math::Identify) => self.masked(op, args, ty, active),
             _ if !wide => self.at.emit(op, &args, ty),
-            Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind | Op::Math(_) | Op::Patch(_) => self.masked(op, args, ty, active),
+            Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind | Op::Math(_) | Op::Patch(_) => {
+                self.masked(op, args, ty, active)
+            }
             Op::Binary(Binary::AddOverflows | Binary::SubOverflows | Binary::MulOverflows) => return None,
             Op::Checked(op, _) => self.checked(op, args[0], args[1], active),
             Op::Binary(op) if op.divides() => self.divide(op, args[0], args[1], active),

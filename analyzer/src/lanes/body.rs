@@ -74,7 +74,13 @@ impl<'a> Widener<'a> {
     }
 
     /// Gives the lanes that reach the latch, and what they pass. `tests` are known to hold.
-    fn iteration(&mut self, nest: &Loop, tests: &[Test], active: Value, inner: &mut Inner) -> Option<(Mask, Vec<Value>)> {
+    fn iteration(
+        &mut self,
+        nest: &Loop,
+        tests: &[Test],
+        active: Value,
+        inner: &mut Inner,
+    ) -> Option<(Mask, Vec<Value>)> {
         let (old, cfg) = (self.old, self.cfg);
         for &block in &nest.blocks {
             let child = cfg.loop_at(block).filter(|child| child.depth == nest.depth + 1);
@@ -96,7 +102,9 @@ impl<'a> Widener<'a> {
             match (&old.blocks[block].end, tests.iter().find(|test| test.block == block)) {
                 (_, Some(test)) => self.follow(nest, inner, (block, test.stay), mask),
                 (&End::Jump(to, _), _) => self.follow(nest, inner, (block, to), mask),
-                (&End::Branch(condition, yes, no), _) => self.branch(nest, inner, block, mask, self.value(condition), [yes, no]),
+                (&End::Branch(condition, yes, no), _) => {
+                    self.branch(nest, inner, block, mask, self.value(condition), [yes, no])
+                }
                 _ => return None,
             }
         }
@@ -115,7 +123,7 @@ impl<'a> Widener<'a> {
 
     fn block(&mut self, block: Block, mask: Mask) -> Option<()> {
         let insts = &self.old.blocks[block].insts;
-        let ops = || insts.iter().map(|&value| self.old[value]. op).filter(|op| cost::cycles(*op) > 0.0);
+        let ops = || insts.iter().map(|&value| self.old[value].op).filter(|op| cost::cycles(*op) > 0.0);
         let harmless = ops().all(|op| op.is_pure()) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
         let active = self.masks.vector(&mut self.at, mask);
         if harmless || self.masks.is_occupied(mask) {
@@ -132,7 +140,15 @@ impl<'a> Widener<'a> {
         Some(())
     }
 
-    fn branch(&mut self, nest: &Loop, inner: &mut Inner, block: Block, mask: Mask, condition: Value, targets: [Block; 2]) {
+    fn branch(
+        &mut self,
+        nest: &Loop,
+        inner: &mut Inner,
+        block: Block,
+        mask: Mask,
+        condition: Value,
+        targets: [Block; 2],
+    ) {
         let conditions = [condition, self.at.not(condition)];
         let out = targets.iter().position(|&target| !nest.contains(target));
         let Some(out) = out.filter(|_| self.cfg.dominates(block, nest.latch())) else {
@@ -215,7 +231,8 @@ impl<'a> Widener<'a> {
             inner.leaving.push((empty, inner.saved.clone()));
         }
         next.extend(inner.saved.iter().chain([&active]));
-        let widened = (0..next.len()).filter(|&index| self.at.func[next[index]].wide && !self.at.func[params[index]].wide);
+        let widened =
+            (0..next.len()).filter(|&index| self.at.func[next[index]].wide && !self.at.func[params[index]].wide);
         self.varying.extend(widened.map(|index| Varying::Param(nest.header, index)));
         self.at.end(End::Jump(header, next));
 
@@ -227,10 +244,14 @@ impl<'a> Widener<'a> {
 
     fn describe(&mut self, nest: &Loop) -> Inner {
         let (old, cfg) = (self.old, self.cfg);
-        let edges = nest.blocks.iter().flat_map(|&from| old.blocks[from].end.successors().into_iter().map(move |to| (from, to)));
+        let edges = nest
+            .blocks
+            .iter()
+            .flat_map(|&from| old.blocks[from].end.successors().into_iter().map(move |to| (from, to)));
         let exits: Vec<_> = edges.filter(|&(_, to)| !nest.contains(to)).collect();
         let outside = cfg.order.iter().filter(|&&block| !nest.contains(block)).map(|&block| &old.blocks[block]);
-        let used = outside.flat_map(|data| data.insts.iter().flat_map(|&value| &old[value].args).chain(data.end.values()));
+        let used =
+            outside.flat_map(|data| data.insts.iter().flat_map(|&value| &old[value].args).chain(data.end.values()));
         let mut results: Vec<_> = used.copied().filter(|&value| nest.contains(cfg.home(value))).collect();
         results.sort_unstable();
         results.dedup();

@@ -25,7 +25,11 @@ struct Node {
 enum Origin {
     Root,
     /// One of the `count` masks from `first` on that `parent` was split into.
-    Part { parent: Mask, first: usize, count: usize },
+    Part {
+        parent: Mask,
+        first: usize,
+        count: usize,
+    },
     Union(Vec<Mask>),
 }
 
@@ -43,7 +47,11 @@ impl Masks {
         let Node { lanes, when, .. } = self.0[parent.0];
         let origin = Origin::Part { parent, first: self.0.len(), count: conditions.len() };
         let part = |&condition: &Value| {
-            let (lanes, when) = if at.func[condition].wide { (at.and(lanes, condition), when) } else { (lanes, at.and(when, condition)) };
+            let (lanes, when) = if at.func[condition].wide {
+                (at.and(lanes, condition), when)
+            } else {
+                (lanes, at.and(when, condition))
+            };
             self.push(Node { lanes, when, origin: origin.clone(), occupied: false })
         };
         conditions.iter().map(part).collect()
@@ -60,7 +68,8 @@ impl Masks {
         }
         let conditions = self.conditions(at, &parts);
         let any = conditions.into_iter().reduce(|a, b| at.or(a, b)).expect("a block has a predecessor");
-        let (lanes, when) = if self.share_lanes(&parts) { (self.0[parts[0].0].lanes, any) } else { (any, at.bool(true)) };
+        let (lanes, when) =
+            if self.share_lanes(&parts) { (self.0[parts[0].0].lanes, any) } else { (any, at.bool(true)) };
         self.push(Node { lanes, when, origin: Origin::Union(parts), occupied: false })
     }
 

@@ -73,7 +73,8 @@ fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
     let cfg = Cfg::new(&func);
     let nest = cfg.loop_at(header)?;
     let counted = Counted::find(&mut func, &cfg, nest)?;
-    let exits = nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
+    let exits =
+        nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
     let plain_tests = counted.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some());
     if exits.count() != counted.tests.len() || !plain_tests || !overlap::appends_in_order(&func, &cfg, nest) {
         return None;
@@ -88,7 +89,8 @@ fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
     let mut varying = FxHashSet::default();
     loop {
         let (mut wide, known) = (func.clone(), varying.len());
-        let wide_header = build(Widener::new(&func, &cfg, &mut wide, &mut varying), cfg.loop_at(header)?, &counted, &shares)?;
+        let wide_header =
+            build(Widener::new(&func, &cfg, &mut wide, &mut varying), cfg.loop_at(header)?, &counted, &shares)?;
         if varying.len() == known {
             let last = counted.tests.last()?;
             wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());

@@ -78,7 +78,8 @@ fn walks(func: &Func, cfg: &Cfg, nest: &Loop, counted: &Counted, index: Value) -
             fixed(a) != fixed(b) && walks(func, cfg, nest, counted, if fixed(a) { b } else { a })
         }
         _ => counted.counters.iter().any(|counter| {
-            func.blocks[nest.header].params[counter.index] == index && func.constant(counter.step).is_some_and(|step| step != 0)
+            func.blocks[nest.header].params[counter.index] == index
+                && func.constant(counter.step).is_some_and(|step| step != 0)
         }),
     }
 }

@@ -23,7 +23,8 @@ pub fn run(func: &mut Func) -> bool {
 fn decide_branches(func: &mut Func) -> bool {
     let mut decided = false;
     for block in func.blocks.keys() {
-        let always_leaves = |&value: &_| matches!(func[value].op, Op::Guard(_)) && func.constant(func[value].args[0]) == Some(0);
+        let always_leaves =
+            |&value: &_| matches!(func[value].op, Op::Guard(_)) && func.constant(func[value].args[0]) == Some(0);
         if let Some(index) = func.blocks[block].insts.iter().position(always_leaves) {
             let exit = func[func.blocks[block].insts[index]].op.exit().expect("a guard");
             func.blocks[block].insts.truncate(index);

@@ -27,7 +27,9 @@ fn hoist(func: &mut Func, cfg: &mut Cfg, nest: &Loop, may_hoist: &dyn Fn(u32) ->
                 && match inst.op {
                     Op::Len(class) | Op::Column(class, _) => !changes.may_resize(func, cfg, class, inst.args[0]),
                     Op::Load(class, _) => !changes.written.contains(&class),
-                    Op::Guard(exit) | Op::Checked(_, exit) => always && start.is_some() && may_hoist(func.exits[exit].cause),
+                    Op::Guard(exit) | Op::Checked(_, exit) => {
+                        always && start.is_some() && may_hoist(func.exits[exit].cause)
+                    }
                     op => op.is_pure() && (always || cost::cycles(op) < cost::CALL),
                 };
             let home = if moves { nest.preheader() } else { block };
@@ -68,7 +70,8 @@ impl Changes {
         // A sequence that was known before another was made is not that one.
         let made_after = |new: Value, old: Value| {
             let (new_home, old_home) = (cfg.home(new), cfg.home(old));
-            func[new].op.allocates() && (func[old].op.is_floating() || new_home != old_home && cfg.dominates(old_home, new_home))
+            func[new].op.allocates()
+                && (func[old].op.is_floating() || new_home != old_home && cfg.dominates(old_home, new_home))
         };
         let may_be_it = |other| other == sequence || !made_after(other, sequence) && !made_after(sequence, other);
         self.resized.iter().any(|&(resized, other)| resized == class && may_be_it(other))

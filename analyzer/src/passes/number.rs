@@ -52,7 +52,14 @@ struct Numbering<'a> {
 }
 
 impl Numbering<'_> {
-    fn visit(&mut self, func: &mut Func, block: Block, value: Value, inst: &mut Inst, memory: &mut Memory) -> Option<Value> {
+    fn visit(
+        &mut self,
+        func: &mut Func,
+        block: Block,
+        value: Value,
+        inst: &mut Inst,
+        memory: &mut Memory,
+    ) -> Option<Value> {
         // A guard that passes a value on stays, to keep that value's uses from moving above the deciding branch.
         if inst.op == Op::Select || matches!(inst.op, Op::Guard(_)) && inst.args.len() == 1 {
             inst.args[0] = self.decide(func, inst.args[0], block);

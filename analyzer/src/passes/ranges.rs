@@ -23,9 +23,12 @@ pub fn run(func: &mut Func) {
             let inst = &func[value];
             let operand = |index: usize| ranges.of(func, inst.args[index]);
             match inst.op {
-                Op::Checked(op, _) if exact(op, operand(0), operand(1)).fits() => func.values[value].op = Op::Binary(op),
+                Op::Checked(op, _) if exact(op, operand(0), operand(1)).fits() => {
+                    func.values[value].op = Op::Binary(op)
+                }
                 Op::Binary(op @ (Binary::FloorDiv | Binary::FloorMod)) if operand(0).0 >= 0 && operand(1).0 >= 0 => {
-                    func.values[value].op = Op::Binary(if op == Binary::FloorDiv { Binary::UDiv } else { Binary::URem });
+                    func.values[value].op =
+                        Op::Binary(if op == Binary::FloorDiv { Binary::UDiv } else { Binary::URem });
                 }
                 Op::Binary(op) if func[inst.args[0]].ty == Ty::Int => {
                     if let Some(truth) = ranges.decide(func, op, inst) {
@@ -110,7 +113,9 @@ impl Ranges {
             Binary::Lt | Binary::Le if args[1] == value => Range(a.0 + i128::from(op == Binary::Lt), FULL.1),
             Binary::Lt | Binary::Le if args[0] == value => Range(FULL.0, b.1 - i128::from(op == Binary::Lt)),
             Binary::ULt if b.0 >= 0 && args[0] == value => Range(0, b.1 - 1),
-            Binary::ULt if b.0 >= 0 && func[args[0]].op == Op::Binary(Binary::Sub) && func[args[0]].args[0] == value => {
+            Binary::ULt
+                if b.0 >= 0 && func[args[0]].op == Op::Binary(Binary::Sub) && func[args[0]].args[0] == value =>
+            {
                 let least = self.of(func, func[args[0]].args[1]);
                 Some(Range(least.0, least.1 + b.1 - 1)).filter(|range| range.fits()).unwrap_or(FULL)
             }
@@ -120,7 +125,8 @@ impl Ranges {
 
     fn decide(&self, func: &Func, op: Binary, inst: &Inst) -> Option<bool> {
         let (a, b) = (self.of(func, inst.args[0]), self.of(func, inst.args[1]));
-        let below = |value: Value| func[value].op == Op::Below && func.plain(func[value].args[1]) == func.plain(inst.args[1]);
+        let below =
+            |value: Value| func[value].op == Op::Below && func.plain(func[value].args[1]) == func.plain(inst.args[1]);
         let less = (a.1 < b.0 || below(inst.args[0])).then_some(true).or((a.0 >= b.1).then_some(false));
         match op {
             Binary::Lt => less,

@@ -23,7 +23,8 @@ pub fn run(func: &mut Func) {
 
 fn convert(func: &mut Func, block: Block) -> bool {
     let End::Branch(condition, yes, no) = func.blocks[block].end else { return false };
-    let (End::Jump(join, if_yes), End::Jump(other, if_no)) = (func.blocks[yes].end.clone(), func.blocks[no].end.clone())
+    let (End::Jump(join, if_yes), End::Jump(other, if_no)) =
+        (func.blocks[yes].end.clone(), func.blocks[no].end.clone())
     else {
         return false;
     };

@@ -76,8 +76,11 @@ impl Llvm {
         let beside = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
         let folders = beside.into_iter().chain([Path::new(env!("PYP_TOOLCHAIN")).join("lib")]);
         let files = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        let nearby = files.filter(|file| file.file_name().to_string_lossy().starts_with("libLLVM")).map(|file| file.path());
-        let installed = VERSIONS.rev().flat_map(|it| [format!("libLLVM-{it}.so.1"), format!("libLLVM.so.{it}.1"), format!("libLLVM-{it}.so")]);
+        let nearby =
+            files.filter(|file| file.file_name().to_string_lossy().starts_with("libLLVM")).map(|file| file.path());
+        let installed = VERSIONS
+            .rev()
+            .flat_map(|it| [format!("libLLVM-{it}.so.1"), format!("libLLVM.so.{it}.1"), format!("libLLVM-{it}.so")]);
         nearby.chain(installed.map(PathBuf::from)).find_map(|path| Llvm::open(&path))
     }
 
@@ -93,11 +96,20 @@ impl Llvm {
                 library.get::<unsafe extern "C" fn()>(format!("LLVMInitialize{TARGET}{part}").as_str()).ok()?();
             }
             let (triple, mut target, mut jit) = ((api.triple)(), null_mut(), null_mut());
-            if (api.target)(triple, &mut target, &mut null_mut()) != 0 || !(api.new_jit)(&mut jit, null_mut()).is_null() {
+            if (api.target)(triple, &mut target, &mut null_mut()) != 0 || !(api.new_jit)(&mut jit, null_mut()).is_null()
+            {
                 return None;
             }
             // An LLVM older than the CPU calls it "generic", so the features are passed too.
-            let machine = (api.new_machine)(target, triple, (api.cpu)(), (api.features)(), OPTIMISED, POSITION_INDEPENDENT, SMALL_MODEL);
+            let machine = (api.new_machine)(
+                target,
+                triple,
+                (api.cpu)(),
+                (api.features)(),
+                OPTIMISED,
+                POSITION_INDEPENDENT,
+                SMALL_MODEL,
+            );
             let (data_layout, options) = ((api.data_layout)(machine), (api.new_options)());
             (api.set_unrolling)(options, 0);
             Some(Llvm { api, triple, machine, data_layout, options, jit, compiled: 0, _library: library })
@@ -128,7 +140,9 @@ impl Llvm {
         // SAFETY: as in `open`. Parsing takes the buffer. A call that fails leaves a message.
         unsafe {
             let buffer = (api.new_buffer)(text.as_ptr(), text.len(), c"kernel".as_ptr());
-            if (api.parse)(context, buffer, &mut module, &mut message) != 0 || (api.verify)(module, RETURN_STATUS, &mut message) != 0 {
+            if (api.parse)(context, buffer, &mut module, &mut message) != 0
+                || (api.verify)(module, RETURN_STATUS, &mut message) != 0
+            {
                 return Err(CStr::from_ptr(message).to_string_lossy().into_owned());
             }
             (api.set_triple)(module, self.triple);

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 
 pub fn module(func: &Func, name: &str) -> String {
     let cfg = Cfg::new(func);
-    let mut writer = Writer { func, text: String::new(), declarations: BTreeSet::new(), names: FxHashMap::default(), count: 0 };
+    let mut writer =
+        Writer { func, text: String::new(), declarations: BTreeSet::new(), names: FxHashMap::default(), count: 0 };
     let mut passed: FxHashMap<Block, Vec<Operand>> = FxHashMap::default();
     let mut bodies = Vec::new();
     for &block in &cfg.order {
@@ -28,8 +29,14 @@ pub fn module(func: &Func, name: &str) -> String {
     for (&block, body) in cfg.order.iter().zip(bodies) {
         let _ = writeln!(text, "{block}:");
         for (index, &param) in func.blocks[block].params.iter().enumerate() {
-            let sources: Vec<_> = cfg.preds[block].iter().map(|pred| format!("[{}, %{pred}]", passed[pred][index].name)).collect();
-            let _ = writeln!(text, "  %{param} = phi {} {}", writer.type_of(func[param].ty, func[param].wide), sources.join(", "));
+            let sources: Vec<_> =
+                cfg.preds[block].iter().map(|pred| format!("[{}, %{pred}]", passed[pred][index].name)).collect();
+            let _ = writeln!(
+                text,
+                "  %{param} = phi {} {}",
+                writer.type_of(func[param].ty, func[param].wide),
+                sources.join(", ")
+            );
         }
         text += &body;
     }
@@ -186,7 +193,11 @@ impl Writer<'_> {
     }
 
     fn memory(&mut self, inst: &Inst, ty: &str) -> Operand {
-        let (Op::Read(storage) | Op::ReadRun(storage) | Op::Write(storage) | Op::WriteRun(storage) | Op::WritePacked(storage)) = inst.op
+        let (Op::Read(storage)
+        | Op::ReadRun(storage)
+        | Op::Write(storage)
+        | Op::WriteRun(storage)
+        | Op::WritePacked(storage)) = inst.op
         else {
             unreachable!("{:?} touches no memory", inst.op)
         };
@@ -204,7 +215,11 @@ impl Writer<'_> {
         if inst.ty != Ty::Unit {
             let name = if scattered { "gather" } else { "load" };
             let loaded = match rest.into_iter().next() {
-                Some(mask) => self.call(&format!("masked.{name}.{suffix}"), &stored, &[address, align, mask, operand(&stored, "zeroinitializer")]),
+                Some(mask) => self.call(
+                    &format!("masked.{name}.{suffix}"),
+                    &stored,
+                    &[address, align, mask, operand(&stored, "zeroinitializer")],
+                ),
                 None => self.put(&stored, format!("load {stored}, {address}, align {size}")),
             };
             let widen = match storage {
@@ -271,7 +286,11 @@ impl Writer<'_> {
     fn put(&mut self, ty: &str, line: String) -> Operand {
         self.count += 1;
         let result = operand(ty, format!("%t{}", self.count));
-        let _ = if ty == "void" { writeln!(self.text, "  {line}") } else { writeln!(self.text, "  {} = {line}", result.name) };
+        let _ = if ty == "void" {
+            writeln!(self.text, "  {line}")
+        } else {
+            writeln!(self.text, "  {} = {line}", result.name)
+        };
         result
     }
 

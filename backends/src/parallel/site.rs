@@ -70,7 +70,13 @@ impl Site {
     ///
     /// # Safety
     /// `words` must start with the kernel's arguments.
-    pub unsafe fn offer(&mut self, words: &mut [u64], threshold: &AtomicU64, heap: &mut Heap, machine: &mut Machine) -> u64 {
+    pub unsafe fn offer(
+        &mut self,
+        words: &mut [u64],
+        threshold: &AtomicU64,
+        heap: &mut Heap,
+        machine: &mut Machine,
+    ) -> u64 {
         let trips = words[0];
         let never = trips + 1;
         if machine.forced {
@@ -226,12 +232,25 @@ impl Site {
             let spread = machine.forced || each * left as f64 >= cost::WORTH_THREADS.as_secs_f64();
             // Sharing a core with LLVM would stall a short strip, but not a long one.
             let is_long = machine.forced || each >= cost::LONG_ITERATION.as_secs_f64();
-            let threads = if is_long { machine.threads } else if spread { machine.free_threads() } else { 1 };
+            let threads = if is_long {
+                machine.threads
+            } else if spread {
+                machine.free_threads()
+            } else {
+                1
+            };
             let entrants = variants.entrants();
-            let own_lanes = entrants.iter().filter_map(|it| it.lanes.as_ref()).find(|(loops, _)| loops.contains(&plan.kernel.source));
+            let own_lanes = entrants
+                .iter()
+                .filter_map(|it| it.lanes.as_ref())
+                .find(|(loops, _)| loops.contains(&plan.kernel.source));
             let chunk = cost::chunk_trips(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()));
             // Strips are kept short while better code may be on its way.
-            let chunks = if variants.is_settled() { CHUNKS } else { cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS) };
+            let chunks = if variants.is_settled() {
+                CHUNKS
+            } else {
+                cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
+            };
             let trips = left.min(chunk * chunks * threads as u64);
             let strip = Strip { plan, proof: &proof, codes: entrants.map(|it| &it.code), first: done, trips, chunk };
             // SAFETY: `args` have been kept up to date since the proof.

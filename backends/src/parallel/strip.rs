@@ -86,10 +86,12 @@ thread_local! {
 impl Plan {
     pub fn new(kernel: Kernel, logs: Vec<(&'static Layout, Option<Code>)>) -> Self {
         let body = &kernel.body;
-        let stores_references = kernel.accesses.iter().any(|it| it.touch == Touch::Write && body.classes[it.class].contains(&Storage::Ref));
+        let stores_references =
+            kernel.accesses.iter().any(|it| it.touch == Touch::Write && body.classes[it.class].contains(&Storage::Ref));
         let returned = body.blocks.values().find(|block| matches!(block.end, pyp_analyzer::ir::End::Return(_)));
         let results = returned.map_or(&[][..], |block| block.end.values());
-        let roots = (!stores_references).then(|| (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect());
+        let roots =
+            (!stores_references).then(|| (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect());
         Self { kernel, logs, roots }
     }
 
@@ -112,14 +114,28 @@ impl Strip<'_> {
     ///
     /// # Safety
     /// `args` must be the kernel's arguments at iteration `first` of the proof.
-    pub unsafe fn run(&self, args: &mut [u64], slots: &mut Vec<Slot>, threads: usize, heap: &mut Heap, machine: &mut Machine) -> Outcome {
+    pub unsafe fn run(
+        &self,
+        args: &mut [u64],
+        slots: &mut Vec<Slot>,
+        threads: usize,
+        heap: &mut Heap,
+        machine: &mut Machine,
+    ) -> Outcome {
         let count = self.trips.div_ceil(self.chunk) as usize;
         slots.resize_with(count.max(slots.len()), Slot::default);
         let slots = &mut slots[..count];
         slots.iter_mut().for_each(|slot| *slot.done.get_mut() = false);
         // SAFETY: the proof names only sequences that the arguments refer to.
         let live = unsafe { Live::new() };
-        let shared = Shared { args, slots, next: AtomicUsize::new(0), attention: machine.target.attention, live, left: Mutex::default() };
+        let shared = Shared {
+            args,
+            slots,
+            next: AtomicUsize::new(0),
+            attention: machine.target.attention,
+            live,
+            left: Mutex::default(),
+        };
         machine.share(threads.min(count), &|| self.work(&shared));
         shared.attention.stop_cancelling();
 
@@ -128,7 +144,9 @@ impl Strip<'_> {
             heap.absorb(made);
             undos.iter().filter(|(chunk, _)| *chunk >= good).for_each(|(_, undo)| undo.restore(&shared.live));
             // A few are kept, so that the next strip finds their memory.
-            SPARE.with_borrow_mut(|spare| spare.extend(undos.into_iter().map(|(_, undo)| undo).take(2usize.saturating_sub(spare.len()))));
+            SPARE.with_borrow_mut(|spare| {
+                spare.extend(undos.into_iter().map(|(_, undo)| undo).take(2usize.saturating_sub(spare.len())))
+            });
         }
         let mut outcome = Outcome { failed: (good < count).then_some(good % 2), ..Outcome::default() };
         for (chunk, slot) in slots[..good].iter_mut().enumerate() {
@@ -173,7 +191,13 @@ impl Strip<'_> {
                 break;
             }
             let roots = self.plan.roots.as_ref().map(|positions| {
-                || positions.iter().map(|&it| results.words[it]).chain(results.logs.iter().flat_map(Seq::references)).collect()
+                || {
+                    positions
+                        .iter()
+                        .map(|&it| results.words[it])
+                        .chain(results.logs.iter().flat_map(Seq::references))
+                        .collect()
+                }
             });
             young.promote(roots, &mut made);
             shared.slots[chunk].done.store(true, Ordering::Release);
@@ -182,14 +206,23 @@ impl Strip<'_> {
     }
 
     /// Returns whether it succeeded.
-    fn chunk(&self, shared: &Shared<'_>, chunk: usize, results: &mut Results, inputs: &mut Vec<u64>, heap: &mut Heap) -> bool {
+    fn chunk(
+        &self,
+        shared: &Shared<'_>,
+        chunk: usize,
+        results: &mut Results,
+        inputs: &mut Vec<u64>,
+        heap: &mut Heap,
+    ) -> bool {
         let (variables, code) = (&self.plan.kernel.variables, self.codes[chunk % 2]);
         inputs.clear();
         inputs.extend(shared.args);
         inputs[0] = self.trips_of(chunk);
         for (variable, word) in variables.iter().zip(&mut inputs[1..]) {
             match *variable {
-                Variable::Counter(step) => *word = advanced(*word, step_of(step, shared.args), chunk as u64 * self.chunk),
+                Variable::Counter(step) => {
+                    *word = advanced(*word, step_of(step, shared.args), chunk as u64 * self.chunk)
+                }
                 Variable::Reduction(op) => *word = kernel::identity(op).cast_unsigned(),
                 _ => {}
             }
@@ -205,7 +238,8 @@ impl Strip<'_> {
         let status = unsafe { code.call(&mut Context::new(inputs, &mut results.words, heap, chunk)) };
         results.time = start.elapsed();
         let too_large = |(variable, sum): (&Variable, &u64)| {
-            *variable == Variable::Reduction(Binary::Add) && sum.cast_signed().unsigned_abs() >= LARGEST_SUM / shared.slots.len() as u64
+            *variable == Variable::Reduction(Binary::Add)
+                && sum.cast_signed().unsigned_abs() >= LARGEST_SUM / shared.slots.len() as u64
         };
         status == RETURNED && !variables.iter().zip(&results.words).any(too_large)
     }
@@ -228,7 +262,9 @@ impl Strip<'_> {
             match (&log.commit, fold) {
                 (Commit::Extend(target), _) => {
                     // SAFETY: the argument is a sequence of the log's class, and the threads are done.
-                    charging(heap, unsafe { Seq::at(args[*target as usize]) }, |target| target.extend(rows, 0, rows.len()));
+                    charging(heap, unsafe { Seq::at(args[*target as usize]) }, |target| {
+                        target.extend(rows, 0, rows.len())
+                    });
                 }
                 (Commit::Fold { variables, .. }, fold) => {
                     let fold = fold.as_ref().expect("folds are compiled with the plan");

@@ -47,10 +47,11 @@ impl Undo {
         self.copies.iter_mut().for_each(Seq::clear);
         proof.footprint(start, end, live, &mut |span| {
             let seq = live.seq(span.seq);
-            let copy = self.copies.iter().position(|copy| std::ptr::eq(copy.layout(), seq.layout())).unwrap_or_else(|| {
-                self.copies.push(Seq::new(seq.layout()));
-                self.copies.len() - 1
-            });
+            let copy =
+                self.copies.iter().position(|copy| std::ptr::eq(copy.layout(), seq.layout())).unwrap_or_else(|| {
+                    self.copies.push(Seq::new(seq.layout()));
+                    self.copies.len() - 1
+                });
             self.spans.push((span, copy, self.copies[copy].len()));
             self.copies[copy].extend_stepping(seq, span.first as usize, span.stride as isize, span.count as usize);
         });
@@ -58,7 +59,13 @@ impl Undo {
 
     pub fn restore(&self, live: &Live) {
         for &(span, copy, from) in &self.spans {
-            live.seq(span.seq).restore(&self.copies[copy], from, span.first as usize, span.stride as usize, span.count as usize);
+            live.seq(span.seq).restore(
+                &self.copies[copy],
+                from,
+                span.first as usize,
+                span.stride as usize,
+                span.count as usize,
+            );
         }
     }
 }

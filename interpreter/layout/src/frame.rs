@@ -64,17 +64,22 @@ impl<'a> Frame<'a> {
         }
         let mut visited = Vec::new();
         // SAFETY: the offset follows from the frame's `repr(C)`.
-        unsafe { &*std::ptr::from_ref(self.0).byte_add(OFFSET).cast::<LocalsPlus>() }.traverse(&mut |it| visited.push(it.get_id()));
+        unsafe { &*std::ptr::from_ref(self.0).byte_add(OFFSET).cast::<LocalsPlus>() }
+            .traverse(&mut |it| visited.push(it.get_id()));
         // The lowest bit marks a borrowed reference, which is not visited.
-        let owned = self.slots()[..self.stack_start() + self.depth()].iter().filter(|&&word| word != 0 && word & 1 == 0);
+        let owned =
+            self.slots()[..self.stack_start() + self.depth()].iter().filter(|&&word| word != 0 && word & 1 == 0);
         if owned.eq(&visited) { Ok(()) } else { Err(mismatch) }
     }
 
     /// Whether Python code holds this, the running frame, and so could look at its locals after it has returned.
     pub fn is_held(self) -> bool {
-        let is_held = |object: &Py<FrameObject>| !std::ptr::eq(object.iframe(), self.0) || object.as_object().strong_count() > OWN_REFERENCES;
+        let is_held = |object: &Py<FrameObject>| {
+            !std::ptr::eq(object.iframe(), self.0) || object.as_object().strong_count() > OWN_REFERENCES
+        };
         let flags = self.0.code().flags;
-        let is_plain_call = flags.contains(CodeFlags::OPTIMIZED) && !flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR);
+        let is_plain_call = flags.contains(CodeFlags::OPTIMIZED)
+            && !flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR);
         !is_plain_call || current_thread_frame().is_some_and(|object| is_held(&object))
     }
 

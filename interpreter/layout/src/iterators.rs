@@ -12,7 +12,11 @@ use crate::payload;
 
 pub enum Iterator<'a> {
     /// `stop` is a whole number of steps from `next`.
-    Range { next: i64, stop: i64, step: i64 },
+    Range {
+        next: i64,
+        stop: i64,
+        step: i64,
+    },
     /// Over a sequence, with the next index.
     Forward(PyObjectRef, usize),
     Backward(PyObjectRef, usize),
@@ -69,7 +73,9 @@ pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Op
             let after = |steps: usize| range.start as i128 + steps as i128 * range.step as i128;
             let numbers = [after(range.index.load(Relaxed).min(range.length)), after(range.length), range.step as i128];
             let [next, stop, step] = numbers.map(|number| number as i64);
-            let is_modest = |index: usize| numbers[index].abs() <= i128::from(if index == 1 && step == 1 && stop > 0 { i64::MAX } else { limit });
+            let is_modest = |index: usize| {
+                numbers[index].abs() <= i128::from(if index == 1 && step == 1 && stop > 0 { i64::MAX } else { limit })
+            };
             (0..3).all(is_modest).then_some(Iterator::Range { next, stop, step })
         }
         Mirror::Forward(walk) => active(&walk.lock()).map(|(sequence, index)| Iterator::Forward(sequence, index)),
@@ -94,7 +100,9 @@ pub fn move_iterator(object: &PyObject, next: i64, vm: &VirtualMachine) -> Optio
         Err(_) => walk.exhaust(),
     };
     match mirror(object, vm)? {
-        Mirror::Range(range) => range.index.store(((i128::from(next) - range.start as i128) / range.step as i128) as usize, Relaxed),
+        Mirror::Range(range) => {
+            range.index.store(((i128::from(next) - range.start as i128) / range.step as i128) as usize, Relaxed)
+        }
         Mirror::Forward(walk) | Mirror::Backward(walk) => return seek(&mut walk.lock()),
         Mirror::Characters(walk) => {
             let mut walk = walk.lock();
@@ -114,7 +122,15 @@ fn mirror<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<Mirror<'a>> {
     unsafe {
         Some(if is(types.range_iterator_type) {
             Mirror::Range(payload(object))
-        } else if [types.list_iterator_type, types.tuple_iterator_type, types.bytes_iterator_type, types.bytearray_iterator_type].into_iter().any(is) {
+        } else if [
+            types.list_iterator_type,
+            types.tuple_iterator_type,
+            types.bytes_iterator_type,
+            types.bytearray_iterator_type,
+        ]
+        .into_iter()
+        .any(is)
+        {
             Mirror::Forward(payload(object))
         } else if is(types.list_reverseiterator_type) || is(types.reverse_iter_type) {
             Mirror::Backward(payload(object))
@@ -142,7 +158,8 @@ pub(crate) fn self_test(vm: &VirtualMachine) -> Option<bool> {
     };
     let read = |object| iterator(object, i64::MAX, vm);
     let iterate = |object: &PyObject| object.get_iter(vm).ok().map(PyObjectRef::from);
-    let (list, text): (PyObjectRef, PyObjectRef) = (vm.ctx.new_list([7, 8, 9].map(|it| vm.new_pyobj(it)).into()).into(), vm.new_pyobj("abc"));
+    let (list, text): (PyObjectRef, PyObjectRef) =
+        (vm.ctx.new_list([7, 8, 9].map(|it| vm.new_pyobj(it)).into()).into(), vm.new_pyobj("abc"));
     let range = iterate(&*types.range_type.as_object().call((5, 20, 3), vm).ok()?)?;
     let (forward, characters) = (iterate(&list)?, iterate(&text)?);
     let backward = vm.call_method(&list, "__reversed__", ()).ok()?;

@@ -11,9 +11,9 @@ mod twister;
 pub use frame::Frame;
 pub use iterators::{Iterator, iterator, move_iterator};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents};
-pub use twister::Twister;
 use rustpython_vm::object::payload_offset;
 use rustpython_vm::{PyObject, VirtualMachine};
+pub use twister::Twister;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("this build of RustPython does not lay out {0} as pyp expects")]

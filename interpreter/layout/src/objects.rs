@@ -34,9 +34,13 @@ fn cell<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<&'a Cell> {
 }
 
 /// A built-in function's definition, and the module or object that it belongs to.
-pub fn method_def<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<(&'static PyMethodDef, Option<&'a PyObject>)> {
+pub fn method_def<'a>(
+    object: &'a PyObject,
+    vm: &VirtualMachine,
+) -> Option<(&'static PyMethodDef, Option<&'a PyObject>)> {
     // SAFETY: the self-test shows that its payload starts like this.
-    let function: &NativeFunction = object.class().is(vm.ctx.types.builtin_function_or_method_type).then(|| unsafe { payload(object) })?;
+    let function: &NativeFunction =
+        object.class().is(vm.ctx.types.builtin_function_or_method_type).then(|| unsafe { payload(object) })?;
     Some((function.def, function.receiver.as_deref().or(function.module.as_deref())))
 }
 
@@ -73,6 +77,7 @@ pub(crate) fn self_test(vm: &VirtualMachine) -> Option<bool> {
             && *int.downcast_ref::<PyInt>()?.as_bigint() == BigInt::from(-2000)
             && set_cell_contents(&cell, Some(int.clone()), vm)?.is(&float)
             && cell.get_attr("cell_contents", vm).ok()?.is(&int)
-            && method_def(&len, vm).is_some_and(|(def, owner)| def.name == "len" && owner.is_some_and(|owner| owner.is(&vm.builtins))),
+            && method_def(&len, vm)
+                .is_some_and(|(def, owner)| def.name == "len" && owner.is_some_and(|owner| owner.is(&vm.builtins))),
     )
 }

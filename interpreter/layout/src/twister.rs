@@ -19,7 +19,9 @@ impl Twister {
     pub unsafe fn of(object: &PyObject) -> Option<Twister> {
         let is_the_base = |class: &rustpython_vm::builtins::PyTypeRef| {
             let is_native = !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty();
-            is_native && &*class.name() == "Random" && class.slots.basicsize <= rustpython_vm::object::payload_offset::<State>() + size_of::<State>()
+            is_native
+                && &*class.name() == "Random"
+                && class.slots.basicsize <= rustpython_vm::object::payload_offset::<State>() + size_of::<State>()
         };
         object.class().mro.read().iter().any(is_the_base).then(|| Twister(object.to_owned()))
     }

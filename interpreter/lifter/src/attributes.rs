@@ -73,7 +73,9 @@ impl Lifter<'_> {
                 return Ok(found);
             }
             Val::Object(..) => return self.ask_host(owner, name),
-            _ if owner.is_number() && matches!(name.text, "real" | "imag") => return self.part(owner, name.text == "real").map(Found::Value),
+            _ if owner.is_number() && matches!(name.text, "real" | "imag") => {
+                return self.part(owner, name.text == "real").map(Found::Value);
+            }
             _ => self.builtin_type(owner)?,
         };
         let class = self.path(Step::Known(class));
@@ -94,17 +96,24 @@ impl Lifter<'_> {
         let member = self.path(Step::Member(class, name));
         if is_class {
             // A metaclass's own attributes have names like `__name__`, and a class has no instance to hide them in.
-            let ordinary = !name.text.starts_with("__") && matches!(self.look(member), Look::Function(_) | Look::Data | Look::Other);
+            let ordinary = !name.text.starts_with("__")
+                && matches!(self.look(member), Look::Function(_) | Look::Data | Look::Other);
             let metaclass = self.path(Step::Type(path));
             let plain = matches!(self.look(metaclass), Look::Native(native) if native.builtin == Some(Builtin::Type));
-            return if ordinary && plain { Ok(Found::Value(Val::Entry(member))) } else { self.ask_host(&Val::Entry(path), name) };
+            return if ordinary && plain {
+                Ok(Found::Value(Val::Entry(member)))
+            } else {
+                self.ask_host(&Val::Entry(path), name)
+            };
         }
         let Some(has_dict) = self.plain_class(class) else { return self.ask_host(&Val::Entry(path), name) };
         match self.descriptor(member) {
             Some(property @ Found::Property(_)) => Ok(property),
             _ if has_dict && self.is_volatile(name) => self.ask_host(&Val::Entry(path), name),
             Some(method) => Ok(method),
-            None if matches!(self.look(member), Look::Data | Look::Other | Look::Dict) => Ok(Found::Value(Val::Entry(member))),
+            None if matches!(self.look(member), Look::Data | Look::Other | Look::Dict) => {
+                Ok(Found::Value(Val::Entry(member)))
+            }
             None => self.ask_host(&Val::Entry(path), name),
         }
     }
@@ -137,7 +146,8 @@ impl Lifter<'_> {
     }
 
     fn is_volatile(&self, name: Name) -> bool {
-        self.hints.host_stores.contains(&name) || self.hints.host_loads.contains(&name) && self.hints.kept_stores.contains(&name)
+        self.hints.host_stores.contains(&name)
+            || self.hints.host_loads.contains(&name) && self.hints.kept_stores.contains(&name)
     }
 
     fn descriptor(&mut self, member: Path) -> Option<Found> {

@@ -91,7 +91,10 @@ impl Builtin {
     /// Runs through an iterator that it is given last, and does not keep it.
     pub(crate) fn consumes(self) -> bool {
         use Builtin::*;
-        matches!(self, All | Any | Extend | Join | List | Max | Min | Sorted | Sum | Tuple | Enumerate | Filter | Map | Zip)
+        matches!(
+            self,
+            All | Any | Extend | Join | List | Max | Min | Sorted | Sum | Tuple | Enumerate | Filter | Map | Zip
+        )
     }
 }
 

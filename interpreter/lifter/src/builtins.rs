@@ -20,7 +20,13 @@ const LARGE_RANGE: i64 = 1 << 60;
 
 impl Lifter<'_> {
     /// `None` if there is no fast form. `operands` is how many the call pops.
-    pub(crate) fn builtin(&mut self, builtin: Builtin, native: Native, arguments: &Arguments, operands: usize) -> Flow<Option<Val>> {
+    pub(crate) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        native: Native,
+        arguments: &Arguments,
+        operands: usize,
+    ) -> Flow<Option<Val>> {
         use Builtin::*;
         let link = Link::Call(operands);
         // The prelude calls these only for their errors.
@@ -39,18 +45,30 @@ impl Lifter<'_> {
         let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
         let args = args.iter().map(|arg| self.narrow(arg)).collect::<Flow<Vec<_>>>()?;
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
-        let native = args.first().is_some_and(|first| matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_)));
+        let native = args.first().is_some_and(|first| {
+            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_))
+        });
         let prelude = match (builtin, &args[..]) {
-            (Sum, [_] | [_, _]) if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_real) => "sum_of",
+            (Sum, [_] | [_, _])
+                if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_real) =>
+            {
+                "sum_of"
+            }
             (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "min_of",
             (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "max_of",
             (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",
-            (Enumerate, [items]) if arguments.keywords == ["start"] => return self.enumerate(items, &keywords[0], link),
+            (Enumerate, [items]) if arguments.keywords == ["start"] => {
+                return self.enumerate(items, &keywords[0], link);
+            }
             _ if !keywords.is_empty() => return Ok(None),
             (List | Tuple, [items @ (Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_))]) => {
                 let kind = if builtin == List { SeqKind::List } else { SeqKind::Tuple };
                 let is_tuple = matches!(items, Val::Tuple(_) | Val::Seq(SeqKind::Tuple, ..));
-                return if builtin == Tuple && is_tuple { Ok(Some(items.clone())) } else { self.copy_as(kind, items).map(Some) };
+                return if builtin == Tuple && is_tuple {
+                    Ok(Some(items.clone()))
+                } else {
+                    self.copy_as(kind, items).map(Some)
+                };
             }
             (List, [_]) if native => "list_of",
             (Tuple, [_]) if native => "tuple_of",
@@ -83,19 +101,26 @@ impl Lifter<'_> {
                 Val::Int(self.with_int(Binary::Sub, code, b'0'.into()))
             }
             (Index, [int @ (Val::Int(_) | Val::Word(_))]) => int.clone(),
-            (Random, [generator]) if generator.is_opaque() => self.host_effect(HostOp::Draw, args, crate::types::Type::Float)?,
+            (Random, [generator]) if generator.is_opaque() => {
+                self.host_effect(HostOp::Draw, args, crate::types::Type::Float)?
+            }
             (RandomBits, &[ref generator, Val::Int(count)]) if generator.is_opaque() => {
                 let modest = self.between(count, 1, 32);
                 self.guard(modest, Doubt::Unusual)?;
                 self.host_effect(HostOp::Draw, args, crate::types::Type::Int)?
             }
             (Str, [text]) if text.is_text() => text.clone(),
-            (Min | Max, [first, rest @ ..]) if !rest.is_empty() && (args.iter().all(Val::is_real) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) => {
+            (Min | Max, [first, rest @ ..])
+                if !rest.is_empty()
+                    && (args.iter().all(Val::is_real) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) =>
+            {
                 rest.iter().try_fold(first.clone(), |best, other| self.better(builtin == Max, &best, other))?
             }
             (Type, [val]) if val.is_opaque() => self.host_with_result(HostOp::Type, args, crate::types::Type::Any)?,
             (Type, [val]) => self.builtin_type(val).map(|class| Val::Entry(self.path(Step::Known(class))))?,
-            (IsInstance, [val, classes]) => return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth)))),
+            (IsInstance, [val, classes]) => {
+                return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth))));
+            }
 
             (Iter, [val]) => self.iterator(val, false)?,
             (Enumerate, [items]) => {
@@ -104,7 +129,9 @@ impl Lifter<'_> {
             }
             (Enumerate, [items, start]) => return self.enumerate(items, start, link),
             (Zip, [_, ..]) => match self.iterators(args)? {
-                all if all.iter().all(|one| self.is_simple(one)) => self.state.create(Object::Iterator(IteratorKind::Zip(all.len() as u32), all)),
+                all if all.iter().all(|one| self.is_simple(one)) => {
+                    self.state.create(Object::Iterator(IteratorKind::Zip(all.len() as u32), all))
+                }
                 all if all.len() == 2 => self.disguised("zipping", all, link)?,
                 _ => return Ok(None),
             },
@@ -129,7 +156,9 @@ impl Lifter<'_> {
     }
 
     fn range(&mut self, args: &[Val]) -> Flow<Option<Val>> {
-        let Some(numbers) = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<Value>>>>()? else { return Ok(None) };
+        let Some(numbers) = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<Value>>>>()? else {
+            return Ok(None);
+        };
         let (zero, one) = (self.int(0), self.int(1));
         let mut parts = match numbers[..] {
             [stop] => [zero, stop, one],
@@ -187,12 +216,18 @@ impl Lifter<'_> {
         let consumed = code.at(instr.next).is_some_and(|next| match next.op {
             Opcode::GetIter => true,
             Opcode::Call if next.arg > 0 => match self.peek(popped + next.arg as usize) {
-                Val::Entry(callee) => matches!(self.glance(callee), Look::Native(native) if native.builtin.is_some_and(Builtin::consumes)),
+                Val::Entry(callee) => {
+                    matches!(self.glance(callee), Look::Native(native) if native.builtin.is_some_and(Builtin::consumes))
+                }
                 _ => false,
             },
             _ => false,
         });
-        if consumed { self.call_prelude(name, Arguments::positional(operands), link) } else { unsupported("keeping this kind of iterator") }
+        if consumed {
+            self.call_prelude(name, Arguments::positional(operands), link)
+        } else {
+            unsupported("keeping this kind of iterator")
+        }
     }
 
     /// `other` replaces `best` only if it is strictly better, which decides ties and NaNs.
@@ -201,7 +236,8 @@ impl Lifter<'_> {
         if let (&Val::Int(a), &Val::Int(b)) = (&best, &other) {
             return Ok(Val::Int(if is_max { self.max(a, b) } else { self.min(a, b) }));
         }
-        let wins = self.compare(if is_max { ComparisonOperator::Greater } else { ComparisonOperator::Less }, &other, &best)?;
+        let wins =
+            self.compare(if is_max { ComparisonOperator::Greater } else { ComparisonOperator::Less }, &other, &best)?;
         self.choose(wins, &other, &best)
     }
 
@@ -212,7 +248,10 @@ impl Lifter<'_> {
                 let each = all.iter().map(|class| self.is_instance(val, class)).collect::<Flow<Option<Vec<_>>>>()?;
                 Ok(each.map(|each| each.contains(&true)))
             }
-            Val::Entry(path) if let Look::Native(Native { builtin: Some(class), .. }) = self.look(path) && class.is_type() => {
+            Val::Entry(path)
+                if let Look::Native(Native { builtin: Some(class), .. }) = self.look(path)
+                    && class.is_type() =>
+            {
                 let own = if *val == Val::None { None } else { Some(self.builtin_type(val)?) };
                 Ok(Some(own == Some(class) || (own, class) == (Some(Builtin::Bool), Builtin::Int)))
             }

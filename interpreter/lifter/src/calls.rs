@@ -38,8 +38,13 @@ impl Lifter<'_> {
         let mut arguments = Arguments::positional(self.peek_many(operands - 1));
         if with_keywords {
             arguments.names = arguments.values.pop().expect("the names are on top");
-            let Some(Constant::Tuple(names)) = self.constant_of(&arguments.names) else { return unsupported("these keywords") };
-            arguments.keywords = names.into_iter().filter_map(|name| if let Constant::Text(text) = name { Some(text) } else { None }).collect();
+            let Some(Constant::Tuple(names)) = self.constant_of(&arguments.names) else {
+                return unsupported("these keywords");
+            };
+            arguments.keywords = names
+                .into_iter()
+                .filter_map(|name| if let Constant::Text(text) = name { Some(text) } else { None })
+                .collect();
         }
         if self.narrow_null(&arguments.values[0])? {
             arguments.values.remove(0);
@@ -52,7 +57,9 @@ impl Lifter<'_> {
     pub(crate) fn call_unpacked(&mut self) -> Flow {
         let (callee, items) = (self.operand(3)?, self.operand(1)?);
         let result = match items {
-            _ if self.peek(0) != Val::Unbound || self.peek(2) != Val::Unbound => return unsupported("a call with `**`"),
+            _ if self.peek(0) != Val::Unbound || self.peek(2) != Val::Unbound => {
+                return unsupported("a call with `**`");
+            }
             Val::Tuple(items) => self.call(&callee, Arguments::positional(items.to_vec()), 4)?,
             _ => self.transpose(&callee, &items)?,
         };
@@ -124,7 +131,12 @@ impl Lifter<'_> {
                     self.profile.classes.note_write(class, true);
                     let mut arguments = arguments;
                     arguments.values[0] = self.resolve(&first);
-                    return self.call_with_host(callee, arguments, Guess::Type(Type::None), Doing::Changing(operands, class));
+                    return self.call_with_host(
+                        callee,
+                        arguments,
+                        Guess::Type(Type::None),
+                        Doing::Changing(operands, class),
+                    );
                 }
                 Val::Seq(..) => return unsupported("this use of a list's method"),
                 _ => Doing::Once(operands),
@@ -143,7 +155,10 @@ impl Lifter<'_> {
             Gives::Bytes => self.made_type(SeqKind::Bytes),
             Gives::ByteArray => self.made_type(SeqKind::ByteArray),
             Gives::Array => match first {
-                Val::Char(code) if let Some(code) = self.func.constant(code).and_then(|it| u8::try_from(it).ok()) && array_element(code).is_some() => {
+                Val::Char(code)
+                    if let Some(code) = self.func.constant(code).and_then(|it| u8::try_from(it).ok())
+                        && array_element(code).is_some() =>
+                {
                     self.made_type(SeqKind::Array(code))
                 }
                 _ => Type::Never,
@@ -175,7 +190,8 @@ impl Lifter<'_> {
         let code = self.code(id);
         self.may_inline(id, &code)?;
         let locals = self.bind(function, &code, arguments)?;
-        let mut frame = Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
+        let mut frame =
+            Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
         if code.is_generator() && matches!(link, Link::Call(_)) && !code.cleans_up {
             frame.link = Link::Generator(self.state.objects.len());
             return Ok(self.state.create(Object::Suspended { frame: Box::new(frame), consumer: None }));
@@ -202,7 +218,9 @@ impl Lifter<'_> {
     fn may_inline(&mut self, id: CodeId, code: &Code) -> Flow {
         let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
         let in_loop = spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some());
-        if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS) || !code.flags.contains(CodeFlags::OPTIMIZED) {
+        if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
+            || !code.flags.contains(CodeFlags::OPTIMIZED)
+        {
             unsupported("a call to a coroutine, or to a function that takes `**`")
         } else if code.author != Author::Prelude && spots.iter().any(|spot| spot.code == id) {
             unsupported("recursion")
@@ -219,7 +237,9 @@ impl Lifter<'_> {
                 let globals = self.path(Step::GlobalsOf(path));
                 Ok((code, if self.code(code).author == Author::Prelude { globals } else { self.canonical(globals) }))
             }
-            Val::Virtual(id) if let Object::Function { code, globals, .. } = self.state.objects[id] => Ok((code, globals)),
+            Val::Virtual(id) if let Object::Function { code, globals, .. } = self.state.objects[id] => {
+                Ok((code, globals))
+            }
             _ => unsupported("a call to this kind of object"),
         }
     }
@@ -237,18 +257,28 @@ impl Lifter<'_> {
             false => return raises(),
         }
         for (keyword, val) in arguments.keywords.iter().zip(named) {
-            let index = code.parameters.iter().position(|name| name.text == keyword).filter(|&index| index >= code.positional_only);
+            let index = code
+                .parameters
+                .iter()
+                .position(|name| name.text == keyword)
+                .filter(|&index| index >= code.positional_only);
             if index.is_none_or(|index| locals[index].replace(val).is_some()) {
                 return raises();
             }
         }
-        for (index, local) in locals[..code.parameters.len()].iter_mut().enumerate().filter(|(_, local)| local.is_none()) {
+        for (index, local) in
+            locals[..code.parameters.len()].iter_mut().enumerate().filter(|(_, local)| local.is_none())
+        {
             let default = match *function {
                 Val::Entry(path) => Val::Entry(self.path(Step::Default(path, index as u32))),
-                Val::Virtual(id) if let Object::Function { defaults, .. } = self.state.objects[id].clone() => match self.resolve(&defaults) {
-                    Val::Tuple(all) if index < code.positional && index + all.len() >= code.positional => all[index + all.len() - code.positional].clone(),
-                    _ => Val::Unbound,
-                },
+                Val::Virtual(id) if let Object::Function { defaults, .. } = self.state.objects[id].clone() => {
+                    match self.resolve(&defaults) {
+                        Val::Tuple(all) if index < code.positional && index + all.len() >= code.positional => {
+                            all[index + all.len() - code.positional].clone()
+                        }
+                        _ => Val::Unbound,
+                    }
+                }
                 _ => Val::Unbound,
             };
             *local = Some(self.bound(&default)?);
@@ -303,7 +333,8 @@ impl Lifter<'_> {
     pub(crate) fn make_function(&mut self) -> Flow {
         let Val::Entry(path) = self.peek(0) else { return unsupported("this definition") };
         let Look::Code(code) = self.look(path) else { return unsupported("this definition") };
-        let function = Object::Function { code, globals: self.state.top().globals, defaults: Val::None, closure: Val::None };
+        let function =
+            Object::Function { code, globals: self.state.top().globals, defaults: Val::None, closure: Val::None };
         let function = self.state.create(function);
         self.replace(1, [function])
     }

@@ -83,7 +83,8 @@ impl Code {
             Some(instrs[handler.target as usize]?.op)
         };
         let mut yields = instrs.iter().flatten().filter(|instr| instr.op == Opcode::YieldValue);
-        let cleans_up = author != Author::Prelude && yields.any(|it| handler_op(it).is_some_and(|op| op != Opcode::CallIntrinsic1));
+        let cleans_up =
+            author != Author::Prelude && yields.any(|it| handler_op(it).is_some_and(|op| op != Opcode::CallIntrinsic1));
         Code {
             author,
             constants: code.constants.iter().map(|constant| decode_constant(constant.borrow_constant())).collect(),
@@ -137,7 +138,9 @@ impl Instr {
         match self.op {
             JumpBackward | JumpBackwardNoInterrupt => self.next.checked_sub(self.arg),
             ForIter => Some(self.next + self.arg + 1),
-            JumpForward | PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone | Send => Some(self.next + self.arg),
+            JumpForward | PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone | Send => {
+                Some(self.next + self.arg)
+            }
             _ => None,
         }
     }
@@ -181,7 +184,8 @@ fn loops(instrs: &[Option<Instr>]) -> Vec<RangeInclusive<u32>> {
     // A loop whose last back edge comes before the end of an inner loop still holds that loop.
     let mut loops: Vec<RangeInclusive<u32>> = Vec::new();
     for (start, end) in ends.into_iter().rev() {
-        let inner = loops.iter().rev().fold(end, |end, inner| if *inner.start() <= end { end.max(*inner.end()) } else { end });
+        let inner =
+            loops.iter().rev().fold(end, |end, inner| if *inner.start() <= end { end.max(*inner.end()) } else { end });
         loops.push(start..=inner);
     }
     loops.reverse();
@@ -196,7 +200,9 @@ fn decode_constant<C: VmConstant>(constant: BorrowedConstant<'_, C>) -> Constant
         BorrowedConstant::Integer { value } => i128::try_from(value).map_or(Constant::Other, Constant::Int),
         BorrowedConstant::Float { value } => Constant::Float(value),
         BorrowedConstant::Complex { value } => Constant::Complex(value.re, value.im),
-        BorrowedConstant::Str { value } => value.as_str().map_or(Constant::Other, |text| Constant::Text(text.to_owned())),
+        BorrowedConstant::Str { value } => {
+            value.as_str().map_or(Constant::Other, |text| Constant::Text(text.to_owned()))
+        }
         BorrowedConstant::Tuple { elements } => Constant::Tuple(elements.iter().map(inner).collect()),
         BorrowedConstant::Slice { elements } => Constant::Slice(Box::new(elements.each_ref().map(inner))),
         _ => Constant::Other,

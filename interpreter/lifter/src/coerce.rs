@@ -60,12 +60,15 @@ impl Lifter<'_> {
                 let unboxed = self.unbox(*path);
                 self.coerce(&unboxed, ty)
             }
-            (_, Type::Any | Type::Object(_)) => Ok(self.host_with_result(HostOp::Convert, std::slice::from_ref(val), Type::Any)?.words()),
+            (_, Type::Any | Type::Object(_)) => {
+                Ok(self.host_with_result(HostOp::Convert, std::slice::from_ref(val), Type::Any)?.words())
+            }
             (Val::Union(..), _) => self.coerce_cases(val, ty),
             (_, Type::Union(all)) => {
                 let own = if let Val::Entry(path) = val { Type::Entry(*path) } else { self.type_of(val) };
                 let exact = all.iter().position(|one| has_type(val, one));
-                let related = |one: &Type| self.profile.classes.related(one, &own) && (*one != Type::Float || own == Type::Float);
+                let related =
+                    |one: &Type| self.profile.classes.related(one, &own) && (*one != Type::Float || own == Type::Float);
                 let Some(index) = exact.or_else(|| all.iter().position(related)) else { return self.outdated() };
                 let mut words = vec![self.int(index as i64)];
                 for (other, one) in all.iter().enumerate() {
@@ -131,7 +134,9 @@ impl Lifter<'_> {
 
 /// Whether the value's words already are those of the type. Classes were unified when the type was made.
 fn has_type(val: &Val, ty: &Type) -> bool {
-    let all = |vals: &[Val], types: &[Type]| vals.len() == types.len() && vals.iter().zip(types).all(|(val, ty)| has_type(val, ty));
+    let all = |vals: &[Val], types: &[Type]| {
+        vals.len() == types.len() && vals.iter().zip(types).all(|(val, ty)| has_type(val, ty))
+    };
     match (val, ty) {
         (Val::Tuple(vals), Type::Tuple(types)) | (Val::Union(_, vals), Type::Union(types)) => all(vals, types),
         (Val::Seq(a, ..), Type::Seq(b, _)) => a == b,

@@ -63,7 +63,8 @@ impl Lifter<'_> {
             (&Val::Word(x), &Val::Int(y)) | (&Val::Int(x), &Val::Word(y)) => {
                 let is_word_first = matches!(a, Val::Word(_));
                 let negative = self.with_int(Binary::Lt, if is_word_first { y } else { x }, 0);
-                let (otherwise, if_negative) = (self.compare_unsigned(of_ints, x, y), self.bool(op != Equal && !is_word_first));
+                let (otherwise, if_negative) =
+                    (self.compare_unsigned(of_ints, x, y), self.bool(op != Equal && !is_word_first));
                 self.select(negative, if_negative, otherwise)
             }
             _ if a.is_integer() && b.is_integer() => {
@@ -76,14 +77,20 @@ impl Lifter<'_> {
                 return Err(Stop::Split(number.clone()));
             }
             _ if a.is_real() && b.is_real() => {
-                let (Some((_, x)), Some((_, y))) = (self.as_mixed(a, Doubt::Unusual)?, self.as_mixed(b, Doubt::Unusual)?) else { return Ok(None) };
+                let (Some((_, x)), Some((_, y))) =
+                    (self.as_mixed(a, Doubt::Unusual)?, self.as_mixed(b, Doubt::Unusual)?)
+                else {
+                    return Ok(None);
+                };
                 self.binary(of_floats, x, y)
             }
             _ if a.is_number() && b.is_number() && op == Equal => {
                 let [a, b] = [a, b].map(|it| Ok::<_, Stop>(Val::tuple([self.part(it, true)?, self.part(it, false)?])));
                 return self.compare_fast(op, &a?, &b?);
             }
-            (&Val::Char(code), &Val::Seq(SeqKind::Str, ..)) | (&Val::Seq(SeqKind::Str, ..), &Val::Char(code)) if op == Equal => {
+            (&Val::Char(code), &Val::Seq(SeqKind::Str, ..)) | (&Val::Seq(SeqKind::Str, ..), &Val::Char(code))
+                if op == Equal =>
+            {
                 self.is_character(if matches!(a, Val::Char(_)) { b } else { a }, code)?
             }
             _ if a.is_text() && b.is_text() => {
@@ -93,8 +100,14 @@ impl Lifter<'_> {
             }
             (Val::Tuple(a), Val::Tuple(b)) => return self.compare_items(op, a, b),
             (Val::None, Val::None) if op == Equal => self.bool(true),
-            _ if a.is_opaque() || b.is_opaque() || matches!((a, b), (Val::Seq(..) | Val::Tuple(_), Val::Seq(..) | Val::Tuple(_))) => return Ok(None),
-            (Val::Union(..) | Val::Range(_) | Val::Slice(_) | Val::Virtual(_), _) | (_, Val::Union(..) | Val::Virtual(_)) => return Ok(None),
+            _ if a.is_opaque()
+                || b.is_opaque()
+                || matches!((a, b), (Val::Seq(..) | Val::Tuple(_), Val::Seq(..) | Val::Tuple(_))) =>
+            {
+                return Ok(None);
+            }
+            (Val::Union(..) | Val::Range(_) | Val::Slice(_) | Val::Virtual(_), _)
+            | (_, Val::Union(..) | Val::Virtual(_)) => return Ok(None),
             _ if op == Equal => self.bool(false),
             _ => return raises(),
         }))
@@ -124,11 +137,17 @@ impl Lifter<'_> {
 
     /// The first pair that differs decides. Items are equal if they are one object, so a NaN is left to the host.
     fn compare_items(&mut self, op: ComparisonOperator, a: &[Val], b: &[Val]) -> Flow<Option<Value>> {
-        let mut result = self.bool(if op == Equal { a.len() == b.len() } else { a.len() < b.len() + usize::from(op == LessOrEqual) });
+        let mut result = self.bool(if op == Equal {
+            a.len() == b.len()
+        } else {
+            a.len() < b.len() + usize::from(op == LessOrEqual)
+        });
         for (a, b) in a.iter().zip(b).rev() {
             let (a, b) = (self.resolve(a), self.resolve(b));
             let is_ordered = |val: &Val| val.is_real() || val.is_text() || matches!(val, Val::Tuple(_));
-            if op != Equal && !(is_ordered(&a) && is_ordered(&b) && a.is_real() == b.is_real() && a.is_text() == b.is_text()) {
+            if op != Equal
+                && !(is_ordered(&a) && is_ordered(&b) && a.is_real() == b.is_real() && a.is_text() == b.is_text())
+            {
                 return Ok(None);
             }
             if let (Val::Float(x) | Val::Number { value: x, .. }, Val::Float(_) | Val::Number { .. }) = (&a, &b) {
@@ -136,7 +155,10 @@ impl Lifter<'_> {
                 self.guard(ordinary, Doubt::Unusual)?;
             }
             let Some(equal) = self.compare_fast(Equal, &a, &b)? else { return Ok(None) };
-            let Some(decided) = (if op == Equal { Some(self.bool(false)) } else { self.compare_fast(Less, &a, &b)? }) else { return Ok(None) };
+            let Some(decided) = (if op == Equal { Some(self.bool(false)) } else { self.compare_fast(Less, &a, &b)? })
+            else {
+                return Ok(None);
+            };
             result = self.select(equal, result, decided);
         }
         Ok(Some(result))
@@ -196,7 +218,9 @@ impl Lifter<'_> {
             }
             (Val::Char(_), Val::Char(_)) => self.compare_fast(Equal, &container, &item)?,
             (Val::Seq(SeqKind::List | SeqKind::Tuple, ..), _) | (Val::Seq(SeqKind::Str, ..), Val::Char(_)) => {
-                return self.call_prelude("contains", Arguments::positional(vec![container, item]), Link::Contains).map(drop);
+                return self
+                    .call_prelude("contains", Arguments::positional(vec![container, item]), Link::Contains)
+                    .map(drop);
             }
             _ => None,
         };
@@ -208,7 +232,9 @@ impl Lifter<'_> {
     fn any_equal(&mut self, all: &[Val], item: &Val) -> Flow<Option<Value>> {
         let mut found = self.bool(false);
         for one in all {
-            let Some(equal) = self.compare_items(Equal, std::slice::from_ref(one), std::slice::from_ref(item))? else { return Ok(None) };
+            let Some(equal) = self.compare_items(Equal, std::slice::from_ref(one), std::slice::from_ref(item))? else {
+                return Ok(None);
+            };
             found = self.or(found, equal);
         }
         Ok(Some(found))

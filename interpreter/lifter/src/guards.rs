@@ -27,7 +27,8 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn exit(&mut self, doubt: Doubt) -> Exit {
-        let cause = Cause { spot: self.state.top().spot(), doubt, in_prelude: self.current_code().author == Author::Prelude };
+        let cause =
+            Cause { spot: self.state.top().spot(), doubt, in_prelude: self.current_code().author == Author::Prelude };
         self.causes.push(cause);
         let state = Some(self.ensure_checkpoint());
         self.func.exits.push(ExitData { state, cause: self.causes.len() as u32 - 1, hoisted: false })

@@ -105,10 +105,18 @@ impl Lifter<'_> {
             self.checkpoint = None;
         }
         let site = self.hosts.len() as u32;
-        self.hosts.push(HostSite { op, operands, result: result.clone(), origin: self.host_origin(op), completion, changes: changed.is_some() });
+        self.hosts.push(HostSite {
+            op,
+            operands,
+            result: result.clone(),
+            origin: self.host_origin(op),
+            completion,
+            changes: changed.is_some(),
+        });
 
         let status = self.emit(Op::Host(site, changed), &words, Ty::Int);
-        let outputs: Vec<_> = result.words().iter().zip(0..).map(|(it, word)| self.emit(Op::Output(word), &[status], it.ty())).collect();
+        let outputs: Vec<_> =
+            result.words().iter().zip(0..).map(|(it, word)| self.emit(Op::Output(word), &[status], it.ty())).collect();
         if result == Type::Never {
             let exit = self.exit(Doubt::Host(site));
             self.end(pyp_analyzer::ir::End::Exit(exit));

@@ -109,7 +109,8 @@ impl Lifter<'_> {
         }
         let ty = self.input_type(path);
         let first = self.inputs.words;
-        let mut words: Vec<_> = ty.words().iter().zip(first..).map(|(storage, word)| self.input(word, storage.ty())).collect();
+        let mut words: Vec<_> =
+            ty.words().iter().zip(first..).map(|(storage, word)| self.input(word, storage.ty())).collect();
         self.inputs.words += words.len() as u32;
         if matches!(ty, Type::Int | Type::Word | Type::Float)
             && self.is_likely_constant(path)
@@ -190,7 +191,11 @@ impl Lifter<'_> {
             Look::Generator { code, pc, depth } => {
                 let count = self.code(code).locals as u32;
                 let mut locals: Vec<_> = (0..count + depth).map(|index| part(self, index)).collect();
-                locals.iter().for_each(|val| if let Val::Entry(path) = val { self.inputs.overwrite(*path) });
+                locals.iter().for_each(|val| {
+                    if let Val::Entry(path) = val {
+                        self.inputs.overwrite(*path)
+                    }
+                });
                 let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));
                 let globals = self.path(Step::GlobalsOf(function));
                 let (function, globals) = (Val::Entry(function), self.canonical(globals));
@@ -212,7 +217,8 @@ impl Lifter<'_> {
             Look::Iterator(IteratorKind::Range) => true,
             Look::Iterator(IteratorKind::Forward | IteratorKind::Backward) => {
                 let sequence = part(self, 0);
-                self.glance(sequence) == Look::Data && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
+                self.glance(sequence) == Look::Data
+                    && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
             }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
             Look::Iterator(IteratorKind::Zip(count)) => (0..count).all(|index| inner(self, index)),

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::{Emit, Op, Ty};
-use rustpython_compiler_core::bytecode::{BinaryOperator, CommonConstant, ComparisonOperator, ConvertValueOparg, IntrinsicFunction1, Opcode};
+use rustpython_compiler_core::bytecode::{
+    BinaryOperator, CommonConstant, ComparisonOperator, ConvertValueOparg, IntrinsicFunction1, Opcode,
+};
 
 use crate::builtin::Builtin;
 use crate::code::{Constant, Instr};
@@ -88,7 +90,9 @@ impl Lifter<'_> {
             }
             ContainsOp => self.contains(arg == 1),
             CallIntrinsic1 => match decoded(IntrinsicFunction1::try_from(arg))? {
-                IntrinsicFunction1::UnaryPositive => self.apply(1, |this, it| this.unary_operator(HostOp::Positive, &it[0])),
+                IntrinsicFunction1::UnaryPositive => {
+                    self.apply(1, |this, it| this.unary_operator(HostOp::Positive, &it[0]))
+                }
                 IntrinsicFunction1::ListToTuple => self.apply(1, |this, it| this.copy_as(SeqKind::Tuple, &it[0])),
                 _ => unsupported("an intrinsic of the compiler"),
             },
@@ -102,21 +106,35 @@ impl Lifter<'_> {
                 let result = self.operand(2).and_then(|seq| self.subscript(&seq, &self.slice_on_stack()))?;
                 self.replace(3, [result])
             }
-            StoreSubscr => self.store_subscript(&self.peek(1), &self.peek(0), &self.peek(2)).and_then(|()| self.replace(3, [])),
-            StoreSlice => self.store_subscript(&self.peek(2), &self.slice_on_stack(), &self.peek(3)).and_then(|()| self.replace(4, [])),
+            StoreSubscr => {
+                self.store_subscript(&self.peek(1), &self.peek(0), &self.peek(2)).and_then(|()| self.replace(3, []))
+            }
+            StoreSlice => self
+                .store_subscript(&self.peek(2), &self.slice_on_stack(), &self.peek(3))
+                .and_then(|()| self.replace(4, [])),
             DeleteSubscr => self.delete_subscript(&self.peek(1), &self.peek(0)).and_then(|()| self.replace(2, [])),
             UnpackSequence => self.unpack(count),
             ListAppend => self.append(&self.peek(count), &self.peek(0)).and_then(|()| self.replace(1, [])),
             ListExtend => {
                 let (list, items) = (self.operand(count)?, self.operand(0)?);
-                if self.extend(&list, &items)? { self.replace(1, []) } else { unsupported("`*` on this kind of iterable") }
+                if self.extend(&list, &items)? {
+                    self.replace(1, [])
+                } else {
+                    unsupported("`*` on this kind of iterable")
+                }
             }
 
             BuildMap => self.build_with_host(HostOp::BuildDict, 2 * count),
             BuildSet => self.build_with_host(HostOp::BuildSet, count),
-            MapAdd => self.host_statement(HostOp::SetItem, &[self.peek(count + 1), self.peek(1), self.peek(0)]).and_then(|()| self.replace(2, [])),
-            SetAdd => self.host_statement(HostOp::SetAdd, &[self.peek(count), self.peek(0)]).and_then(|()| self.replace(1, [])),
-            SetUpdate => self.host_statement(HostOp::SetUpdate, &[self.peek(count), self.peek(0)]).and_then(|()| self.replace(1, [])),
+            MapAdd => self
+                .host_statement(HostOp::SetItem, &[self.peek(count + 1), self.peek(1), self.peek(0)])
+                .and_then(|()| self.replace(2, [])),
+            SetAdd => self
+                .host_statement(HostOp::SetAdd, &[self.peek(count), self.peek(0)])
+                .and_then(|()| self.replace(1, [])),
+            SetUpdate => self
+                .host_statement(HostOp::SetUpdate, &[self.peek(count), self.peek(0)])
+                .and_then(|()| self.replace(1, [])),
             FormatSimple => self.text_with_host(HostOp::Format, 1),
             FormatWithSpec => self.text_with_host(HostOp::Format, 2),
             ConvertValue => self.text_with_host(HostOp::Stringify(decoded(ConvertValueOparg::try_from(arg))?), 1),
@@ -147,8 +165,14 @@ impl Lifter<'_> {
         let builtin = match instr.op {
             Opcode::LoadSmallInt => return Ok(Val::Int(self.int(instr.arg.into()))),
             Opcode::LoadConst => {
-                let unboxed = self.current_code().constants.get(instr.arg as usize).and_then(|constant| self.constant(constant, true));
-                return Ok(unboxed.unwrap_or_else(|| Val::Entry(self.path(Step::Constant(self.state.top().code, instr.arg)))));
+                let unboxed = self
+                    .current_code()
+                    .constants
+                    .get(instr.arg as usize)
+                    .and_then(|constant| self.constant(constant, true));
+                return Ok(
+                    unboxed.unwrap_or_else(|| Val::Entry(self.path(Step::Constant(self.state.top().code, instr.arg))))
+                );
             }
             _ => match decoded(CommonConstant::try_from(instr.arg))? {
                 CommonConstant::AssertionError => Builtin::AssertionError,
@@ -174,7 +198,9 @@ impl Lifter<'_> {
             },
             Constant::Float(value) if !value.is_nan() => Val::Float(self.float(value)),
             Constant::Complex(real, imaginary) => Val::Complex(self.float(real), self.float(imaginary)),
-            Constant::Text(ref text) if with_text && text.chars().count() == 1 => Val::Char(self.int(u32::from(text.chars().next()?).into())),
+            Constant::Text(ref text) if with_text && text.chars().count() == 1 => {
+                Val::Char(self.int(u32::from(text.chars().next()?).into()))
+            }
             Constant::Tuple(ref items) if items.len() <= LONGEST_TUPLE => {
                 Val::Tuple(items.iter().map(|item| self.constant(item, false)).collect::<Option<_>>()?)
             }
@@ -191,7 +217,8 @@ impl Lifter<'_> {
             Opcode::PopJumpIfNone | Opcode::PopJumpIfNotNone => self.is(&self.peek(0), &Val::None)?,
             _ => self.truth(&self.peek(0))?,
         };
-        let stays = if matches!(instr.op, Opcode::PopJumpIfTrue | Opcode::PopJumpIfNone) { self.not(holds) } else { holds };
+        let stays =
+            if matches!(instr.op, Opcode::PopJumpIfTrue | Opcode::PopJumpIfNone) { self.not(holds) } else { holds };
         let target = decoded(instr.target().ok_or(()))?;
         self.replace(1, [])?;
         self.unless(stays, |this| this.jump(target))

@@ -26,8 +26,15 @@ impl Lifter<'_> {
                 None => Object::Iterator(IteratorKind::Range, words.map(Val::Int).to_vec()),
             },
             Val::Tuple(_) if self.may_unroll() => Object::Unrolled(val.clone(), 0),
-            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) => Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero]),
-            Val::Virtual(id) if !matches!(self.state.objects[id], Object::Cell(_) | Object::Function { .. } | Object::Bound { .. }) => {
+            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) => {
+                Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero])
+            }
+            Val::Virtual(id)
+                if !matches!(
+                    self.state.objects[id],
+                    Object::Cell(_) | Object::Function { .. } | Object::Bound { .. }
+                ) =>
+            {
                 return Ok(val.clone());
             }
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
@@ -44,13 +51,19 @@ impl Lifter<'_> {
     fn short_range(&mut self, words: [Value; 3]) -> Option<Val> {
         let [start, stop, step] = words.map(|word| self.func.int_constant(word));
         let (start, stop) = (start?, stop?);
-        (step == Some(1) && stop.saturating_sub(start) <= SHORT_RANGE).then(|| Val::tuple((start..stop).map(|item| Val::Int(self.int(item)))))
+        (step == Some(1) && stop.saturating_sub(start) <= SHORT_RANGE)
+            .then(|| Val::tuple((start..stop).map(|item| Val::Int(self.int(item)))))
     }
 
     /// Judges by the next loop in this function, or says yes if there is none, as for an argument of `sum`.
     fn may_unroll(&mut self) -> bool {
         let (code, pc) = (self.current_code(), self.state.top().pc);
-        let unrolled = self.state.objects.iter().filter(|object| matches!(object, Object::Unrolled(_, position) if *position > 0)).count();
+        let unrolled = self
+            .state
+            .objects
+            .iter()
+            .filter(|object| matches!(object, Object::Unrolled(_, position) if *position > 0))
+            .count();
         let mut later = code.loops.iter().filter(|range| *range.start() >= pc);
         let short = later.next().is_none_or(|next| {
             next.end() - next.start() <= SHORT_BODY && later.next().is_none_or(|after| after.start() > next.end())
@@ -81,7 +94,12 @@ impl Lifter<'_> {
             Val::Virtual(id) => return self.resume_generator(id, end),
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
             _ => {
-                let next = self.host(HostOp::Next, std::slice::from_ref(&iterator), Guess::From(iterator.clone(), Sample::Item), Doing::Once(0))?;
+                let next = self.host(
+                    HostOp::Next,
+                    std::slice::from_ref(&iterator),
+                    Guess::From(iterator.clone(), Sample::Item),
+                    Doing::Once(0),
+                )?;
                 let Val::Union(tag, all) = next else { unreachable!("an item or the end") };
                 let more = self.with_int(Binary::Ne, tag, 0);
                 self.unless(more, |this| this.jump(end))?;
@@ -128,7 +146,9 @@ impl Lifter<'_> {
             Object::Unrolled(Val::Tuple(_), _) => return self.jump(end),
             _ => return unsupported("this iterator"),
         };
-        let inner = |this: &mut Self, val: &Val| if let Val::Virtual(id) = *val { this.step(id, end) } else { unsupported("this iterator") };
+        let inner = |this: &mut Self, val: &Val| {
+            if let Val::Virtual(id) = *val { this.step(id, end) } else { unsupported("this iterator") }
+        };
         let (item, changed, next) = match (kind, &parts[..]) {
             (IteratorKind::Range, &[Val::Int(next), Val::Int(stop), Val::Int(step)]) => {
                 let item = self.step_range(next, stop, step, end)?;
@@ -159,7 +179,9 @@ impl Lifter<'_> {
                 let count = self.emit(Op::Within(-ENDED, ENDED), &[count], Ty::Int);
                 (Val::tuple([Val::Int(count), item]), 1, self.with_int(Binary::Add, count, 1))
             }
-            (IteratorKind::Zip(_), all) => return Ok(Val::tuple(all.iter().map(|one| inner(self, one)).collect::<Flow<Vec<_>>>()?)),
+            (IteratorKind::Zip(_), all) => {
+                return Ok(Val::tuple(all.iter().map(|one| inner(self, one)).collect::<Flow<Vec<_>>>()?));
+            }
             _ => return unsupported("an iterator over values of several types"),
         };
         parts[changed] = Val::Int(next);
@@ -192,7 +214,12 @@ impl Lifter<'_> {
 
     /// A loop's test that is left for the optimiser to fold, so that the first pass already sees both of its ways.
     fn unfolded(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let test = self.func.values.push(Inst { op: Op::Binary(op), args: [a, b].into_iter().collect(), ty: Ty::Bool, wide: false });
+        let test = self.func.values.push(Inst {
+            op: Op::Binary(op),
+            args: [a, b].into_iter().collect(),
+            ty: Ty::Bool,
+            wide: false,
+        });
         self.func.blocks[self.block].insts.push(test);
         test
     }

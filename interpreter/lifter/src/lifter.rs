@@ -166,9 +166,30 @@ impl<'a> Lifter<'a> {
         let state = State { frames: Vec::new(), objects: Vec::new(), places: BTreeMap::new(), adopted: Vec::new() };
         let (forks, waiting, headers, inputs, snapshots, causes, hosts, loops, codes) = Default::default();
         Self {
-            entry, reach, live, profile, lessons, hints, observed, stale: false,
-            func: Func::new(), block: Func::ENTRY, state, checkpoint: None, generic: false, forks, forked: false,
-            waiting, headers, inputs, snapshots, causes, hosts, loops, depth: 0, codes,
+            entry,
+            reach,
+            live,
+            profile,
+            lessons,
+            hints,
+            observed,
+            stale: false,
+            func: Func::new(),
+            block: Func::ENTRY,
+            state,
+            checkpoint: None,
+            generic: false,
+            forks,
+            forked: false,
+            waiting,
+            headers,
+            inputs,
+            snapshots,
+            causes,
+            hosts,
+            loops,
+            depth: 0,
+            codes,
         }
     }
 
@@ -195,7 +216,16 @@ impl<'a> Lifter<'a> {
         let globals = self.canonical(globals);
         let peeling = code.loops_around(spot.pc).count();
         let values = stack.iter().map(|&path| Val::Entry(path)).collect();
-        let frame = Frame { code: spot.code, function: Val::None, globals, pc: spot.pc, locals, stack: values, link: Link::Root, peeling };
+        let frame = Frame {
+            code: spot.code,
+            function: Val::None,
+            globals,
+            pc: spot.pc,
+            locals,
+            stack: values,
+            link: Link::Root,
+            peeling,
+        };
         self.state.frames.push(frame);
         for (index, &path) in stack.iter().enumerate() {
             match self.adopt(path) {

@@ -77,7 +77,10 @@ pub enum Look {
     Bound,
     Module,
     /// `plain` if its instances' attributes are looked up and set in the default way.
-    Class { plain: bool, has_dict: bool },
+    Class {
+        plain: bool,
+        has_dict: bool,
+    },
     Property,
     /// Has a `__get__` or `__set__` of some other kind.
     Descriptor,
@@ -85,7 +88,11 @@ pub enum Look {
     Dict,
     Iterator(IteratorKind),
     /// Suspended, or not yet started.
-    Generator { code: CodeId, pc: u32, depth: u32 },
+    Generator {
+        code: CodeId,
+        pc: u32,
+        depth: u32,
+    },
     Other,
 }
 

@@ -91,20 +91,28 @@ impl Lifter<'_> {
             return Err(Stop::Ended);
         }
         let hints = self.hints.loops.get(&shape).cloned();
-        let hinted = hints.iter().flatten().filter_map(|(slot, _)| if let Slot::Place(path) = slot { Some(*path) } else { None });
+        let hinted = hints
+            .iter()
+            .flatten()
+            .filter_map(|(slot, _)| if let Slot::Place(path) = slot { Some(*path) } else { None });
         let places: Vec<Path> = arrivals.iter().flat_map(|it| it.state.places.keys().copied()).chain(hinted).collect();
         let all: Vec<_> = arrivals.iter_mut().map(|arrival| slots(&mut arrival.state, &places)).collect();
         let varies = |&index: &usize| {
-            all.iter().any(|other| other[index] != all[0][index]) || hints.as_ref().is_some_and(|it| it.contains_key(&all[0][index].0))
+            all.iter().any(|other| other[index] != all[0][index])
+                || hints.as_ref().is_some_and(|it| it.contains_key(&all[0][index].0))
         };
         let varying: Vec<_> = (0..all[0].len()).filter(varies).collect();
 
         let mut params: Vec<_> = varying.iter().map(|&index| all[0][index].0).map(|slot| (slot, Type::Never)).collect();
-        params.iter_mut().for_each(|(slot, ty)| *ty = hints.as_ref().and_then(|it| it.get(slot).cloned()).unwrap_or_default());
+        params
+            .iter_mut()
+            .for_each(|(slot, ty)| *ty = hints.as_ref().and_then(|it| it.get(slot).cloned()).unwrap_or_default());
         let mut edges = Vec::new();
         for (arrival, values) in arrivals.into_iter().zip(&all) {
             self.resume(arrival);
-            let Ok(values) = self.on_edge(|this| varying.iter().map(|&index| this.settle(&values[index].1)).collect::<Flow<Vec<_>>>()) else {
+            let Ok(values) = self
+                .on_edge(|this| varying.iter().map(|&index| this.settle(&values[index].1)).collect::<Flow<Vec<_>>>())
+            else {
                 continue;
             };
             for ((_, ty), val) in params.iter_mut().zip(&values) {
@@ -144,7 +152,8 @@ impl Lifter<'_> {
     /// Ends the current block with a jump that passes `values`.
     fn pass(&mut self, target: Block, params: &[(Slot, Type)], values: &[Val]) -> Flow {
         self.on_edge(|this| {
-            let words = values.iter().zip(params).map(|(val, (_, ty))| this.coerce(val, ty)).collect::<Flow<Vec<_>>>()?;
+            let words =
+                values.iter().zip(params).map(|(val, (_, ty))| this.coerce(val, ty)).collect::<Flow<Vec<_>>>()?;
             this.end(End::Jump(target, words.concat()));
             Ok(())
         })
@@ -164,7 +173,11 @@ impl Lifter<'_> {
     }
 
     fn close_loop(&mut self, shape: &Shape, header: &Header) {
-        let places: Vec<_> = header.values.keys().filter_map(|slot| if let Slot::Place(path) = slot { Some(*path) } else { None }).collect();
+        let places: Vec<_> = header
+            .values
+            .keys()
+            .filter_map(|slot| if let Slot::Place(path) = slot { Some(*path) } else { None })
+            .collect();
         let mut hints = self.hints.loops.get(shape).cloned();
         let mut fits = hints.is_some();
         let mut passed = FxHashMap::default();
@@ -203,7 +216,8 @@ impl Lifter<'_> {
             return;
         }
         let spots: Vec<_> = self.state.frames.iter().map(|frame| frame.spot()).collect();
-        let spot = spots.iter().rev().copied().find(|spot| self.code(spot.code).author != Author::Prelude).unwrap_or(spots[0]);
+        let spot =
+            spots.iter().rev().copied().find(|spot| self.code(spot.code).author != Author::Prelude).unwrap_or(spots[0]);
         let source = SourceLoop { spot, unrolled: !repeats };
         let index = self.loops.iter().position(|known| *known == source).unwrap_or_else(|| {
             self.loops.push(source);

@@ -12,7 +12,13 @@ use crate::value::Val;
 
 impl Lifter<'_> {
     /// `owner` is the type that the method was found on. `None` if there is no fast form.
-    pub(crate) fn method(&mut self, owner: Builtin, method: Builtin, arguments: &Arguments, link: Link) -> Flow<Option<Val>> {
+    pub(crate) fn method(
+        &mut self,
+        owner: Builtin,
+        method: Builtin,
+        arguments: &Arguments,
+        link: Link,
+    ) -> Flow<Option<Val>> {
         let Some((first, rest)) = arguments.values.split_first() else { return Ok(None) };
         let receiver = self.narrow(first)?;
         let Val::Seq(kind, class, seq) = receiver else { return Ok(None) };
@@ -52,7 +58,9 @@ impl Lifter<'_> {
                 self.changed(class, false);
             }
             (Builtin::Copy, []) => return self.copy_as(kind, &receiver).map(Some),
-            (Builtin::Count, [_]) if owner == Builtin::List || owner == Builtin::Tuple => return in_prelude(self, "count_of"),
+            (Builtin::Count, [_]) if owner == Builtin::List || owner == Builtin::Tuple => {
+                return in_prelude(self, "count_of");
+            }
             (Builtin::Index, [_]) if owner == Builtin::List => return in_prelude(self, "index_of"),
             (Builtin::Remove, [_]) if owner == Builtin::List => return in_prelude(self, "remove_from"),
             _ => return Ok(None),

@@ -110,13 +110,17 @@ impl Profile {
         let lessons = if cause.in_prelude { &mut self.lessons } else { shared };
         match cause.doubt {
             _ if hoisted => drop(lessons.0.insert((cause.spot, cause.doubt, true))),
-            Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => return false,
+            Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => {
+                return false;
+            }
             Doubt::Text => self.classes.widen_text(),
             Doubt::Numbers => {
                 self.classes.separate_numbers = true;
                 self.forget_types();
             }
-            doubt => lessons.0.extend([cause.spot, Spot { pc: u32::MAX, ..cause.spot }].map(|spot| (spot, doubt, false))),
+            doubt => {
+                lessons.0.extend([cause.spot, Spot { pc: u32::MAX, ..cause.spot }].map(|spot| (spot, doubt, false)))
+            }
         }
         true
     }

@@ -40,14 +40,20 @@ impl Region {
         const SUBSTANTIAL: usize = 12;
         let cfg = Cfg::new(&self.func);
         let blocks = || cfg.order.iter().map(|&block| &self.func.blocks[block]);
-        let exits = blocks().filter_map(|data| if let End::Exit(exit) = data.end { Some(self.func.exits[exit]) } else { None });
-        let stays_in_loop = |exit: &ExitData| exit.state.is_some_and(|state| self.snapshots[self.func.states[state].snapshot as usize].in_loop);
+        let exits =
+            blocks().filter_map(|data| if let End::Exit(exit) = data.end { Some(self.func.exits[exit]) } else { None });
+        let stays_in_loop = |exit: &ExitData| {
+            exit.state.is_some_and(|state| self.snapshots[self.func.states[state].snapshot as usize].in_loop)
+        };
         let (inside, outside): (Vec<_>, Vec<_>) = exits.partition(stays_in_loop);
         let doubt = |exit: &ExitData| self.causes[exit.cause as usize].doubt;
         let has_cycle = cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|&pred| cfg.goes_back(pred, block)));
-        let is_unrolled = inside.is_empty() && !self.loops.is_empty() && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
+        let is_unrolled = inside.is_empty()
+            && !self.loops.is_empty()
+            && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
         let can_learn = inside.iter().chain(&outside).any(|exit| matches!(doubt(exit), Doubt::Host(_)));
-        (!has_cycle && !is_unrolled && !can_learn).then(|| inside.iter().chain(&outside).map(doubt).next().unwrap_or(Doubt::Returned))
+        (!has_cycle && !is_unrolled && !can_learn)
+            .then(|| inside.iter().chain(&outside).map(doubt).next().unwrap_or(Doubt::Returned))
     }
 }
 

@@ -97,13 +97,19 @@ impl Lifter<'_> {
     fn identified(&mut self, val: &Val) -> Val {
         let mut identify = |x: Value| {
             let op = self.func[x].op;
-            if op.is_floating() || matches!(op, Op::Load(..) | Op::Output(_) | Op::Patch(Math::Identify) | Op::Unary(Unary::ToFloat)) {
+            if op.is_floating()
+                || matches!(op, Op::Load(..) | Op::Output(_) | Op::Patch(Math::Identify) | Op::Unary(Unary::ToFloat))
+            {
                 return x;
             }
             let ordinary = self.binary(Binary::FEq, x, x);
             let identified = self.emit(Op::Patch(Math::Identify), &[ordinary, x, x], Ty::Float);
             if self.func.blocks[self.block].insts.contains(&x) {
-                self.state.visit(&mut |_, val| if *val == Val::Float(x) { *val = Val::Float(identified) });
+                self.state.visit(&mut |_, val| {
+                    if *val == Val::Float(x) {
+                        *val = Val::Float(identified)
+                    }
+                });
             }
             identified
         };
@@ -125,7 +131,9 @@ impl Lifter<'_> {
                 self.guard(modest, Doubt::Raises)?;
                 self.steps(start, stop, step)
             }
-            _ if val.is_opaque() => self.host_with_result(HostOp::Len, std::slice::from_ref(val), Type::Int)?.words()[0],
+            _ if val.is_opaque() => {
+                self.host_with_result(HostOp::Len, std::slice::from_ref(val), Type::Int)?.words()[0]
+            }
             _ => return unsupported("the length of this value"),
         })
     }
@@ -133,7 +141,8 @@ impl Lifter<'_> {
     /// How many of `start`, `start + step`, ... come before `stop`.
     pub(crate) fn steps(&mut self, start: Value, stop: Value, step: Value) -> Value {
         let zero = self.int(0);
-        let (upward, ahead, behind, minus) = (self.lt(zero, step), self.sub(stop, start), self.sub(start, stop), self.sub(zero, step));
+        let (upward, ahead, behind, minus) =
+            (self.lt(zero, step), self.sub(stop, start), self.sub(start, stop), self.sub(zero, step));
         let (distance, stride) = (self.select(upward, ahead, behind), self.select(upward, step, minus));
         let (distance, stride) = (self.max(distance, zero), self.with_int(Binary::Max, stride, 1));
         let rounding = self.with_int(Binary::Sub, stride, 1);
@@ -152,7 +161,9 @@ impl Lifter<'_> {
                 let words = self.load(class, seq, index);
                 Ok(Val::assemble(&element, &self.profile.classes, &mut words.into_iter()))
             }
-            Val::Tuple(ref items) if let Some(index) = self.func.constant(self.func.plain(index)) => items.get(index as usize).cloned().map_or_else(raises, Ok),
+            Val::Tuple(ref items) if let Some(index) = self.func.constant(self.func.plain(index)) => {
+                items.get(index as usize).cloned().map_or_else(raises, Ok)
+            }
             Val::Tuple(ref items) => {
                 let Some((last, rest)) = items.split_last() else { return raises() };
                 rest.iter().zip(0..).try_fold(last.clone(), |chosen, (item, position)| {
@@ -223,14 +234,21 @@ impl Lifter<'_> {
         }
         let sample = if matches!(key, Val::Slice(_)) { Sample::Itself } else { Sample::Value };
         // A `defaultdict` may gain an entry, but asking again then gives the same.
-        let item = self.host(HostOp::GetItem, &[container.clone(), key.clone()], Guess::From(container.clone(), sample), Doing::Nothing)?;
+        let item = self.host(
+            HostOp::GetItem,
+            &[container.clone(), key.clone()],
+            Guess::From(container.clone(), sample),
+            Doing::Nothing,
+        )?;
         self.side_effect();
         Ok(item)
     }
 
     pub(crate) fn store_subscript(&mut self, container: &Val, key: &Val, val: &Val) -> Flow {
         match (self.narrow(container)?, key) {
-            (Val::Seq(kind, class, seq), Val::Slice(parts)) if kind.is_mutable() => self.assign_slice(kind, class, seq, parts, val),
+            (Val::Seq(kind, class, seq), Val::Slice(parts)) if kind.is_mutable() => {
+                self.assign_slice(kind, class, seq, parts, val)
+            }
             (ref container @ Val::Seq(kind, class, seq), _) if kind.is_mutable() => {
                 let Some(index) = self.as_index(key)? else { return raises() };
                 let row = self.row(class, val)?;
@@ -240,7 +258,9 @@ impl Lifter<'_> {
                 self.changed(class, false);
                 Ok(())
             }
-            (container, _) if container.is_opaque() => self.host_statement(HostOp::SetItem, &[container, key.clone(), val.clone()]),
+            (container, _) if container.is_opaque() => {
+                self.host_statement(HostOp::SetItem, &[container, key.clone(), val.clone()])
+            }
             _ => raises(),
         }
     }

@@ -25,8 +25,15 @@ impl Lifter<'_> {
     pub(crate) fn slice(&mut self, container: &Val, parts: &[Val; 3]) -> Flow<Option<Val>> {
         let Some(Stretch { start, step, count }) = self.stretch(container, parts)? else { return Ok(None) };
         Ok(match *container {
-            Val::Seq(kind, class, seq) => Some(Val::Seq(kind, class, self.emit(Op::Seq(SeqOp::Slice, class), &[seq, start, step, count], Ty::Ref))),
-            Val::Tuple(ref items) if let [Some(start), Some(step), Some(count)] = [start, step, count].map(|it| self.func.int_constant(it)) => {
+            Val::Seq(kind, class, seq) => Some(Val::Seq(
+                kind,
+                class,
+                self.emit(Op::Seq(SeqOp::Slice, class), &[seq, start, step, count], Ty::Ref),
+            )),
+            Val::Tuple(ref items)
+                if let [Some(start), Some(step), Some(count)] =
+                    [start, step, count].map(|it| self.func.int_constant(it)) =>
+            {
                 Some(Val::tuple((0..count).map(|n| items[(start + n * step) as usize].clone())))
             }
             _ => None,
@@ -75,7 +82,8 @@ impl Lifter<'_> {
     fn in_class(&mut self, kind: SeqKind, class: Class, source: &Val) -> Flow<Option<Value>> {
         use SeqKind::*;
         Ok(match (kind, source) {
-            (List | Tuple, &Val::Seq(List | Tuple, other, seq)) | (Bytes | ByteArray, &Val::Seq(Bytes | ByteArray, other, seq)) => {
+            (List | Tuple, &Val::Seq(List | Tuple, other, seq))
+            | (Bytes | ByteArray, &Val::Seq(Bytes | ByteArray, other, seq)) => {
                 self.profile.classes.unify(class, other);
                 Some(seq)
             }
@@ -115,10 +123,18 @@ impl Lifter<'_> {
         self.changed(class, true);
     }
 
-    pub(crate) fn assign_slice(&mut self, kind: SeqKind, class: Class, seq: Value, parts: &[Val; 3], source: &Val) -> Flow {
+    pub(crate) fn assign_slice(
+        &mut self,
+        kind: SeqKind,
+        class: Class,
+        seq: Value,
+        parts: &[Val; 3],
+        source: &Val,
+    ) -> Flow {
         let source = self.narrow(source)?;
         let stretch = if self.generic { None } else { self.stretch(&Val::Seq(kind, class, seq), parts)? };
-        let (Some(Stretch { start, step, count }), Some(items)) = (stretch, self.in_class(kind, class, &source)?) else {
+        let (Some(Stretch { start, step, count }), Some(items)) = (stretch, self.in_class(kind, class, &source)?)
+        else {
             return unsupported("this assignment to a slice");
         };
         if self.func.constant(step) == Some(1) {
@@ -158,7 +174,11 @@ impl Lifter<'_> {
     pub(crate) fn delete_subscript(&mut self, container: &Val, key: &Val) -> Flow {
         let container = self.narrow(container)?;
         let Val::Seq(kind, class, seq) = container else {
-            return if container.is_opaque() { self.host_statement(HostOp::DeleteItem, &[container, key.clone()]) } else { raises() };
+            return if container.is_opaque() {
+                self.host_statement(HostOp::DeleteItem, &[container, key.clone()])
+            } else {
+                raises()
+            };
         };
         let (start, count) = match key {
             _ if !kind.is_mutable() || self.generic => return raises(),
@@ -178,11 +198,23 @@ impl Lifter<'_> {
     }
 
     /// `None` if there is no fast form.
-    pub(crate) fn sequence_operator(&mut self, op: BinaryOperator, in_place: bool, a: &Val, b: &Val) -> Flow<Option<Val>> {
+    pub(crate) fn sequence_operator(
+        &mut self,
+        op: BinaryOperator,
+        in_place: bool,
+        a: &Val,
+        b: &Val,
+    ) -> Flow<Option<Val>> {
         let changes = in_place && matches!(*a, Val::Seq(kind, ..) if kind.is_mutable());
         match (op, a, b) {
-            (BinaryOperator::Add, Val::Seq(SeqKind::List, ..), _) | (BinaryOperator::Add, _, Val::Seq(..)) if changes => {
-                if self.extend(a, b)? { Ok(Some(a.clone())) } else { unsupported("`+=` with this kind of iterable") }
+            (BinaryOperator::Add, Val::Seq(SeqKind::List, ..), _) | (BinaryOperator::Add, _, Val::Seq(..))
+                if changes =>
+            {
+                if self.extend(a, b)? {
+                    Ok(Some(a.clone()))
+                } else {
+                    unsupported("`+=` with this kind of iterable")
+                }
             }
             _ if changes => unsupported("this operator, in place on a list"),
             (BinaryOperator::Add, ..) => self.concatenate(a, b),
@@ -194,7 +226,9 @@ impl Lifter<'_> {
 
     fn concatenate(&mut self, a: &Val, b: &Val) -> Flow<Option<Val>> {
         let (kind, class, left, right) = match (a, b) {
-            _ if a.is_text() && b.is_text() => (SeqKind::Str, self.profile.classes.text(), self.text(a)?, Some(self.text(b)?)),
+            _ if a.is_text() && b.is_text() => {
+                (SeqKind::Str, self.profile.classes.text(), self.text(a)?, Some(self.text(b)?))
+            }
             (Val::Tuple(a), Val::Tuple(b)) if a.len() + b.len() <= LONGEST_TUPLE && !self.is_in_loop_that_grows() => {
                 return Ok(Some(Val::tuple(a.iter().chain(b.iter()).cloned())));
             }
@@ -202,8 +236,12 @@ impl Lifter<'_> {
                 let a = self.copy_as(SeqKind::Tuple, a)?;
                 return self.concatenate(&a, b);
             }
-            (&Val::Seq(SeqKind::Tuple, class, seq), Val::Tuple(_)) => (SeqKind::Tuple, class, seq, self.in_class(SeqKind::Tuple, class, b)?),
-            (&Val::Seq(kind, class, seq), &Val::Seq(same, ..)) if kind == same => (kind, class, seq, self.in_class(kind, class, b)?),
+            (&Val::Seq(SeqKind::Tuple, class, seq), Val::Tuple(_)) => {
+                (SeqKind::Tuple, class, seq, self.in_class(SeqKind::Tuple, class, b)?)
+            }
+            (&Val::Seq(kind, class, seq), &Val::Seq(same, ..)) if kind == same => {
+                (kind, class, seq, self.in_class(kind, class, b)?)
+            }
             _ => return Ok(None),
         };
         Ok(right.map(|right| Val::Seq(kind, class, self.emit(Op::Seq(SeqOp::Concat, class), &[left, right], Ty::Ref))))
@@ -220,7 +258,9 @@ impl Lifter<'_> {
             Val::Tuple(_) => self.copy_as(SeqKind::Tuple, sequence)?,
             _ => sequence.clone(),
         };
-        let (Val::Seq(kind, class, seq), Some(times)) = (sequence.clone(), self.as_index(times)?) else { return Ok(None) };
+        let (Val::Seq(kind, class, seq), Some(times)) = (sequence.clone(), self.as_index(times)?) else {
+            return Ok(None);
+        };
         let (len, times) = (self.length(&sequence)?, self.with_int(Binary::Max, times, 0));
         let total = self.checked(Binary::Mul, len, times, Doubt::Raises);
         let modest = self.with_int(Binary::Lt, total, LONGEST);

@@ -57,10 +57,21 @@ pub enum Object {
     /// Over a tuple, at a position that is known while lifting. A loop over it is unrolled.
     Unrolled(Val, usize),
     Cell(Val),
-    Function { code: CodeId, globals: Path, defaults: Val, closure: Val },
-    Bound { callee: Val, receiver: Val },
+    Function {
+        code: CodeId,
+        globals: Path,
+        defaults: Val,
+        closure: Val,
+    },
+    Bound {
+        callee: Val,
+        receiver: Val,
+    },
     /// `consumer` is the `FOR_ITER` that last resumed it.
-    Suspended { frame: Box<Frame>, consumer: Option<Spot> },
+    Suspended {
+        frame: Box<Frame>,
+        consumer: Option<Spot>,
+    },
     /// A generator whose frame is among the state's.
     Running,
     /// A generator that has returned.
@@ -108,7 +119,8 @@ impl State {
 
     /// Drops the objects that nothing refers to, numbers the rest in the order they are met, and gives the shape.
     pub(crate) fn canonicalise(&mut self) -> Shape {
-        let mut walk = Walk { old: std::mem::take(&mut self.objects), order: Vec::new(), shape: Vec::new(), position: 0 };
+        let mut walk =
+            Walk { old: std::mem::take(&mut self.objects), order: Vec::new(), shape: Vec::new(), position: 0 };
         for frame in &mut self.frames {
             walk.frame(frame);
         }
@@ -128,7 +140,9 @@ impl State {
 
 fn within(val: &mut Val, f: &mut dyn FnMut(&mut Val)) {
     match val {
-        Val::Tuple(items) if items.iter().any(Val::holds_virtual) => Rc::make_mut(items).iter_mut().for_each(|item| within(item, f)),
+        Val::Tuple(items) if items.iter().any(Val::holds_virtual) => {
+            Rc::make_mut(items).iter_mut().for_each(|item| within(item, f))
+        }
         _ => f(val),
     }
 }
@@ -183,7 +197,9 @@ impl Walk {
             Object::Iterator(IteratorKind::Backward, _) => (1, [2, 0]),
             Object::Iterator(IteratorKind::Enumerate, _) => (1, [3, 0]),
             Object::Iterator(IteratorKind::Zip(count), _) => (1, [4, *count]),
-            Object::Unrolled(items, position) => (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }]),
+            Object::Unrolled(items, position) => {
+                (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }])
+            }
             Object::Cell(_) => (3, [0, 0]),
             Object::Function { code, globals, .. } => (4, [code.0, globals.0]),
             Object::Bound { .. } => (5, [0, 0]),

@@ -176,7 +176,9 @@ impl Classes {
             }
         }
         let joined = if all.len() > 1 { Type::Union(all) } else { all.pop().unwrap_or_default() };
-        let too_large = joined.alternatives().len() > MOST_ALTERNATIVES || joined.words().len() > MOST_WORDS || joined.depth() > DEEPEST;
+        let too_large = joined.alternatives().len() > MOST_ALTERNATIVES
+            || joined.words().len() > MOST_WORDS
+            || joined.depth() > DEEPEST;
         if too_large && joined != *a { Type::Any } else { joined }
     }
 

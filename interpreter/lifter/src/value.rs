@@ -20,7 +20,10 @@ pub enum Val {
     Int(Value),
     Word(Value),
     Float(Value),
-    Number { is_int: Value, value: Value },
+    Number {
+        is_int: Value,
+        value: Value,
+    },
     Complex(Value, Value),
     Char(Value),
     Range([Value; 3]),

@@ -12,7 +12,10 @@ use crate::value::Val;
 
 impl Lifter<'_> {
     pub(crate) fn load_locals(&mut self, indexes: &[usize]) -> Flow {
-        let values = indexes.iter().map(|&index| self.bound(&self.state.top().locals[index].clone())).collect::<Flow<Vec<_>>>()?;
+        let values = indexes
+            .iter()
+            .map(|&index| self.bound(&self.state.top().locals[index].clone()))
+            .collect::<Flow<Vec<_>>>()?;
         self.replace(0, values)
     }
 
@@ -50,7 +53,11 @@ impl Lifter<'_> {
     /// A variable's value, behind a guard that it has one.
     pub(crate) fn bound(&mut self, val: &Val) -> Flow<Val> {
         let is_unbound = |this: &mut Self, val: &Val| match *val {
-            Val::Entry(path) => this.glance(path) == Look::Unbound && this.input_type(path) == Type::Unbound && this.unbox(path) == Val::Unbound,
+            Val::Entry(path) => {
+                this.glance(path) == Look::Unbound
+                    && this.input_type(path) == Type::Unbound
+                    && this.unbox(path) == Val::Unbound
+            }
             _ => *val == Val::Unbound,
         };
         let val = match *val {
@@ -79,7 +86,8 @@ impl Lifter<'_> {
     }
 
     fn may_be_unbound(&mut self, path: Path) -> bool {
-        let unbound = self.glance(path) == Look::Unbound || self.profile.inputs.get(&path).is_some_and(|ty| ty.alternatives().contains(&Type::Unbound));
+        let unbound = self.glance(path) == Look::Unbound
+            || self.profile.inputs.get(&path).is_some_and(|ty| ty.alternatives().contains(&Type::Unbound));
         if !unbound {
             self.require_bound(path);
         }
@@ -95,7 +103,9 @@ impl Lifter<'_> {
 
     pub(crate) fn copy_free_variables(&mut self, count: usize) -> Flow {
         let cells: Vec<_> = match self.state.top().function {
-            Val::Entry(function) => (0..count as u32).map(|index| Val::Entry(self.path(Step::Closure(function, index)))).collect(),
+            Val::Entry(function) => {
+                (0..count as u32).map(|index| Val::Entry(self.path(Step::Closure(function, index)))).collect()
+            }
             Val::Virtual(id) => match &self.state.objects[id] {
                 Object::Function { closure: Val::Tuple(cells), .. } => cells.to_vec(),
                 _ => return unsupported("this closure"),
@@ -169,7 +179,11 @@ impl Lifter<'_> {
 
     fn names(&mut self) -> Flow<Path> {
         let names = self.path(Step::Names);
-        if self.look(names) == Look::Dict { Ok(self.canonical(names)) } else { unsupported("a namespace that is no plain dict") }
+        if self.look(names) == Look::Dict {
+            Ok(self.canonical(names))
+        } else {
+            unsupported("a namespace that is no plain dict")
+        }
     }
 
     fn look_up(&mut self, name: Name, scopes: &[Path]) -> Flow<Val> {

@@ -46,7 +46,9 @@ pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
         let (tiers, inner) = (Arc::downgrade(tiers), vm.builtins.get_attr(name, vm)?);
         patch::function(vm, &vm.builtins, name, move |_: Stock, args: FuncArgs, vm: &VirtualMachine| {
             match (&args.args[..], tiers.upgrade()) {
-                ([only], Some(tiers)) if args.kwargs.is_empty() && only.downcastable::<PyGenerator>() => consume(&tiers, &inner, version, only, vm),
+                ([only], Some(tiers)) if args.kwargs.is_empty() && only.downcastable::<PyGenerator>() => {
+                    consume(&tiers, &inner, version, only, vm)
+                }
                 _ => inner.call(args, vm),
             }
         })?;
@@ -54,7 +56,13 @@ pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
     Ok(())
 }
 
-fn consume(tiers: &Tiers, builtin: &PyObjectRef, version: &str, generator: &PyObjectRef, vm: &VirtualMachine) -> PyResult {
+fn consume(
+    tiers: &Tiers,
+    builtin: &PyObjectRef,
+    version: &str,
+    generator: &PyObjectRef,
+    vm: &VirtualMachine,
+) -> PyResult {
     let code = generator.downcast_ref::<PyGenerator>().expect("checked").as_coro().code();
     let (client, wanted) = match tiers.advise(&code, vm) {
         Advice::Drain => return builtin.call((generator.clone(),), vm),
@@ -63,7 +71,8 @@ fn consume(tiers: &Tiers, builtin: &PyObjectRef, version: &str, generator: &PyOb
     };
     // Adding or comparing these cannot fail, so putting it off changes nothing.
     let is_plain = |item: &PyObjectRef| {
-        item.class().is(vm.ctx.types.float_type) || item.class().is(vm.ctx.types.bool_type)
+        item.class().is(vm.ctx.types.float_type)
+            || item.class().is(vm.ctx.types.bool_type)
             || item.downcast_ref_if_exact::<PyInt>(vm).is_some_and(|int| int.as_bigint().bits() < 512)
     };
     let mut seen = Vec::new();
@@ -73,7 +82,8 @@ fn consume(tiers: &Tiers, builtin: &PyObjectRef, version: &str, generator: &PyOb
             PyIterReturn::StopIteration(_) => return builtin.call((vm.ctx.new_list(seen),), vm),
         }
     }
-    let function = |name| tiers.prelude.get(name, vm).ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"));
+    let function =
+        |name| tiers.prelude.get(name, vm).ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"));
     if seen.len() < wanted {
         let items = function("chained")?.call((vm.ctx.new_list(seen), generator.clone()), vm)?;
         return builtin.call((items,), vm).map_err(prelude::unlisted);

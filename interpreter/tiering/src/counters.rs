@@ -67,7 +67,15 @@ struct Counter {
 impl Counters {
     pub fn new(engine: Engine, settings: &Settings, attention: &'static pyp_backends::Attention) -> Self {
         let journal = Journal::new(settings);
-        Self { engine, journal, forced: settings.forced, codes: FxHashMap::default(), prune_at: 512, timer: Timer::new(attention), attention }
+        Self {
+            engine,
+            journal,
+            forced: settings.forced,
+            codes: FxHashMap::default(),
+            prune_at: 512,
+            timer: Timer::new(attention),
+            attention,
+        }
     }
 
     /// The frame is about to run the instruction at `pc`.
@@ -80,7 +88,12 @@ impl Counters {
         };
         let counter = self.codes.entry(id).or_default();
         counter.heat = counter.heat.saturating_add((event == Event::BackEdge).into());
-        if event == Event::BackEdge && counter.heat < HOT && counter.invited.is_none() && !self.forced && consumers::client().is_none() {
+        if event == Event::BackEdge
+            && counter.heat < HOT
+            && counter.invited.is_none()
+            && !self.forced
+            && consumers::client().is_none()
+        {
             return Interest::Keep;
         }
 
@@ -93,11 +106,15 @@ impl Counters {
             Event::FirstItem => forced && client.is_none(),
             Event::Start if client.is_some() => object.obj_name.as_bytes() == b"consume",
             Event::Start => {
-                let has_compiled_loop = self.codes[&id].sites.values().any(|site| site.is_compiled() && site.given_up.is_none());
-                (forced && !code.loops.is_empty() || has_compiled_loop) && code.flags.contains(CodeFlags::OPTIMIZED) && !code.is_generator()
+                let has_compiled_loop =
+                    self.codes[&id].sites.values().any(|site| site.is_compiled() && site.given_up.is_none());
+                (forced && !code.loops.is_empty() || has_compiled_loop)
+                    && code.flags.contains(CodeFlags::OPTIMIZED)
+                    && !code.is_generator()
             }
         };
-        let keep = if event == Event::BackEdge || code.author == Author::Prelude { Interest::Keep } else { Interest::Drop };
+        let keep =
+            if event == Event::BackEdge || code.author == Author::Prelude { Interest::Keep } else { Interest::Drop };
         if !is_hot {
             return keep;
         }
@@ -127,7 +144,8 @@ impl Counters {
     }
 
     fn is_hot(&mut self, spot: Spot, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
-        let (code, counter) = (self.engine.world.decoded(spot.code, vm), self.codes.get_mut(&spot.code).expect("counted"));
+        let (code, counter) =
+            (self.engine.world.decoded(spot.code, vm), self.codes.get_mut(&spot.code).expect("counted"));
         if counter.sites.contains_key(&(spot.pc, None)) {
             return true;
         }
@@ -136,7 +154,8 @@ impl Counters {
             counter.heat = counter.heat.max(hot);
         }
         let is_open = |header: &u32| counter.sites.get(&(*header, None)).is_none_or(|site| site.given_up.is_none());
-        let is_inner = code.loops_around(spot.pc).map(|range| range.start()).any(|header| *header != spot.pc && is_open(header));
+        let is_inner =
+            code.loops_around(spot.pc).map(|range| range.start()).any(|header| *header != spot.pc && is_open(header));
         match counter.heat {
             heat if heat < hot => false,
             heat if heat >= hot * INNER_FACTOR => true,
@@ -170,7 +189,10 @@ impl Counters {
             return false;
         }
         let was_compiled = site.is_compiled();
-        if !was_compiled && (self.engine.world.prelude.load(vm).is_none() || frame.check().map_err(|it| self.journal.bug(&it)).is_err()) {
+        if !was_compiled
+            && (self.engine.world.prelude.load(vm).is_none()
+                || frame.check().map_err(|it| self.journal.bug(&it)).is_err())
+        {
             return true;
         }
         let deferral = signals::Deferral::new();
@@ -181,8 +203,16 @@ impl Counters {
         }
         let solo = self.timer.stop_others(vm);
         let alone = solo.is_none();
-        let before_running = &mut |overhead| if !alone { self.timer.start_slice(overhead) };
-        let visit = site.enter(spot, frame, &mut Tools { engine: &mut self.engine, journal: &mut self.journal, alone, before_running, vm });
+        let before_running = &mut |overhead| {
+            if !alone {
+                self.timer.start_slice(overhead)
+            }
+        };
+        let visit = site.enter(
+            spot,
+            frame,
+            &mut Tools { engine: &mut self.engine, journal: &mut self.journal, alone, before_running, vm },
+        );
         drop((solo, deferral));
 
         if let Some(reason) = &site.given_up {
@@ -206,7 +236,11 @@ impl Counters {
         true
     }
 
-    pub fn advise(&mut self, generator: &rustpython_vm::Py<rustpython_vm::builtins::PyCode>, vm: &VirtualMachine) -> Advice {
+    pub fn advise(
+        &mut self,
+        generator: &rustpython_vm::Py<rustpython_vm::builtins::PyCode>,
+        vm: &VirtualMachine,
+    ) -> Advice {
         let id = self.engine.world.id(generator);
         let (counter, code) = (self.codes.entry(id).or_default(), self.engine.world.decoded(id, vm));
         match code.author {
@@ -218,6 +252,9 @@ impl Counters {
     }
 
     pub fn record_all(&mut self) {
-        self.codes.values_mut().flat_map(|counter| counter.sites.values_mut()).for_each(|site| site.record(&mut self.journal));
+        self.codes
+            .values_mut()
+            .flat_map(|counter| counter.sites.values_mut())
+            .for_each(|site| site.record(&mut self.journal));
     }
 }

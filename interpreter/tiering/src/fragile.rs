@@ -10,7 +10,11 @@ use rustpython_vm::{PyObject, PyObjectRef};
 const PARTS: usize = 64;
 
 pub fn is_fragile_itself(object: &PyObject) -> bool {
-    let watched = || object.weak_count().is_some_and(|count| count > 0) && !object.downcastable::<PyType>() && !object.downcastable::<PyModule>();
+    let watched = || {
+        object.weak_count().is_some_and(|count| count > 0)
+            && !object.downcastable::<PyType>()
+            && !object.downcastable::<PyModule>()
+    };
     object.class().slots.del.load().is_some() || watched()
 }
 
@@ -41,7 +45,9 @@ fn parts(object: &PyObject) -> Vec<PyObjectRef> {
         let entries = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
         entries.take(PARTS / 4).map(|(_, _, value)| value).collect()
     } else if object.class().slots.as_sequence.length.load().is_some() && !object.has_instance_dict() {
-        object.downcast_ref::<rustpython_vm::builtins::PyTuple>().map_or_else(Vec::new, |tuple| tuple.as_slice().iter().take(PARTS / 4).cloned().collect())
+        object
+            .downcast_ref::<rustpython_vm::builtins::PyTuple>()
+            .map_or_else(Vec::new, |tuple| tuple.as_slice().iter().take(PARTS / 4).cloned().collect())
     } else if object.is_gc_tracked() && !object.downcastable::<PyType>() {
         object.gc_get_referents()
     } else {

@@ -25,7 +25,8 @@ impl<'b> Session<'b> {
     pub fn give_with(&mut self, val: &Val, words: &[u64], virtuals: Virtuals<'_, 'b>) -> Option<PyObjectRef> {
         let (vm, word) = (self.vm, |value: Value| words[value.as_u32() as usize]);
         // A boolean is the low byte of its word.
-        let (int, float, truth) = (|value| word(value).cast_signed(), |value| f64::from_bits(word(value)), |value| word(value) & 1 == 1);
+        let (int, float, truth) =
+            (|value| word(value).cast_signed(), |value| f64::from_bits(word(value)), |value| word(value) & 1 == 1);
         Some(match *val {
             Val::Unbound => return None,
             Val::None => vm.ctx.none(),
@@ -35,7 +36,8 @@ impl<'b> Session<'b> {
             Val::Number { is_int, value } if truth(is_int) => vm.ctx.new_int(float(value) as i64).into(),
             Val::Float(value) | Val::Number { value, .. } => self.float(float(value)),
             Val::Complex(real, imaginary) => {
-                let [real, imaginary] = [real, imaginary].map(float).map(|part| if part.is_nan() { nan::ordinary(part) } else { part });
+                let [real, imaginary] =
+                    [real, imaginary].map(float).map(|part| if part.is_nan() { nan::ordinary(part) } else { part });
                 vm.ctx.new_complex(Complex64::new(real, imaginary)).into()
             }
             Val::Char(code) => match u8::try_from(word(code)) {
@@ -47,7 +49,9 @@ impl<'b> Session<'b> {
             Val::Object(value, _) => return origin(seq(word(value))).map(ToOwned::to_owned),
             Val::Entry(path) => return self.found.get(path).map(ToOwned::to_owned),
             Val::Union(tag, ref all) => return self.give_with(&all[word(tag) as usize], words, virtuals),
-            Val::Tuple(ref items) => vm.ctx.new_tuple(items.iter().filter_map(|item| self.give_with(item, words, virtuals)).collect()).into(),
+            Val::Tuple(ref items) => {
+                vm.ctx.new_tuple(items.iter().filter_map(|item| self.give_with(item, words, virtuals)).collect()).into()
+            }
             Val::Big(..) => vm.ctx.new_bigint(&big(val, words)).into(),
             Val::Slice(ref parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.give_with(part, words, virtuals));
@@ -81,8 +85,12 @@ impl<'b> Session<'b> {
         let object = origin(seq).map(ToOwned::to_owned).unwrap_or_else(|| {
             let object: PyObjectRef = match kind {
                 SeqKind::List => vm.ctx.new_list(Vec::new()).into(),
-                SeqKind::Tuple => vm.ctx.new_tuple((0..seq.len()).map(|index| self.element(seq, class, index)).collect()).into(),
-                SeqKind::Str if self.classes.text_is_ascii() => vm.ctx.new_str(String::from_utf8_lossy(seq.column(0)).into_owned()).into(),
+                SeqKind::Tuple => {
+                    vm.ctx.new_tuple((0..seq.len()).map(|index| self.element(seq, class, index)).collect()).into()
+                }
+                SeqKind::Str if self.classes.text_is_ascii() => {
+                    vm.ctx.new_str(String::from_utf8_lossy(seq.column(0)).into_owned()).into()
+                }
                 SeqKind::Str => vm.ctx.new_str(text((0..seq.len()).map(|index| seq.get(0, index)))).into(),
                 SeqKind::Bytes => vm.ctx.new_bytes(seq.column(0).to_vec()).into(),
                 SeqKind::ByteArray => vm.ctx.new_bytearray(Vec::new()).into(),
@@ -127,9 +135,16 @@ impl<'b> Session<'b> {
         let twins = &mut self.twins;
         self.released.retain(|object| !twins.contains_key(&object.get_id()));
         let mut ours: FxHashMap<usize, usize> = FxHashMap::default();
-        self.found.objects().filter(|object| twins.contains_key(&object.get_id())).for_each(|object| *ours.entry(object.get_id()).or_default() += 1);
-        let is_held = |twin: &Twin| origin(seq(twin.seq)).is_some_and(|it| it.strong_count() > 1 + ours.get(&it.get_id()).unwrap_or(&0));
-        let holds_sequences = |twin: &Twin| twin.kind == SeqKind::List && self.classes.get(twin.class).element.any(&|it| matches!(it, Type::Seq(..)));
+        self.found
+            .objects()
+            .filter(|object| twins.contains_key(&object.get_id()))
+            .for_each(|object| *ours.entry(object.get_id()).or_default() += 1);
+        let is_held = |twin: &Twin| {
+            origin(seq(twin.seq)).is_some_and(|it| it.strong_count() > 1 + ours.get(&it.get_id()).unwrap_or(&0))
+        };
+        let holds_sequences = |twin: &Twin| {
+            twin.kind == SeqKind::List && self.classes.get(twin.class).element.any(&|it| matches!(it, Type::Seq(..)))
+        };
         let mut dead: Vec<_> = twins.values().filter(|twin| holds_sequences(twin) && !is_held(twin)).copied().collect();
         while let Some(twin) = dead.pop() {
             let list = origin(seq(twin.seq)).and_then(|it| it.downcast_ref::<PyList>()).expect("a list");
@@ -171,7 +186,9 @@ impl<'b> Session<'b> {
                 *bytearray.borrow_buf_mut() = bytes;
             } else {
                 let everything = PySlice { start: None, stop: vm.ctx.none(), step: None }.into_ref(&vm.ctx);
-                let written = object.del_item(everything.as_object(), vm).and_then(|()| vm.call_method(object, "frombytes", (vm.ctx.new_bytes(bytes),)));
+                let written = object
+                    .del_item(everything.as_object(), vm)
+                    .and_then(|()| vm.call_method(object, "frombytes", (vm.ctx.new_bytes(bytes),)));
                 written.expect("a buffer that may be resized has no views");
             }
         }
@@ -187,7 +204,8 @@ impl<'b> Session<'b> {
             Val::Float(_) => {
                 for (item, &bits) in items.iter_mut().zip(seq.words()) {
                     let value = f64::from_bits(bits);
-                    let same = item.downcast_ref_if_exact::<PyFloat>(vm).is_some_and(|old| old.to_f64().to_bits() == bits);
+                    let same =
+                        item.downcast_ref_if_exact::<PyFloat>(vm).is_some_and(|old| old.to_f64().to_bits() == bits);
                     if value.is_nan() || !same && !pyp_layout::reuse_float(item, value, vm) {
                         *item = self.float(value);
                     }
@@ -196,7 +214,9 @@ impl<'b> Session<'b> {
             }
             Val::Int(_) => {
                 for (item, value) in items.iter_mut().zip(seq.words().iter().map(|word| word.cast_signed())) {
-                    let same = item.downcast_ref_if_exact::<PyInt>(vm).is_some_and(|old| i64::try_from(old.as_bigint()) == Ok(value));
+                    let same = item
+                        .downcast_ref_if_exact::<PyInt>(vm)
+                        .is_some_and(|old| i64::try_from(old.as_bigint()) == Ok(value));
                     if !same && !pyp_layout::reuse_int(item, value, vm) {
                         *item = vm.ctx.new_int(value).into();
                     }

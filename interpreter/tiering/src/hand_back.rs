@@ -29,7 +29,12 @@ pub struct HandBack<'a> {
 impl HandBack<'_> {
     /// What the frames and dicts held before is added to the session's released references.
     pub fn run(&self, session: &mut Session<'_>, root: Frame<'_>, unfinished: Option<Unfinished>) {
-        let mut maker = Maker { state: self.state, words: self.words, made: vec![None; self.state.objects.len()], unfilled: Vec::new() };
+        let mut maker = Maker {
+            state: self.state,
+            words: self.words,
+            made: vec![None; self.state.objects.len()],
+            unfilled: Vec::new(),
+        };
         for (_, val) in &self.state.adopted {
             maker.give(session, val);
         }
@@ -56,14 +61,16 @@ impl HandBack<'_> {
             let function = maker.give(session, &frame.function).expect("a frame has a function");
             let stack = &mut frames[depth - 1].stack;
             let index = stack.len() - operand;
-            stack[index] = Some(Resumer::object(Job::Continue(function, waiting, self.state.frames[depth - 1].code), session.vm));
+            stack[index] =
+                Some(Resumer::object(Job::Continue(function, waiting, self.state.frames[depth - 1].code), session.vm));
         }
         maker.fill(session);
 
         frames.pop().expect("the root").install(root, &mut session.released);
         if skip_locals {
             // These would die with the frame in a moment, and then need not be written back.
-            let twins = (0..self.state.frames[0].locals.len()).filter(|&index| root.local(index).is_some_and(|local| session.is_twin(local)));
+            let twins = (0..self.state.frames[0].locals.len())
+                .filter(|&index| root.local(index).is_some_and(|local| session.is_twin(local)));
             twins.for_each(|index| drop(root.set_local(index, None)));
         }
         for (path, value) in places {
@@ -74,7 +81,9 @@ impl HandBack<'_> {
     fn assign(&self, session: &mut Session<'_>, place: Path, value: Option<PyObjectRef>) {
         let (vm, found) = (session.vm, session.found);
         match (self.paths.step(place), value) {
-            (Step::Contents(cell), value) => drop(pyp_layout::set_cell_contents(found.get(cell).expect("a cell"), value, vm)),
+            (Step::Contents(cell), value) => {
+                drop(pyp_layout::set_cell_contents(found.get(cell).expect("a cell"), value, vm))
+            }
             (Step::Item(dict, name), Some(value)) => {
                 let dict = found.get(dict).and_then(|dict| dict.downcast_ref::<PyDict>()).expect("a dict");
                 dict.set_item(interned(name), value, vm).expect("a string is hashable");
@@ -122,7 +131,11 @@ impl Maker<'_> {
 
     fn contents(&mut self, session: &mut Session<'_>, frame: &pyp_lifter::Frame, skip_locals: bool) -> Contents {
         let mut all = |values: &[Val]| values.iter().map(|val| self.give(session, val)).collect();
-        Contents { pc: frame.pc, locals: if skip_locals { Vec::new() } else { all(&frame.locals) }, stack: all(&frame.stack) }
+        Contents {
+            pc: frame.pc,
+            locals: if skip_locals { Vec::new() } else { all(&frame.locals) },
+            stack: all(&frame.stack),
+        }
     }
 
     fn object(&mut self, session: &mut Session<'_>, id: usize) -> PyObjectRef {
@@ -131,7 +144,9 @@ impl Maker<'_> {
         }
         let adopted = self.state.adopted.iter().find(|(_, val)| *val == Val::Virtual(id));
         let original = adopted.and_then(|&(path, _)| session.found.get(path)).map(ToOwned::to_owned);
-        let object = original.map_or_else(|| self.create(session, id), Ok).expect("built-in objects can be made from their own parts");
+        let object = original
+            .map_or_else(|| self.create(session, id), Ok)
+            .expect("built-in objects can be made from their own parts");
         self.made[id] = Some(object.clone());
         self.unfilled.push(id);
         object
@@ -160,9 +175,14 @@ impl Maker<'_> {
             }
             Object::Cell(_) => types.cell_type.as_object().call((), vm),
             Object::Function { code, globals, defaults, closure } => {
-                let code: PyObjectRef = session.world.object(*code).expect("a constant of code in use").to_owned().into();
-                let keywords = [("argdefs", defaults), ("closure", closure)].map(|(name, val)| (name.to_owned(), give(session, val)));
-                let arguments = FuncArgs::new(vec![code, session.found.get(*globals).expect("a dict").to_owned()], KwArgs::from_iter(keywords));
+                let code: PyObjectRef =
+                    session.world.object(*code).expect("a constant of code in use").to_owned().into();
+                let keywords = [("argdefs", defaults), ("closure", closure)]
+                    .map(|(name, val)| (name.to_owned(), give(session, val)));
+                let arguments = FuncArgs::new(
+                    vec![code, session.found.get(*globals).expect("a dict").to_owned()],
+                    KwArgs::from_iter(keywords),
+                );
                 types.function_type.as_object().call(arguments, vm)
             }
             Object::Bound { callee, receiver } => {
@@ -172,7 +192,11 @@ impl Maker<'_> {
             Object::Suspended { frame, .. } => resume::call_blank(&give(session, &frame.function), vm),
             Object::Finished(function) => resume::call_blank(&give(session, function), vm),
             Object::Running => {
-                let frame = state.frames.iter().find(|frame| frame.link == Link::Generator(id)).expect("a running generator has a frame");
+                let frame = state
+                    .frames
+                    .iter()
+                    .find(|frame| frame.link == Link::Generator(id))
+                    .expect("a running generator has a frame");
                 resume::call_blank(&give(session, &frame.function), vm)
             }
         }
@@ -186,8 +210,14 @@ impl Maker<'_> {
             let next = match &state.objects[id] {
                 Object::Unrolled(_, position) => *position as i64,
                 Object::Iterator(IteratorKind::Range, parts) => number(&parts[0]),
-                Object::Iterator(IteratorKind::Forward | IteratorKind::Backward, parts) => Some(number(&parts[1])).filter(|&it| it != ENDED).unwrap_or(-1),
-                Object::Iterator(IteratorKind::Enumerate, parts) if state.adopted.iter().any(|(_, val)| *val == Val::Virtual(id)) => number(&parts[1]),
+                Object::Iterator(IteratorKind::Forward | IteratorKind::Backward, parts) => {
+                    Some(number(&parts[1])).filter(|&it| it != ENDED).unwrap_or(-1)
+                }
+                Object::Iterator(IteratorKind::Enumerate, parts)
+                    if state.adopted.iter().any(|(_, val)| *val == Val::Virtual(id)) =>
+                {
+                    number(&parts[1])
+                }
                 Object::Cell(contents) => {
                     pyp_layout::set_cell_contents(&object, self.give(session, contents), vm);
                     continue;

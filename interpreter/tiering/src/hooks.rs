@@ -24,7 +24,8 @@ const BRANCH_LEFT: usize = 8;
 
 pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
     watch(tiers, true, vm);
-    let monitoring = vm.sys_module.get_attr("monitoring", vm)?.downcast().map_err(|_| vm.new_type_error("no module"))?;
+    let monitoring =
+        vm.sys_module.get_attr("monitoring", vm)?.downcast().map_err(|_| vm.new_type_error("no module"))?;
     // Silencing an instruction would hide its events from other tools too.
     for (name, claims) in [("use_tool_id", true), ("free_tool_id", false)] {
         let tiers = Arc::downgrade(tiers);
@@ -64,18 +65,29 @@ fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRe
     let function = move |args: FuncArgs, vm: &VirtualMachine| {
         // SAFETY: the VM's frame is paused while it reports an event, and reloads its position afterwards.
         let (Some(tiers), Some(frame)) = (tiers.upgrade(), unsafe { Frame::current() }) else { return };
-        let offset = |index: usize| args.args.get(index).and_then(|it| u32::try_from(it.downcast_ref::<PyInt>()?.as_bigint()).ok()).map(|it| it / 2);
+        let offset = |index: usize| {
+            args.args
+                .get(index)
+                .and_then(|it| u32::try_from(it.downcast_ref::<PyInt>()?.as_bigint()).ok())
+                .map(|it| it / 2)
+        };
         let instructions = &frame.public().code().instructions;
         let source = if event == Event::BackEdge { offset(1).unwrap_or(0) } else { frame.position() - 1 };
         let pc = offset(2).unwrap_or(frame.position());
-        let is_of_a_loop = matches!(instructions.read_op(source as usize).deoptimize().as_opcode(), Opcode::JumpBackward | Opcode::ForIter | Opcode::Resume);
+        let is_of_a_loop = matches!(
+            instructions.read_op(source as usize).deoptimize().as_opcode(),
+            Opcode::JumpBackward | Opcode::ForIter | Opcode::Resume
+        );
         if event == Event::Start && resume::started(frame) {
             return;
         }
         let interest = if is_of_a_loop { tiers.event(event, frame, pc, vm) } else { Interest::Drop };
         if interest == Interest::Drop && !(event == Event::Start && Waiting::any()) {
             // SAFETY: this is the plain form of the instruction that is there.
-            unsafe { instructions.replace_op(source as usize, pyp_stdlib_shims::plain_form(instructions.read_op(source as usize))) };
+            unsafe {
+                instructions
+                    .replace_op(source as usize, pyp_stdlib_shims::plain_form(instructions.read_op(source as usize)))
+            };
         }
     };
     vm.new_function("pyp", function).into()

@@ -8,7 +8,9 @@ use pyp_backends::{Heap, Host, Seq};
 use pyp_layout::Twister;
 use pyp_lifter::{Effect, HostOp, HostSite, Val};
 use rustc_hash::FxHashSet;
-use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyList, PyModule, PySet, PyStr, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::builtins::{
+    PyBaseExceptionRef, PyDict, PyList, PyModule, PySet, PyStr, PyStrInterned, PyTuple, PyType,
+};
 use rustpython_vm::bytecode::{BinaryOperator, ConvertValueOparg};
 use rustpython_vm::common::wtf8::Wtf8Buf;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
@@ -58,14 +60,21 @@ impl Host for Server<'_, '_> {
             return drawn.is_none().into();
         }
         self.changing = site.changes.then(|| words[0]);
-        let operands: Option<SmallVec<[_; 6]>> = site.operands.iter().map(|val| self.session.give(val, words)).collect();
+        let operands: Option<SmallVec<[_; 6]>> =
+            site.operands.iter().map(|val| self.session.give(val, words)).collect();
         let outcome = operands.ok_or(Trouble::Declined).and_then(|operands| self.operate(site, &operands, heap));
         self.session.exposed.clear();
         let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
         let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
         self.trouble = match outcome {
-            Ok(object) => taker.take(object.as_deref(), &site.result, hold, &mut result).is_none().then_some(Trouble::Unexpected(object)),
-            Err(Trouble::Raised(error)) if site.completion.is_none() || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) => {
+            Ok(object) => taker
+                .take(object.as_deref(), &site.result, hold, &mut result)
+                .is_none()
+                .then_some(Trouble::Unexpected(object)),
+            Err(Trouble::Raised(error))
+                if site.completion.is_none()
+                    || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) =>
+            {
                 Some(Trouble::Declined)
             }
             Err(trouble) => Some(trouble),
@@ -77,9 +86,17 @@ impl Host for Server<'_, '_> {
     }
 
     fn roots(&mut self, roots: &mut Vec<u64>) {
-        let held_elsewhere = |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
+        let held_elsewhere =
+            |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
         roots.extend(&self.inputs);
-        roots.extend(self.session.twins.values().filter(|twin| twin.kind.is_mutable()).map(|twin| twin.seq).filter(held_elsewhere));
+        roots.extend(
+            self.session
+                .twins
+                .values()
+                .filter(|twin| twin.kind.is_mutable())
+                .map(|twin| twin.seq)
+                .filter(held_elsewhere),
+        );
     }
 
     fn release(&mut self, seq: &Seq) {
@@ -93,7 +110,9 @@ impl Host for Server<'_, '_> {
 impl Server<'_, '_> {
     /// Makes no objects, since that would cost ten times the drawing.
     fn draw(&mut self, site: &HostSite, words: &[u64]) -> Option<u64> {
-        let word = |val: &Val| if let Val::Int(word) | Val::Object(word, _) = val { Some(words[word.as_u32() as usize]) } else { None };
+        let word = |val: &Val| {
+            if let Val::Int(word) | Val::Object(word, _) = val { Some(words[word.as_u32() as usize]) } else { None }
+        };
         let generator = match &site.operands[0] {
             Val::Entry(path) => self.session.found.get(*path)?,
             handle => origin(crate::session::seq(word(handle)?))?,
@@ -115,10 +134,17 @@ impl Server<'_, '_> {
             (HostOp::Convert, [object]) => Ok(object.clone()),
             (HostOp::Is, [a, b]) => Ok(vm.new_pyobj(a.is(b))),
             (HostOp::Type, [object]) => Ok(object.class().to_owned().into()),
-            (HostOp::Truth, [object]) => self.may_look_in(object).map(|()| object.try_to_bool(vm).map(|it| vm.new_pyobj(it)))?,
-            (HostOp::Len, [object]) => self.may_look_in(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?,
+            (HostOp::Truth, [object]) => {
+                self.may_look_in(object).map(|()| object.try_to_bool(vm).map(|it| vm.new_pyobj(it)))?
+            }
+            (HostOp::Len, [object]) => {
+                self.may_look_in(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?
+            }
             (HostOp::GetAttribute(name), [object]) => {
-                require(!object.downcastable::<PyModule>() || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())))?;
+                require(
+                    !object.downcastable::<PyModule>()
+                        || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
+                )?;
                 return attribute(object, interned(name), vm).map(Some).ok_or(Trouble::Declined);
             }
             (HostOp::SetAttribute(name), [object, value]) => {
@@ -126,14 +152,27 @@ impl Server<'_, '_> {
                 self.may_displace(object.generic_getattr_opt(interned(name), None, vm).ok().flatten())?;
                 object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
             }
-            (HostOp::Lacks(name), [object]) => require(object.dict().is_none_or(|dict| !dict.contains_key(interned(name), vm))).map(|()| Ok(vm.ctx.none()))?,
-            (HostOp::Call, [callee, arguments @ .., names]) => return self.call(callee, arguments, names, heap).map(Some),
+            (HostOp::Lacks(name), [object]) => {
+                require(object.dict().is_none_or(|dict| !dict.contains_key(interned(name), vm)))
+                    .map(|()| Ok(vm.ctx.none()))?
+            }
+            (HostOp::Call, [callee, arguments @ .., names]) => {
+                return self.call(callee, arguments, names, heap).map(Some);
+            }
             (HostOp::Next, [iterator]) => {
                 require(self.is_harmless_iterator(iterator))?;
                 let next = PyIter::new(&**iterator).next(vm).map_err(Trouble::Raised)?;
                 return Ok(if let PyIterReturn::Return(item) = next { Some(item) } else { None });
             }
-            (HostOp::GetItem | HostOp::SetItem | HostOp::DeleteItem | HostOp::Contains | HostOp::Iter | HostOp::Unpack(_), _)
+            (
+                HostOp::GetItem
+                | HostOp::SetItem
+                | HostOp::DeleteItem
+                | HostOp::Contains
+                | HostOp::Iter
+                | HostOp::Unpack(_),
+                _,
+            )
             | (HostOp::Append | HostOp::SetAdd | HostOp::BuildDict, _) => self.on_container(site.op, operands)?,
             (HostOp::Binary(op), [a, b]) if site.completion.is_some() && !is_leaf(a, vm) => {
                 self.may_change(a)?;
@@ -170,7 +209,9 @@ impl Server<'_, '_> {
         if !matches!(op, HostOp::Append) {
             operands.get(1).map_or(Ok(()), |key| self.may_read(key))?;
         }
-        let is_hashed = container.downcastable::<PyDict>() || container.downcastable::<PySet>() || container.class().is(vm.ctx.types.frozenset_type);
+        let is_hashed = container.downcastable::<PyDict>()
+            || container.downcastable::<PySet>()
+            || container.class().is(vm.ctx.types.frozenset_type);
         Ok(match (op, &operands[1..]) {
             (HostOp::GetItem, [key]) => container.get_item(&**key, vm),
             (HostOp::Contains, [item]) => {
@@ -179,7 +220,9 @@ impl Server<'_, '_> {
                 }
                 vm._contains(container, item).map(|found| vm.new_pyobj(found))
             }
-            (HostOp::Iter, []) => require(!self.session.is_twin(container)).map(|()| container.get_iter(vm).map(Into::into))?,
+            (HostOp::Iter, []) => {
+                require(!self.session.is_twin(container)).map(|()| container.get_iter(vm).map(Into::into))?
+            }
             (HostOp::Unpack(count), []) => {
                 require(container.length(vm).is_ok_and(|len| len == count as usize))?;
                 container.try_to_value::<Vec<PyObjectRef>>(vm).map(|items| vm.ctx.new_tuple(items).into())
@@ -188,11 +231,16 @@ impl Server<'_, '_> {
                 self.may_change(container)?;
                 match (op, rest) {
                     (HostOp::Append, [item]) => vm.call_method(container, "append", (item.clone(),)),
-                    (HostOp::SetAdd, [item]) => done(container.downcast_ref::<PySet>().ok_or(Trouble::Declined)?.add(item.clone(), vm)),
+                    (HostOp::SetAdd, [item]) => {
+                        done(container.downcast_ref::<PySet>().ok_or(Trouble::Declined)?.add(item.clone(), vm))
+                    }
                     (_, [key, value @ ..]) => {
                         require(!key.class().is(vm.ctx.types.slice_type))?;
                         self.may_displace(current_item(container, key, vm))?;
-                        done(value.first().map_or_else(|| container.del_item(&**key, vm), |value| container.set_item(&**key, value.clone(), vm)))
+                        done(value.first().map_or_else(
+                            || container.del_item(&**key, vm),
+                            |value| container.set_item(&**key, value.clone(), vm),
+                        ))
                     }
                     _ => return Err(Trouble::Declined),
                 }
@@ -200,7 +248,13 @@ impl Server<'_, '_> {
         })
     }
 
-    fn call(&mut self, callee: &PyObject, arguments: &[PyObjectRef], names: &PyObject, heap: &mut Heap) -> Result<PyObjectRef, Trouble> {
+    fn call(
+        &mut self,
+        callee: &PyObject,
+        arguments: &[PyObjectRef],
+        names: &PyObject,
+        heap: &mut Heap,
+    ) -> Result<PyObjectRef, Trouble> {
         let vm = self.session.vm;
         let (callee, mut arguments) = match world::unbind(callee, vm) {
             Some((descriptor, receiver)) => (descriptor, [&[receiver.to_owned()], arguments].concat()),
@@ -229,15 +283,24 @@ impl Server<'_, '_> {
         }
         let result = callee.vectorcall(arguments, positional, names, vm).map_err(Trouble::Raised);
         // A twin keeps what was done to it before an error, unless the call is to be made again.
-        let repeats = matches!(&result, Err(Trouble::Raised(error)) if error.fast_isinstance(vm.ctx.exceptions.recursion_error));
+        let repeats =
+            matches!(&result, Err(Trouble::Raised(error)) if error.fast_isinstance(vm.ctx.exceptions.recursion_error));
         if let Some(twin) = twin.filter(|_| !repeats) {
-            Taker { session: self.session, heap, depth: 0 }.fill(&first, twin).expect("its elements have not changed type");
+            Taker { session: self.session, heap, depth: 0 }
+                .fill(&first, twin)
+                .expect("its elements have not changed type");
         }
         result
     }
 
     /// The arguments are turned to text first, so that nothing is written unless all of it can be.
-    fn print(&mut self, callee: &PyObject, arguments: &mut [PyObjectRef], positional: usize, names: Option<&[PyObjectRef]>) -> Result<PyObjectRef, Trouble> {
+    fn print(
+        &mut self,
+        callee: &PyObject,
+        arguments: &mut [PyObjectRef],
+        positional: usize,
+        names: Option<&[PyObjectRef]>,
+    ) -> Result<PyObjectRef, Trouble> {
         let (vm, limit) = (self.session.vm, self.printing_limit.ok_or(Trouble::Declined)?);
         let is_method = pyp_layout::method_def(callee, vm).is_none();
         let is_file = |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|name| name.as_bytes() == b"file");
@@ -247,7 +310,9 @@ impl Server<'_, '_> {
             None => vm.sys_module.dict().get_item_opt("stdout", vm).ok().flatten().filter(|_| !self.assigns_stdout),
         };
         require(stream.is_some_and(|stream| is_plain_stream(&stream, vm)))?;
-        for (index, argument) in arguments.iter_mut().enumerate().skip(is_method.into()).filter(|&(index, _)| Some(index) != named) {
+        for (index, argument) in
+            arguments.iter_mut().enumerate().skip(is_method.into()).filter(|&(index, _)| Some(index) != named)
+        {
             self.may_read(argument)?;
             if index < positional && !is_method {
                 *argument = argument.str(vm).map_err(|_| Trouble::Declined)?.into();
@@ -278,16 +343,27 @@ impl Server<'_, '_> {
     /// The object is about to be read all the way down.
     fn may_read(&mut self, object: &PyObject) -> Result<(), Trouble> {
         let vm = self.session.vm;
-        if is_leaf(object, vm) || object.downcast_ref::<PyTuple>().is_some_and(|tuple| tuple.as_slice().iter().all(|item| is_leaf(item, vm))) {
+        if is_leaf(object, vm)
+            || object
+                .downcast_ref::<PyTuple>()
+                .is_some_and(|tuple| tuple.as_slice().iter().all(|item| is_leaf(item, vm)))
+        {
             return Ok(());
         }
         let (mut pending, mut seen) = (vec![object.to_owned()], FxHashSet::default());
         while let Some(object) = pending.pop() {
             // Whatever an instance or a class does with its attributes, it does in Python.
-            if is_instance(&object, vm) && !object.downcastable::<PyTuple>() || object.downcastable::<PyType>() || !seen.insert(object.get_id()) {
+            if is_instance(&object, vm) && !object.downcastable::<PyTuple>()
+                || object.downcastable::<PyType>()
+                || !seen.insert(object.get_id())
+            {
                 continue;
             }
-            require(is_container(&object, vm) || object.downcastable::<PyTuple>() || object.class().is(vm.ctx.types.slice_type))?;
+            require(
+                is_container(&object, vm)
+                    || object.downcastable::<PyTuple>()
+                    || object.class().is(vm.ctx.types.slice_type),
+            )?;
             self.may_look_in(&object)?;
             match object.downcast_ref::<PyList>() {
                 Some(list) => pending.extend(list.borrow_vec().iter().filter(|item| !is_leaf(item, vm)).cloned()),
@@ -300,18 +376,28 @@ impl Server<'_, '_> {
     fn is_harmless_iterator(&mut self, object: &PyObject) -> bool {
         use pyp_layout::Iterator::*;
         const OWN_ITEMS: [&str; 9] = [
-            "set_iterator", "_deque_iterator", "product", "permutations", "combinations", "count",
-            "dict_keyiterator", "dict_valueiterator", "dict_itemiterator",
+            "set_iterator",
+            "_deque_iterator",
+            "product",
+            "permutations",
+            "combinations",
+            "count",
+            "dict_keyiterator",
+            "dict_valueiterator",
+            "dict_itemiterator",
         ];
         let vm = self.session.vm;
         !self.watched.contains(&object.get_id())
             && match pyp_layout::iterator(object, i64::MAX, vm) {
                 Some(Range { .. }) => true,
-                Some(Forward(sequence, _) | Backward(sequence, _)) => !self.session.is_twin(&sequence) && self.session.world.kind(&sequence, vm).is_some(),
+                Some(Forward(sequence, _) | Backward(sequence, _)) => {
+                    !self.session.is_twin(&sequence) && self.session.world.kind(&sequence, vm).is_some()
+                }
                 Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
                 Some(Zip(all)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
                 None => {
-                    let known = world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name());
+                    let known =
+                        world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name());
                     known && self.check_source(object)
                 }
             }
@@ -330,14 +416,27 @@ fn require(condition: bool) -> Result<(), Trouble> {
 
 /// An attribute that can be had without running Python code or looking into a frame or a cell.
 pub fn attribute(object: &PyObject, name: &'static PyStrInterned, vm: &VirtualMachine) -> Option<PyObjectRef> {
-    let ordinary = is_instance(object, vm) || is_leaf(object, vm) || is_container(object, vm) || object.downcastable::<PyType>() || object.downcastable::<PyModule>();
+    let ordinary = is_instance(object, vm)
+        || is_leaf(object, vm)
+        || is_container(object, vm)
+        || object.downcastable::<PyType>()
+        || object.downcastable::<PyModule>();
     ordinary.then(|| object.get_attr(name, vm).ok())?
 }
 
 /// An immutable value with nothing inside it.
 fn is_leaf(object: &PyObject, vm: &VirtualMachine) -> bool {
     let (class, types) = (object.class(), &vm.ctx.types);
-    let leaves = [types.int_type, types.str_type, types.float_type, types.none_type, types.bool_type, types.bytes_type, types.complex_type, types.range_type];
+    let leaves = [
+        types.int_type,
+        types.str_type,
+        types.float_type,
+        types.none_type,
+        types.bool_type,
+        types.bytes_type,
+        types.complex_type,
+        types.range_type,
+    ];
     leaves.iter().any(|leaf| class.is(*leaf))
 }
 
@@ -347,7 +446,9 @@ fn is_instance(object: &PyObject, vm: &VirtualMachine) -> bool {
     !world::is_written_in_rust(class)
         && world::has_plain_attributes(class, vm)
         && (object.downcastable::<rustpython_vm::builtins::PyBaseObject>() || object.downcastable::<PyTuple>())
-        && class.mro.read().iter().all(|base| !world::is_written_in_rust(base) || base.is(vm.ctx.types.object_type) || base.is(vm.ctx.types.tuple_type))
+        && class.mro.read().iter().all(|base| {
+            !world::is_written_in_rust(base) || base.is(vm.ctx.types.object_type) || base.is(vm.ctx.types.tuple_type)
+        })
 }
 
 pub fn is_view(object: &PyObject) -> bool {
@@ -374,7 +475,8 @@ fn current_item(container: &PyObject, key: &PyObject, vm: &VirtualMachine) -> Op
 
 /// The operations that only read their operands.
 fn compute(op: HostOp, operands: &[PyObjectRef], vm: &VirtualMachine) -> PyResult {
-    let specification = || operands.get(1).and_then(|it| it.clone().downcast().ok()).unwrap_or_else(|| vm.ctx.empty_str.to_owned());
+    let specification =
+        || operands.get(1).and_then(|it| it.clone().downcast().ok()).unwrap_or_else(|| vm.ctx.empty_str.to_owned());
     match (op, operands) {
         (HostOp::Binary(op), [a, b]) => binary(op, a, b, vm),
         (HostOp::Compare(op), [a, b]) => a.clone().rich_compare(b.clone(), op.into(), vm),
@@ -385,7 +487,12 @@ fn compute(op: HostOp, operands: &[PyObjectRef], vm: &VirtualMachine) -> PyResul
         (HostOp::Stringify(ConvertValueOparg::Repr), [a]) => a.repr(vm).map(Into::into),
         (HostOp::Stringify(ConvertValueOparg::Ascii), [a]) => a.ascii(vm).map(Into::into),
         (HostOp::Stringify(_), [a]) => a.str(vm).map(Into::into),
-        (HostOp::Join, _) => Ok(vm.ctx.new_str(operands.iter().filter_map(|it| it.downcast_ref::<PyStr>()).map(|it| it.as_wtf8()).collect::<Wtf8Buf>()).into()),
+        (HostOp::Join, _) => Ok(vm
+            .ctx
+            .new_str(
+                operands.iter().filter_map(|it| it.downcast_ref::<PyStr>()).map(|it| it.as_wtf8()).collect::<Wtf8Buf>(),
+            )
+            .into()),
         (HostOp::BuildSet, _) => {
             let set = PySet::default().into_ref(&vm.ctx);
             operands.iter().try_for_each(|item| set.add(item.clone(), vm)).map(|()| set.into())

@@ -13,7 +13,11 @@ pub fn function(module: &str, name: &str) -> Native {
     let (builtin, effect, gives) = match module {
         "builtins" => builtin_function(name),
         "math" => math(name),
-        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" | "_bisect" if !name.starts_with("insort") && !name.ends_with("_into") => reads(Gives::Unknown),
+        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" | "_bisect"
+            if !name.starts_with("insort") && !name.ends_with("_into") =>
+        {
+            reads(Gives::Unknown)
+        }
         "_operator" if name == "index" => (Some(Builtin::Index), Effect::Reads, Gives::Int),
         _ => UNKNOWN,
     };
@@ -59,7 +63,9 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("str", "find" | "rfind" | "index" | "rindex" | "count") => reads(Gives::Int),
         ("str", _) if name.starts_with("is") || name.ends_with("with") => reads(Gives::Bool),
         ("str", "encode") => reads(Gives::Bytes),
-        ("str", "split" | "rsplit" | "splitlines" | "partition" | "rpartition") | ("bytes" | "float", _) => reads(Gives::Unknown),
+        ("str", "split" | "rsplit" | "splitlines" | "partition" | "rpartition") | ("bytes" | "float", _) => {
+            reads(Gives::Unknown)
+        }
         // These can follow attributes to anywhere.
         ("str", "format_map") => UNKNOWN,
         ("str", _) => reads(Gives::Str),
@@ -71,7 +77,9 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("dict", "get" | "pop" | "setdefault") => (None, Keyed, Gives::Value),
         ("dict", "keys" | "values" | "items" | "copy") => (None, Shallow, Gives::Unknown),
         ("set", "add" | "discard" | "remove") => (None, Keyed, Gives::None),
-        ("set", "update" | "difference_update" | "intersection_update") | ("deque", "extend" | "rotate") => (None, Changes, Gives::None),
+        ("set", "update" | "difference_update" | "intersection_update") | ("deque", "extend" | "rotate") => {
+            (None, Changes, Gives::None)
+        }
         ("set" | "frozenset", "union" | "intersection" | "difference" | "copy") => reads(Gives::Set),
         ("set" | "frozenset", "issubset" | "issuperset" | "isdisjoint") => reads(Gives::Bool),
         ("set", "pop") | ("deque", "pop" | "popleft") => (None, Shallow, Gives::Item),
@@ -162,7 +170,9 @@ fn math(name: &str) -> Row {
         "hypot" => (Hypot, Gives::Float),
         "log" => (Log, Gives::Float),
         "sqrt" => (Sqrt, Gives::Float),
-        _ if let Some(routine) = name.parse::<Math>().ok().filter(|routine| routine.is_from_libm()) => (Libm(routine), Gives::Float),
+        _ if let Some(routine) = name.parse::<Math>().ok().filter(|routine| routine.is_from_libm()) => {
+            (Libm(routine), Gives::Float)
+        }
         "comb" | "factorial" | "lcm" | "perm" => return reads(Gives::Int),
         "isclose" => return reads(Gives::Bool),
         "frexp" | "modf" | "prod" | "sumprod" => return reads(Gives::Unknown),

@@ -101,7 +101,11 @@ impl Tiers {
         let engine = Engine {
             world: World::new(Arc::clone(&prelude)),
             lessons: Default::default(),
-            machine: Machine::new(settings.threads, settings.forced_threads, Target { attention, stress: settings.stress.is_some() }),
+            machine: Machine::new(
+                settings.threads,
+                settings.forced_threads,
+                Target { attention, stress: settings.stress.is_some() },
+            ),
             heap: Default::default(),
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
@@ -130,7 +134,9 @@ impl Tiers {
         let inner = signal.get_attr("signal", vm)?;
         patch::function(vm, &signal, "signal", move |_, args: rustpython_vm::function::FuncArgs, vm| {
             let number = args.args.first().and_then(|number| number.try_to_value(vm).ok());
-            inner.call(args, vm).inspect(|_| number.into_iter().for_each(|number| signals::intercept(number, attention)))
+            inner
+                .call(args, vm)
+                .inspect(|_| number.into_iter().for_each(|number| signals::intercept(number, attention)))
         })?;
         if vm.state.config.settings.install_signal_handlers {
             signals::intercept(libc::SIGINT, attention);

@@ -73,7 +73,11 @@ impl Observer<'_> {
     fn value(&mut self, object: &PyObject, ty: &mut Type, classes: &mut Classes, depth: u32) {
         let own = self.data(object, ty, classes, depth).unwrap_or_else(|| {
             let has_example = |one: &Type| matches!(one, Type::Object(example) if example.0 > self.keepsakes.forgotten);
-            Type::Object(if ty.alternatives().iter().any(has_example) { Example::default() } else { self.keepsakes.keep(object) })
+            Type::Object(if ty.alternatives().iter().any(has_example) {
+                Example::default()
+            } else {
+                self.keepsakes.keep(object)
+            })
         });
         if !ty.alternatives().contains(&own) || matches!(own, Type::Tuple(_) | Type::Object(Example(1..))) {
             *ty = classes.join(ty, &own);
@@ -118,7 +122,9 @@ impl Observer<'_> {
             return None;
         }
         if let Some(items) = short_tuple(object, vm) {
-            let known = ty.alternatives().iter().find_map(|one| if let Type::Tuple(parts) = one { Some(parts).filter(|it| it.len() == items.len()) } else { None });
+            let known = ty.alternatives().iter().find_map(|one| {
+                if let Type::Tuple(parts) = one { Some(parts).filter(|it| it.len() == items.len()) } else { None }
+            });
             let mut parts = known.cloned().unwrap_or_else(|| vec![Type::Never; items.len()]);
             items.iter().zip(&mut parts).for_each(|(item, part)| self.value(item, part, classes, depth + 1));
             return (!items.iter().any(|item| is_fragile_itself(item))).then_some(Type::Tuple(parts));
@@ -127,15 +133,29 @@ impl Observer<'_> {
         self.sequence(object, kind, ty, classes, depth)
     }
 
-    fn sequence(&mut self, object: &PyObject, kind: SeqKind, ty: &Type, classes: &mut Classes, depth: u32) -> Option<Type> {
-        let expected = ty.alternatives().iter().find_map(|one| if let Type::Seq(other, class) = *one { (other == kind).then_some(class) } else { None });
+    fn sequence(
+        &mut self,
+        object: &PyObject,
+        kind: SeqKind,
+        ty: &Type,
+        classes: &mut Classes,
+        depth: u32,
+    ) -> Option<Type> {
+        let expected = ty
+            .alternatives()
+            .iter()
+            .find_map(|one| if let Type::Seq(other, class) = *one { (other == kind).then_some(class) } else { None });
         if let Some(&seen) = self.seen.get(&object.get_id()) {
             return Some(Type::Seq(kind, seen));
         }
-        let (list, tuple) = (object.downcast_ref::<PyList>().map(|list| list.borrow_vec()), object.downcast_ref::<PyTuple>());
+        let (list, tuple) =
+            (object.downcast_ref::<PyList>().map(|list| list.borrow_vec()), object.downcast_ref::<PyTuple>());
         let items = list.as_deref().or(tuple.map(|tuple| tuple.as_slice())).unwrap_or_default();
-        let is_number = |item: &PyObjectRef| item.class().is(self.vm.ctx.types.float_type) || item.class().is(self.vm.ctx.types.int_type);
-        let items = items.iter().step_by(if self.thorough { 1 } else { (items.len() / GLANCE) | 1 }).chain(items.last());
+        let is_number = |item: &PyObjectRef| {
+            item.class().is(self.vm.ctx.types.float_type) || item.class().is(self.vm.ctx.types.int_type)
+        };
+        let items =
+            items.iter().step_by(if self.thorough { 1 } else { (items.len() / GLANCE) | 1 }).chain(items.last());
         if items.clone().any(|item| !is_number(item) && is_fragile_itself(item)) {
             return None;
         }
@@ -172,11 +192,16 @@ impl View<'_> {
             Sample::Itself => vec![object],
             Sample::Attribute(name) => crate::host::attribute(&object, interned(name), vm).into_iter().collect(),
             _ if let Some(dict) = object.downcast_ref::<PyDict>() => {
-                let entries = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next)).take(SAMPLES);
+                let entries =
+                    std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next)).take(SAMPLES);
                 entries.map(|(_, key, value)| if matches!(sample, Sample::Item) { key } else { value }).collect()
             }
             // Iterating over these runs no Python code and changes nothing.
-            _ if object.downcastable::<PyList>() || object.downcastable::<PyTuple>() || object.downcastable::<PySet>() || crate::host::is_view(&object) => {
+            _ if object.downcastable::<PyList>()
+                || object.downcastable::<PyTuple>()
+                || object.downcastable::<PySet>()
+                || crate::host::is_view(&object) =>
+            {
                 let items = object.get_iter(vm).ok().filter(|_| world::is_written_in_rust(object.class()));
                 let next = || items.as_ref()?.next(vm).ok()?.into_result().ok();
                 std::iter::from_fn(next).take(SAMPLES).collect()
@@ -214,7 +239,9 @@ impl Live for View<'_> {
     }
 
     fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes) {
-        for object in self.observer.keepsakes.example(example).map_or_else(Vec::new, |object| self.samples(object, sample)) {
+        for object in
+            self.observer.keepsakes.example(example).map_or_else(Vec::new, |object| self.samples(object, sample))
+        {
             self.observer.widen(Some(&object), ty, classes);
         }
     }

@@ -64,12 +64,16 @@ impl Finder<'_> {
             Step::Prelude(name) => world.prelude.get(name, vm),
             Step::Pinned(index) => self.pinned.get(index as usize).cloned(),
 
-            Step::Item(dict, name) => found.get(dict)?.downcast_ref_if_exact::<PyDict>(vm)?.get_item_opt(interned(name), vm).ok()?,
+            Step::Item(dict, name) => {
+                found.get(dict)?.downcast_ref_if_exact::<PyDict>(vm)?.get_item_opt(interned(name), vm).ok()?
+            }
             Step::Dict(owner) => found.get(owner)?.dict().map(Into::into),
             Step::Contents(cell) => pyp_layout::cell_contents(found.get(cell)?, vm),
             Step::Type(object) => Some(found.get(object)?.class().to_owned().into()),
             Step::Member(class, name) => found.get(class)?.downcast_ref::<PyType>()?.get_attr(interned(name)),
-            Step::Getter(property) => found.get(property).filter(|it| it.class().is(vm.ctx.types.property_type))?.get_attr("fget", vm).ok(),
+            Step::Getter(property) => {
+                found.get(property).filter(|it| it.class().is(vm.ctx.types.property_type))?.get_attr("fget", vm).ok()
+            }
 
             Step::GlobalsOf(path) => world::function_globals(function(path)?, vm).map(Into::into),
             Step::Closure(path, index) => item(function(path)?.get_attr("__closure__", vm).ok()?, index as usize),
@@ -78,7 +82,10 @@ impl Finder<'_> {
                 let code = world::function_code(function, vm)?;
                 if index >= code.arg_count as usize {
                     let defaults = function.get_attr("__kwdefaults__", vm).ok()?;
-                    return defaults.downcast_ref_if_exact::<PyDict>(vm)?.get_item_opt(*code.varnames.get(index)?, vm).ok()?;
+                    return defaults
+                        .downcast_ref_if_exact::<PyDict>(vm)?
+                        .get_item_opt(*code.varnames.get(index)?, vm)
+                        .ok()?;
                 }
                 let defaults = function.get_attr("__defaults__", vm).ok()?;
                 let count = defaults.downcast_ref::<PyTuple>()?.as_slice().len();
@@ -97,7 +104,8 @@ impl Finder<'_> {
         if object.class().is(self.vm.ctx.types.bound_method_type) {
             return object.get_attr(if callee { "__func__" } else { "__self__" }, self.vm).ok();
         }
-        world::unbind(object, self.vm).map(|(descriptor, receiver)| if callee { descriptor } else { receiver.to_owned() })
+        world::unbind(object, self.vm)
+            .map(|(descriptor, receiver)| if callee { descriptor } else { receiver.to_owned() })
     }
 
     fn part(&self, object: &PyObject, index: usize) -> Option<PyObjectRef> {
@@ -116,7 +124,9 @@ impl Finder<'_> {
             (Iterator::Range { next, stop, step }, _) => Some(vm.new_pyobj(*[next, stop, step].get(index)?)),
             (Iterator::Forward(sequence, _) | Iterator::Backward(sequence, _), 0) => Some(sequence),
             (Iterator::Enumerate(inner, _), 0) => Some(inner.to_owned()),
-            (Iterator::Forward(_, count) | Iterator::Backward(_, count) | Iterator::Enumerate(_, count), _) => Some(vm.new_pyobj(count)),
+            (Iterator::Forward(_, count) | Iterator::Backward(_, count) | Iterator::Enumerate(_, count), _) => {
+                Some(vm.new_pyobj(count))
+            }
             (Iterator::Zip(all), _) => all.get(index).cloned(),
         }
     }

@@ -64,7 +64,8 @@ impl Label {
         let code = world.decoded(spot.code, vm);
         let object = world.object(spot.code).filter(|_| code.author != Author::Prelude)?;
         let is_function = code.start() == spot.pc && code.loop_at(spot.pc).is_none();
-        let line = if is_function { object.first_line_number.map_or(0, |line| line.get() as u32) } else { code.line(spot.pc) };
+        let line =
+            if is_function { object.first_line_number.map_or(0, |line| line.get() as u32) } else { code.line(spot.pc) };
         Some(Label { file: file_name(object), line, spot: (spot.code.0, spot.pc), is_function })
     }
 }
@@ -97,7 +98,12 @@ struct Facts {
 
 impl Journal {
     pub fn new(settings: &Settings) -> Self {
-        Self { enabled: settings.reports, strict: settings.strict, stressed: settings.stress.is_some(), facts: BTreeMap::new() }
+        Self {
+            enabled: settings.reports,
+            strict: settings.strict,
+            stressed: settings.stress.is_some(),
+            facts: BTreeMap::new(),
+        }
     }
 
     /// A fault of the compiler's own. The program goes on without it, unless it is being tested.
@@ -121,7 +127,13 @@ impl Journal {
         if !self.enabled || compiled.entries == 0 {
             return;
         }
-        let unrolled = compiled.region.loops.iter().zip(&compiled.labels).filter(|(source, _)| source.unrolled).map(|(_, label)| label);
+        let unrolled = compiled
+            .region
+            .loops
+            .iter()
+            .zip(&compiled.labels)
+            .filter(|(source, _)| source.unrolled)
+            .map(|(_, label)| label);
         for label in unrolled.flatten().chain(compiled.entry.iter().filter(|label| label.is_function)) {
             let facts = self.facts.entry(label.clone()).or_default();
             (facts.compiled, facts.unrolled, facts.time) = (true, true, facts.time + compiled.time);
@@ -129,8 +141,14 @@ impl Journal {
         let mut timed = Vec::new();
         for verdict in &compiled.verdicts {
             let label_of = |source: u32| compiled.labels[source as usize].as_ref();
-            let outer = std::iter::successors(verdict.parent, |&kernel| compiled.verdict_of(kernel).parent).filter(|&kernel| stats[kernel].trips > 0).last();
-            let Some(label) = label_of(verdict.source).filter(|_| outer.is_some() || compiled.program.has_reached(verdict.source)) else { continue };
+            let outer = std::iter::successors(verdict.parent, |&kernel| compiled.verdict_of(kernel).parent)
+                .filter(|&kernel| stats[kernel].trips > 0)
+                .last();
+            let Some(label) =
+                label_of(verdict.source).filter(|_| outer.is_some() || compiled.program.has_reached(verdict.source))
+            else {
+                continue;
+            };
             let facts = self.facts.entry(label.clone()).or_default();
             facts.compiled = true;
             if !timed.contains(&label) {
@@ -156,7 +174,12 @@ impl Journal {
     }
 
     pub fn report(&self) -> Report {
-        let entries = |functions| self.facts.iter().filter(move |(label, _)| label.is_function == functions).map(|(label, facts)| facts.entry(label));
+        let entries = |functions| {
+            self.facts
+                .iter()
+                .filter(move |(label, _)| label.is_function == functions)
+                .map(|(label, facts)| facts.entry(label))
+        };
         Report { loops: entries(false).collect(), functions: entries(true).collect() }
     }
 }
@@ -171,7 +194,8 @@ impl Facts {
             _ => Tier::Interpreter,
         };
         let shown = |kernel: &KernelStats| kernel.analysed > 0 && kernel.shortest_run.is_none();
-        let parallel = self.kernel.as_ref().is_some_and(shown) && self.refusal.is_none() && !self.split && !self.doubted;
+        let parallel =
+            self.kernel.as_ref().is_some_and(shown) && self.refusal.is_none() && !self.split && !self.doubted;
         let schedule = ran.and_then(|kernel| match kernel.shortest_run {
             _ if self.split => Some("a recurrence runs in order, after the rest has run in parallel".to_owned()),
             Some(_) => Some("runs of independent iterations, one after another".to_owned()),
@@ -179,26 +203,49 @@ impl Facts {
         });
         let mut reason = if label.is_function { "compiled from its start".to_owned() } else { self.reason(backend) };
         if let Some(error) = self.kernel.as_ref().and_then(|kernel| kernel.error.as_ref()) {
-            let _ = write!(reason, "; {error}{}", if matches!(error, CompileError::NoLlvm) { ", so Cranelift compiled it, without vectors" } else { "" });
+            let _ = write!(
+                reason,
+                "; {error}{}",
+                if matches!(error, CompileError::NoLlvm) { ", so Cranelift compiled it, without vectors" } else { "" }
+            );
         }
         let seconds = ran.map_or(self.time, |kernel| kernel.time).as_secs_f64();
-        Entry { file: label.file.clone(), line: label.line, backend, parallel, reason, seconds, lanes: self.lanes, schedule }
+        Entry {
+            file: label.file.clone(),
+            line: label.line,
+            backend,
+            parallel,
+            reason,
+            seconds,
+            lanes: self.lanes,
+            schedule,
+        }
     }
 
     fn reason(&self, backend: Tier) -> String {
         match (&self.given_up, &self.kernel, self.inside) {
             (Some(reason), ..) if backend == Tier::Interpreter => reason.to_string(),
-            (_, kernel, Some((line, _))) if kernel.as_ref().is_none_or(|it| it.trips == 0) => format!("runs inside the parallel loop on line {line}"),
-            (_, None, _) => self.refusal.map_or_else(|| "unrolled".to_owned(), |refusal| format!("in order, because {refusal}")),
+            (_, kernel, Some((line, _))) if kernel.as_ref().is_none_or(|it| it.trips == 0) => {
+                format!("runs inside the parallel loop on line {line}")
+            }
+            (_, None, _) => {
+                self.refusal.map_or_else(|| "unrolled".to_owned(), |refusal| format!("in order, because {refusal}"))
+            }
             (_, Some(kernel), _) => match kernel.shortest_run {
                 _ if kernel.analysed == 0 => "in order, because it is too little work to pay for threads".to_owned(),
                 Some(0) => "in order, because it reads a list that it appends to".to_owned(),
                 Some(run) => format!("an iteration may use an element that one {run} earlier wrote or read"),
-                None if let Some(refusal) = self.refusal => format!("independent at times, and at others in order, because {refusal}"),
-                None if self.doubted => "independent, but for some iterations that needed the interpreter's objects".to_owned(),
+                None if let Some(refusal) = self.refusal => {
+                    format!("independent at times, and at others in order, because {refusal}")
+                }
+                None if self.doubted => {
+                    "independent, but for some iterations that needed the interpreter's objects".to_owned()
+                }
                 None if self.split => "part of each iteration depends on the one before".to_owned(),
                 None if kernel.unprofitable => "independent, but it measured faster in order".to_owned(),
-                None if kernel.failures > 0 => "independent, up to an iteration that left the loop or raised".to_owned(),
+                None if kernel.failures > 0 => {
+                    "independent, up to an iteration that left the loop or raised".to_owned()
+                }
                 None => "its iterations are independent".to_owned(),
             },
         }

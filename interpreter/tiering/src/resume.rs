@@ -77,7 +77,9 @@ impl Contents {
 /// Called when a frame has started. Returns whether it was one that waited.
 pub fn started(frame: Frame<'_>) -> bool {
     let keys = [std::ptr::from_ref(frame.public()) as usize, frame.public().code().get_id()];
-    let waiting = Waiting::any().then(|| STARTING.with_borrow_mut(|all| all.iter().rposition(|(key, _)| keys.contains(key)).map(|it| all.remove(it))));
+    let waiting = Waiting::any().then(|| {
+        STARTING.with_borrow_mut(|all| all.iter().rposition(|(key, _)| keys.contains(key)).map(|it| all.remove(it)))
+    });
     let Some((_, mut waiting)) = waiting.flatten() else { return false };
     let empty = Contents { pc: 0, locals: Vec::new(), stack: Vec::new() };
     std::mem::replace(&mut waiting.contents, empty).install(frame, &mut Vec::new());
@@ -98,7 +100,10 @@ pub fn call_blank(function: &PyObject, vm: &VirtualMachine) -> PyResult {
     let code = world::function_code(function, vm).expect("a function has code");
     let names = &code.varnames[code.arg_count as usize..][..code.kwonlyarg_count as usize];
     let keywords: KwArgs = names.iter().map(|name| (name.to_string(), vm.ctx.none())).collect();
-    function.downcast_ref::<PyFunction>().expect("a function").invoke(FuncArgs::new(vec![vm.ctx.none(); code.arg_count as usize], keywords), vm)
+    function
+        .downcast_ref::<PyFunction>()
+        .expect("a function")
+        .invoke(FuncArgs::new(vec![vm.ctx.none(); code.arg_count as usize], keywords), vm)
 }
 
 pub enum Job {

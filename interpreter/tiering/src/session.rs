@@ -23,7 +23,10 @@ pub struct ClassInfo {
 
 impl ClassInfo {
     pub fn all(classes: &Classes) -> Vec<ClassInfo> {
-        let info = |class| ClassInfo { layout: Layout::of(&classes.columns(class)), element: Val::template(&classes.get(class).element, classes) };
+        let info = |class| ClassInfo {
+            layout: Layout::of(&classes.columns(class)),
+            element: Val::template(&classes.get(class).element, classes),
+        };
         classes.all().map(info).collect()
     }
 }
@@ -56,7 +59,14 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(vm: &'a VirtualMachine, world: &'a mut World, classes: &'a Classes, infos: &'a [ClassInfo], found: &'a Found, poison: bool) -> Self {
+    pub fn new(
+        vm: &'a VirtualMachine,
+        world: &'a mut World,
+        classes: &'a Classes,
+        infos: &'a [ClassInfo],
+        found: &'a Found,
+        poison: bool,
+    ) -> Self {
         let (twins, exposed, nans, nan_bits, released) = Default::default();
         Self { vm, world, classes, infos, found, twins, exposed, nans, nan_bits, released, poison }
     }

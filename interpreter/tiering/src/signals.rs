@@ -21,7 +21,9 @@ pub fn intercept(signal: i32, attention: &'static Attention) {
     // SAFETY: all zeros is a valid `sigaction`. The action is read, and set again with only its function changed.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && ![libc::SIG_DFL, libc::SIG_IGN, ours].contains(&action.sa_sigaction) {
+        if libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && ![libc::SIG_DFL, libc::SIG_IGN, ours].contains(&action.sa_sigaction)
+        {
             ATTENTION.store(std::ptr::from_ref(attention).cast_mut(), SeqCst);
             VM_HANDLER.store(std::mem::replace(&mut action.sa_sigaction, ours), SeqCst);
             libc::sigaction(signal, &action, std::ptr::null_mut());

@@ -69,7 +69,14 @@ impl Tools<'_> {
     fn dump(&mut self, spot: Spot, what: impl FnOnce() -> String) {
         if self.engine.dump.visits {
             let code = self.engine.world.decoded(spot.code, self.vm);
-            eprintln!("[{:?} code {}, line {}, pc {}] {}", code.author, spot.code.0, code.line(spot.pc), spot.pc, what());
+            eprintln!(
+                "[{:?} code {}, line {}, pc {}] {}",
+                code.author,
+                spot.code.0,
+                code.line(spot.pc),
+                spot.pc,
+                what()
+            );
         }
     }
 }
@@ -125,7 +132,10 @@ impl Site {
     }
 
     pub fn record(&mut self, journal: &mut Journal) {
-        self.versions.iter_mut().filter_map(|version| version.compiled.take()).for_each(|compiled| journal.record(&compiled));
+        self.versions
+            .iter_mut()
+            .filter_map(|version| version.compiled.take())
+            .for_each(|compiled| journal.record(&compiled));
     }
 
     fn compile(&mut self, index: usize, spot: Spot, frame: Frame<'_>, tools: &mut Tools<'_>) -> Option<()> {
@@ -136,10 +146,17 @@ impl Site {
         self.compilations += 1;
         let start = Instant::now();
         let compiled = version.compile(spot, frame, tools.engine, tools.vm);
-        tools.dump(spot, || format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len())));
+        tools.dump(spot, || {
+            format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len()))
+        });
         match compiled {
             Ok(compiled) => {
-                compiled.labels = compiled.region.loops.iter().map(|it| Label::of(it.spot, &mut tools.engine.world, tools.vm)).collect();
+                compiled.labels = compiled
+                    .region
+                    .loops
+                    .iter()
+                    .map(|it| Label::of(it.spot, &mut tools.engine.world, tools.vm))
+                    .collect();
                 compiled.entry = Label::of(spot, &mut tools.engine.world, tools.vm);
                 Some(())
             }
@@ -168,21 +185,29 @@ impl Site {
     }
 
     fn visit(&mut self, index: usize, frame: Frame<'_>, tools: &mut Tools<'_>) -> Result<Visit, Misfit> {
-        let visit = self.versions[index].visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
-        tools.dump(visit.cause.spot, || format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt));
+        let visit =
+            self.versions[index].visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
+        tools.dump(visit.cause.spot, || {
+            format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt)
+        });
         // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
         self.versions[..=index].rotate_right(1);
         let version = &mut self.versions[0];
         self.misses = 0;
         let window = &mut self.window;
-        (window.visits, window.running, window.moving) = (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
+        (window.visits, window.running, window.moving) =
+            (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
         if window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
             return Ok(visit);
         }
 
         let Window { visits, running, moving } = std::mem::take(window);
-        let is_cut_short = matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
-        if !version.in_place && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR } && moving > SMALL_MOVE * visits {
+        let is_cut_short =
+            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        if !version.in_place
+            && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR }
+            && moving > SMALL_MOVE * visits
+        {
             version.work_in_place();
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.

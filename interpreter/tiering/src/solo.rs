@@ -48,7 +48,9 @@ impl Timer {
         deadline.store((epoch.elapsed() + SLICE.max(overhead * SLICE_FACTOR)).as_micros() as u64, SeqCst);
         // A forked child has not inherited the thread.
         if self.process.replace(std::process::id()) != Some(std::process::id()) {
-            let _ = std::thread::Builder::new().name("pyp-timer".to_owned()).spawn(move || tick(epoch, &deadline, attention));
+            let _ = std::thread::Builder::new()
+                .name("pyp-timer".to_owned())
+                .spawn(move || tick(epoch, &deadline, attention));
         }
     }
 }

@@ -47,17 +47,23 @@ impl Taker<'_, '_> {
         let int = || object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint());
         match ty {
             Type::None => return vm.is_none(object).then_some(()),
-            Type::Bool => words.push(object.class().is(vm.ctx.types.bool_type).then(|| object.is(&vm.ctx.true_value).into())?),
+            Type::Bool => {
+                words.push(object.class().is(vm.ctx.types.bool_type).then(|| object.is(&vm.ctx.true_value).into())?)
+            }
             Type::Int => words.push(i64::try_from(int()?).ok()?.cast_unsigned()),
             Type::Word => words.push(u64::try_from(int()?).ok()?),
             Type::Float => words.push(self.float(object)?),
             Type::Number => match int() {
-                Some(int) => words.extend([1, (i64::try_from(int).ok().filter(|it| it.unsigned_abs() <= EXACT as u64)? as f64).to_bits()]),
+                Some(int) => words.extend([
+                    1,
+                    (i64::try_from(int).ok().filter(|it| it.unsigned_abs() <= EXACT as u64)? as f64).to_bits(),
+                ]),
                 None => words.extend([0, self.float(object)?]),
             },
             Type::Complex => {
                 // One with a NaN in it has an identity that two floats cannot keep.
-                let complex = Some(object.downcast_ref_if_exact::<PyComplex>(vm)?.to_complex()).filter(|it| !it.is_nan())?;
+                let complex =
+                    Some(object.downcast_ref_if_exact::<PyComplex>(vm)?.to_complex()).filter(|it| !it.is_nan())?;
                 words.extend([complex.re.to_bits(), complex.im.to_bits()]);
             }
             Type::Char => {
@@ -107,7 +113,8 @@ impl Taker<'_, '_> {
         let handle = self.heap.allocate(Layout::HANDLE, 0);
         handle.set_kind(object.class().as_object().as_raw().cast());
         attach(handle, object.to_owned());
-        self.heap.charge(OBJECT_BYTES + object.downcast_ref::<PyInt>().map_or(0, |int| int.as_bigint().bits() as usize / 8));
+        self.heap
+            .charge(OBJECT_BYTES + object.downcast_ref::<PyInt>().map_or(0, |int| int.as_bigint().bits() as usize / 8));
         Some(handle.word())
     }
 
@@ -196,11 +203,11 @@ impl Taker<'_, '_> {
 
 /// Makes `seq` work on the buffer's own memory.
 fn lend(object: &PyObject, seq: &mut Seq, vm: &VirtualMachine) -> Option<()> {
-            let buffer = PyBuffer::from_object(vm, object, BufferFlags::FULL_RO).ok()?;
-            let (bytes, size) = (buffer.as_contiguous()?, seq.layout().columns().next().map_or(1, Storage::size));
-            // SAFETY: the memory is the object's own, aligned for its items. Nothing resizes it while the region runs
-            // without filling the twin again, and only the classes of mutable buffers are written.
-            unsafe { seq.borrow(bytes.as_ptr().cast_mut(), bytes.len() / size) };
+    let buffer = PyBuffer::from_object(vm, object, BufferFlags::FULL_RO).ok()?;
+    let (bytes, size) = (buffer.as_contiguous()?, seq.layout().columns().next().map_or(1, Storage::size));
+    // SAFETY: the memory is the object's own, aligned for its items. Nothing resizes it while the region runs
+    // without filling the twin again, and only the classes of mutable buffers are written.
+    unsafe { seq.borrow(bytes.as_ptr().cast_mut(), bytes.len() / size) };
     Some(())
 }
 
@@ -211,7 +218,8 @@ fn pad(ty: &Type, words: &mut Words) {
 
 pub fn range_words(object: &PyObject, vm: &VirtualMachine) -> Option<[i64; 3]> {
     let range = object.downcast_ref_if_exact::<PyRange>(vm)?;
-    let [start, stop, step] = [&range.start, &range.stop, &range.step].map(|int| i64::try_from(int.as_bigint()).ok().filter(|it| it.unsigned_abs() <= ENDED as u64));
+    let [start, stop, step] = [&range.start, &range.stop, &range.step]
+        .map(|int| i64::try_from(int.as_bigint()).ok().filter(|it| it.unsigned_abs() <= ENDED as u64));
     Some([start?, stop?, step?])
 }
 

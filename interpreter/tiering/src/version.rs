@@ -77,7 +77,10 @@ pub enum Failure {
 
 impl Failure {
     pub fn is_a_bug(&self) -> bool {
-        !matches!(self, Failure::NoLoop(_) | Failure::Lift(LiftError::TooLarge) | Failure::Compile(CompileError::NoLlvm))
+        !matches!(
+            self,
+            Failure::NoLoop(_) | Failure::Lift(LiftError::TooLarge) | Failure::Compile(CompileError::NoLlvm)
+        )
     }
 }
 
@@ -107,7 +110,13 @@ pub struct Visit {
 }
 
 impl Version {
-    pub fn compile(&mut self, spot: Spot, frame: Frame<'_>, engine: &mut Engine, vm: &VirtualMachine) -> Result<&mut Compiled, Failure> {
+    pub fn compile(
+        &mut self,
+        spot: Spot,
+        frame: Frame<'_>,
+        engine: &mut Engine,
+        vm: &VirtualMachine,
+    ) -> Result<&mut Compiled, Failure> {
         self.compilations += 1;
         self.profile.impatient = self.compilations > PATIENCE;
         // Guessing reads attributes, which must not run a property.
@@ -116,7 +125,11 @@ impl Version {
         vm.recursion_limit.set(limit);
         self.keepsakes.forget_examples();
         let message = |panic: Box<dyn std::any::Any + Send>| {
-            panic.downcast_ref::<String>().cloned().or_else(|| panic.downcast_ref::<&str>().map(ToString::to_string)).unwrap_or_default()
+            panic
+                .downcast_ref::<String>()
+                .cloned()
+                .or_else(|| panic.downcast_ref::<&str>().map(ToString::to_string))
+                .unwrap_or_default()
         };
         self.outdated = false;
         Ok(self.compiled.insert(attempt.unwrap_or_else(|panic| Err(Failure::Panic(message(panic))))?))
@@ -127,8 +140,21 @@ impl Version {
         (self.in_place, self.outdated) = (true, true);
     }
 
-    fn build(&mut self, spot: Spot, frame: Frame<'_>, engine: &mut Engine, vm: &VirtualMachine) -> Result<Compiled, Failure> {
-        let observer = Observer { world: &mut engine.world, keepsakes: &mut self.keepsakes, seen: Default::default(), in_place: self.in_place, thorough: self.thorough, vm };
+    fn build(
+        &mut self,
+        spot: Spot,
+        frame: Frame<'_>,
+        engine: &mut Engine,
+        vm: &VirtualMachine,
+    ) -> Result<Compiled, Failure> {
+        let observer = Observer {
+            world: &mut engine.world,
+            keepsakes: &mut self.keepsakes,
+            seen: Default::default(),
+            in_place: self.in_place,
+            thorough: self.thorough,
+            vm,
+        };
         let mut view = View { observer, frame, found: Found::default() };
         let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers };
         let mut region = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons)?;
@@ -145,11 +171,28 @@ impl Version {
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
-        Ok(Compiled { region, program, verdicts, labels: Vec::new(), entry: None, entries: 0, time: Duration::ZERO, infos, fixed })
+        Ok(Compiled {
+            region,
+            program,
+            verdicts,
+            labels: Vec::new(),
+            entry: None,
+            entries: 0,
+            time: Duration::ZERO,
+            infos,
+            fixed,
+        })
     }
 
     /// Runs the region and hands the frame back. `before_running` is told how long getting in took.
-    pub fn visit(&mut self, frame: Frame<'_>, engine: &mut Engine, alone: bool, before_running: impl FnOnce(Duration), vm: &VirtualMachine) -> Result<Visit, Misfit> {
+    pub fn visit(
+        &mut self,
+        frame: Frame<'_>,
+        engine: &mut Engine,
+        alone: bool,
+        before_running: impl FnOnce(Duration),
+        vm: &VirtualMachine,
+    ) -> Result<Visit, Misfit> {
         let start = Instant::now();
         let compiled = self.compiled.as_mut().ok_or(Misfit::Values)?;
         let Compiled { region, program, infos, fixed, .. } = compiled;
@@ -167,10 +210,20 @@ impl Version {
             engine.heap.settle();
             if let Some(seed) = engine.stress {
                 // Each guard in turn, and then ever further, so that a long loop still ends.
-                program.fuel = (f64::from(seed) + compiled.entries as f64 * 1.03f64.powf(compiled.entries.saturating_sub(200) as f64)) as i64;
+                program.fuel = (f64::from(seed)
+                    + compiled.entries as f64 * 1.03f64.powf(compiled.entries.saturating_sub(200) as f64))
+                    as i64;
             }
-            let references = region.inputs.iter().flat_map(|(_, ty)| ty.words()).zip(&inputs).filter(|(storage, _)| *storage == Storage::Ref);
-            let assigns_stdout = region.overwritten.iter().any(|&path| matches!(region.paths.step(path), Step::Item(_, name) if name.text == "stdout"));
+            let references = region
+                .inputs
+                .iter()
+                .flat_map(|(_, ty)| ty.words())
+                .zip(&inputs)
+                .filter(|(storage, _)| *storage == Storage::Ref);
+            let assigns_stdout = region
+                .overwritten
+                .iter()
+                .any(|&path| matches!(region.paths.step(path), Step::Item(_, name) if name.text == "stdout"));
             let mut server = Server {
                 session: &mut session,
                 sites: &region.hosts,
@@ -196,11 +249,22 @@ impl Version {
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
                 let seen = session.twins.iter().map(|(&address, twin)| (address, twin.class)).collect();
-                let mut observer = Observer { world: session.world, keepsakes: &mut self.keepsakes, seen, in_place: self.in_place, thorough: true, vm };
+                let mut observer = Observer {
+                    world: session.world,
+                    keepsakes: &mut self.keepsakes,
+                    seen,
+                    in_place: self.in_place,
+                    thorough: true,
+                    vm,
+                };
                 // An outdated profile may have forgotten the classes that the twins belong to.
-                self.outdated = self.outdated || self.profile.widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                self.outdated = self.outdated
+                    || self
+                        .profile
+                        .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
             }
-            let snapshot = &region.snapshots[region.func.states[exit.state.expect("a graph leaves with a state")].snapshot as usize];
+            let snapshot = &region.snapshots
+                [region.func.states[exit.state.expect("a graph leaves with a state")].snapshot as usize];
             let word = |word: &Word| match *word {
                 Word::Saved(index) => ended.words[index as usize],
                 Word::Input(index) => inputs[index as usize],
@@ -208,7 +272,13 @@ impl Version {
             };
             let words: Words = snapshot.words.iter().map(word).collect();
             let unfinished = site.and_then(|site| Some(Unfinished { completion: site.completion?, trouble: trouble? }));
-            HandBack { state: &snapshot.state, words: &words, paths: &region.paths, returning: cause.doubt == Doubt::Returned }.run(&mut session, frame, unfinished);
+            HandBack {
+                state: &snapshot.state,
+                words: &words,
+                paths: &region.paths,
+                returning: cause.doubt == Doubt::Returned,
+            }
+            .run(&mut session, frame, unfinished);
             (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop)
         });
         if outcome.is_some() || session.poison {
@@ -229,7 +299,13 @@ impl Version {
 }
 
 /// Checks what the region assumed. Gives the addresses of the objects that it watches.
-fn check(region: &Region, found: &Found, world: &mut World, in_place: bool, vm: &VirtualMachine) -> Result<Vec<usize>, Misfit> {
+fn check(
+    region: &Region,
+    found: &Found,
+    world: &mut World,
+    in_place: bool,
+    vm: &VirtualMachine,
+) -> Result<Vec<usize>, Misfit> {
     let address = |path| found.get(path).map_or(0, PyObject::get_id);
     let mut changed = None;
     for &(path, check) in &region.checks {
@@ -238,7 +314,8 @@ fn check(region: &Region, found: &Found, world: &mut World, in_place: bool, vm: 
             Check::Same(other) => address(path) == address(other),
             Check::Bound => found.get(path).is_some(),
             Check::Bits(bits) => {
-                changed = changed.or((found.get(path).and_then(|object| observe::bits(object, vm)) != Some(bits)).then_some(path));
+                changed = changed
+                    .or((found.get(path).and_then(|object| observe::bits(object, vm)) != Some(bits)).then_some(path));
                 true
             }
         };

@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
-use pyp_lifter::{Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, SeqKind, array_element};
+use pyp_lifter::{
+    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, SeqKind, array_element,
+};
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
-use rustpython_vm::builtins::{PyCode, PyDictRef, PyFunction, PyGenerator, PyInt, PyModule, PyStr, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::builtins::{
+    PyCode, PyDictRef, PyFunction, PyGenerator, PyInt, PyModule, PyStr, PyStrInterned, PyTuple, PyType,
+};
 use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
 
@@ -24,7 +28,14 @@ pub struct World {
 
 impl World {
     pub fn new(prelude: std::sync::Arc<Prelude>) -> Self {
-        Self { ids: FxHashMap::default(), codes: FxHashMap::default(), next_id: 0, natives: FxHashMap::default(), prelude, array_type: None }
+        Self {
+            ids: FxHashMap::default(),
+            codes: FxHashMap::default(),
+            next_id: 0,
+            natives: FxHashMap::default(),
+            prelude,
+            array_type: None,
+        }
     }
 
     pub fn known_id(&self, code: &Py<PyCode>) -> Option<CodeId> {
@@ -60,7 +71,10 @@ impl World {
 
     pub fn decoded(&mut self, id: CodeId, vm: &VirtualMachine) -> Rc<Code> {
         let (code, decoded) = self.codes.get_mut(&id).expect("a code object in use is known");
-        let name = |name: &&'static PyStrInterned| Name { handle: std::ptr::from_ref(*name) as usize, text: name.as_wtf8().as_str().unwrap_or("") };
+        let name = |name: &&'static PyStrInterned| Name {
+            handle: std::ptr::from_ref(*name) as usize,
+            text: name.as_wtf8().as_str().unwrap_or(""),
+        };
         Rc::clone(decoded.get_or_insert_with(|| Rc::new(Code::decode(&code.code, author(code, vm), name))))
     }
 
@@ -69,17 +83,26 @@ impl World {
         let Some(object) = object else { return Look::Unbound };
         let (class, types) = (object.class(), &vm.ctx.types);
         if let Some(function) = object.downcast_ref::<PyFunction>() {
-            let ordinary = function.as_object().get_attr("__builtins__", vm).is_ok_and(|it| it.is(&vm.builtins.dict()) || self.prelude.has_builtins(&it));
-            return function_code(object, vm).filter(|_| ordinary).map_or(Look::Other, |code| Look::Function(self.id(&code)));
+            let ordinary = function
+                .as_object()
+                .get_attr("__builtins__", vm)
+                .is_ok_and(|it| it.is(&vm.builtins.dict()) || self.prelude.has_builtins(&it));
+            return function_code(object, vm)
+                .filter(|_| ordinary)
+                .map_or(Look::Other, |code| Look::Function(self.id(&code)));
         }
         if let Some(int) = object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint()) {
             return match int.trailing_zeros() {
                 _ if i64::try_from(int).is_ok() || u64::try_from(int).is_ok() => Look::Data,
-                Some(zeros) if zeros + 1 == int.bits() && num_traits::Signed::is_positive(int) => Look::Power(zeros as u32),
+                Some(zeros) if zeros + 1 == int.bits() && num_traits::Signed::is_positive(int) => {
+                    Look::Power(zeros as u32)
+                }
                 _ => Look::Other,
             };
         }
-        let is_scalar = [types.float_type, types.bool_type, types.none_type, types.complex_type, types.range_type].iter().any(|it| class.is(*it));
+        let is_scalar = [types.float_type, types.bool_type, types.none_type, types.complex_type, types.range_type]
+            .iter()
+            .any(|it| class.is(*it));
         if is_scalar || self.kind(object, vm).is_some_and(|kind| !in_place || !kind.is_mutable()) {
             return Look::Data;
         }
@@ -87,16 +110,27 @@ impl World {
             return Look::Native(native);
         }
         if let Some(class) = object.downcast_ref::<PyType>() {
-            return Look::Class { plain: has_plain_attributes(class, vm), has_dict: class.slots.flags.has_feature(PyTypeFlags::HAS_DICT) };
+            return Look::Class {
+                plain: has_plain_attributes(class, vm),
+                has_dict: class.slots.flags.has_feature(PyTypeFlags::HAS_DICT),
+            };
         }
         if let Some(code) = object.downcast_ref::<PyCode>() {
             return Look::Code(self.id(code));
         }
         if let Some(generator) = object.downcast_ref::<PyGenerator>().map(|it| it.as_coro()) {
-            let Some(frame) = generator.frame_opt().filter(|it| !generator.running() && it.iframe().func_obj().is_some()) else { return Look::Other };
+            let Some(frame) =
+                generator.frame_opt().filter(|it| !generator.running() && it.iframe().func_obj().is_some())
+            else {
+                return Look::Other;
+            };
             // SAFETY: the generator is not running, and no other thread is.
             let frame = unsafe { pyp_layout::Frame::of(&frame) };
-            return Look::Generator { code: self.id(frame.public().code()), pc: frame.position(), depth: frame.depth() as u32 };
+            return Look::Generator {
+                code: self.id(frame.public().code()),
+                pc: frame.position(),
+                depth: frame.depth() as u32,
+            };
         }
         match pyp_layout::iterator(object, ENDED / 2, vm) {
             Some(pyp_layout::Iterator::Range { .. }) => Look::Iterator(IteratorKind::Range),
@@ -108,7 +142,9 @@ impl World {
             None if class.is(types.module_type) => Look::Module,
             None if class.is(types.property_type) => Look::Property,
             None if class.is(types.bound_method_type) || unbind(object, vm).is_some() => Look::Bound,
-            None if class.slots.descr_get.load().is_some() || class.slots.descr_set.load().is_some() => Look::Descriptor,
+            None if class.slots.descr_get.load().is_some() || class.slots.descr_set.load().is_some() => {
+                Look::Descriptor
+            }
             None => Look::Other,
         }
     }
@@ -138,7 +174,10 @@ impl World {
     pub fn native(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<Native> {
         if let Some((def, owner)) = pyp_layout::method_def(object, vm) {
             let module = owner?.downcast_ref::<PyModule>()?.name?;
-            return *self.natives.entry(std::ptr::from_ref(def) as usize).or_insert_with(|| Some(known::function(module.as_str(), def.name)));
+            return *self
+                .natives
+                .entry(std::ptr::from_ref(def) as usize)
+                .or_insert_with(|| Some(known::function(module.as_str(), def.name)));
         }
         if let Some(descriptor) = object.downcast_ref::<PyMethodDescriptor>() {
             let method = || Some(known::method(&descriptor.common.typ.name(), descriptor.method.name));
@@ -201,11 +240,16 @@ pub fn is_native(class: &Py<PyType>, name: &str) -> bool {
 }
 
 pub fn has_plain_attributes(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
-    let slots = |class: &Py<PyType>| (class.slots.getattro.load().map(|it| it as usize), class.slots.setattro.load().map(|it| it as usize));
+    let slots = |class: &Py<PyType>| {
+        (class.slots.getattro.load().map(|it| it as usize), class.slots.setattro.load().map(|it| it as usize))
+    };
     slots(class) == slots(vm.ctx.types.object_type)
 }
 
 /// The items of a tuple that is short enough to be held as separate values.
 pub fn short_tuple<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<&'a [PyObjectRef]> {
-    object.downcast_ref_if_exact::<PyTuple>(vm).map(|tuple| tuple.as_slice()).filter(|items| items.len() <= LONGEST_TUPLE)
+    object
+        .downcast_ref_if_exact::<PyTuple>(vm)
+        .map(|tuple| tuple.as_slice())
+        .filter(|items| items.len() <= LONGEST_TUPLE)
 }

@@ -27,7 +27,9 @@ impl Lifter<'_> {
         use BinaryOperator::*;
         let is_big = matches!(a, Val::Big(..)) || matches!(b, Val::Big(..));
         let is_wide = is_big || matches!(a, Val::Word(_)) || matches!(b, Val::Word(_));
-        let overflows = is_wide || self.learned(Doubt::Overflow) || matches!(op, Multiply | Lshift) && self.learned_nearby(Doubt::Overflow);
+        let overflows = is_wide
+            || self.learned(Doubt::Overflow)
+            || matches!(op, Multiply | Lshift) && self.learned_nearby(Doubt::Overflow);
         let lazy = match op {
             Add if overflows => BigOp::Add,
             Subtract if overflows => BigOp::Sub,
@@ -105,7 +107,8 @@ impl Lifter<'_> {
     /// `(a * b + c) % m`.
     fn wide_remainder(&mut self, value: &Val, modulus: &Val) -> Flow<Option<Val>> {
         let (zero, one) = (Val::Int(self.int(0)), Val::Int(self.int(1)));
-        let product = |val: &Val| if let Val::Big(BigOp::Mul, factors) = val { Some((**factors).clone()) } else { None };
+        let product =
+            |val: &Val| if let Val::Big(BigOp::Mul, factors) = val { Some((**factors).clone()) } else { None };
         let ([a, b], c) = match value {
             Val::Big(BigOp::Add, terms) if let Some(factors) = product(&terms[1]) => (factors, &terms[0]),
             Val::Big(BigOp::Add, terms) => (product(&terms[0]).unwrap_or_else(|| [terms[0].clone(), one]), &terms[1]),
@@ -127,7 +130,9 @@ impl Lifter<'_> {
     pub(super) fn by_power_of_two(&mut self, op: BinaryOperator, a: &Val, b: &Val) -> Flow<Option<Val>> {
         let exponent = match *b {
             _ if !a.is_integer() => return Ok(None),
-            Val::Int(bits) | Val::Word(bits) if let Some(bits) = self.func.constant(bits).filter(|it| it.is_power_of_two()) => {
+            Val::Int(bits) | Val::Word(bits)
+                if let Some(bits) = self.func.constant(bits).filter(|it| it.is_power_of_two()) =>
+            {
                 if self.is_negative(b) { return Ok(None) } else { bits.trailing_zeros() }
             }
             Val::Entry(path) if let Look::Power(exponent) = self.glance(path) => {
@@ -143,9 +148,9 @@ impl Lifter<'_> {
                 Some(if exponent == 64 { Val::Word(masked) } else { Val::Int(masked) })
             }
             // Scaling by a power of two is exact, so the one rounding is the conversion's.
-            BinaryOperator::TrueDivide if exponent < 900 => {
-                self.as_float(a)?.map(|value| Val::Float(self.with_float(Binary::FMul, value, 0.5f64.powi(exponent.cast_signed()))))
-            }
+            BinaryOperator::TrueDivide if exponent < 900 => self
+                .as_float(a)?
+                .map(|value| Val::Float(self.with_float(Binary::FMul, value, 0.5f64.powi(exponent.cast_signed())))),
             _ => None,
         })
     }
@@ -194,7 +199,9 @@ impl Lifter<'_> {
     /// The low bits of an int, and whether they are all of it.
     fn attempt(&mut self, val: &Val) -> (Value, Value) {
         let (bits, zero) = (self.low_bits(val), self.int(0));
-        let Val::Big(op, operands) = val else { return (bits, if matches!(val, Val::Word(_)) { self.le(zero, bits) } else { self.bool(true) }) };
+        let Val::Big(op, operands) = val else {
+            return (bits, if matches!(val, Val::Word(_)) { self.le(zero, bits) } else { self.bool(true) });
+        };
         let [(a, a_fits), (b, b_fits)] = operands.each_ref().map(|operand| self.attempt(operand));
         let overflows = match op {
             BigOp::Add => self.binary(Binary::AddOverflows, a, b),

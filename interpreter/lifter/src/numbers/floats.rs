@@ -35,8 +35,11 @@ impl Lifter<'_> {
         let rest = self.math(Math::Fmod, &[x, y]);
         let multiple = self.fsub(x, rest);
         let quotient = self.fdiv(multiple, y);
-        let (inexact, rest_is_negative, y_is_negative) =
-            (self.binary(Binary::FNe, rest, zero), self.binary(Binary::FLt, rest, zero), self.binary(Binary::FLt, y, zero));
+        let (inexact, rest_is_negative, y_is_negative) = (
+            self.binary(Binary::FNe, rest, zero),
+            self.binary(Binary::FLt, rest, zero),
+            self.binary(Binary::FLt, y, zero),
+        );
         let signs_differ = self.xor(rest_is_negative, y_is_negative);
         let adjust = self.and(inexact, signs_differ);
 
@@ -52,7 +55,8 @@ impl Lifter<'_> {
         let rounds_up = self.binary(Binary::FLt, half, excess);
         let whole = self.select(rounds_up, ceiling, floor);
         let ratio = self.fdiv(x, y);
-        let (nonzero, signed_zero) = (self.binary(Binary::FNe, quotient, zero), self.binary(Binary::CopySign, zero, ratio));
+        let (nonzero, signed_zero) =
+            (self.binary(Binary::FNe, quotient, zero), self.binary(Binary::CopySign, zero, ratio));
         (self.select(nonzero, whole, signed_zero), remainder)
     }
 

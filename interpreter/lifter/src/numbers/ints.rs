@@ -62,7 +62,8 @@ impl Lifter<'_> {
     fn ratio(&mut self, x: Value, y: Value) -> Flow<Value> {
         let nonzero = self.with_int(Binary::Ne, y, 0);
         self.guard(nonzero, Doubt::Raises)?;
-        let [(a_is_exact, a), (b_is_exact, b)] = [x, y].map(|it| (self.between(it, -EXACT, EXACT), self.unary(Unary::ToFloat, it)));
+        let [(a_is_exact, a), (b_is_exact, b)] =
+            [x, y].map(|it| (self.between(it, -EXACT, EXACT), self.unary(Unary::ToFloat, it)));
         let (exact, quotient) = (self.and(a_is_exact, b_is_exact), self.fdiv(a, b));
         Ok(self.emit(Op::Patch(Math::Ratio), &[exact, quotient, x, y], Ty::Float))
     }

@@ -24,7 +24,10 @@ impl Lifter<'_> {
             (Conjugate, &[Val::Complex(x, y)]) => Val::Complex(x, self.unary(Unary::FNeg, y)),
             (Pow, [base, exponent]) => return self.arithmetic(BinaryOperator::Power, base, exponent),
             (Divmod, [a, b]) if a.is_real() && b.is_real() => {
-                let parts = [self.arithmetic(BinaryOperator::FloorDivide, a, b)?, self.arithmetic(BinaryOperator::Remainder, a, b)?];
+                let parts = [
+                    self.arithmetic(BinaryOperator::FloorDivide, a, b)?,
+                    self.arithmetic(BinaryOperator::Remainder, a, b)?,
+                ];
                 let [Some(quotient), Some(remainder)] = parts else { return Ok(None) };
                 Val::tuple([quotient, remainder])
             }

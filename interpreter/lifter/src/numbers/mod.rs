@@ -24,7 +24,11 @@ impl Lifter<'_> {
             if let Some(result) = self.by_power_of_two(op, a, b)? {
                 return Ok(result);
             }
-            let fast = if a.is_number() && b.is_number() { self.arithmetic(op, a, b)? } else { self.sequence_operator(op, op != written, a, b)? };
+            let fast = if a.is_number() && b.is_number() {
+                self.arithmetic(op, a, b)?
+            } else {
+                self.sequence_operator(op, op != written, a, b)?
+            };
             if let Some(result) = fast {
                 return Ok(result);
             }
@@ -65,7 +69,9 @@ impl Lifter<'_> {
         if !matches!(op, Add | Subtract | Multiply | TrueDivide) || self.learned(Doubt::Overflow) {
             return Err(Stop::Split(number.clone()));
         }
-        let [Some((a_is_int, x)), Some((b_is_int, y))] = [self.as_mixed(a, Doubt::Overflow)?, self.as_mixed(b, Doubt::Overflow)?] else {
+        let [Some((a_is_int, x)), Some((b_is_int, y))] =
+            [self.as_mixed(a, Doubt::Overflow)?, self.as_mixed(b, Doubt::Overflow)?]
+        else {
             return Err(Stop::Split(number.clone()));
         };
         let mut value = self.float_arithmetic(op, x, y)?.expect("floats have these");
@@ -140,16 +146,23 @@ impl Lifter<'_> {
             (_, Val::Number { .. }) => return Err(Stop::Split(val.clone())),
             (HostOp::Positive, Val::Float(_) | Val::Complex(..)) => Some(val.clone()),
             (HostOp::Negative, &Val::Float(x)) => Some(Val::Float(self.unary(Unary::FNeg, x))),
-            (HostOp::Negative, &Val::Complex(x, y)) => Some(Val::Complex(self.unary(Unary::FNeg, x), self.unary(Unary::FNeg, y))),
+            (HostOp::Negative, &Val::Complex(x, y)) => {
+                Some(Val::Complex(self.unary(Unary::FNeg, x), self.unary(Unary::FNeg, y)))
+            }
             // This one warns.
             (HostOp::Invert, Val::Bool(_)) => return raises(),
             (HostOp::Positive, _) if val.is_integer() => self.integer_arithmetic(BinaryOperator::Add, val, &zero)?,
-            (HostOp::Negative, _) if val.is_integer() => self.integer_arithmetic(BinaryOperator::Subtract, &zero, val)?,
+            (HostOp::Negative, _) if val.is_integer() => {
+                self.integer_arithmetic(BinaryOperator::Subtract, &zero, val)?
+            }
             (HostOp::Invert, _) if val.is_integer() => self.integer_arithmetic(BinaryOperator::Xor, val, &minus_one)?,
             _ if val.is_opaque() => None,
             _ => return raises(),
         };
-        fast.map_or_else(|| self.host(op, std::slice::from_ref(val), Guess::From(val.clone(), Sample::Itself), Doing::Nothing), Ok)
+        fast.map_or_else(
+            || self.host(op, std::slice::from_ref(val), Guess::From(val.clone(), Sample::Itself), Doing::Nothing),
+            Ok,
+        )
     }
 
     /// `val.real` or `val.imag`.
