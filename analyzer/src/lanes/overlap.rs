@@ -16,10 +16,10 @@ pub fn appends_in_order(func: &Func, cfg: &Cfg, nest: &Loop) -> bool {
 }
 
 /// Each store must walk along one sequence. Any other access must be to the same element, or fail unless it is to
-/// another sequence.
+/// another sequence. A read of one fixed element is let through, and a store that reaches that element fails.
 pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<()> {
     let accesses: Vec<_> = nest.insts(func).filter_map(|value| Access::of(func, value)).collect();
-    let mut apart = Vec::new();
+    let (mut apart, mut avoided) = (Vec::new(), Vec::new());
     for write in accesses.iter().filter(|access| access.writes) {
         if write.index.is_some_and(|index| !walks(func, cfg, nest, counted, index)) {
             return None;
@@ -29,10 +29,12 @@ pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Opti
             if write.index.is_some() && (other.index == write.index || only_length) {
                 continue;
             }
-            if write.seq == other.seq {
-                return None;
+            if write.seq != other.seq {
+                apart.push([write.seq, other.seq]);
+                continue;
             }
-            apart.push([write.seq, other.seq]);
+            let fixed = other.index.filter(|&index| !other.writes && !nest.contains(cfg.home(index)))?;
+            avoided.push((cfg.home(write.value), [write.index?, fixed]));
         }
         apart.push([write.seq; 2]);
     }
@@ -40,8 +42,9 @@ pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Opti
         return None;
     }
     let fail = func.exits.keys().next()?;
-    let mut at = Cursor::new(func, nest.preheader());
-    for [a, b] in apart.into_iter().filter(|[a, b]| a != b) {
+    let before = apart.into_iter().filter(|[a, b]| a != b).map(|pair| (nest.preheader(), pair));
+    for (block, [a, b]) in before.chain(avoided) {
+        let mut at = Cursor::new(func, block);
         let differ = at.binary(Binary::Ne, a, b);
         at.emit(Op::Guard(fail), &[differ], Ty::Unit);
     }

@@ -266,7 +266,7 @@ impl Site {
                 self.each = Some(each);
             }
             let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-            if variants.is_settled() {
+            if !variants.may_improve() {
                 self.strikes = if wall > work * variants.speed() { self.strikes + 1 } else { 0 };
             }
             variants.learn(&outcome);

@@ -21,8 +21,8 @@ pub enum Iterator<'a> {
     Forward(PyObjectRef, usize),
     Backward(PyObjectRef, usize),
     Enumerate(&'a PyObject, usize),
-    /// Not a strict one.
-    Zip(&'a [PyObjectRef]),
+    /// With whether it is strict.
+    Zip(&'a [PyObjectRef], bool),
 }
 
 struct Range {
@@ -85,7 +85,7 @@ pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Op
             Counter::Small(count) if count as u64 <= limit as u64 => Some(Iterator::Enumerate(&enumerate.inner, count)),
             _ => None,
         },
-        Mirror::Zip(zip) => (!zip.strict.load(Relaxed) && !zip.inner.is_empty()).then_some(Iterator::Zip(&zip.inner)),
+        Mirror::Zip(zip) => (!zip.inner.is_empty()).then(|| Iterator::Zip(&zip.inner, zip.strict.load(Relaxed))),
     }
 }
 
@@ -171,7 +171,9 @@ pub(crate) fn self_test(vm: &VirtualMachine) -> Option<bool> {
             && matches!(read(&characters)?, Iterator::Forward(sequence, 0) if sequence.is(&text))
             && matches!(read(&backward)?, Iterator::Backward(sequence, 2) if sequence.is(&list))
             && matches!(read(&enumerate)?, Iterator::Enumerate(inner, 40) if inner.is(&forward))
-            && matches!(read(&zip)?, Iterator::Zip([first, second]) if first.is(&range) && second.is(&forward))
+            && matches!(read(&zip)?, Iterator::Zip([first, second], false) if first.is(&range) && second.is(&forward))
+            && vm.call_method(&zip, "__setstate__", (true,)).is_ok()
+            && matches!(read(&zip)?, Iterator::Zip(_, true))
             && gives(&range, 11, "11")
             && gives(&forward, 1, "8")
             && gives(&characters, 2, "'c'")

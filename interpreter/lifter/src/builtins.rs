@@ -60,6 +60,11 @@ impl Lifter<'_> {
             (Enumerate, [items]) if arguments.keywords == ["start"] => {
                 return self.enumerate(items, &keywords[0], link);
             }
+            (Zip, [_, ..]) if arguments.keywords == ["strict"] => {
+                let strict = self.narrow(&keywords[0])?;
+                let strict = if let Val::Bool(strict) = strict { self.func.constant(strict) } else { None };
+                return strict.map_or(Ok(None), |strict| self.zip(&args, strict == 1, link));
+            }
             _ if !keywords.is_empty() => return Ok(None),
             (List | Tuple, [items @ (Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_))]) => {
                 let kind = if builtin == List { SeqKind::List } else { SeqKind::Tuple };
@@ -128,13 +133,7 @@ impl Lifter<'_> {
                 return self.enumerate(items, &zero, link);
             }
             (Enumerate, [items, start]) => return self.enumerate(items, start, link),
-            (Zip, [_, ..]) => match self.iterators(args)? {
-                all if all.iter().all(|one| self.is_simple(one)) => {
-                    self.state.create(Object::Iterator(IteratorKind::Zip(all.len() as u32), all))
-                }
-                all if all.len() == 2 => self.disguised("zipping", all, link)?,
-                _ => return Ok(None),
-            },
+            (Zip, [_, ..]) => return self.zip(args, false, link),
             (Map | Filter, [function, items]) => {
                 let operands = [vec![function.clone()], self.iterators(std::slice::from_ref(items))?].concat();
                 self.disguised(if builtin == Map { "mapping" } else { "filtering" }, operands, link)?
@@ -194,6 +193,16 @@ impl Lifter<'_> {
         self.disguised("enumerating", parts, link).map(Some)
     }
 
+    fn zip(&mut self, iterables: &[Val], strict: bool, link: Link) -> Flow<Option<Val>> {
+        Ok(Some(match self.iterators(iterables)? {
+            all if all.iter().all(|one| self.is_simple(one)) => {
+                self.state.create(Object::Iterator(IteratorKind::Zip { count: all.len() as u32, strict }, all))
+            }
+            all if all.len() == 2 && !strict => self.disguised("zipping", all, link)?,
+            _ => return Ok(None),
+        }))
+    }
+
     /// `zip(*rows)`.
     pub(crate) fn transpose(&mut self, callee: &Val, rows: &Val) -> Flow<Val> {
         let is_row = |ty: &Type| matches!(ty, Type::Seq(..) | Type::Tuple(_));
@@ -214,7 +223,7 @@ impl Lifter<'_> {
         let (code, instr) = (self.current_code(), self.current());
         let Link::Call(popped) = link else { unreachable!("only a call makes an iterator") };
         let consumed = code.at(instr.next).is_some_and(|next| match next.op {
-            Opcode::GetIter => true,
+            Opcode::GetIter | Opcode::UnpackSequence => true,
             Opcode::Call if next.arg > 0 => match self.peek(popped + next.arg as usize) {
                 Val::Entry(callee) => {
                     matches!(self.glance(callee), Look::Native(native) if native.builtin.is_some_and(Builtin::consumes))

@@ -295,6 +295,9 @@ impl Lifter<'_> {
         if link == Link::Contains {
             result = Val::Bool(self.truth(&result)?);
         }
+        if link == Link::Unpack && !matches!(result, Val::Tuple(_)) {
+            return unsupported("unpacking these items");
+        }
         let frame = self.leave_frame();
         let instr = self.current();
         match (link, result) {
@@ -306,6 +309,7 @@ impl Lifter<'_> {
                 let missing = self.not(found);
                 self.replace(2, [Val::Bool(missing)])?;
             }
+            (Link::Unpack, Val::Tuple(items)) => self.replace(1, items.iter().rev().cloned())?,
             (_, result) => {
                 let for_call = instr.op == Opcode::LoadAttr && instr.arg & 1 == 1;
                 self.replace(link_operands(link), [result].into_iter().chain(for_call.then_some(Val::Unbound)))?;
@@ -355,7 +359,7 @@ fn link_operands(link: Link) -> usize {
     match link {
         Link::Call(operands) => operands,
         Link::Contains => 2,
-        Link::Attribute => 1,
+        Link::Attribute | Link::Unpack => 1,
         Link::Root | Link::Generator(_) => 0,
     }
 }

@@ -221,7 +221,7 @@ impl Lifter<'_> {
                     && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
             }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
-            Look::Iterator(IteratorKind::Zip(count)) => (0..count).all(|index| inner(self, index)),
+            Look::Iterator(IteratorKind::Zip { count, .. }) => (0..count).all(|index| inner(self, index)),
             Look::Generator { code, .. } => !self.code(code).cleans_up,
             _ => false,
         }
@@ -231,7 +231,7 @@ impl Lifter<'_> {
 fn part_count(kind: IteratorKind) -> u32 {
     match kind {
         IteratorKind::Range => 3,
-        IteratorKind::Zip(count) => count,
+        IteratorKind::Zip { count, .. } => count,
         _ => 2,
     }
 }

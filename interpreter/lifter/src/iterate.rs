@@ -1,6 +1,6 @@
 //! Iterators. Those over ranges and native sequences are counters, and a generator's frame is run in place.
 
-use pyp_analyzer::ir::{Binary, Emit, Inst, Op, Ty, Value};
+use pyp_analyzer::ir::{Binary, Emit, End, Inst, Op, Ty, Value};
 
 use crate::code::Instr;
 use crate::host::{Doing, Guess};
@@ -15,6 +15,9 @@ use crate::value::{ObjectId, Val};
 /// A loop is unrolled if its body, of at most this many code units, has no loop of its own.
 const SHORT_BODY: u32 = 250;
 const SHORT_RANGE: i64 = 4;
+
+/// What to do where an iterator has ended. It sends control elsewhere.
+type Ending<'a> = &'a dyn Fn(&mut Lifter<'_>) -> Flow;
 
 impl Lifter<'_> {
     /// `iter(val)`. If `looped_over`, nothing but the loop that follows will see it.
@@ -82,12 +85,8 @@ impl Lifter<'_> {
             Val::Virtual(id) if self.is_simple(&iterator) => {
                 // Stepping changes the state as it goes, so any guard on the way must go back to before it.
                 self.ensure_checkpoint();
-                match self.step(id, end) {
-                    Err(Stop::HandBack(doubt)) => {
-                        let exit = self.exit(doubt);
-                        self.end(pyp_analyzer::ir::End::Exit(exit));
-                        return Err(Stop::Ended);
-                    }
+                match self.step(id, &|this| this.jump(end)) {
+                    Err(Stop::HandBack(doubt)) => return self.undo_step(doubt),
                     stepped => stepped?,
                 }
             }
@@ -135,19 +134,23 @@ impl Lifter<'_> {
         self.enter_frame(frame)
     }
 
-    /// Gives the next item, and sends control to `end` where there is none.
-    fn step(&mut self, id: ObjectId, end: u32) -> Flow<Val> {
+    /// Hands back at the checkpoint, where no iterator has moved yet.
+    fn undo_step<T>(&mut self, doubt: Doubt) -> Flow<T> {
+        let exit = self.exit(doubt);
+        self.end(End::Exit(exit));
+        Err(Stop::Ended)
+    }
+
+    /// Gives the next item, and goes on with `end` where there is none.
+    fn step(&mut self, id: ObjectId, end: Ending<'_>) -> Flow<Val> {
         let (kind, mut parts) = match self.state.objects[id].clone() {
             Object::Iterator(kind, parts) => (kind, parts),
             Object::Unrolled(Val::Tuple(items), position) if position < items.len() => {
                 self.state.objects[id] = Object::Unrolled(Val::Tuple(items.clone()), position + 1);
                 return Ok(items[position].clone());
             }
-            Object::Unrolled(Val::Tuple(_), _) => return self.jump(end),
+            Object::Unrolled(Val::Tuple(_), _) => return end(self).and(Err(Stop::Ended)),
             _ => return unsupported("this iterator"),
-        };
-        let inner = |this: &mut Self, val: &Val| {
-            if let Val::Virtual(id) = *val { this.step(id, end) } else { unsupported("this iterator") }
         };
         let (item, changed, next) = match (kind, &parts[..]) {
             (IteratorKind::Range, &[Val::Int(next), Val::Int(stop), Val::Int(step)]) => {
@@ -159,7 +162,7 @@ impl Lifter<'_> {
                 let more = self.unfolded(Binary::Lt, position, len);
                 self.unless(more, |this| {
                     this.state.objects[id] = Object::Iterator(kind, vec![sequence.clone(), Val::Int(this.int(ENDED))]);
-                    this.jump(end)
+                    end(this)
                 })?;
                 let index = self.emit(Op::Within(0, i64::MAX), &[position], Ty::Int);
                 let index = self.emit(Op::Below, &[index, len], Ty::Int);
@@ -168,19 +171,26 @@ impl Lifter<'_> {
             (IteratorKind::Backward, &[ref sequence, Val::Int(position)]) => {
                 let (len, zero) = (self.length(sequence)?, self.int(0));
                 let more = self.unfolded(Binary::Le, zero, position);
-                self.unless(more, |this| this.jump(end))?;
+                self.unless(more, |this| end(this))?;
                 let inside = self.binary(Binary::ULt, position, len);
                 let index = self.guard_value(inside, position, Doubt::Raises)?;
                 (self.item(sequence, index)?, 1, self.with_int(Binary::Sub, index, 1))
             }
             (IteratorKind::Enumerate, &[ref items, Val::Int(count)]) => {
-                let item = inner(self, items)?;
+                let item = self.step_part(items, end)?;
                 // It starts far from the limit, and could not be counted up to it.
                 let count = self.emit(Op::Within(-ENDED, ENDED), &[count], Ty::Int);
                 (Val::tuple([Val::Int(count), item]), 1, self.with_int(Binary::Add, count, 1))
             }
-            (IteratorKind::Zip(_), all) => {
-                return Ok(Val::tuple(all.iter().map(|one| inner(self, one)).collect::<Flow<Vec<_>>>()?));
+            (IteratorKind::Zip { strict: false, .. }, all) => {
+                return Ok(Val::tuple(all.iter().map(|one| self.step_part(one, end)).collect::<Flow<Vec<_>>>()?));
+            }
+            (IteratorKind::Zip { strict: true, .. }, [first, rest @ ..]) => {
+                let mut items = vec![self.step_part(first, &|this| this.end_together(rest, end))?];
+                for one in rest {
+                    items.push(self.step_part(one, &|this| this.undo_step(Doubt::Raises))?);
+                }
+                return Ok(Val::tuple(items));
             }
             _ => return unsupported("an iterator over values of several types"),
         };
@@ -189,25 +199,38 @@ impl Lifter<'_> {
         Ok(item)
     }
 
+    fn step_part(&mut self, part: &Val, end: Ending<'_>) -> Flow<Val> {
+        if let Val::Virtual(id) = *part { self.step(id, end) } else { unsupported("this iterator") }
+    }
+
+    /// Goes on with `end` if none of the iterators has an item left.
+    fn end_together(&mut self, iterators: &[Val], end: Ending<'_>) -> Flow {
+        let Some((first, rest)) = iterators.split_first() else { return end(self) };
+        match self.step_part(first, &|this| this.end_together(rest, end)) {
+            Ok(_) | Err(Stop::HandBack(_) | Stop::Split(_)) => self.undo_step(Doubt::Raises),
+            Err(Stop::Ended) => Err(Stop::Ended),
+        }
+    }
+
     /// A range's numbers are within `2**61`, or it counts by ones, so stepping past its end cannot overflow.
-    fn step_range(&mut self, next: Value, stop: Value, step: Value, end: u32) -> Flow<Value> {
+    fn step_range(&mut self, next: Value, stop: Value, step: Value, end: Ending<'_>) -> Flow<Value> {
         let zero = self.int(0);
         let upward = self.lt(zero, step);
         if self.func.constant(upward).is_none() && self.learned(Doubt::Range) {
             let (below, above) = (self.lt(next, stop), self.lt(stop, next));
             let more = self.select(upward, below, above);
-            self.unless(more, |this| this.jump(end))?;
+            self.unless(more, |this| end(this))?;
             return Ok(next);
         }
         if self.func.constant(upward) == Some(0) {
             let more = self.unfolded(Binary::Lt, stop, next);
-            self.unless(more, |this| this.jump(end))?;
+            self.unless(more, |this| end(this))?;
             let least = self.func.int_constant(stop).map_or(-2 * ENDED, |stop| stop + 1);
             return Ok(self.emit(Op::Within(least, 2 * ENDED), &[next], Ty::Int));
         }
         self.guard(upward, Doubt::Range)?;
         let more = self.unfolded(Binary::Lt, next, stop);
-        self.unless(more, |this| this.jump(end))?;
+        self.unless(more, |this| end(this))?;
         let item = self.emit(Op::Within(-2 * ENDED, i64::MAX), &[next], Ty::Int);
         Ok(self.emit(Op::Below, &[item, stop], Ty::Int))
     }

@@ -105,8 +105,8 @@ pub enum IteratorKind {
     Backward,
     /// An iterator, and the next count.
     Enumerate,
-    /// This many iterators.
-    Zip(u32),
+    /// `count` iterators.
+    Zip { count: u32, strict: bool },
 }
 
 /// What a result should be guessed from.

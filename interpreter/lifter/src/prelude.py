@@ -108,6 +108,13 @@ def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
     return tuple([item for item in iterable])
 
 
+def unpacked(items: Iterator[Any], taken: tuple[Any, ...], wanted: int) -> tuple[Any, ...]:
+    """Recursion gives each length a type of its own. `min` leaves a wrong length to the interpreter."""
+    for item in items:
+        return min([taken + (item,)]) if len(taken) == wanted else unpacked(items, taken + (item,), wanted)
+    return taken if len(taken) == wanted else min([taken])
+
+
 def sorted_of(iterable: Iterable[Any], *, reverse: bool = False) -> list[Any]:
     items = list(iterable)
     items.sort(reverse=reverse)

@@ -3,6 +3,8 @@
 use pyp_analyzer::ir::{Binary, Class, Emit, Math, Op, SeqOp, Storage, Ty, Unary, Value};
 
 use crate::host::{Doing, Guess};
+use crate::calls::Arguments;
+use crate::state::Link;
 use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::Sample;
 use crate::profile::Doubt;
@@ -295,6 +297,10 @@ impl Lifter<'_> {
                     Val::Tuple(items) => items.to_vec(),
                     _ => return unsupported("unpacking values of so many types"),
                 }
+            }
+            Val::Virtual(_) if count <= LONGEST_TUPLE && !self.generic => {
+                let operands = vec![self.iterator(&source, false)?, Val::tuple([]), Val::Int(self.int(count as i64))];
+                return self.call_prelude("unpacked", Arguments::positional(operands), Link::Unpack).map(drop);
             }
             Val::Virtual(_) => return unsupported("unpacking an iterator"),
             _ => return raises(),

@@ -47,6 +47,8 @@ pub enum Link {
     Attribute,
     /// It is the answer for the container of a `CONTAINS_OP`.
     Contains,
+    /// It holds the items for an `UNPACK_SEQUENCE`.
+    Unpack,
     /// It is yielded to a `FOR_ITER`.
     Generator(ObjectId),
 }
@@ -196,7 +198,7 @@ impl Walk {
             Object::Iterator(IteratorKind::Forward, _) => (1, [1, 0]),
             Object::Iterator(IteratorKind::Backward, _) => (1, [2, 0]),
             Object::Iterator(IteratorKind::Enumerate, _) => (1, [3, 0]),
-            Object::Iterator(IteratorKind::Zip(count), _) => (1, [4, *count]),
+            Object::Iterator(IteratorKind::Zip { count, strict }, _) => (1, [4 + u32::from(*strict), *count]),
             Object::Unrolled(items, position) => {
                 (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }])
             }

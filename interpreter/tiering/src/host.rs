@@ -394,7 +394,7 @@ impl Server<'_, '_> {
                     !self.session.is_twin(&sequence) && self.session.world.kind(&sequence, vm).is_some()
                 }
                 Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
-                Some(Zip(all)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
+                Some(Zip(all, _)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
                 None => {
                     let known =
                         world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name());

@@ -127,7 +127,7 @@ impl Finder<'_> {
             (Iterator::Forward(_, count) | Iterator::Backward(_, count) | Iterator::Enumerate(_, count), _) => {
                 Some(vm.new_pyobj(count))
             }
-            (Iterator::Zip(all), _) => all.get(index).cloned(),
+            (Iterator::Zip(all, _), _) => all.get(index).cloned(),
         }
     }
 }

@@ -14,7 +14,7 @@ use rustpython_vm::builtins::{PyBaseExceptionRef, PyCode, PyFunction, PyStr};
 use rustpython_vm::bytecode::{Instruction, Opcode};
 use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::{FuncArgs, KwArgs};
-use rustpython_vm::protocol::{PyIterReturn, PySequenceMethods};
+use rustpython_vm::protocol::{PyIter, PyIterReturn, PySequenceMethods};
 use rustpython_vm::types::{AsSequence, Callable, GetAttr, IterNext, Iterable, SelfIter};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
 
@@ -110,6 +110,8 @@ pub enum Job {
     /// With the code of the frame below.
     Continue(PyObjectRef, Waiting, CodeId),
     Raise(PyBaseExceptionRef),
+    /// Give the items of what `Continue` returned, to an instruction that unpacks them.
+    Unpack(PyIter),
 }
 
 /// Does its job when it is called, asked for an attribute, searched or advanced.
@@ -127,6 +129,7 @@ impl Resumer {
         let job = self.0.lock().take();
         match job.ok_or_else(|| vm.new_runtime_error("this frame has been resumed already"))? {
             Job::Raise(error) => Err(error),
+            Job::Unpack(items) => Ok(items.into()),
             Job::Continue(function, waiting, caller) => {
                 let code = world::function_code(&function, vm).expect("a function has code");
                 announce_start(&code);
@@ -174,6 +177,9 @@ impl SelfIter for Resumer {}
 
 impl IterNext for Resumer {
     fn next(resumer: &Py<Self>, vm: &VirtualMachine) -> PyResult<PyIterReturn> {
-        resumer.run(vm).map(PyIterReturn::Return)
+        let items = resumer.run(vm)?.get_iter(vm)?;
+        let next = items.next(vm);
+        *resumer.0.lock() = Some(Job::Unpack(items));
+        next
     }
 }

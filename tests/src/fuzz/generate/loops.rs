@@ -34,6 +34,8 @@ const UNUSUAL: &[Clause] = &[
     ("for i, m in enumerate(map(ord, text))", &[("m", Int)]),
     ("for i, m in zip(range(n), rest)", &[("m", Int)]),
     ("for i, x in zip(range(n), ys, strict=True)", &[("x", Float)]),
+    ("for i, (x, m) in enumerate(zip(xs[k % 2:], reversed(ns), strict=True))", &[("x", Float), ("m", Int)]),
+    ("for i, m, x in zip(range(n - k % 2), ns, xs, strict=True)", &[("m", Int), ("x", Float)]),
 ];
 
 /// Sources of a few items. Only a counter that stays inside a row is named `j`.
