@@ -58,7 +58,7 @@ impl Attention {
 }
 
 #[repr(C)]
-pub struct Context {
+pub struct Context<'a> {
     pub inputs: *const u64,
     /// Operands and results of calls out, and the values of the state at an exit.
     pub words: *mut u64,
@@ -69,13 +69,15 @@ pub struct Context {
     pub run: *mut Run<'static>,
     /// For a graph: a flag for each source loop, set when it is reached.
     pub reached: *mut bool,
+    /// For a chunk: gives the references that it has stored outside its variables.
+    pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
     /// Under stress, how many more guards may pass.
     pub fuel: i64,
     /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
     pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 6]>,
 }
 
-impl Context {
+impl Context<'_> {
     pub fn new(inputs: &[u64], words: &mut [u64], heap: &mut Heap, rank: usize) -> Self {
         Self {
             inputs: inputs.as_ptr(),
@@ -85,6 +87,7 @@ impl Context {
             thresholds: std::ptr::null(),
             run: std::ptr::null_mut(),
             reached: std::ptr::null_mut(),
+            stored: None,
             fuel: i64::MAX,
             lanes: std::mem::MaybeUninit::uninit(),
         }

@@ -71,16 +71,26 @@ impl Heap {
         self.debt = -(live.max(FIRST_COLLECTION) as i64);
     }
 
+    /// Frees what the running chunk has made and can no longer reach.
+    pub(crate) fn collect_young(&mut self, roots: Vec<u64>) {
+        mark(roots);
+        let live = self.sweep(|seq| seq.marked, &mut |_| {});
+        // SAFETY: this worker made these, and no other thread can reach them yet.
+        self.sequences.iter().for_each(|&seq| unsafe { (*seq).marked = false });
+        self.debt = -(live.max(FIRST_COLLECTION) as i64);
+    }
+
+    pub(crate) fn start_chunk(&mut self) {
+        self.debt = -(FIRST_COLLECTION as i64);
+    }
+
     /// Frees what a chunk made and did not hand on, and moves the rest to `survivors`.
-    /// With no roots given, it may have been handed on in ways unknown.
-    pub(crate) fn promote(&mut self, roots: Option<impl FnOnce() -> Vec<u64>>, survivors: &mut Heap) {
+    pub(crate) fn promote(&mut self, roots: impl FnOnce() -> Vec<u64>, survivors: &mut Heap) {
         if self.sequences.is_empty() {
             return;
         }
-        let keep_all = roots.map(|roots| mark(roots())).is_none();
-        let live = self.sweep(|seq| keep_all || seq.marked, &mut |_| {});
-        // SAFETY: this worker made these, and no other thread can reach them yet.
-        self.sequences.iter().for_each(|&seq| unsafe { (*seq).marked = true });
+        mark(roots());
+        let live = self.sweep(|seq| seq.marked, &mut |_| {});
         survivors.sequences.append(&mut self.sequences);
         survivors.charge(live);
     }

@@ -37,12 +37,12 @@ pub fn run(func: &Func, target: Target) -> Lowered {
     mark_loops(&mut func);
     let first = func.split_block(Func::ENTRY, 0);
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
-    let order = reverse_postorder(&func);
+    let (order, roots) = (reverse_postorder(&func), kernel_roots(&func));
     let (replacements, leaving) = Default::default();
     let mut lowering =
         Lowering { func, block: Func::ENTRY, target, after_host: false, replacements, leaving, words: 0 };
     lowering.inputs();
-    order[1..].iter().for_each(|&block| lowering.lower_block(block));
+    order[1..].iter().for_each(|&block| lowering.lower_block(block, roots.get(&block)));
     lowering.func.replace_uses(&lowering.replacements);
     Lowered { func: lowering.func, words: lowering.words }
 }
@@ -60,6 +60,24 @@ fn mark_loops(func: &mut Func) {
             at.emit(Op::Write(Storage::Bool), &args, Ty::Unit);
         }
     }
+}
+
+/// For each loop of a kernel that allocates, the references that may be in use at its header. A kernel has no frame
+/// states to name them, so these are all that are set on every way there.
+fn kernel_roots(func: &Func) -> FxHashMap<Block, Vec<Value>> {
+    if !func.states.is_empty() {
+        return FxHashMap::default();
+    }
+    let cfg = Cfg::new(func);
+    let roots = |header: Block| {
+        let above = cfg.order.iter().filter(|&&block| block != header && cfg.dominates(block, header));
+        let values = above.flat_map(|&block| func.blocks[block].params.iter().chain(&func.blocks[block].insts));
+        // Lanes allocate nothing, so a wide reference is to something that has a root of its own.
+        let is_root = |value: &Value| func[*value].ty == Ty::Ref && !func[*value].wide;
+        values.chain(&func.blocks[header].params).copied().filter(is_root).collect()
+    };
+    let allocating = cfg.loops.iter().filter(|nest| nest.insts(func).any(|value| func[value].op.allocates()));
+    allocating.map(|nest| (nest.header, roots(nest.header))).collect()
 }
 
 struct Lowering {
@@ -97,10 +115,13 @@ impl Lowering {
         }
     }
 
-    fn lower_block(&mut self, block: Block) {
+    fn lower_block(&mut self, block: Block, roots: Option<&Vec<Value>>) {
         let data = &mut self.func.blocks[block];
         let (insts, end) = (std::mem::take(&mut data.insts), std::mem::take(&mut data.end));
         self.block = block;
+        if let Some(roots) = roots {
+            self.collect(routines::collect_chunk as *const (), roots);
+        }
         for value in insts {
             match self.inst(&self.func[value].clone()) {
                 Some(replacement) => drop(self.replacements.insert(value, replacement)),
@@ -158,7 +179,11 @@ impl Lowering {
                 self.call_out(program::call_host as *const (), site, args)
             }
             Op::Kernel(id) => self.call_out(program::call_kernel as *const (), id, args),
-            Op::Collect(state) => self.collect(state),
+            Op::Collect(state) => {
+                let values = self.func.states[state].values.iter().copied();
+                let roots: Vec<_> = values.filter(|&it| self.func[it].ty == Ty::Ref).collect();
+                self.collect(program::call_collect as *const (), &roots)
+            }
             Op::KernelThreshold(id) => {
                 let thresholds = self.field(offset_of!(Context, thresholds));
                 self.read_word(thresholds, id as usize, ty)
@@ -290,14 +315,12 @@ impl Lowering {
         self.write_word(seq, offset_of!(Seq, len) / 8, len)
     }
 
-    fn collect(&mut self, state: State) -> Value {
+    fn collect(&mut self, collector: *const (), roots: &[Value]) -> Value {
         let heap = self.field(offset_of!(Context, heap));
         let (debt, zero) = (self.read_word(heap, offset_of!(Heap, debt) / 8, Ty::Int), self.int(0));
         let due = self.lt(zero, debt);
-        let roots: Vec<_> =
-            self.func.states[state].values.iter().copied().filter(|&it| self.func[it].ty == Ty::Ref).collect();
         self.rarely(due, &[], |this| {
-            this.call_out(program::call_collect as *const (), roots.len() as u32, &roots);
+            this.call_out(collector, roots.len() as u32, roots);
             Vec::new()
         });
         due

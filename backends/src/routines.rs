@@ -75,6 +75,16 @@ extern "C" fn compare(_: &mut Heap, left: &Seq, right: &Seq) -> i64 {
     left.compare(right) as i64
 }
 
+/// The context's first `count` words are the references that the chunk's variables hold.
+pub extern "C" fn collect_chunk(context: &mut Context, count: usize) -> u64 {
+    if let Some(stored) = context.stored {
+        // SAFETY: lowered code has just written these words, and is paused.
+        let (held, heap) = unsafe { (std::slice::from_raw_parts(context.words, count), &mut *context.heap) };
+        heap.collect_young([&stored(), held].concat());
+    }
+    0
+}
+
 pub extern "C" fn grow(heap: &mut Heap, seq: &mut Seq, extra: usize) {
     charging(heap, seq, |seq| seq.reserve(extra));
 }

@@ -354,8 +354,12 @@ impl Seq {
 
     /// The sequences that the elements refer to.
     pub(crate) fn references(&self) -> impl Iterator<Item = u64> {
+        self.references_at(0..self.len)
+    }
+
+    pub(crate) fn references_at(&self, indexes: impl Iterator<Item = usize> + Clone) -> impl Iterator<Item = u64> {
         let columns = self.layout.columns().enumerate().filter(|&(_, storage)| storage == Storage::Ref);
-        columns.flat_map(move |(column, _)| (0..self.len).map(move |index| self.get(column, index)))
+        columns.flat_map(move |(column, _)| indexes.clone().map(move |index| self.get(column, index)))
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use libloading::Library;
+use rustc_hash::FxHashMap;
 
 type Ref = *mut c_void;
 
@@ -59,7 +60,8 @@ pub struct Llvm {
     data_layout: Ref,
     options: Ref,
     jit: Ref,
-    compiled: u32,
+    /// By their text. A loop is often compiled again from another entry, and its kernel then comes out the same.
+    compiled: FxHashMap<String, usize>,
     _library: Library,
 }
 
@@ -112,14 +114,26 @@ impl Llvm {
             );
             let (data_layout, options) = ((api.data_layout)(machine), (api.new_options)());
             (api.set_unrolling)(options, 0);
-            Some(Llvm { api, triple, machine, data_layout, options, jit, compiled: 0, _library: library })
+            Some(Llvm {
+                api,
+                triple,
+                machine,
+                data_layout,
+                options,
+                jit,
+                compiled: FxHashMap::default(),
+                _library: library,
+            })
         }
     }
 
     /// Compiles the module that `text` writes for a function's name, and gives that function's address.
-    pub fn compile(&mut self, text: impl FnOnce(&str) -> String) -> Result<*const u8, String> {
-        self.compiled += 1;
-        let name = format!("kernel{}", self.compiled);
+    pub fn compile(&mut self, text: impl Fn(&str) -> String) -> Result<*const u8, String> {
+        let key = text("");
+        if let Some(&address) = self.compiled.get(&key) {
+            return Ok(address as *const u8);
+        }
+        let name = format!("kernel{}", self.compiled.len());
         let (text, name, api) = (text(&name), CString::new(name).expect("no NUL"), &self.api);
         // SAFETY: as in `open`. Disposing of the context frees the module, and the JIT takes the object.
         unsafe {
@@ -129,6 +143,7 @@ impl Llvm {
             self.check((api.add_object)(self.jit, (api.main_library)(self.jit), object?))?;
             let mut address = 0;
             self.check((api.look_up)(self.jit, &mut address, name.as_ptr()))?;
+            self.compiled.insert(key, address as usize);
             Ok(address as *const u8)
         }
     }

@@ -1,7 +1,7 @@
 //! Writes lowered IR as LLVM's text.
 //!
 //! No float operation gets a fast-math flag, so LLVM keeps every rounding. Inactive lanes may hold any value, so
-//! operations that would make poison of one are frozen.
+//! operations that would make poison of one are frozen. Names go by order, so that equal functions have equal text.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -12,8 +12,19 @@ use rustc_hash::FxHashMap;
 
 pub fn module(func: &Func, name: &str) -> String {
     let cfg = Cfg::new(func);
-    let mut writer =
-        Writer { func, text: String::new(), declarations: BTreeSet::new(), names: FxHashMap::default(), count: 0 };
+    let labels = cfg.order.iter().enumerate().map(|(rank, &block)| (block, format!("b{rank}"))).collect();
+    let mut writer = Writer {
+        func,
+        labels,
+        text: String::new(),
+        declarations: BTreeSet::new(),
+        names: FxHashMap::default(),
+        count: 0,
+    };
+    for (rank, &param) in cfg.order.iter().flat_map(|&block| &func.blocks[block].params).enumerate() {
+        let ty = writer.type_of(func[param].ty, func[param].wide);
+        writer.names.insert(param, operand(ty, format!("%p{rank}")));
+    }
     let mut passed: FxHashMap<Block, Vec<Operand>> = FxHashMap::default();
     let mut bodies = Vec::new();
     for &block in &cfg.order {
@@ -27,16 +38,14 @@ pub fn module(func: &Func, name: &str) -> String {
 
     let mut text = format!("define i64 @{name}(i64 %context) #0 {{\n");
     for (&block, body) in cfg.order.iter().zip(bodies) {
-        let _ = writeln!(text, "{block}:");
+        let _ = writeln!(text, "{}:", writer.labels[&block]);
         for (index, &param) in func.blocks[block].params.iter().enumerate() {
-            let sources: Vec<_> =
-                cfg.preds[block].iter().map(|pred| format!("[{}, %{pred}]", passed[pred][index].name)).collect();
-            let _ = writeln!(
-                text,
-                "  %{param} = phi {} {}",
-                writer.type_of(func[param].ty, func[param].wide),
-                sources.join(", ")
-            );
+            let sources: Vec<_> = cfg.preds[block]
+                .iter()
+                .map(|pred| format!("[{}, %{}]", passed[pred][index].name, writer.labels[pred]))
+                .collect();
+            let Operand { ty, name } = &writer.names[&param];
+            let _ = writeln!(text, "  {name} = phi {ty} {}", sources.join(", "));
         }
         text += &body;
     }
@@ -64,6 +73,7 @@ fn operand(ty: impl Into<String>, name: impl ToString) -> Operand {
 
 struct Writer<'a> {
     func: &'a Func,
+    labels: FxHashMap<Block, String>,
     text: String,
     declarations: BTreeSet<String>,
     names: FxHashMap<Value, Operand>,
@@ -78,7 +88,7 @@ impl Writer<'_> {
             End::Jump(target, args) => {
                 let params = &self.func.blocks[*target].params;
                 passed = args.iter().zip(params).map(|(&arg, &param)| self.value(arg, self.func[param].wide)).collect();
-                format!("br label %{target}")
+                format!("br label %{}", self.labels[target])
             }
             End::Branch(condition, yes, no) => {
                 let weights = match (self.func.blocks[*yes].cold, self.func.blocks[*no].cold) {
@@ -86,7 +96,8 @@ impl Writer<'_> {
                     (true, false) => ", !prof !1",
                     _ => "",
                 };
-                format!("br {}, label %{yes}, label %{no}{weights}", self.value(*condition, false))
+                let condition = self.value(*condition, false);
+                format!("br {condition}, label %{}, label %{}{weights}", self.labels[yes], self.labels[no])
             }
             End::Return(values) => format!("ret {}", self.value(values[0], false)),
             End::Open | End::Exit(_) => unreachable!("lowering leaves no such end"),
@@ -255,7 +266,6 @@ impl Writer<'_> {
             (Op::Const(bits), Ty::Bool) => operand(ty, bits == 1),
             (Op::Const(bits), _) => operand(ty, bits.cast_signed()),
             (Op::Context, _) => operand(ty, "%context"),
-            (Op::Param, _) => operand(ty, format!("%{value}")),
             _ => self.names[&value].clone(),
         };
         if inst.wide || !wide {

@@ -96,7 +96,8 @@ impl Site {
             return never;
         }
         if !worth_kernel {
-            return self.look_again(trips);
+            // A short loop is timed again too, since its iterations may be far dearer than when it last ran.
+            return self.look_again(trips, trips / 2);
         }
         if let Err(error) = self.prepare(worth_llvm, machine) {
             self.stats.error = Some(error);
@@ -111,7 +112,7 @@ impl Site {
             if !variants.may_improve() {
                 threshold.store(trips.saturating_mul(2), Relaxed);
             }
-            return self.look_again(trips);
+            return self.look_again(trips, trips);
         }
 
         let start = Instant::now();
@@ -170,8 +171,8 @@ impl Site {
     }
 
     /// Lets the graph go on for a while, timing it, since later iterations may be dearer or better code may arrive.
-    fn look_again(&mut self, trips: u64) -> u64 {
-        let stretch = cost::trips_in(4 * cost::CHUNK, self.each.unwrap_or(GUESS));
+    fn look_again(&mut self, trips: u64, most: u64) -> u64 {
+        let stretch = cost::trips_in(4 * cost::CHUNK, self.each.unwrap_or(GUESS)).min(most);
         if stretch < trips {
             let wait = self.start_probe(stretch, trips);
             // What was promised beyond this stretch will be costed again.

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pyp_analyzer::dependence::Independent;
-use pyp_analyzer::ir::{Binary, Storage, Ty};
-use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Touch, Variable};
+use pyp_analyzer::ir::{Binary, Ty};
+use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
 
 use super::machine::Machine;
 use super::undo::{Live, Undo};
@@ -29,8 +29,8 @@ pub struct Plan {
     pub kernel: Kernel,
     /// For each log, its layout and the code of its fold.
     pub logs: Vec<(&'static Layout, Option<Code>)>,
-    /// The positions of the results that are references, unless a new sequence may also be stored in a shared one.
-    roots: Option<Vec<usize>>,
+    /// The positions of the results that are references.
+    roots: Vec<usize>,
 }
 
 pub struct Strip<'a> {
@@ -86,12 +86,9 @@ thread_local! {
 impl Plan {
     pub fn new(kernel: Kernel, logs: Vec<(&'static Layout, Option<Code>)>) -> Self {
         let body = &kernel.body;
-        let stores_references =
-            kernel.accesses.iter().any(|it| it.touch == Touch::Write && body.classes[it.class].contains(&Storage::Ref));
         let returned = body.blocks.values().find(|block| matches!(block.end, pyp_analyzer::ir::End::Return(_)));
         let results = returned.map_or(&[][..], |block| block.end.values());
-        let roots =
-            (!stores_references).then(|| (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect());
+        let roots = (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect();
         Self { kernel, logs, roots }
     }
 
@@ -181,24 +178,22 @@ impl Strip<'_> {
             let mut undo = undo.or_else(|| SPARE.with_borrow_mut(Vec::pop)).unwrap_or_default();
             let start = self.first + chunk as u64 * self.chunk;
             undo.save(self.proof, start, start + self.trips_of(chunk), &shared.live);
-            undos.push_back((chunk, undo));
+            let (_, undo) = undos.push_back_mut((chunk, undo));
 
             let mut results = shared.slots[chunk].results.lock();
-            if !self.chunk(shared, chunk, &mut results, &mut inputs, &mut young) {
+            if !self.chunk(shared, chunk, undo, &mut results, &mut inputs, &mut young) {
                 shared.attention.cancel_after(chunk);
                 // What it stored will be undone, and nothing else of it is used.
-                young.promote(Some(Vec::new), &mut made);
+                young.promote(Vec::new, &mut made);
                 break;
             }
-            let roots = self.plan.roots.as_ref().map(|positions| {
-                || {
-                    positions
-                        .iter()
-                        .map(|&it| results.words[it])
-                        .chain(results.logs.iter().flat_map(Seq::references))
-                        .collect()
-                }
-            });
+            let roots = || {
+                let returned = self.plan.roots.iter().map(|&it| results.words[it]);
+                returned
+                    .chain(results.logs.iter().flat_map(Seq::references))
+                    .chain(undo.references(&shared.live))
+                    .collect()
+            };
             young.promote(roots, &mut made);
             shared.slots[chunk].done.store(true, Ordering::Release);
         }
@@ -210,6 +205,7 @@ impl Strip<'_> {
         &self,
         shared: &Shared<'_>,
         chunk: usize,
+        undo: &Undo,
         results: &mut Results,
         inputs: &mut Vec<u64>,
         heap: &mut Heap,
@@ -233,9 +229,15 @@ impl Strip<'_> {
         inputs.extend(results.logs.iter_mut().map(|log| std::ptr::from_mut(log) as u64));
         results.words.resize(code.words, 0);
 
+        let stored = || {
+            let logs = inputs[shared.args.len()..].iter().flat_map(|&log| shared.live.seq(log).references());
+            logs.chain(undo.references(&shared.live)).collect()
+        };
+        heap.start_chunk();
+        let mut context = Context { stored: Some(&stored), ..Context::new(inputs, &mut results.words, heap, chunk) };
         let start = Instant::now();
         // SAFETY: these are the kernel's arguments for this chunk, and the proof shows that no other touches what it writes.
-        let status = unsafe { code.call(&mut Context::new(inputs, &mut results.words, heap, chunk)) };
+        let status = unsafe { code.call(&mut context) };
         results.time = start.elapsed();
         let too_large = |(variable, sum): (&Variable, &u64)| {
             *variable == Variable::Reduction(Binary::Add)

@@ -17,7 +17,7 @@ impl Live {
         Live(())
     }
 
-    fn seq(&self, word: u64) -> &Seq {
+    pub fn seq(&self, word: u64) -> &Seq {
         // SAFETY: the promise made to `new`.
         unsafe { &*(word as *const Seq) }
     }
@@ -55,6 +55,14 @@ impl Undo {
             self.spans.push((span, copy, self.copies[copy].len()));
             self.copies[copy].extend_stepping(seq, span.first as usize, span.stride as isize, span.count as usize);
         });
+    }
+
+    /// The references that are now in the elements that were saved.
+    pub fn references(&self, live: &Live) -> impl Iterator<Item = u64> {
+        self.spans.iter().flat_map(|&(span, ..)| {
+            let indexes = (0..span.count).map(move |step| (span.first + step * span.stride) as usize);
+            live.seq(span.seq).references_at(indexes)
+        })
     }
 
     pub fn restore(&self, live: &Live) {

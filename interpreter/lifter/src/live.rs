@@ -106,7 +106,10 @@ pub enum IteratorKind {
     /// An iterator, and the next count.
     Enumerate,
     /// `count` iterators.
-    Zip { count: u32, strict: bool },
+    Zip {
+        count: u32,
+        strict: bool,
+    },
 }
 
 /// What a result should be guessed from.

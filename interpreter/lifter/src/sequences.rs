@@ -2,14 +2,14 @@
 
 use pyp_analyzer::ir::{Binary, Class, Emit, Math, Op, SeqOp, Storage, Ty, Unary, Value};
 
-use crate::host::{Doing, Guess};
 use crate::calls::Arguments;
-use crate::state::Link;
+use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::Sample;
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::ENDED;
+use crate::state::Link;
 use crate::types::{LONGEST_TUPLE, SeqKind, Type};
 use crate::value::Val;
 

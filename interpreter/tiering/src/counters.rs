@@ -26,6 +26,8 @@ const CALLER_GRACE: Duration = Duration::from_millis(3);
 /// An interpreted back edge and its iteration take about this long.
 const ITERATION: Duration = Duration::from_nanos(300);
 const CALLERS: usize = 4;
+/// Compiling a caller is expected to save one part in this many of the time that its callee runs.
+const PARALLEL_GAIN: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Event {
@@ -229,9 +231,14 @@ impl Counters {
         if !alone && visit.cause.doubt == Doubt::Interrupted {
             solo::give_turn(vm);
         }
-        // A caller that is compiled saves the cost of getting in and out here.
+        // A caller that is compiled saves the cost of getting in and out here, and its loop may be parallel.
         if !self.forced && visit.cause.doubt == Doubt::Returned {
-            self.heat_callers(frame, Some((visit.moving.as_nanos() / ITERATION.as_nanos()).min(HOT.into()) as u32), vm);
+            let saving = visit.moving + visit.running / PARALLEL_GAIN;
+            self.heat_callers(
+                frame,
+                Some((saving.as_nanos() / ITERATION.as_nanos()).min((HOT * INNER_FACTOR).into()) as u32),
+                vm,
+            );
         }
         true
     }

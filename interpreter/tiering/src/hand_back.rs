@@ -171,8 +171,9 @@ impl Maker<'_> {
                     }
                     IteratorKind::Enumerate => types.enumerate_type.as_object().call(parts, vm),
                     IteratorKind::Zip { strict, .. } => {
- let keywords = KwArgs::from_iter([("strict".to_owned(), vm.new_pyobj(*strict))]);
- types.zip_type.as_object().call(FuncArgs::new(parts, keywords), vm) }
+                        let keywords = KwArgs::from_iter([("strict".to_owned(), vm.new_pyobj(*strict))]);
+                        types.zip_type.as_object().call(FuncArgs::new(parts, keywords), vm)
+                    }
                 }
             }
             Object::Cell(_) => types.cell_type.as_object().call((), vm),

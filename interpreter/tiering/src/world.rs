@@ -137,7 +137,9 @@ impl World {
             Some(pyp_layout::Iterator::Forward(..)) => Look::Iterator(IteratorKind::Forward),
             Some(pyp_layout::Iterator::Backward(..)) => Look::Iterator(IteratorKind::Backward),
             Some(pyp_layout::Iterator::Enumerate(..)) => Look::Iterator(IteratorKind::Enumerate),
-            Some(pyp_layout::Iterator::Zip(all, strict)) => Look::Iterator(IteratorKind::Zip { count: all.len() as u32, strict }),
+            Some(pyp_layout::Iterator::Zip(all, strict)) => {
+                Look::Iterator(IteratorKind::Zip { count: all.len() as u32, strict })
+            }
             None if class.is(types.dict_type) => Look::Dict,
             None if class.is(types.module_type) => Look::Module,
             None if class.is(types.property_type) => Look::Property,
