@@ -1,4 +1,4 @@
-"""Draws the Mandelbrot set. Every point is independent, so pyp spreads them over threads and vector lanes."""
+"""Draws the Mandelbrot set. Every point is independent, so pyp spreads them over all cores."""
 
 COLUMNS, ROWS = 78, 29
 SAMPLES = 6  # each character averages SAMPLES x SAMPLES points

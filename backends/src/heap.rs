@@ -34,11 +34,12 @@ impl Heap {
 
     /// The new sequence lives until a collection does not reach it, or until the heap is cleared.
     pub fn allocate<'a>(&mut self, layout: &'static Layout, capacity: usize) -> &'a mut Seq {
-        let mut seq = Seq::new(layout);
-        seq.reserve(capacity);
-        self.keep(seq)
+        let seq = self.keep(Seq::new(layout));
+        crate::routines::charging(self, seq, |seq| seq.start_with(capacity));
+        seq
     }
 
+    #[inline]
     pub(crate) fn keep<'a>(&mut self, mut seq: Seq) -> &'a mut Seq {
         seq.marked = !self.young;
         self.charge(seq.bytes_held());

@@ -379,7 +379,8 @@ impl Lowering {
         self.func.blocks[block].cold = true;
         self.leaving.insert(state, block);
         let status = self.block_params(block, vec![number]);
-        self.write_words(&self.func.exit_values(exit).to_vec());
+        let values = self.func.exit_values(exit).to_vec();
+        self.write_words(&values);
         self.end(End::Return(status));
     }
 

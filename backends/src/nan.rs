@@ -14,7 +14,7 @@ pub fn fresh(like: f64) -> f64 {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let sign = like.to_bits() & SIGN;
     // The lowest bit repeats the sign, so that negation is seen to make another object.
-    f64::from_bits(sign | INFINITY | ((COUNT.fetch_add(1, Relaxed) + 1) << 1) % QUIET | sign >> 63)
+    f64::from_bits(sign | INFINITY | (((COUNT.fetch_add(1, Relaxed) + 1) << 1) % QUIET) | sign >> 63)
 }
 
 pub fn has_identity(nan: f64) -> bool {

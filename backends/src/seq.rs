@@ -223,6 +223,21 @@ impl Seq {
         }
     }
 
+    /// Gives a new sequence its first room. Short slices are common enough for this to be worth keeping apart.
+    #[inline]
+    pub(crate) fn start_with(&mut self, capacity: usize) {
+        assert!(self.capacity == 0);
+        let block = self.layout.block(capacity);
+        if block.size() > 0 {
+            // SAFETY: the size is not zero.
+            (self.data, self.owned) = (unsafe { alloc::alloc(block) }, true);
+            if self.data.is_null() {
+                alloc::handle_alloc_error(block);
+            }
+        }
+        self.capacity = capacity;
+    }
+
     /// Returns whether there was memory for it.
     pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
         let block = self.layout.block(capacity);

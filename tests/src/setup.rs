@@ -17,6 +17,7 @@ pub struct Setup {
     threads: Option<u32>,
     stress: Option<u64>,
     llvm: bool,
+    dump: bool,
 }
 
 /// A finished run, with its report or why there is none.
@@ -32,7 +33,7 @@ pub struct Started {
 }
 
 impl Setup {
-    pub const AUTO: Self = Self { backend: "auto", threads: None, stress: None, llvm: true };
+    pub const AUTO: Self = Self { backend: "auto", threads: None, stress: None, llvm: true, dump: false };
     pub const INTERPRETER: Self = Self { backend: "interpreter", ..Self::AUTO };
     pub const NATIVE: Self = Self { backend: "native", ..Self::AUTO };
     /// Three threads split most trip counts unevenly.
@@ -53,6 +54,11 @@ impl Setup {
     /// Leaves every kernel to Cranelift.
     pub const fn without_llvm(self) -> Self {
         Self { llvm: false, ..self }
+    }
+
+    /// Prints the IR on stderr.
+    pub const fn dumping_ir(self) -> Self {
+        Self { dump: true, ..self }
     }
 
     pub fn has_threads(self) -> bool {
@@ -82,6 +88,7 @@ impl Setup {
         let mut variables = vec![("PYP_STRICT", "1".to_owned())];
         variables.extend(self.stress.map(|seed| ("PYP_STRESS", seed.to_string())));
         variables.extend((!self.llvm).then(|| ("PYP_LLVM", "/nonexistent".to_owned())));
+        variables.extend(self.dump.then(|| ("PYP_DUMP", "ir".to_owned())));
         variables
     }
 

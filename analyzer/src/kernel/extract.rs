@@ -259,7 +259,7 @@ fn log_appends(kernel: &mut Kernel) {
 fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
     let mut folds = Vec::new();
     // Each repair changes the uses of values, so the roles are worked out again after it.
-    'repairs: loop {
+    loop {
         let cfg = Cfg::new(&kernel.body);
         let nest = cfg.loops.first().ok_or(Refusal::NeedsHost)?;
         let done = *cfg
@@ -276,7 +276,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
         let roles: Vec<_> =
             open.iter().map(|&index| Role::of(&kernel.body, &cfg, nest, &uses, results[index])).collect();
 
-        for (&index, _) in open.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Carried)) {
+        if let Some((&index, _)) = open.iter().zip(&roles).find(|(_, role)| matches!(role, Role::Carried)) {
             if Web::make_private(&mut kernel.body, &cfg, nest, &uses, results[index]) {
                 kernel.speculative = true;
             } else {
@@ -287,7 +287,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
                 }
             }
             simplify(&mut kernel.body)?;
-            continue 'repairs;
+            continue;
         }
 
         let (mut results, mut flags) = (results, FxHashMap::default());

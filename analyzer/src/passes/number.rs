@@ -44,9 +44,12 @@ pub fn run(func: &mut Func) {
 /// For each class, when its lengths and its elements were last changed.
 type Memory = Vec<[u32; 2]>;
 
+/// An instruction, whether it is wide, and the version of the memory that it reads.
+type Key = (Op, Args, bool, u32);
+
 struct Numbering<'a> {
     cfg: &'a Cfg,
-    known: FxHashMap<(Op, Args, bool, u32), SmallVec<[(Block, Value); 1]>>,
+    known: FxHashMap<Key, SmallVec<[(Block, Value); 1]>>,
     decided: FxHashMap<Value, SmallVec<[(Block, bool); 2]>>,
     clock: u32,
 }

@@ -116,7 +116,7 @@ impl Board {
         let (mut served, mut idle_since, mut spins) = (0, Instant::now(), 0);
         while idle_since.elapsed() < LINGER {
             let epoch = self.epoch.load(Ordering::Acquire);
-            if epoch % 2 == 0 || epoch == served {
+            if epoch.is_multiple_of(2) || epoch == served {
                 pause(&mut spins);
                 continue;
             }

@@ -76,8 +76,11 @@ struct Shared<'a> {
     attention: &'static Attention,
     live: Live,
     /// What each thread left: the sequences it made, and the chunks that it could not yet forget how to undo.
-    left: Mutex<Vec<(Heap, VecDeque<(usize, Undo)>)>>,
+    left: Mutex<Vec<(Heap, Undos)>>,
 }
+
+/// Each with the number of its chunk.
+type Undos = VecDeque<(usize, Undo)>;
 
 thread_local! {
     static SPARE: RefCell<Vec<Undo>> = const { RefCell::new(Vec::new()) };
@@ -163,7 +166,7 @@ impl Strip<'_> {
 
     fn work(&self, shared: &Shared<'_>) {
         let (mut young, mut made) = (Heap::for_worker(), Heap::for_worker());
-        let (mut undos, mut settled, mut inputs) = (VecDeque::<(usize, Undo)>::new(), 0, Vec::new());
+        let (mut undos, mut settled, mut inputs) = (Undos::new(), 0, Vec::new());
         loop {
             let chunk = shared.next.fetch_add(1, Ordering::Relaxed);
             if chunk >= shared.slots.len() || !shared.attention.allows(chunk) {

@@ -1,5 +1,6 @@
 //! Counts the events of each code object, and decides when one of its sites is hot.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
@@ -25,6 +26,10 @@ const INNER_FACTOR: u32 = 3;
 const CALLER_GRACE: Duration = Duration::from_millis(3);
 /// An interpreted back edge and its iteration take about this long.
 const ITERATION: Duration = Duration::from_nanos(300);
+/// These back edges are timed. Each later one counts once more for each `SLOW` that they took on average, up to a limit.
+const TIMED: RangeInclusive<u32> = 32..=96;
+const SLOW: Duration = Duration::from_micros(2);
+const MOST_BONUS: u32 = 11;
 const CALLERS: usize = 4;
 /// Compiling a caller is expected to save one part in this many of the time that its callee runs.
 const PARALLEL_GAIN: u32 = 4;
@@ -60,10 +65,25 @@ struct Counter {
     heat: u32,
     /// Until then, its loops are hot because a callee's is.
     invited: Option<Instant>,
+    timed_since: Option<Instant>,
+    /// The extra heat of a back edge.
+    bonus: u32,
     /// By position, and in the prelude by the code that is served.
     sites: FxHashMap<(u32, Option<CodeId>), Site>,
     /// Compiling a builtin that drains this generator did not pay.
     drained_better: bool,
+}
+
+impl Counter {
+    fn count(&mut self, author: impl FnOnce() -> Author) {
+        self.heat = self.heat.saturating_add(1 + self.bonus);
+        if self.heat == *TIMED.start() {
+            self.timed_since = Some(Instant::now());
+        } else if let Some(start) = self.timed_since.filter(|_| self.heat == *TIMED.end() && author() == Author::User) {
+            let each = start.elapsed() / (TIMED.end() - TIMED.start());
+            self.bonus = (each.div_duration_f64(SLOW) as u32).min(MOST_BONUS);
+        }
+    }
 }
 
 impl Counters {
@@ -89,7 +109,9 @@ impl Counters {
             None => self.register(frame),
         };
         let counter = self.codes.entry(id).or_default();
-        counter.heat = counter.heat.saturating_add((event == Event::BackEdge).into());
+        if event == Event::BackEdge {
+            counter.count(|| world::author(object, vm));
+        }
         if event == Event::BackEdge
             && counter.heat < HOT
             && counter.invited.is_none()
@@ -161,7 +183,7 @@ impl Counters {
         match counter.heat {
             heat if heat < hot => false,
             heat if heat >= hot * INNER_FACTOR => true,
-            heat if heat == hot => !self.heat_callers(frame, None, vm) && !is_inner,
+            heat if heat <= hot + counter.bonus => !self.heat_callers(frame, None, vm) && !is_inner,
             _ => !is_inner && !self.heat_callers(frame, Some(0), vm),
         }
     }

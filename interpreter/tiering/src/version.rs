@@ -22,6 +22,8 @@ use crate::world::World;
 
 /// After this many compilations, a result of unknown type is taken as a handle.
 const PATIENCE: u32 = 8;
+/// A dump shows the same on every machine.
+const DUMPED_LANES: u32 = 8;
 
 /// What all regions of a runtime share.
 pub struct Engine {
@@ -168,6 +170,8 @@ impl Version {
         if engine.dump.ir {
             eprintln!("{}", region.func);
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
+            let widened = kernels.iter().filter_map(|kernel| pyp_analyzer::lanes::choose(kernel, DUMPED_LANES));
+            widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);

@@ -1,0 +1,101 @@
+//! Calls built-in functions for compiled code, as far as their known effects allow.
+
+use pyp_backends::Heap;
+use pyp_lifter::Effect;
+use rustpython_vm::builtins::{PyList, PyStr, PyTuple};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use super::{Server, Trouble, require};
+use crate::take::Taker;
+use crate::world;
+
+impl Server<'_, '_> {
+    pub(super) fn call(
+        &mut self,
+        callee: &PyObject,
+        arguments: &[PyObjectRef],
+        names: &PyObject,
+        heap: &mut Heap,
+    ) -> Result<PyObjectRef, Trouble> {
+        let vm = self.session.vm;
+        let (callee, mut arguments) = match world::unbind(callee, vm) {
+            Some((descriptor, receiver)) => (descriptor, [&[receiver.to_owned()], arguments].concat()),
+            None => (callee.to_owned(), arguments.to_vec()),
+        };
+        let effect = self.session.world.native(&callee, vm).ok_or(Trouble::Declined)?.effect;
+        let names = names.downcast_ref::<PyTuple>().map(|names| names.as_slice());
+        let positional = arguments.len() - names.map_or(0, <[_]>::len);
+        let first = arguments.first().cloned().unwrap_or_else(|| vm.ctx.none());
+        let twin = self.session.twins.get(&first.get_id()).copied().filter(|_| effect == Effect::Changes);
+        match effect {
+            Effect::Unknown => return Err(Trouble::Declined),
+            Effect::Reads => arguments.iter().try_for_each(|argument| self.may_read(argument))?,
+            Effect::Changes => {
+                // The graph knows of the change only if the sequence was among its words.
+                require(twin.is_none() || self.changing == twin.map(|twin| twin.seq))?;
+                self.may_look_in(&first)?;
+                let skipped = usize::from(!first.downcastable::<PyList>());
+                arguments[skipped..].iter().try_for_each(|argument| self.may_read(argument))?;
+            }
+            Effect::Keyed | Effect::Shallow => {
+                self.may_change(&first)?;
+                arguments.get(1).filter(|_| effect == Effect::Keyed).map_or(Ok(()), |key| self.may_read(key))?;
+            }
+            Effect::Prints => return self.print(&callee, &mut arguments, positional, names),
+        }
+        let result = callee.vectorcall(arguments, positional, names, vm).map_err(Trouble::Raised);
+        // A twin keeps what was done to it before an error, unless the call is to be made again.
+        let repeats =
+            matches!(&result, Err(Trouble::Raised(error)) if error.fast_isinstance(vm.ctx.exceptions.recursion_error));
+        if let Some(twin) = twin.filter(|_| !repeats) {
+            Taker { session: self.session, heap, depth: 0 }
+                .fill(&first, twin)
+                .expect("its elements have not changed type");
+        }
+        result
+    }
+
+    /// The arguments are turned to text first, so that nothing is written unless all of it can be.
+    fn print(
+        &mut self,
+        callee: &PyObject,
+        arguments: &mut [PyObjectRef],
+        positional: usize,
+        names: Option<&[PyObjectRef]>,
+    ) -> Result<PyObjectRef, Trouble> {
+        let (vm, limit) = (self.session.vm, self.printing_limit.ok_or(Trouble::Declined)?);
+        let is_method = pyp_layout::method_def(callee, vm).is_none();
+        let is_file = |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|name| name.as_bytes() == b"file");
+        let named = names.and_then(|names| names.iter().position(is_file)).map(|index| positional + index);
+        let stream = match if is_method { Some(0) } else { named } {
+            Some(index) => arguments.get(index).cloned(),
+            None => vm.sys_module.dict().get_item_opt("stdout", vm).ok().flatten().filter(|_| !self.assigns_stdout),
+        };
+        require(stream.is_some_and(|stream| is_plain_stream(&stream, vm)))?;
+        for (index, argument) in
+            arguments.iter_mut().enumerate().skip(is_method.into()).filter(|&(index, _)| Some(index) != named)
+        {
+            self.may_read(argument)?;
+            if index < positional && !is_method {
+                *argument = argument.str(vm).map_err(|_| Trouble::Declined)?.into();
+            }
+        }
+        // An encoder may be written in Python.
+        let fence = vm.recursion_limit.replace(limit);
+        let result = callee.vectorcall(arguments.to_vec(), positional, names, vm);
+        vm.recursion_limit.set(fence);
+        result.map_err(Trouble::Raised)
+    }
+}
+
+/// A text file of the built-in kind, all the way down to its descriptor.
+fn is_plain_stream(stream: &PyObject, vm: &VirtualMachine) -> bool {
+    let mut layer = stream.to_owned();
+    for (kind, inner) in [("TextIOWrapper", "buffer"), ("BufferedWriter", "raw")] {
+        if world::is_native(layer.class(), kind) && layer.dict().is_none_or(|dict| !dict.contains_key("write", vm)) {
+            let Ok(next) = layer.get_attr(inner, vm) else { return false };
+            layer = next;
+        }
+    }
+    !layer.is(stream) && world::is_native(layer.class(), "FileIO")
+}

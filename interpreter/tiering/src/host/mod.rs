@@ -1,0 +1,273 @@
+//! Performs operations on the VM's objects for compiled code, or declines.
+//!
+//! No Python code may run, since it could see stale twins and variables. The recursion limit is set so that no frame
+//! can start, and an operation that tries is declined. What is left to check here is that the operation reaches no
+//! twin that is stale, changes none, and drops nothing that has a finaliser.
+
+mod calls;
+mod operators;
+mod reach;
+
+use pyp_backends::{Heap, Host, Seq};
+use pyp_layout::Twister;
+use pyp_lifter::{HostOp, HostSite, Val};
+use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyModule, PySet, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::protocol::{PyIter, PyIterReturn};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
+use smallvec::SmallVec;
+
+use crate::fragile::is_fragile;
+use crate::session::{Session, origin};
+use crate::take::{Hold, Taker, Words};
+use crate::world::interned;
+use operators::{binary, compute};
+pub use reach::is_view;
+use reach::{is_container, is_instance, is_leaf};
+
+/// Why an operation did not give compiled code its result.
+pub enum Trouble {
+    /// Nothing was done.
+    Declined,
+    /// It was done, and gave this, which is not of the expected type.
+    Unexpected(Option<PyObjectRef>),
+    Raised(PyBaseExceptionRef),
+}
+
+pub struct Server<'a, 'b> {
+    pub session: &'a mut Session<'b>,
+    pub sites: &'a [HostSite],
+    /// The addresses of the dicts, cells and iterators whose contents the region keeps to itself.
+    pub watched: &'a [usize],
+    /// The references among the region's inputs.
+    pub inputs: Vec<u64>,
+    /// The recursion limit of the program, or `None` if other threads are stopped, and may hold a stream's lock.
+    pub printing_limit: Option<usize>,
+    /// The region may assign `sys.stdout`, so the VM's may not be the one to print to.
+    pub assigns_stdout: bool,
+    /// The sequence that the graph expects the current operation to change.
+    pub changing: Option<u64>,
+    /// The generator of random numbers that was last drawn from.
+    pub twister: Option<Twister>,
+    pub trouble: Option<Trouble>,
+}
+
+type Outcome = Result<Option<PyObjectRef>, Trouble>;
+
+impl Host for Server<'_, '_> {
+    fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64 {
+        let site = &self.sites[site as usize];
+        if site.op == HostOp::Draw {
+            let drawn = self.draw(site, words);
+            (words[0], self.trouble) = (drawn.unwrap_or(0), drawn.is_none().then_some(Trouble::Declined));
+            return drawn.is_none().into();
+        }
+        self.changing = site.changes.then(|| words[0]);
+        let operands: Option<SmallVec<[_; 6]>> =
+            site.operands.iter().map(|val| self.session.give(val, words)).collect();
+        let outcome = operands.ok_or(Trouble::Declined).and_then(|operands| self.operate(site, &operands, heap));
+        self.session.exposed.clear();
+        let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
+        let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
+        self.trouble = match outcome {
+            Ok(object) => taker
+                .take(object.as_deref(), &site.result, hold, &mut result)
+                .is_none()
+                .then_some(Trouble::Unexpected(object)),
+            Err(Trouble::Raised(error))
+                if site.completion.is_none()
+                    || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) =>
+            {
+                Some(Trouble::Declined)
+            }
+            Err(trouble) => Some(trouble),
+        };
+        if self.trouble.is_none() {
+            words[..result.len()].copy_from_slice(&result);
+        }
+        self.trouble.is_some().into()
+    }
+
+    fn roots(&mut self, roots: &mut Vec<u64>) {
+        let held_elsewhere =
+            |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
+        roots.extend(&self.inputs);
+        roots.extend(
+            self.session
+                .twins
+                .values()
+                .filter(|twin| twin.kind.is_mutable())
+                .map(|twin| twin.seq)
+                .filter(held_elsewhere),
+        );
+    }
+
+    fn release(&mut self, seq: &Seq) {
+        let object = self.session.release(seq);
+        if object.strong_count() == 1 && is_fragile(&object) {
+            self.session.released.push(object);
+        }
+    }
+}
+
+impl Server<'_, '_> {
+    /// Makes no objects, since that would cost ten times the drawing.
+    fn draw(&mut self, site: &HostSite, words: &[u64]) -> Option<u64> {
+        let word = |val: &Val| {
+            if let Val::Int(word) | Val::Object(word, _) = val { Some(words[word.as_u32() as usize]) } else { None }
+        };
+        let generator = match &site.operands[0] {
+            Val::Entry(path) => self.session.found.get(*path)?,
+            handle => origin(crate::session::seq(word(handle)?))?,
+        };
+        if !self.twister.as_ref().is_some_and(|twister| twister.is_of(generator)) {
+            // SAFETY: no other thread runs for as long as the server lives.
+            self.twister = unsafe { Twister::of(generator) };
+        }
+        let twister = self.twister.as_mut()?;
+        Some(match site.operands.get(1) {
+            Some(bits) => (twister.word() >> (32 - word(bits)?)).into(),
+            None => twister.float().to_bits(),
+        })
+    }
+
+    fn operate(&mut self, site: &HostSite, operands: &[PyObjectRef], heap: &mut Heap) -> Outcome {
+        let vm = self.session.vm;
+        let result = match (site.op, operands) {
+            (HostOp::Convert, [object]) => Ok(object.clone()),
+            (HostOp::Is, [a, b]) => Ok(vm.new_pyobj(a.is(b))),
+            (HostOp::Type, [object]) => Ok(object.class().to_owned().into()),
+            (HostOp::Truth, [object]) => {
+                self.may_look_in(object).map(|()| object.try_to_bool(vm).map(|it| vm.new_pyobj(it)))?
+            }
+            (HostOp::Len, [object]) => {
+                self.may_look_in(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?
+            }
+            (HostOp::GetAttribute(name), [object]) => {
+                require(
+                    !object.downcastable::<PyModule>()
+                        || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
+                )?;
+                return attribute(object, interned(name), vm).map(Some).ok_or(Trouble::Declined);
+            }
+            (HostOp::SetAttribute(name), [object, value]) => {
+                require(is_instance(object, vm) && !name.text.starts_with("__"))?;
+                self.may_displace(object.generic_getattr_opt(interned(name), None, vm).ok().flatten())?;
+                object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
+            }
+            (HostOp::Lacks(name), [object]) => {
+                require(object.dict().is_none_or(|dict| !dict.contains_key(interned(name), vm)))
+                    .map(|()| Ok(vm.ctx.none()))?
+            }
+            (HostOp::Call, [callee, arguments @ .., names]) => {
+                return self.call(callee, arguments, names, heap).map(Some);
+            }
+            (HostOp::Next, [iterator]) => {
+                require(self.is_harmless_iterator(iterator))?;
+                let next = PyIter::new(&**iterator).next(vm).map_err(Trouble::Raised)?;
+                return Ok(if let PyIterReturn::Return(item) = next { Some(item) } else { None });
+            }
+            (
+                HostOp::GetItem
+                | HostOp::SetItem
+                | HostOp::DeleteItem
+                | HostOp::Contains
+                | HostOp::Iter
+                | HostOp::Unpack(_),
+                _,
+            )
+            | (HostOp::Append | HostOp::SetAdd | HostOp::BuildDict, _) => self.on_container(site.op, operands)?,
+            (HostOp::Binary(op), [a, b]) if site.completion.is_some() && !is_leaf(a, vm) => {
+                self.may_change(a)?;
+                self.may_read(b)?;
+                require(is_container(a, vm) || a.downcastable::<PyTuple>())?;
+                // It fails, if at all, before it has changed anything.
+                return binary(op, a, b, vm).map(Some).map_err(|_| Trouble::Declined);
+            }
+            _ => {
+                operands.iter().try_for_each(|operand| self.may_read(operand))?;
+                compute(site.op, operands, vm)
+            }
+        };
+        result.map(Some).map_err(Trouble::Raised)
+    }
+
+    fn on_container(&mut self, op: HostOp, operands: &[PyObjectRef]) -> Result<PyResult, Trouble> {
+        let vm = self.session.vm;
+        let done = |result: PyResult<()>| result.map(|()| vm.ctx.none());
+        if op == HostOp::BuildDict {
+            let dict = vm.ctx.new_dict();
+            for pair in operands.chunks(2) {
+                self.may_read(&pair[0])?;
+                dict.set_item(&*pair[0], pair[1].clone(), vm).map_err(Trouble::Raised)?;
+            }
+            return Ok(Ok(dict.into()));
+        }
+        let container = &operands[0];
+        if op == HostOp::Iter && self.is_harmless_iterator(container) {
+            return Ok(Ok(container.clone()));
+        }
+        require(is_container(container, vm) || is_leaf(container, vm) || container.downcastable::<PyTuple>())?;
+        self.may_look_in(container)?;
+        if !matches!(op, HostOp::Append) {
+            operands.get(1).map_or(Ok(()), |key| self.may_read(key))?;
+        }
+        let is_hashed = container.downcastable::<PyDict>()
+            || container.downcastable::<PySet>()
+            || container.class().is(vm.ctx.types.frozenset_type);
+        Ok(match (op, &operands[1..]) {
+            (HostOp::GetItem, [key]) => container.get_item(&**key, vm),
+            (HostOp::Contains, [item]) => {
+                if !is_hashed {
+                    self.may_read(container)?;
+                }
+                vm._contains(container, item).map(|found| vm.new_pyobj(found))
+            }
+            (HostOp::Iter, []) => {
+                require(!self.session.is_twin(container)).map(|()| container.get_iter(vm).map(Into::into))?
+            }
+            (HostOp::Unpack(count), []) => {
+                require(container.length(vm).is_ok_and(|len| len == count as usize))?;
+                container.try_to_value::<Vec<PyObjectRef>>(vm).map(|items| vm.ctx.new_tuple(items).into())
+            }
+            (_, rest) => {
+                self.may_change(container)?;
+                match (op, rest) {
+                    (HostOp::Append, [item]) => vm.call_method(container, "append", (item.clone(),)),
+                    (HostOp::SetAdd, [item]) => {
+                        done(container.downcast_ref::<PySet>().ok_or(Trouble::Declined)?.add(item.clone(), vm))
+                    }
+                    (_, [key, value @ ..]) => {
+                        require(!key.class().is(vm.ctx.types.slice_type))?;
+                        self.may_displace(current_item(container, key, vm))?;
+                        done(value.first().map_or_else(
+                            || container.del_item(&**key, vm),
+                            |value| container.set_item(&**key, value.clone(), vm),
+                        ))
+                    }
+                    _ => return Err(Trouble::Declined),
+                }
+            }
+        })
+    }
+}
+
+fn require(condition: bool) -> Result<(), Trouble> {
+    if condition { Ok(()) } else { Err(Trouble::Declined) }
+}
+
+/// An attribute that can be had without running Python code or looking into a frame or a cell.
+pub fn attribute(object: &PyObject, name: &'static PyStrInterned, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    let ordinary = is_instance(object, vm)
+        || is_leaf(object, vm)
+        || is_container(object, vm)
+        || object.downcastable::<PyType>()
+        || object.downcastable::<PyModule>();
+    ordinary.then(|| object.get_attr(name, vm).ok())?
+}
+
+fn current_item(container: &PyObject, key: &PyObject, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    match container.downcast_ref::<PyDict>() {
+        Some(dict) => dict.inner_getitem_opt(key, vm).ok()?,
+        None => container.get_item(key, vm).ok(),
+    }
+}

@@ -1,0 +1,138 @@
+//! Decides whether the host may touch an object: it must see nothing stale, change no twin, and run no finaliser.
+
+use rustc_hash::FxHashSet;
+use rustpython_vm::builtins::{PyDict, PyList, PyTuple, PyType};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use super::{Server, Trouble, require};
+use crate::fragile::is_fragile;
+use crate::world;
+
+impl Server<'_, '_> {
+    /// The object's own entries are about to be read.
+    pub(super) fn may_look_in(&mut self, object: &PyObject) -> Result<(), Trouble> {
+        self.session.refresh(object.get_id());
+        let watched = |object: &PyObject| self.watched.contains(&object.get_id());
+        let views_watched = is_view(object) && object.gc_get_referents().iter().any(|dict| watched(dict));
+        require(!watched(object) && !views_watched)
+    }
+
+    pub(super) fn may_change(&mut self, object: &PyObject) -> Result<(), Trouble> {
+        require(!self.session.is_twin(object) && !self.watched.contains(&object.get_id()))
+    }
+
+    pub(super) fn may_displace(&self, old: Option<PyObjectRef>) -> Result<(), Trouble> {
+        require(old.is_none_or(|old| is_leaf(&old, self.session.vm) || !is_fragile(&old)))
+    }
+
+    /// The object is about to be read all the way down.
+    pub(super) fn may_read(&mut self, object: &PyObject) -> Result<(), Trouble> {
+        let vm = self.session.vm;
+        if is_leaf(object, vm)
+            || object
+                .downcast_ref::<PyTuple>()
+                .is_some_and(|tuple| tuple.as_slice().iter().all(|item| is_leaf(item, vm)))
+        {
+            return Ok(());
+        }
+        let (mut pending, mut seen) = (vec![object.to_owned()], FxHashSet::default());
+        while let Some(object) = pending.pop() {
+            // Whatever an instance or a class does with its attributes, it does in Python.
+            if is_instance(&object, vm) && !object.downcastable::<PyTuple>()
+                || object.downcastable::<PyType>()
+                || !seen.insert(object.get_id())
+            {
+                continue;
+            }
+            require(
+                is_container(&object, vm)
+                    || object.downcastable::<PyTuple>()
+                    || object.class().is(vm.ctx.types.slice_type),
+            )?;
+            self.may_look_in(&object)?;
+            match object.downcast_ref::<PyList>() {
+                Some(list) => pending.extend(list.borrow_vec().iter().filter(|item| !is_leaf(item, vm)).cloned()),
+                None => pending.extend(object.gc_get_referents().into_iter().filter(|part| !is_leaf(part, vm))),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_harmless_iterator(&mut self, object: &PyObject) -> bool {
+        use pyp_layout::Iterator::*;
+        const OWN_ITEMS: [&str; 9] = [
+            "set_iterator",
+            "_deque_iterator",
+            "product",
+            "permutations",
+            "combinations",
+            "count",
+            "dict_keyiterator",
+            "dict_valueiterator",
+            "dict_itemiterator",
+        ];
+        let vm = self.session.vm;
+        !self.watched.contains(&object.get_id())
+            && match pyp_layout::iterator(object, i64::MAX, vm) {
+                Some(Range { .. }) => true,
+                Some(Forward(sequence, _) | Backward(sequence, _)) => {
+                    !self.session.is_twin(&sequence) && self.session.world.kind(&sequence, vm).is_some()
+                }
+                Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
+                Some(Zip(all, _)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
+                None => {
+                    let known =
+                        world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name());
+                    known && self.check_source(object)
+                }
+            }
+    }
+
+    /// Whether an iterator is over something other than a watched dict.
+    fn check_source(&self, iterator: &PyObject) -> bool {
+        let over_dict = iterator.class().name().starts_with("dict_");
+        !over_dict || !iterator.gc_get_referents().iter().any(|source| self.watched.contains(&source.get_id()))
+    }
+}
+
+/// An immutable value with nothing inside it.
+pub(super) fn is_leaf(object: &PyObject, vm: &VirtualMachine) -> bool {
+    let (class, types) = (object.class(), &vm.ctx.types);
+    let leaves = [
+        types.int_type,
+        types.str_type,
+        types.float_type,
+        types.none_type,
+        types.bool_type,
+        types.bytes_type,
+        types.complex_type,
+        types.range_type,
+    ];
+    leaves.iter().any(|leaf| class.is(*leaf))
+}
+
+/// Of a class written in Python, with nothing built in beneath it but `object` or `tuple`.
+pub(super) fn is_instance(object: &PyObject, vm: &VirtualMachine) -> bool {
+    let class = object.class();
+    !world::is_written_in_rust(class)
+        && world::has_plain_attributes(class, vm)
+        && (object.downcastable::<rustpython_vm::builtins::PyBaseObject>() || object.downcastable::<PyTuple>())
+        && class.mro.read().iter().all(|base| {
+            !world::is_written_in_rust(base) || base.is(vm.ctx.types.object_type) || base.is(vm.ctx.types.tuple_type)
+        })
+}
+
+pub fn is_view(object: &PyObject) -> bool {
+    !object.downcastable::<PyDict>()
+        && world::is_written_in_rust(object.class())
+        && matches!(&*object.class().name(), "dict_keys" | "dict_values" | "dict_items" | "deque")
+}
+
+/// A mutable built-in container, or a view of one. The methods of a subclass of `dict` are Python's, or `dict`'s.
+pub(super) fn is_container(object: &PyObject, vm: &VirtualMachine) -> bool {
+    let (class, types) = (object.class(), &vm.ctx.types);
+    object.downcastable::<PyDict>()
+        || [types.list_type, types.set_type, types.frozenset_type, types.bytearray_type].iter().any(|it| class.is(*it))
+        || is_view(object)
+        || world::is_native(class, "array")
+}
