@@ -4,7 +4,7 @@ BASES = "ACGT"
 
 
 def make_genome(length: int, seed: int) -> str:
-    letters = []
+    letters: list[str] = []
     while len(letters) < length:
         seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
         letters.append(BASES[seed >> 16 & 3])

@@ -1,9 +1,10 @@
 //! The `pyp` command.
 
+mod allocator;
 mod cli;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() {
     cli::run().end_process()

@@ -49,7 +49,8 @@ fn entries_give_a_reason_and_a_time() {
 
 #[test]
 fn a_function_compiled_from_its_start_has_an_entry() {
-    let script = Script::new(SOURCE);
+    // A loop before the call would be compiled first, with the function inlined.
+    let script = Script::new(&SOURCE.replace("[[0] * 200 for _ in range(400)]", "[[0] * 200] * 400"));
     let report = script.run(Setup::NATIVE, &[]).report.unwrap();
     assert_eq!(script.entry(&report.functions, FUNCTION).backend, Backend::Native);
 }

@@ -18,7 +18,7 @@ pub struct Machine {
     pub(crate) threads: usize,
     /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
     pub(crate) forced: bool,
-    pub(crate) target: Target,
+    pub target: Target,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,

@@ -3,11 +3,13 @@
 //! Each private structure has a mirror here, with the same fields in the same order, which the compiler lays out in
 //! the same way. That holds for RustPython 0.6.0 exactly, and [`self_test`] shows it before anything relies on it.
 
+mod dicts;
 mod frame;
 mod iterators;
 mod objects;
 mod twister;
 
+pub use dicts::dict_behind;
 pub use frame::Frame;
 pub use iterators::{Iterator, iterator, move_iterator};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents};
@@ -23,6 +25,7 @@ pub struct Mismatch(&'static str);
 pub fn self_test(vm: &VirtualMachine) -> Result<(), Mismatch> {
     iterators::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("iterators"))?;
     objects::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("cells, numbers and built-in functions"))?;
+    dicts::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("views of dicts"))?;
     Ok(())
 }
 

@@ -41,12 +41,16 @@ impl Lifter<'_> {
     pub(crate) fn store_attribute(&mut self, index: usize) -> Flow {
         let (name, owner) = (self.name(index), self.operand(0)?);
         match owner {
-            Val::Entry(path) if let Some(place) = self.kept_attribute(path, name) => {
-                self.stale |= self.hints.kept_stores.insert(name) && self.hints.host_loads.contains(&name);
+            Val::Entry(path)
+                if let Some(place) = self.kept_attribute(path, name)
+                    && self.may_keep_store(path, place) =>
+            {
+                self.hints.attribute_released |=
+                    self.hints.kept_stores.insert(name) && self.hints.host_loads.contains(&name);
                 self.write_place(place, self.peek(1));
             }
             _ if owner.is_opaque() => {
-                self.stale |= self.hints.host_stores.insert(name);
+                self.hints.attribute_released |= self.hints.host_stores.insert(name);
                 self.host_statement(HostOp::SetAttribute(name), &[owner, self.peek(1)])?;
             }
             _ => return raises(),
@@ -145,6 +149,18 @@ impl Lifter<'_> {
         (self.look(dict) == Look::Dict).then(|| self.canonical(dict)).map(|dict| self.path(Step::Item(dict, name)))
     }
 
+    /// The host gives an instance a new attribute, so that its dict has them in the order in which they came.
+    fn may_keep_store(&mut self, owner: Path, place: Path) -> bool {
+        if self.look(owner) == Look::Module {
+            return true;
+        }
+        let exists = self.glance(place) != Look::Unbound;
+        if exists {
+            self.require_bound(place);
+        }
+        exists
+    }
+
     fn is_volatile(&self, name: Name) -> bool {
         self.hints.host_stores.contains(&name)
             || self.hints.host_loads.contains(&name) && self.hints.kept_stores.contains(&name)
@@ -160,7 +176,7 @@ impl Lifter<'_> {
     }
 
     fn load_with_host(&mut self, name: Name) {
-        self.stale |= self.hints.host_loads.insert(name) && self.hints.kept_stores.contains(&name);
+        self.hints.attribute_released |= self.hints.host_loads.insert(name) && self.hints.kept_stores.contains(&name);
     }
 
     fn ask_host(&mut self, owner: &Val, name: Name) -> Flow<Found> {

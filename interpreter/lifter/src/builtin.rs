@@ -55,6 +55,7 @@ pub enum Builtin {
     Reverse,
     Sort,
     Join,
+    Format,
     BitCount,
     BitLength,
     Conjugate,

@@ -4,7 +4,7 @@ use pyp_analyzer::ir::{Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
 
 use crate::builtin::{Effect, Gives, Native};
-use crate::code::{Author, Code, CodeId, Constant, Instr};
+use crate::code::{Author, Code, CodeId, Constant, Instr, Name};
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, Reach, Stop, raises, unsupported};
 use crate::live::{Look, Path, Sample, Step};
@@ -270,6 +270,7 @@ impl Lifter<'_> {
             locals[..code.parameters.len()].iter_mut().enumerate().filter(|(_, local)| local.is_none())
         {
             let default = match *function {
+                Val::Entry(path) if index >= code.positional => self.keyword_default(path, code.parameters[index])?,
                 Val::Entry(path) => Val::Entry(self.path(Step::Default(path, index as u32))),
                 Val::Virtual(id) if let Object::Function { defaults, .. } = self.state.objects[id].clone() => {
                     match self.resolve(&defaults) {
@@ -284,6 +285,19 @@ impl Lifter<'_> {
             *local = Some(self.bound(&default)?);
         }
         Ok(locals.into_iter().map(|local| local.unwrap_or(Val::Unbound)).collect())
+    }
+
+    fn keyword_default(&mut self, function: Path, name: Name) -> Flow<Val> {
+        let mut dict = self.path(Step::KeywordDefaults(function));
+        if self.look(dict) != Look::Dict {
+            return raises();
+        }
+        // The program can reach its own functions' dicts, and change them.
+        if !self.profile.paths.is_fixed(dict) {
+            dict = self.canonical(dict);
+        }
+        let place = self.path(Step::Item(dict, name));
+        Ok(self.read_place(place))
     }
 
     pub(crate) fn return_value(&mut self) -> Flow {

@@ -86,6 +86,8 @@ pub(crate) struct Hints {
     pub host_stores: FxHashSet<Name>,
     pub host_loads: FxHashSet<Name>,
     pub kept_stores: FxHashSet<Name>,
+    /// In this pass, an attribute may have stopped being a variable.
+    pub attribute_released: bool,
 }
 
 /// Why an instruction did not complete.

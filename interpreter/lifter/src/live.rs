@@ -54,7 +54,9 @@ pub enum Step {
     /// Of a function.
     GlobalsOf(Path),
     Closure(Path, u32),
-    /// For the parameter with this index.
+    /// The dict of the defaults of keyword-only parameters.
+    KeywordDefaults(Path),
+    /// For the positional parameter with this index.
     Default(Path, u32),
     /// Of a bound method, or the function of a generator.
     Callee(Path),
@@ -168,7 +170,10 @@ impl Paths {
             Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Pinned(_) | Step::Builtins => true,
             Step::Member(class, _) => matches!(self.step(class), Step::Known(_)),
             Step::GlobalsOf(function) => self.is_fixed(function),
-            Step::Default(function, _) => matches!(self.step(function), Step::Prelude(_)),
+            Step::Default(function, _) | Step::KeywordDefaults(function) => {
+                matches!(self.step(function), Step::Prelude(_))
+            }
+            Step::Item(dict, _) => matches!(self.step(dict), Step::KeywordDefaults(_)) && self.is_fixed(dict),
             _ => false,
         }
     }

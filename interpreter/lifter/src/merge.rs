@@ -235,6 +235,11 @@ impl Lifter<'_> {
 
     /// A loop's type may name a path that turned out to be read. It is then worked out again.
     pub(crate) fn drop_stale_hints(&mut self) {
+        // A loop that still carried the attribute would write its old value back over the host's.
+        if std::mem::take(&mut self.hints.attribute_released) {
+            self.hints.loops.clear();
+            self.stale = true;
+        }
         let is_eager = |ty: &Type| matches!(ty, Type::Entry(path) if self.hints.eager.contains(path));
         let mut outdated = false;
         for ty in self.hints.loops.values_mut().flat_map(|slots| slots.values_mut()).filter(|ty| ty.any(&is_eager)) {

@@ -66,7 +66,8 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("str", "split" | "rsplit" | "splitlines" | "partition" | "rpartition") | ("bytes" | "float", _) => {
             reads(Gives::Unknown)
         }
-        // These can follow attributes to anywhere.
+        ("str", "format") => (Some(Builtin::Format), Effect::Reads, Gives::Str),
+        // It can follow attributes to anywhere.
         ("str", "format_map") => UNKNOWN,
         ("str", _) => reads(Gives::Str),
         ("int", "bit_length") => (Some(Builtin::BitLength), Effect::Reads, Gives::Int),
@@ -77,9 +78,7 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("dict", "get" | "pop" | "setdefault") => (None, Keyed, Gives::Value),
         ("dict", "keys" | "values" | "items" | "copy") => (None, Shallow, Gives::Unknown),
         ("set", "add" | "discard" | "remove") => (None, Keyed, Gives::None),
-        ("set", "update" | "difference_update" | "intersection_update") | ("deque", "extend" | "rotate") => {
-            (None, Changes, Gives::None)
-        }
+        ("set", "update" | "difference_update") | ("deque", "extend" | "rotate") => (None, Changes, Gives::None),
         ("set" | "frozenset", "union" | "intersection" | "difference" | "copy") => reads(Gives::Set),
         ("set" | "frozenset", "issubset" | "issuperset" | "isdisjoint") => reads(Gives::Bool),
         ("set", "pop") | ("deque", "pop" | "popleft") => (None, Shallow, Gives::Item),

@@ -155,6 +155,10 @@ impl Tiers {
 
     /// One thread at a time runs compiled code. The others are stopped, or let the event pass.
     fn event(&self, event: Event, frame: Frame<'_>, pc: u32, vm: &VirtualMachine) -> Interest {
+        // The instrumented `FOR_ITER` would tell the tracer of an exception when it ends.
+        if event == Event::FirstItem && is_traced(vm) {
+            return Interest::Drop;
+        }
         let Some(mut counters) = self.counters.try_lock().filter(|_| !is_traced(vm)) else { return Interest::Keep };
         let interest = counters.0.event(event, frame, pc, vm);
         let released = std::mem::take(&mut counters.0.engine.released);

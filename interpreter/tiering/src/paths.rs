@@ -77,16 +77,10 @@ impl Finder<'_> {
 
             Step::GlobalsOf(path) => world::function_globals(function(path)?, vm).map(Into::into),
             Step::Closure(path, index) => item(function(path)?.get_attr("__closure__", vm).ok()?, index as usize),
+            Step::KeywordDefaults(path) => function(path)?.get_attr("__kwdefaults__", vm).ok(),
             Step::Default(path, index) => {
                 let (function, index) = (function(path)?, index as usize);
                 let code = world::function_code(function, vm)?;
-                if index >= code.arg_count as usize {
-                    let defaults = function.get_attr("__kwdefaults__", vm).ok()?;
-                    return defaults
-                        .downcast_ref_if_exact::<PyDict>(vm)?
-                        .get_item_opt(*code.varnames.get(index)?, vm)
-                        .ok()?;
-                }
                 let defaults = function.get_attr("__defaults__", vm).ok()?;
                 let count = defaults.downcast_ref::<PyTuple>()?.as_slice().len();
                 item(defaults, (index + count).checked_sub(code.arg_count as usize)?)

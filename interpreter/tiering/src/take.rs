@@ -16,8 +16,9 @@ pub type Words = SmallVec<[u64; 16]>;
 
 /// Sequences whose class holds itself are followed this far.
 const DEEPEST: u32 = 200;
-/// What a handle is taken to keep alive, besides the digits of an int.
+/// What a handle is taken to keep alive, and each item of a container that only it holds.
 const OBJECT_BYTES: usize = 128;
+const ITEM_BYTES: usize = 32;
 
 /// Whether compiled code may come to hold the last reference to what is taken.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,7 +115,7 @@ impl Taker<'_, '_> {
         handle.set_kind(object.class().as_object().as_raw().cast());
         attach(handle, object.to_owned());
         self.heap
-            .charge(OBJECT_BYTES + object.downcast_ref::<PyInt>().map_or(0, |int| int.as_bigint().bits() as usize / 8));
+            .charge(OBJECT_BYTES + if object.strong_count() <= 2 { bytes_within(object, self.session.vm) } else { 0 });
         Some(handle.word())
     }
 
@@ -189,7 +190,7 @@ impl Taker<'_, '_> {
             _ if self.depth > DEEPEST => return None,
             _ => {}
         }
-        let (hold, mut row) = (if class.written { Hold::Last } else { Hold::Borrowed }, Words::new());
+        let (hold, mut row) = (if class.written || class.resized { Hold::Last } else { Hold::Borrowed }, Words::new());
         seq.reserve(items.len());
         self.depth += 1;
         let taken = items.iter().try_for_each(|item| {
@@ -226,4 +227,12 @@ pub fn range_words(object: &PyObject, vm: &VirtualMachine) -> Option<[i64; 3]> {
 /// Whether a view keeps the buffer from being resized, which only trying can tell.
 fn is_exported(buffer: &PyObject, vm: &VirtualMachine) -> bool {
     vm.call_method(buffer, "append", (0,)).and_then(|_| vm.call_method(buffer, "pop", ())).is_err()
+}
+
+fn bytes_within(object: &PyObject, vm: &VirtualMachine) -> usize {
+    match object.downcast_ref::<PyInt>() {
+        Some(int) => int.as_bigint().bits() as usize / 8,
+        None if object.class().is(vm.ctx.types.range_type) || !crate::world::is_written_in_rust(object.class()) => 0,
+        None => object.length_opt(vm).and_then(Result::ok).map_or(0, |len| len.saturating_mul(ITEM_BYTES).min(1 << 40)),
+    }
 }

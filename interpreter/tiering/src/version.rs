@@ -22,6 +22,8 @@ use crate::world::World;
 
 /// After this many compilations, a result of unknown type is taken as a handle.
 const PATIENCE: u32 = 8;
+/// Code runs this many times as long as it took to enter before it makes way for the VM's collector.
+const ENTRY_FACTOR: u32 = 20;
 /// A dump shows the same on every machine.
 const DUMPED_LANES: u32 = 8;
 
@@ -60,6 +62,7 @@ pub struct Compiled {
     pub labels: Vec<Option<Label>>,
     pub entry: Option<Label>,
     pub entries: u64,
+    strikes: Vec<u8>,
     pub time: Duration,
     infos: Vec<ClassInfo>,
     fixed: Found,
@@ -176,6 +179,7 @@ impl Version {
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
         Ok(Compiled {
+            strikes: vec![0; region.hosts.len()],
             region,
             program,
             verdicts,
@@ -199,7 +203,7 @@ impl Version {
     ) -> Result<Visit, Misfit> {
         let start = Instant::now();
         let compiled = self.compiled.as_mut().ok_or(Misfit::Values)?;
-        let Compiled { region, program, infos, fixed, .. } = compiled;
+        let Compiled { region, program, infos, fixed, strikes, .. } = compiled;
         if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {
             return Err(Misfit::Moment);
         }
@@ -238,6 +242,11 @@ impl Version {
                 changing: None,
                 twister: None,
                 trouble: None,
+                trusted: Vec::new(),
+                survey: Default::default(),
+                strikes,
+                attention: engine.machine.target.attention,
+                collection_time: start + start.elapsed() * ENTRY_FACTOR,
             };
             let entered = Instant::now();
             before_running(entered - start);
@@ -266,6 +275,10 @@ impl Version {
                     || self
                         .profile
                         .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                // An example outlives the program's own use of it, so one is kept only for a compilation that is due.
+                if !self.outdated || result.as_deref().is_some_and(is_fragile) {
+                    self.keepsakes.forget_examples();
+                }
             }
             let snapshot = &region.snapshots
                 [region.func.states[exit.state.expect("a graph leaves with a state")].snapshot as usize];

@@ -8,7 +8,7 @@ def argmax(xs):
 
 def clear_lead(xs):
     best, where = -1.0, -1
-    for i in range(len(xs)):  # expect: native sequential
+    for i in range(len(xs)):  # expect: compiled sequential
         if xs[i] > best + 20.0:
             best, where = xs[i], i
     return best, where

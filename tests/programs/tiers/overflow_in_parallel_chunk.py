@@ -3,7 +3,7 @@ from imported.checks import digest
 
 def square_in_place(xs):
     total = 0
-    for i in range(len(xs)):  # expect: threads parallel
+    for i in range(len(xs)):  # expect: threads lanes
         xs[i] = xs[i] * xs[i] + 1
         total += xs[i]
     return total

@@ -1,11 +1,12 @@
 //! Calls built-in functions for compiled code, as far as their known effects allow.
 
 use pyp_backends::Heap;
-use pyp_lifter::Effect;
+use pyp_lifter::{Builtin, Effect, Native};
 use rustpython_vm::builtins::{PyList, PyStr, PyTuple};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, Trouble, require};
+use crate::fragile::is_fragile;
 use crate::take::Taker;
 use crate::world;
 
@@ -22,11 +23,13 @@ impl Server<'_, '_> {
             Some((descriptor, receiver)) => (descriptor, [&[receiver.to_owned()], arguments].concat()),
             None => (callee.to_owned(), arguments.to_vec()),
         };
-        let effect = self.session.world.native(&callee, vm).ok_or(Trouble::Declined)?.effect;
+        let Native { effect, builtin, .. } = self.session.world.native(&callee, vm).ok_or(Trouble::Declined)?;
         let names = names.downcast_ref::<PyTuple>().map(|names| names.as_slice());
         let positional = arguments.len() - names.map_or(0, <[_]>::len);
         let first = arguments.first().cloned().unwrap_or_else(|| vm.ctx.none());
         let twin = self.session.twins.get(&first.get_id()).copied().filter(|_| effect == Effect::Changes);
+        require(builtin != Some(Builtin::Format) || !names_attributes(&first))?;
+        require(effect == Effect::Reads || !may_evict_fragile(&first, effect, vm))?;
         match effect {
             Effect::Unknown => return Err(Trouble::Declined),
             Effect::Reads => arguments.iter().try_for_each(|argument| self.may_read(argument))?,
@@ -86,6 +89,27 @@ impl Server<'_, '_> {
         vm.recursion_limit.set(fence);
         result.map_err(Trouble::Raised)
     }
+}
+
+/// Whether a template may have a field such as `{0.x}`, which can lead to any object.
+fn names_attributes(template: &PyObject) -> bool {
+    let fields = template.downcast_ref::<PyStr>().map_or(&[][..], |text| text.as_bytes()).split(|&byte| byte == b'{');
+    // An index may hold any character, so a name with one does not end at a colon.
+    let reaches = |field: &[u8]| match field.iter().find(|byte| b".[:}".contains(byte)) {
+        Some(b'[') => field.contains(&b'.'),
+        first => first == Some(&b'.'),
+    };
+    fields.skip(1).any(reaches)
+}
+
+/// A bounded deque drops items from one end as it grows at the other.
+fn may_evict_fragile(receiver: &PyObject, effect: Effect, vm: &VirtualMachine) -> bool {
+    let is_deque = receiver.class().mro.read().iter().any(|class| world::is_native(class, "deque"));
+    let is_fragile_at =
+        |end: i32| receiver.sequence_unchecked().get_item(end as isize, vm).is_ok_and(|item| is_fragile(&item));
+    is_deque
+        && !receiver.get_attr("maxlen", vm).is_ok_and(|most| vm.is_none(&most))
+        && (effect == Effect::Changes || is_fragile_at(0) || is_fragile_at(-1))
 }
 
 /// A text file of the built-in kind, all the way down to its descriptor.

@@ -7,11 +7,15 @@
 mod calls;
 mod operators;
 mod reach;
+mod survey;
 
-use pyp_backends::{Heap, Host, Seq};
+use std::time::Instant;
+
+use pyp_backends::{Attention, Heap, Host, Seq};
 use pyp_layout::Twister;
 use pyp_lifter::{HostOp, HostSite, Val};
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyModule, PySet, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::bytecode::BinaryOperator;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 use smallvec::SmallVec;
@@ -22,7 +26,11 @@ use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
 use operators::{binary, compute};
 pub use reach::is_view;
-use reach::{is_container, is_instance, is_leaf};
+use reach::{is_bound_native, is_container, is_instance, is_leaf};
+use survey::Survey;
+
+/// The VM collects cycles only while it interprets. It gets a turn when this many containers have been made and not freed.
+const UNCOLLECTED: usize = 20_000;
 
 /// Why an operation did not give compiled code its result.
 pub enum Trouble {
@@ -49,13 +57,21 @@ pub struct Server<'a, 'b> {
     /// The generator of random numbers that was last drawn from.
     pub twister: Option<Twister>,
     pub trouble: Option<Trouble>,
+    /// The classes that have been found to borrow no built-in.
+    pub trusted: Vec<usize>,
+    pub survey: Survey,
+    /// For each site, how often in a row its checks have cost far more than its operation.
+    pub strikes: &'a mut [u8],
+    pub attention: &'a Attention,
+    /// Not until then is it worth handing back so that the VM can collect cycles.
+    pub collection_time: Instant,
 }
 
 type Outcome = Result<Option<PyObjectRef>, Trouble>;
 
 impl Host for Server<'_, '_> {
     fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64 {
-        let site = &self.sites[site as usize];
+        let (number, site) = (site as usize, &self.sites[site as usize]);
         if site.op == HostOp::Draw {
             let drawn = self.draw(site, words);
             (words[0], self.trouble) = (drawn.unwrap_or(0), drawn.is_none().then_some(Trouble::Declined));
@@ -64,7 +80,9 @@ impl Host for Server<'_, '_> {
         self.changing = site.changes.then(|| words[0]);
         let operands: Option<SmallVec<[_; 6]>> =
             site.operands.iter().map(|val| self.session.give(val, words)).collect();
+        self.survey = Survey::new(self.strikes[number]);
         let outcome = operands.ok_or(Trouble::Declined).and_then(|operands| self.operate(site, &operands, heap));
+        self.strikes[number] = self.survey.strikes();
         self.session.exposed.clear();
         let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
         let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
@@ -88,6 +106,10 @@ impl Host for Server<'_, '_> {
     }
 
     fn roots(&mut self, roots: &mut Vec<u64>) {
+        let has_piled_up = rustpython_vm::gc_state::gc_state().get_count().0 > UNCOLLECTED;
+        if has_piled_up && self.session.vm.state.gc.is_enabled() && Instant::now() > self.collection_time {
+            self.attention.raise();
+        }
         let held_elsewhere =
             |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
         roots.extend(&self.inputs);
@@ -143,6 +165,7 @@ impl Server<'_, '_> {
                 self.may_look_in(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?
             }
             (HostOp::GetAttribute(name), [object]) => {
+                self.may_trust(object.class())?;
                 require(
                     !object.downcastable::<PyModule>()
                         || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
@@ -150,6 +173,7 @@ impl Server<'_, '_> {
                 return attribute(object, interned(name), vm).map(Some).ok_or(Trouble::Declined);
             }
             (HostOp::SetAttribute(name), [object, value]) => {
+                self.may_trust(object.class())?;
                 require(is_instance(object, vm) && !name.text.starts_with("__"))?;
                 self.may_displace(object.generic_getattr_opt(interned(name), None, vm).ok().flatten())?;
                 object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
@@ -179,6 +203,12 @@ impl Server<'_, '_> {
             (HostOp::Binary(op), [a, b]) if site.completion.is_some() && !is_leaf(a, vm) => {
                 self.may_change(a)?;
                 self.may_read(b)?;
+                if matches!(op, BinaryOperator::InplaceAnd | BinaryOperator::InplaceMultiply)
+                    || a.downcastable::<PyDict>()
+                    || crate::world::is_native(a.class(), "deque")
+                {
+                    self.may_thin_out(a)?;
+                }
                 require(is_container(a, vm) || a.downcastable::<PyTuple>())?;
                 // It fails, if at all, before it has changed anything.
                 return binary(op, a, b, vm).map(Some).map_err(|_| Trouble::Declined);
@@ -215,7 +245,14 @@ impl Server<'_, '_> {
             || container.downcastable::<PySet>()
             || container.class().is(vm.ctx.types.frozenset_type);
         Ok(match (op, &operands[1..]) {
-            (HostOp::GetItem, [key]) => container.get_item(&**key, vm),
+            (HostOp::GetItem, [key]) => {
+                let is_subclass = container.downcastable::<PyDict>() && !container.class().is(vm.ctx.types.dict_type);
+                if is_subclass && current_item(container, key, vm).is_none() {
+                    let factory = vm.get_attribute_opt(container, "default_factory").map_err(|_| Trouble::Declined)?;
+                    require(factory.is_none_or(|factory| !is_bound_native(&factory, vm)))?;
+                }
+                container.get_item(&**key, vm)
+            }
             (HostOp::Contains, [item]) => {
                 if !is_hashed {
                     self.may_read(container)?;

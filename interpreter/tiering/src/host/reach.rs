@@ -1,8 +1,8 @@
 //! Decides whether the host may touch an object: it must see nothing stale, change no twin, and run no finaliser.
 
 use rustc_hash::FxHashSet;
-use rustpython_vm::builtins::{PyDict, PyList, PyTuple, PyType};
-use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple, PyType, PyTypeRef};
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, Trouble, require};
 use crate::fragile::is_fragile;
@@ -11,10 +11,43 @@ use crate::world;
 impl Server<'_, '_> {
     /// The object's own entries are about to be read.
     pub(super) fn may_look_in(&mut self, object: &PyObject) -> Result<(), Trouble> {
-        self.session.refresh(object.get_id());
-        let watched = |object: &PyObject| self.watched.contains(&object.get_id());
-        let views_watched = is_view(object) && object.gc_get_referents().iter().any(|dict| watched(dict));
-        require(!watched(object) && !views_watched)
+        self.may_trust(object.class())?;
+        if let Some(twin) = self.session.twins.get(&object.get_id()).filter(|twin| twin.kind.is_mutable()) {
+            self.survey.afford(crate::session::seq(twin.seq).len())?;
+            self.session.refresh(object.get_id());
+            self.survey.checked();
+        }
+        require(!self.is_watched(object))
+    }
+
+    /// Itself, or the dict that it shows.
+    fn is_watched(&self, object: &PyObject) -> bool {
+        let dict = pyp_layout::dict_behind(object, self.session.vm);
+        self.watched.contains(&dict.as_deref().unwrap_or(object).get_id())
+    }
+
+    /// A class's own Python code is stopped by the recursion limit. A built-in that it borrows, as with
+    /// `__len__ = items.__len__`, is not, and may be bound to anything.
+    pub(super) fn may_trust(&mut self, class: &Py<PyType>) -> Result<(), Trouble> {
+        if world::is_written_in_rust(class) || self.trusted.contains(&class.get_id()) {
+            return Ok(());
+        }
+        let vm = self.session.vm;
+        let is_borrowed = |name: &PyStrInterned, member: PyObjectRef| {
+            if member.class().is(vm.ctx.types.property_type) {
+                return ["fget", "fset"]
+                    .into_iter()
+                    .any(|part| member.get_attr(part, vm).is_ok_and(|it| is_bound_native(&it, vm)));
+            }
+            name.as_bytes().starts_with(b"__") && name.as_bytes() != b"__new__" && is_bound_native(&member, vm)
+        };
+        let borrows = |base: &PyTypeRef| {
+            let names = base.attributes().interned_names(&vm.ctx);
+            names.into_iter().any(|name| base.get_direct_attr(name).is_some_and(|member| is_borrowed(name, member)))
+        };
+        require(!class.mro.read().iter().filter(|base| !world::is_written_in_rust(base)).any(borrows))?;
+        self.trusted.push(class.get_id());
+        Ok(())
     }
 
     pub(super) fn may_change(&mut self, object: &PyObject) -> Result<(), Trouble> {
@@ -27,6 +60,15 @@ impl Server<'_, '_> {
 
     /// The object is about to be read all the way down.
     pub(super) fn may_read(&mut self, object: &PyObject) -> Result<(), Trouble> {
+        self.walk(object, false)
+    }
+
+    /// Any of the container's items may be dropped.
+    pub(super) fn may_thin_out(&mut self, container: &PyObject) -> Result<(), Trouble> {
+        self.walk(container, true)
+    }
+
+    fn walk(&mut self, object: &PyObject, dropping: bool) -> Result<(), Trouble> {
         let vm = self.session.vm;
         if is_leaf(object, vm)
             || object
@@ -37,6 +79,8 @@ impl Server<'_, '_> {
         }
         let (mut pending, mut seen) = (vec![object.to_owned()], FxHashSet::default());
         while let Some(object) = pending.pop() {
+            self.may_trust(object.class())?;
+            require(!dropping || !is_fragile(&object))?;
             // Whatever an instance or a class does with its attributes, it does in Python.
             if is_instance(&object, vm) && !object.downcastable::<PyTuple>()
                 || object.downcastable::<PyType>()
@@ -50,11 +94,14 @@ impl Server<'_, '_> {
                     || object.class().is(vm.ctx.types.slice_type),
             )?;
             self.may_look_in(&object)?;
+            self.survey.afford(object.length_opt(vm).and_then(Result::ok).unwrap_or(0))?;
+            pending.extend(pyp_layout::dict_behind(&object, vm));
             match object.downcast_ref::<PyList>() {
                 Some(list) => pending.extend(list.borrow_vec().iter().filter(|item| !is_leaf(item, vm)).cloned()),
                 None => pending.extend(object.gc_get_referents().into_iter().filter(|part| !is_leaf(part, vm))),
             }
         }
+        self.survey.checked();
         Ok(())
     }
 
@@ -72,7 +119,7 @@ impl Server<'_, '_> {
             "dict_itemiterator",
         ];
         let vm = self.session.vm;
-        !self.watched.contains(&object.get_id())
+        !self.is_watched(object)
             && match pyp_layout::iterator(object, i64::MAX, vm) {
                 Some(Range { .. }) => true,
                 Some(Forward(sequence, _) | Backward(sequence, _)) => {
@@ -80,19 +127,20 @@ impl Server<'_, '_> {
                 }
                 Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
                 Some(Zip(all, _)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
-                None => {
-                    let known =
-                        world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name());
-                    known && self.check_source(object)
-                }
+                None => world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name()),
             }
     }
+}
 
-    /// Whether an iterator is over something other than a watched dict.
-    fn check_source(&self, iterator: &PyObject) -> bool {
-        let over_dict = iterator.class().name().starts_with("dict_");
-        !over_dict || !iterator.gc_get_referents().iter().any(|source| self.watched.contains(&source.get_id()))
-    }
+/// A callable that may use objects besides its arguments, and do so without running Python code.
+pub(super) fn is_bound_native(object: &PyObject, vm: &VirtualMachine) -> bool {
+    let types = &vm.ctx.types;
+    let takes_its_object =
+        [types.wrapper_descriptor_type, types.method_descriptor_type].iter().any(|it| object.class().is(*it));
+    object.is_callable()
+        && !object.downcastable::<PyFunction>()
+        && !object.downcastable::<PyType>()
+        && !takes_its_object
 }
 
 /// An immutable value with nothing inside it.

@@ -35,6 +35,7 @@ pub(super) const ALIASES: &[(&str, &str)] =
 pub(super) const SCALARS: &[(&str, &[&str])] = &[
     ("k", &["{int_literal}", "1", "2"]),
     ("w", &["{float_literal}"]),
+    ("near", &["Dot(3)"]),
     ("a", &["{int_literal}", "0"]),
     ("b", &["{int_literal}", "1"]),
     ("u", &["{float_literal}", "0.0", "0"]),
