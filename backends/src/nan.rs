@@ -12,13 +12,12 @@ const INFINITY: u64 = 0x7ff << 52;
 /// A NaN with the sign of `like`, and an identity that no other has.
 pub fn fresh(like: f64) -> f64 {
     static COUNT: AtomicU64 = AtomicU64::new(0);
-    let sign = like.to_bits() & SIGN;
-    // The lowest bit repeats the sign, so that negation is seen to make another object.
-    f64::from_bits(sign | INFINITY | (((COUNT.fetch_add(1, Relaxed) + 1) << 1) % QUIET) | sign >> 63)
+    let number = COUNT.fetch_add(1, Relaxed) % (QUIET - 1) + 1;
+    f64::from_bits(like.to_bits() & SIGN | INFINITY | number)
 }
 
 pub fn has_identity(nan: f64) -> bool {
-    nan.to_bits() & QUIET == 0 && nan.to_bits() >> 63 == nan.to_bits() & 1
+    nan.to_bits() & QUIET == 0
 }
 
 /// The NaN that Python's own operations give, with the sign of `like`.

@@ -18,6 +18,13 @@ pub fn simplify(func: &mut Func, inst: &mut Inst) -> Option<Value> {
     }
 }
 
+/// `x` for `x == x ? x : x + x`, which only makes a NaN quiet. Arithmetic and comparisons cannot tell them apart.
+fn before_quieting(func: &Func, value: Value) -> Value {
+    let (Op::Select, &[test, x, quiet]) = (func[value].op, &func[value].args[..]) else { return value };
+    let is = |value: Value, op| func[value].op == Op::Binary(op) && func[value].args[..] == [x, x];
+    if is(test, Binary::FEq) && is(quiet, Binary::FAdd) { x } else { value }
+}
+
 fn unary(func: &mut Func, op: Unary, inst: &Inst) -> Option<Value> {
     let operand = &func[inst.args[0]];
     if op == Unary::Not && operand.op == inst.op {
@@ -47,6 +54,9 @@ fn binary(func: &mut Func, op: Binary, inst: &mut Inst) -> Option<Value> {
     use Binary::*;
     if op.commutes() && func.constant(inst.args[0]).is_some() {
         inst.args.swap(0, 1);
+    }
+    if matches!(op, FAdd | FSub | FMul | FDiv | FEq | FNe | FLt | FLe) {
+        inst.args.iter_mut().for_each(|arg| *arg = before_quieting(func, *arg));
     }
     let (a, b, ty) = (inst.args[0], inst.args[1], inst.ty);
     if let (Some(x), Some(y)) = (func.constant(a), func.constant(b)) {

@@ -18,7 +18,7 @@ impl Lifter<'_> {
             let nonzero = self.with_float(Binary::FNe, y, 0.0);
             self.guard(nonzero, Doubt::Raises)?;
         }
-        Ok(Some(match op {
+        let result = match op {
             Add => self.fadd(x, y),
             Subtract => self.fsub(x, y),
             Multiply => self.fmul(x, y),
@@ -27,7 +27,30 @@ impl Lifter<'_> {
             Remainder => self.float_divmod(x, y).1,
             Power => self.power(x, y)?,
             _ => return Ok(None),
-        }))
+        };
+        // LLVM replaces `x * 1.0` and its like with `x`.
+        let is_neutral =
+            |value| self.func.constant(value).is_some_and(|bits| [0.0, 1.0].contains(&f64::from_bits(bits).abs()));
+        let kept = [(x, y), (y, x)].into_iter().find(|&(_, other)| is_neutral(other));
+        Ok(Some(kept.map_or(result, |(operand, _)| self.renewed(result, operand))))
+    }
+
+    /// `-x` or `abs(x)`.
+    pub(crate) fn change_sign(&mut self, op: Unary, x: Value) -> Value {
+        let result = self.unary(op, x);
+        self.renewed(result, x)
+    }
+
+    /// A result that may have the bits of its operand is still a new object, so a NaN must lose its identity.
+    pub(crate) fn renewed(&mut self, result: Value, operand: Value) -> Value {
+        use Binary::{FAdd, FDiv, FMul, FSub};
+        match self.func[operand].op {
+            Op::Binary(FAdd | FSub | FMul | FDiv) | Op::Unary(Unary::ToFloat | Unary::Sqrt) | Op::Const(_) => result,
+            _ => {
+                let (ordinary, quiet) = (self.binary(Binary::FEq, result, result), self.fadd(result, result));
+                self.select(ordinary, result, quiet)
+            }
+        }
     }
 
     fn float_divmod(&mut self, x: Value, y: Value) -> (Value, Value) {

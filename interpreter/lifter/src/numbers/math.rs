@@ -13,8 +13,10 @@ impl Lifter<'_> {
     pub(crate) fn numeric_builtin(&mut self, builtin: Builtin, args: &[Val]) -> Flow<Option<Val>> {
         use Builtin::*;
         Ok(Some(match (builtin, args) {
-            (Abs, &[Val::Float(x)]) => Val::Float(self.unary(Unary::FAbs, x)),
-            (Abs, &[Val::Number { is_int, value }]) => Val::Number { is_int, value: self.unary(Unary::FAbs, value) },
+            (Abs, &[Val::Float(x)]) => Val::Float(self.change_sign(Unary::FAbs, x)),
+            (Abs, &[Val::Number { is_int, value }]) => {
+                Val::Number { is_int, value: self.change_sign(Unary::FAbs, value) }
+            }
             (Abs, [word @ Val::Word(_)]) => word.clone(),
             (Abs, &[Val::Complex(x, y)]) => {
                 let size = self.math(Math::Hypot, &[x, y]);
@@ -110,8 +112,11 @@ impl Lifter<'_> {
                 let size = self.unary(Unary::FAbs, x);
                 Val::Bool(self.with_float(Binary::FEq, size, f64::INFINITY))
             }
-            (Fabs, &[x]) => Val::Float(self.unary(Unary::FAbs, x)),
-            (CopySign, &[x, y]) => Val::Float(self.binary(Binary::CopySign, x, y)),
+            (Fabs, &[x]) => Val::Float(self.change_sign(Unary::FAbs, x)),
+            (CopySign, &[x, y]) => {
+                let signed = self.binary(Binary::CopySign, x, y);
+                Val::Float(self.renewed(signed, x))
+            }
             (Radians, &[x]) => Val::Float(self.with_float(Binary::FMul, x, std::f64::consts::PI / 180.0)),
             (Degrees, &[x]) => Val::Float(self.with_float(Binary::FMul, x, 180.0 / std::f64::consts::PI)),
             (Sqrt, &[x]) => {

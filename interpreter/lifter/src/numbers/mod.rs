@@ -145,7 +145,7 @@ impl Lifter<'_> {
             _ if self.generic => None,
             (_, Val::Number { .. }) => return Err(Stop::Split(val.clone())),
             (HostOp::Positive, Val::Float(_) | Val::Complex(..)) => Some(val.clone()),
-            (HostOp::Negative, &Val::Float(x)) => Some(Val::Float(self.unary(Unary::FNeg, x))),
+            (HostOp::Negative, &Val::Float(x)) => Some(Val::Float(self.change_sign(Unary::FNeg, x))),
             (HostOp::Negative, &Val::Complex(x, y)) => {
                 Some(Val::Complex(self.unary(Unary::FNeg, x), self.unary(Unary::FNeg, y)))
             }
@@ -168,7 +168,10 @@ impl Lifter<'_> {
     /// `val.real` or `val.imag`.
     pub(crate) fn part(&mut self, val: &Val, real: bool) -> Flow<Val> {
         Ok(match *val {
-            Val::Complex(x, y) => Val::Float(if real { x } else { y }),
+            Val::Complex(x, y) => {
+                let part = if real { x } else { y };
+                Val::Float(self.renewed(part, part))
+            }
             Val::Bool(truth) if real => Val::Int(self.unary(Unary::FromBool, truth)),
             _ if real => val.clone(),
             Val::Float(_) => Val::Float(self.float(0.0)),
