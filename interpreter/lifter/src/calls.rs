@@ -215,9 +215,15 @@ impl Lifter<'_> {
         Err(Stop::Ended)
     }
 
+    /// In any of the frames.
+    pub(crate) fn is_in_loop(&mut self) -> bool {
+        let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
+        spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some())
+    }
+
     fn may_inline(&mut self, id: CodeId, code: &Code) -> Flow {
         let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
-        let in_loop = spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some());
+        let in_loop = self.is_in_loop();
         if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
             || !code.flags.contains(CodeFlags::OPTIMIZED)
         {

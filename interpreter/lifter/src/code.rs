@@ -66,6 +66,8 @@ pub struct Code {
     pub loops: Vec<RangeInclusive<u32>>,
     /// Closing this generator early would run some of its code.
     pub cleans_up: bool,
+    /// It uses `id`, or `is` with something other than a constant.
+    pub tests_identity: bool,
 }
 
 impl Code {
@@ -85,10 +87,20 @@ impl Code {
         let mut yields = instrs.iter().flatten().filter(|instr| instr.op == Opcode::YieldValue);
         let cleans_up =
             author != Author::Prelude && yields.any(|it| handler_op(it).is_some_and(|op| op != Opcode::CallIntrinsic1));
+        let names: Vec<_> = code.names.iter().map(&name).collect();
+        let ops = || instrs.iter().flatten();
+        let has_is =
+            ops().zip(ops().skip(1)).any(|(before, it)| it.op == Opcode::IsOp && before.op != Opcode::LoadConst);
+        let has_id = ops().any(|it| match it.op {
+            Opcode::LoadGlobal => names[it.arg as usize >> 1].text == "id",
+            Opcode::LoadName => names[it.arg as usize].text == "id",
+            _ => false,
+        });
         Code {
             author,
+            tests_identity: author != Author::Prelude && (has_is || has_id),
             constants: code.constants.iter().map(|constant| decode_constant(constant.borrow_constant())).collect(),
-            names: code.names.iter().map(&name).collect(),
+            names,
             parameters: code.varnames[..(code.arg_count + code.kwonlyarg_count) as usize].iter().map(&name).collect(),
             positional_only: code.posonlyarg_count as usize,
             positional: code.arg_count as usize,

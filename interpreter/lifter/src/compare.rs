@@ -164,6 +164,10 @@ impl Lifter<'_> {
         Ok(Some(result))
     }
 
+    fn builtin_kinds_differ(&mut self, a: &Val, b: &Val) -> bool {
+        matches!((self.builtin_type(a), self.builtin_type(b)), (Ok(a), Ok(b)) if a != b)
+    }
+
     pub(crate) fn is(&mut self, a: &Val, b: &Val) -> Flow<Value> {
         if let (&Val::Entry(x), &Val::Entry(y)) = (a, b) {
             if self.profile.paths.is_fixed(x) && self.profile.paths.is_fixed(y) {
@@ -188,6 +192,14 @@ impl Lifter<'_> {
             (&Val::Seq(kind, class, x), &Val::Seq(other_kind, other, y)) if kind.is_mutable() => {
                 return Ok(if (kind, class) == (other_kind, other) { self.eq(x, y) } else { self.bool(false) });
             }
+            (&Val::Seq(kind, _, x), &Val::Seq(other_kind, _, y)) if kind == other_kind => {
+                // One of the VM's may have been taken in twice.
+                let [first, second] = [x, y].map(|seq| self.emit(Op::Origin, &[seq], Ty::Int));
+                let (known, shared, same) =
+                    (self.with_int(Binary::Ne, first, 0), self.eq(first, second), self.eq(x, y));
+                let twice = self.and(known, shared);
+                return Ok(self.binary(Binary::Or, same, twice));
+            }
             (&Val::Object(x, _), &Val::Object(y, _)) => {
                 let [x, y] = [x, y].map(|handle| self.emit(Op::Origin, &[handle], Ty::Int));
                 return Ok(self.eq(x, y));
@@ -202,7 +214,11 @@ impl Lifter<'_> {
             (Val::None | Val::Bool(_), _) | (_, Val::None | Val::Bool(_)) => false,
             _ if a == b => true,
             _ if a.is_number() != b.is_number() => false,
-            _ => return unsupported("`is` between numbers, strings or tuples"),
+            _ if self.builtin_kinds_differ(&a, &b) => false,
+            _ => {
+                self.needs_objects |= self.is_in_loop();
+                return unsupported("`is` between numbers or new tuples");
+            }
         };
         Ok(self.bool(same))
     }

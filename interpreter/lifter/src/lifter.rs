@@ -38,6 +38,8 @@ pub struct Entry {
 pub enum LiftError {
     #[error("it is too large to compile")]
     TooLarge,
+    #[error("it asks whether numbers or new tuples are one object")]
+    Identity,
     #[error("the compiler built broken IR: {0}")]
     Broken(#[from] ir::Broken),
 }
@@ -51,7 +53,11 @@ pub fn lift(entry: Entry, live: &mut dyn Live, profile: &mut Profile, lessons: &
             profile.classes.changed = false;
             let mut lifter = Lifter::new(entry, reach, live, profile, lessons, &mut hints, &mut observed);
             lifter.run();
-            if lifter.func.values.len() > TOO_LARGE {
+            lifter.profile.whole_tuples |= lifter.codes.values().any(|code| code.tests_identity);
+            if lifter.needs_objects && reach != Reach::Onward {
+                return Err(LiftError::Identity);
+            }
+            if lifter.func.values.len() > TOO_LARGE || lifter.needs_objects {
                 break;
             }
             if !lifter.stale && !lifter.profile.classes.changed {
@@ -121,6 +127,8 @@ pub(crate) struct Lifter<'a> {
     pub observed: &'a mut FxHashSet<Path>,
     /// This pass relied on something that has since changed.
     pub stale: bool,
+    /// A loop tests the identity of unboxed values. Handing back would not help, since that makes new objects.
+    pub needs_objects: bool,
 
     pub func: Func,
     pub block: Block,
@@ -191,6 +199,7 @@ impl<'a> Lifter<'a> {
             hosts,
             loops,
             depth: 0,
+            needs_objects: false,
             codes,
         }
     }

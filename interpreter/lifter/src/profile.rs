@@ -82,6 +82,8 @@ pub struct Profile {
     pub varying: FxHashSet<Path>,
     /// Take results of unknown type as handles, and not as a reason to learn the type and compile again.
     pub impatient: bool,
+    /// Some of the code tests identity, so a short tuple of the VM's stays one object, as a long one does.
+    pub whole_tuples: bool,
     pub(crate) inputs: FxHashMap<Path, Type>,
     pub(crate) results: FxHashMap<Origin, Type>,
     pub(crate) made: FxHashMap<Origin, Class>,
@@ -97,12 +99,13 @@ impl Default for Profile {
 impl Profile {
     fn with(classes: Classes, lessons: Lessons) -> Self {
         let (paths, varying, inputs, results, made) = Default::default();
-        Self { paths, classes, varying, impatient: false, inputs, results, made, lessons }
+        Self { paths, classes, varying, impatient: false, whole_tuples: false, inputs, results, made, lessons }
     }
 
     /// Forgets the types seen, but not the lessons.
     pub fn forget_types(&mut self) {
-        *self = Self::with(Classes::new(self.classes.separate_numbers), std::mem::take(&mut self.lessons));
+        let blank = Self::with(Classes::new(self.classes.separate_numbers), std::mem::take(&mut self.lessons));
+        *self = Self { whole_tuples: self.whole_tuples, ..blank };
     }
 
     /// Takes note of a failed guard. Returns whether compiling again would give other code.

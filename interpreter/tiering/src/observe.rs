@@ -57,6 +57,7 @@ pub struct Observer<'a> {
     /// The class of each mutable container met so far.
     pub seen: FxHashMap<usize, Class>,
     pub in_place: bool,
+    pub whole_tuples: bool,
     /// Look at every element, because looking at a few has missed something.
     pub thorough: bool,
     pub vm: &'a VirtualMachine,
@@ -121,7 +122,7 @@ impl Observer<'_> {
         if depth > DEEPEST || *ty == Type::Any {
             return None;
         }
-        if let Some(items) = short_tuple(object, vm) {
+        if let Some(items) = short_tuple(object, vm).filter(|_| !self.whole_tuples) {
             let known = ty.alternatives().iter().find_map(|one| {
                 if let Type::Tuple(parts) = one { Some(parts).filter(|it| it.len() == items.len()) } else { None }
             });

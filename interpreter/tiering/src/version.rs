@@ -84,7 +84,9 @@ impl Failure {
     pub fn is_a_bug(&self) -> bool {
         !matches!(
             self,
-            Failure::NoLoop(_) | Failure::Lift(LiftError::TooLarge) | Failure::Compile(CompileError::NoLlvm)
+            Failure::NoLoop(_)
+                | Failure::Lift(LiftError::TooLarge | LiftError::Identity)
+                | Failure::Compile(CompileError::NoLlvm)
         )
     }
 }
@@ -152,7 +154,9 @@ impl Version {
         engine: &mut Engine,
         vm: &VirtualMachine,
     ) -> Result<Compiled, Failure> {
+        let whole_tuples = self.profile.whole_tuples;
         let observer = Observer {
+            whole_tuples,
             world: &mut engine.world,
             keepsakes: &mut self.keepsakes,
             seen: Default::default(),
@@ -162,7 +166,12 @@ impl Version {
         };
         let mut view = View { observer, frame, found: Found::default() };
         let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers };
-        let mut region = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons)?;
+        let lifted = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons);
+        if self.profile.whole_tuples != whole_tuples {
+            self.profile.forget_types();
+            return self.build(spot, frame, engine, vm);
+        }
+        let mut region = lifted?;
         if let Some(doubt) = region.dead_end() {
             return Err(Failure::NoLoop(doubt));
         }
@@ -263,6 +272,7 @@ impl Version {
             if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
                 let seen = session.twins.iter().map(|(&address, twin)| (address, twin.class)).collect();
                 let mut observer = Observer {
+                    whole_tuples: self.profile.whole_tuples,
                     world: session.world,
                     keepsakes: &mut self.keepsakes,
                     seen,

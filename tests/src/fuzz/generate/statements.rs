@@ -53,6 +53,7 @@ const DEPENDENT_EXOTIC: &[&str] = &[
     "a, b = (e % 7 for e in ({bounded_int}, {bounded_int}))", "u, v = map(abs, grid[{index}][:2])", "a, b = steps(2 + ({rarely}))",
     "for j in range(WIDTH):\n    if {bool}:\n        cells[i][j] = cells[i][2] * 0.5 + grid[0][j]",
     "near.x += 1.0\ndots[i], near = near, dots[i]", "near, dots[0].y = dots[i], near.y + 0.5",
+    "if pairs[i] is pairs[i]:\n    a, u = pairs[{index}]", "if xs is not ys:\n    pair = (pair[1], pairs[i][0])",
     "a, b = divmod({bounded_int}, {divisor})", "z = z * z / 4 + {complex}", "a += next(rest, 0)", "a = counter()",
     "if (b := {bounded_int}) > a:\n    a = b", "bump(ks, {index}, {bounded_int})",
     "match {int} % 4:\n    case 0:\n        a += 1\n    case 1 | 2:\n        u -= 0.5",
