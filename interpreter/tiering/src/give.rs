@@ -10,6 +10,7 @@ use rustpython_vm::builtins::{PyByteArray, PyFloat, PyInt, PyList, PySlice};
 use rustpython_vm::common::wtf8::{CodePoint, Wtf8Buf};
 use rustpython_vm::{AsObject, PyObjectRef, PyPayload};
 
+use crate::originals::{Originals, wanting_originals};
 use crate::session::{Session, Twin, attach, origin, seq};
 use crate::take::Words;
 
@@ -121,11 +122,17 @@ impl<'b> Session<'b> {
         if self.twins.is_empty() {
             return;
         }
+        let wanted = self.twins.values().any(|&twin| wanting_originals(twin, self).is_some());
+        let originals = if wanted { Originals::of(self) } else { Originals::default() };
         let live = self.reachable_twins();
         self.exposed.extend(live);
         while let Some(address) = self.exposed.pop() {
             if let Some(twin) = self.twins.remove(&address) {
+                let short = wanting_originals(twin, self);
                 self.write_back(twin);
+                if let Some(list) = short {
+                    originals.restore(&mut list.borrow_vec_mut(), self.vm);
+                }
             }
         }
     }

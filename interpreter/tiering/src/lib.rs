@@ -16,6 +16,7 @@ mod hooks;
 mod host;
 mod known;
 mod observe;
+mod originals;
 mod paths;
 mod prelude;
 mod report;
