@@ -7,7 +7,7 @@ use crate::lifter::{Flow, Lifter, Stop};
 use crate::live::{IteratorKind, Look, Path, Step};
 use crate::region::Check;
 use crate::state::{Frame, Link, Object};
-use crate::types::Type;
+use crate::types::{LONGEST_TUPLE, Type};
 use crate::value::Val;
 
 #[derive(Default)]
@@ -221,7 +221,9 @@ impl Lifter<'_> {
                     && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
             }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
-            Look::Iterator(IteratorKind::Zip { count, .. }) => (0..count).all(|index| inner(self, index)),
+            Look::Iterator(IteratorKind::Zip { count, .. }) => {
+                count as usize <= LONGEST_TUPLE && (0..count).all(|index| inner(self, index))
+            }
             Look::Generator { code, .. } => !self.code(code).cleans_up,
             _ => false,
         }

@@ -22,6 +22,8 @@ use crate::value::Val;
 /// Past this many values, the region ends with its entry's loops. Past the next, it is tried again with less in it.
 const ENOUGH: usize = 4_000;
 const TOO_LARGE: usize = 20_000;
+/// A state can grow without end, and with no code to show for it, as when a loop wraps an iterator in another.
+const LARGEST_SHAPE: usize = 1_000;
 const MOST_PASSES: u32 = 80;
 
 /// Where a frame is taken over.
@@ -57,7 +59,7 @@ pub fn lift(entry: Entry, live: &mut dyn Live, profile: &mut Profile, lessons: &
             if lifter.needs_objects && reach != Reach::Onward {
                 return Err(LiftError::Identity);
             }
-            if lifter.func.values.len() > TOO_LARGE || lifter.needs_objects {
+            if lifter.too_large || lifter.func.values.len() > TOO_LARGE || lifter.needs_objects {
                 break;
             }
             if !lifter.stale && !lifter.profile.classes.changed {
@@ -127,6 +129,7 @@ pub(crate) struct Lifter<'a> {
     pub observed: &'a mut FxHashSet<Path>,
     /// This pass relied on something that has since changed.
     pub stale: bool,
+    too_large: bool,
     /// A loop tests the identity of unboxed values. Handing back would not help, since that makes new objects.
     pub needs_objects: bool,
 
@@ -199,6 +202,7 @@ impl<'a> Lifter<'a> {
             hosts,
             loops,
             depth: 0,
+            too_large: false,
             needs_objects: false,
             codes,
         }
@@ -208,7 +212,9 @@ impl<'a> Lifter<'a> {
         self.enter();
         self.arrive(false);
         while let Some(((_, shape), arrivals)) = self.waiting.pop_first() {
-            if self.func.values.len() > TOO_LARGE {
+            self.too_large =
+                self.func.values.len() > TOO_LARGE || self.headers.len() > TOO_LARGE || shape.len() > LARGEST_SHAPE;
+            if self.too_large {
                 return;
             }
             if self.merge(shape, arrivals).is_ok() {
