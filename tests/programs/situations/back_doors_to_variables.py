@@ -13,7 +13,7 @@ def format_fields():
     for i in range(TRIPS):
         box.n += 1
         box.xs[0] = i
-        seen.add("{b.n} {0.xs} {1[0]:.1f}".format(box, box.xs, b=box))
+        seen.add("{b.n} {0.xs} {1[0]:.1f}".format(box, box.xs, b=box))  # noqa: UP032
     return len(seen), max(seen)
 
 def views():
