@@ -124,8 +124,9 @@ pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
         let (speculative, split) = kernel.map_or((false, false), |id| (kernels[id].speculative, kernels[id].split));
         verdicts.push(Verdict { source, kernel, parent, speculative, split });
     }
-    for (offer, id) in offers.iter().zip(0..) {
-        attach::run(graph, offer, id);
+    // Inner loops first: attaching splits a header, which may be the block that an inner loop is entered from.
+    for (id, offer) in offers.iter().enumerate().rev() {
+        attach::run(graph, offer, id as u32);
     }
     kernels.iter().try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;
     verify(graph, Level::Graph)?;

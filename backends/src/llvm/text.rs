@@ -226,11 +226,12 @@ impl Writer<'_> {
         if inst.ty != Ty::Unit {
             let name = if scattered { "gather" } else { "load" };
             let loaded = match rest.into_iter().next() {
-                Some(mask) => self.call(
-                    &format!("masked.{name}.{suffix}"),
-                    &stored,
-                    &[address, align, mask, operand(&stored, "zeroinitializer")],
-                ),
+                Some(mask) => {
+                    let args = [address, align, mask, operand(&stored, "zeroinitializer")];
+                    let lanes = self.call(&format!("masked.{name}.{suffix}"), &stored, &args);
+                    // Otherwise LLVM 22 merges the load into a later select on the same mask, even past a store.
+                    self.put(&stored, format!("freeze {lanes}"))
+                }
                 None => self.put(&stored, format!("load {stored}, {address}, align {size}")),
             };
             let widen = match storage {
