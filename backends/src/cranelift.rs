@@ -160,6 +160,12 @@ impl Emitter<'_> {
             Unary::Floor => ins.floor(a),
             Unary::Ceil => ins.ceil(a),
             Unary::Nearest => ins.nearest(a),
+            Unary::Trunc => ins.trunc(a),
+            Unary::Single => {
+                let narrow = ins.fdemote(types::F32, a);
+                self.builder.ins().fpromote(types::F64, narrow)
+            }
+            Unary::Half | Unary::IsFinite => unreachable!("{op} is lowered"),
         }
     }
 

@@ -153,6 +153,11 @@ impl Lowering {
             Op::Checked(op, exit) => self.checked(op, args[0], args[1], exit),
             Op::Poll(exit) => self.poll(exit),
             Op::Binary(op @ (Binary::FloorDiv | Binary::FloorMod)) => self.floor_division(op, args[0], args[1]),
+            Op::Unary(Unary::IsFinite) => {
+                let size = self.unary(Unary::FAbs, args[0]);
+                self.with_float(Binary::FLt, size, f64::INFINITY)
+            }
+            Op::Unary(Unary::Half) => self.nearest_half(args[0]),
             Op::Math(routine) => self.routine(routine, args, mask),
             Op::Patch(routine) => self.patch(routine, args, mask),
 
@@ -236,6 +241,21 @@ impl Lowering {
         }
         let correction = self.and(wrong, b);
         self.add(remainder, correction)
+    }
+
+    /// The same steps as in folding, since few machines have an instruction for it.
+    fn nearest_half(&mut self, x: Value) -> Value {
+        let size = self.unary(Unary::FAbs, x);
+        let bits = self.unary(Unary::Bits, size);
+        let steps = [(Binary::UShr, 52), (Binary::Max, 1023 - 14), (Binary::Min, 1023 + 16), (Binary::Add, 42)];
+        let exponent = steps.into_iter().fold(bits, |value, (op, operand)| self.with_int(op, value, operand));
+        let large = self.with_int(Binary::Shl, exponent, 52);
+        let large = self.unary(Unary::FromBits, large);
+        let sum = self.fadd(size, large);
+        let (size, most, infinity) = (self.fsub(sum, large), self.float(65504.0), self.float(f64::INFINITY));
+        let overflows = self.binary(Binary::FLt, most, size);
+        let size = self.select(overflows, infinity, size);
+        self.binary(Binary::CopySign, size, x)
     }
 
     fn routine(&mut self, routine: Math, args: &[Value], mask: Option<Value>) -> Value {

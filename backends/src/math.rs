@@ -53,6 +53,7 @@ pub fn address(routine: Math) -> usize {
         Math::IntPow => int_pow as *const (),
         Math::Gcd => gcd as *const (),
         Math::Isqrt => isqrt as *const (),
+        Math::Other(routine) => routine.address(),
         _ => unreachable!("{routine} comes from libm"),
     };
     from_libm(routine).unwrap_or_else(own) as usize

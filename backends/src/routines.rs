@@ -120,6 +120,7 @@ pub fn for_lanes(operands: &[Ty], result: Ty) -> usize {
         ([Ty::Float], _) => caller!(2: f64 => f64),
         ([Ty::Float, Ty::Float], _) => caller!(2: f64, 3: f64 => f64),
         ([Ty::Float, Ty::Float, _], _) => caller!(2: f64, 3: f64, 4: f64 => f64),
+        ([Ty::Float, _, _, _], _) => caller!(2: f64, 3: f64, 4: f64, 5: f64 => f64),
         ([Ty::Float, _], _) => caller!(2: f64, 3: i64 => f64),
         ([_, _], Ty::Float) => caller!(2: i64, 3: i64 => f64),
         ([_], _) => caller!(2: i64 => i64),

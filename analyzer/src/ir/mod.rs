@@ -9,6 +9,7 @@
 mod emit;
 mod op;
 mod print;
+mod routine;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 
 pub use emit::{Cursor, Emit};
 pub use op::{Binary, Math, Op, SeqOp, Storage, Unary};
+pub use routine::{Function, Routine};
 pub use verify::{Broken, Level, verify};
 
 macro_rules! index {

@@ -4,7 +4,7 @@
 //! or that say which guard must come first. A wide operation that touches memory or calls out takes a mask of the
 //! active lanes as its last operand.
 
-use super::{Class, Exit, State, Ty};
+use super::{Class, Exit, Routine, State, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -112,6 +112,12 @@ pub enum Unary {
     Ceil,
     /// Ties go to the even neighbour.
     Nearest,
+    Trunc,
+    /// The nearest `f32`, as a float.
+    Single,
+    /// The nearest 16-bit float, as a float.
+    Half,
+    IsFinite,
 }
 
 /// Integer operations wrap. Shift counts lie in `0..64`. Divisors are not 0, and not -1 under `i64::MIN`.
@@ -159,7 +165,7 @@ pub enum Binary {
 }
 
 /// Pure routines. Those named after C's are the platform's own, because CPython calls them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Math {
     Exp,
@@ -206,6 +212,9 @@ pub enum Math {
     Gcd,
     /// Of a number that is not negative.
     Isqrt,
+    /// One that the front end supplies.
+    #[strum(disabled)]
+    Other(&'static Routine),
 }
 
 /// Operations on whole sequences. All sequences involved have one class, and indexes are in range.
@@ -319,7 +328,8 @@ impl Unary {
             CountOnes | LeadingZeros => (Ty::Int, Ty::Int),
             ToFloat | UnsignedToFloat | FromBits => (Ty::Int, Ty::Float),
             ToInt | Bits => (Ty::Float, Ty::Int),
-            FNeg | FAbs | Sqrt | Floor | Ceil | Nearest => (Ty::Float, Ty::Float),
+            FNeg | FAbs | Sqrt | Floor | Ceil | Nearest | Trunc | Single | Half => (Ty::Float, Ty::Float),
+            IsFinite => (Ty::Float, Ty::Bool),
         }
     }
 }
@@ -346,9 +356,17 @@ impl Binary {
     }
 }
 
+impl std::fmt::Display for Math {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if let Math::Other(routine) = self { routine.name } else { self.into() })
+    }
+}
+
 impl Math {
     pub fn is_from_libm(self) -> bool {
-        self as u8 <= Math::Hypot as u8
+        use Math::*;
+        let is_own = matches!(self, Norm2 | Norm3 | RoundDigits | Identify | Other(_));
+        !is_own && self.signature().0[0] == Ty::Float
     }
 
     /// The operands' types and the result's.
@@ -363,6 +381,7 @@ impl Math {
             Math::PowMod => (&[Int, Int, Int], Int),
             Math::IntPow | Math::Gcd => (&[Int, Int], Int),
             Math::Isqrt => (&[Int], Int),
+            Math::Other(routine) => routine.signature(),
             _ => (&[Float], Float),
         }
     }

@@ -30,9 +30,23 @@ fn unary(func: &mut Func, op: Unary, inst: &Inst) -> Option<Value> {
     if op == Unary::Not && operand.op == inst.op {
         return Some(operand.args[0]);
     }
+    let is_narrow = match operand.op {
+        Op::Unary(Unary::Single) => op == Unary::Single,
+        Op::Unary(Unary::Half) => matches!(op, Unary::Single | Unary::Half),
+        _ => false,
+    };
+    if is_narrow {
+        return Some(inst.args[0]);
+    }
     let bits = func.constant(inst.args[0])?;
+    Some(func.floating(Op::Const(evaluate_unary(op, bits)), inst.ty))
+}
+
+/// The operation on a word.
+#[inline]
+pub fn evaluate_unary(op: Unary, bits: u64) -> u64 {
     let x = f64::from_bits(bits);
-    let result = match op {
+    match op {
         Unary::Not => bits ^ 1,
         Unary::FromBool | Unary::Bits | Unary::FromBits => bits,
         Unary::CountOnes => bits.count_ones().into(),
@@ -46,8 +60,20 @@ fn unary(func: &mut Func, op: Unary, inst: &Inst) -> Option<Value> {
         Unary::Floor => x.floor().to_bits(),
         Unary::Ceil => x.ceil().to_bits(),
         Unary::Nearest => x.round_ties_even().to_bits(),
-    };
-    Some(func.floating(Op::Const(result), inst.ty))
+        Unary::Trunc => x.trunc().to_bits(),
+        Unary::Single => f64::from(x as f32).to_bits(),
+        Unary::Half => nearest_half(x).to_bits(),
+        Unary::IsFinite => x.is_finite().into(),
+    }
+}
+
+/// Adding a power of two that is 42 bits larger leaves 11 bits of the number.
+#[inline]
+fn nearest_half(x: f64) -> f64 {
+    let exponent = (x.abs().to_bits() >> 52).clamp(1023 - 14, 1023 + 16);
+    let large = f64::from_bits((exponent + 42) << 52);
+    let size = (x.abs() + large) - large;
+    (if size > 65504.0 { f64::INFINITY } else { size }).copysign(x)
 }
 
 fn binary(func: &mut Func, op: Binary, inst: &mut Inst) -> Option<Value> {
@@ -122,7 +148,9 @@ fn select(func: &Func, inst: &mut Inst) -> Option<Value> {
     }
 }
 
-fn evaluate(op: Binary, a: u64, b: u64) -> Option<u64> {
+/// The operation on two words, or `None` for a division that has no result.
+#[inline]
+pub fn evaluate(op: Binary, a: u64, b: u64) -> Option<u64> {
     use Binary::*;
     let (i, j, x, y) = (a.cast_signed(), b.cast_signed(), f64::from_bits(a), f64::from_bits(b));
     let floor_div = || Some(i.checked_div(j)? - i64::from(i % j != 0 && (i < 0) != (j < 0)));

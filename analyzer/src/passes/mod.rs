@@ -2,7 +2,7 @@
 
 mod dead_code;
 mod flow;
-pub(crate) mod fold;
+pub mod fold;
 mod hoist;
 mod number;
 mod params;

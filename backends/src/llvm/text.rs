@@ -153,8 +153,13 @@ impl Writer<'_> {
             Unary::Bits | Unary::FromBits => self.cast("bitcast", a, ty),
             Unary::FNeg => self.put(ty, format!("fneg {a}")),
             Unary::FAbs => self.intrinsic("fabs", ty, only),
-            Unary::Sqrt | Unary::Floor | Unary::Ceil => self.intrinsic(&op.to_string(), ty, only),
+            Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Trunc => self.intrinsic(&op.to_string(), ty, only),
             Unary::Nearest => self.intrinsic("roundeven", ty, only),
+            Unary::Single => {
+                let narrow = self.cast("fptrunc", a, &ty.replace("double", "float"));
+                self.cast("fpext", &narrow, ty)
+            }
+            Unary::Half | Unary::IsFinite => unreachable!("{op} is lowered"),
         }
     }
 

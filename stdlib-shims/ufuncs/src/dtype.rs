@@ -32,6 +32,8 @@ pub enum Kind {
 }
 
 impl DType {
+    pub(crate) const CODES: &[u8] = b"?bBhHiIlLefdFD";
+
     pub fn kind(self) -> Kind {
         use DType::*;
         match self {
@@ -70,6 +72,17 @@ impl DType {
             DType::Complex128 => DType::Float64,
             real => real,
         }
+    }
+
+    /// NumPy's letter for it.
+    pub fn code(self) -> char {
+        Self::CODES[self as usize].into()
+    }
+
+    /// The least and greatest value of an integer type.
+    pub fn range(self) -> (i128, i128) {
+        let count = 1i128 << (8 * self.part().size());
+        if self.kind() == Kind::Signed { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
     }
 
     /// How the IR holds each part. See [`Element`](crate::Element).

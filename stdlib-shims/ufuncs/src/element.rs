@@ -11,3 +11,11 @@ pub enum Element {
     Real(Value),
     Complex(Value, Value),
 }
+
+impl Element {
+    /// The value, or its real part.
+    pub fn real(self) -> Value {
+        let (Element::Real(real) | Element::Complex(real, _)) = self;
+        real
+    }
+}

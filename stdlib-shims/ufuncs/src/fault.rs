@@ -7,6 +7,8 @@ pub enum Fault {
     Overflow,
     Underflow,
     Invalid,
+    /// An integer to a negative power. It raises `ValueError`, whatever `errstate` says.
+    NegativePower,
 }
 
 /// A set of faults, with NumPy's bits.
