@@ -29,6 +29,10 @@ _NAMES: dict[str, str] = {
     # Statistics, sets and calculus.
     # Products and polynomials.
     # Printing and files.
+    "_digits": "format_float_positional format_float_scientific",
+    "_limits": "finfo iinfo",
+    "_print_options": "get_printoptions printoptions set_printoptions",
+    "_printing": "array2string array_repr array_str",
 }
 
 _SUBMODULES = [
