@@ -18,7 +18,9 @@ pub(crate) fn boot(builder: &Builder) -> Interpreter {
     // The VM panics on an encoding that it does not know, so `configure` applies this.
     settings.stdio_encoding = None;
     let vm = InterpreterBuilder::new().settings(settings);
-    let modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
+    let mut modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
+    modules.push(pyp_numpy::module_def(&vm.ctx));
+    let vm = vm.add_frozen_modules(pyp_numpy::FROZEN_PACKAGE);
     let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
         PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
         // Starting makes next to no garbage, so collections would only cost time.

@@ -7,3 +7,8 @@ mod error;
 pub use array::{Array, Shape, Strides};
 pub use buffer::Buffer;
 pub use error::{Error, Result};
+
+mod pending;
+mod views;
+pub use pending::*;
+pub use views::{MAX_AXES, normalize_axis, show_shape};

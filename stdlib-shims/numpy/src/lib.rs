@@ -1,1 +1,39 @@
 //! The built-in `numpy`: the native module `_numpy`, and the Python package in `python/` that completes it.
+//!
+//! [`module_def`] and [`FROZEN_PACKAGE`] put it into a VM. The other exports let compiled code recognise and make its
+//! objects.
+
+mod arguments;
+mod array;
+mod convert;
+mod dtype;
+mod errors;
+mod errstate;
+mod module;
+mod scalar;
+
+pub(crate) use arguments::*;
+pub(crate) use array::PyArray;
+pub use array::{array_class, as_array, new_array, new_result, new_view};
+pub use convert::{to_array, to_element};
+pub(crate) use dtype::to_optional_dtype;
+pub use dtype::{is_dtype, new_dtype, to_dtype};
+pub(crate) use errors::*;
+pub(crate) use errstate::report;
+pub use module::{FROZEN_PACKAGE, is_loaded, module_def};
+pub(crate) use module::{Names, from_package};
+pub use scalar::{as_scalar, new_item, new_scalar, scalar_class, scalar_class_dtype};
+
+/// Each adds its functions, methods and slots, at the first import.
+const PARTS: &[fn(&mut Names)] = &[
+    // Types and scalars.
+    dtype::define,
+    dtype::relations::define,
+    scalar::define,
+    scalar::methods::define,
+    // Arrays.
+    array::buffer::define,
+    // Ufuncs and operators.
+    // Reductions.
+    // Products, linear algebra, transforms and random numbers.
+];

@@ -1,7 +1,9 @@
 //! Upstream's built-in standard library comes before every folder on `sys.path`, so a program's own `queue.py` or
 //! `token.py` is ignored. Its code also has module names for file names, so tracebacks cannot show its lines.
 //!
-//! Here it acts as if it were in the folder it was built from, whether or not that still exists.
+//! Here it acts as if it were in the folder it was built from, whether or not that still exists. So does pyp's `numpy`.
+
+use std::path::Path;
 
 use rustpython_vm::builtins::{PyModule, PyStr};
 use rustpython_vm::function::FuncArgs;
@@ -32,11 +34,15 @@ const NEVER_HIDDEN: &[&str] = &[
     "zipimport",
 ];
 
-/// Whether code with this `co_filename` is part of the built-in standard library.
+/// Where the built-in `numpy` was built from.
+const NUMPY_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/numpy/python");
+
+/// Whether code with this `co_filename` is part of the built-in standard library, or of the built-in `numpy`.
 pub fn is_library_file(file: &str, vm: &VirtualMachine) -> bool {
     // The few modules that run before the repairs keep their module's name.
     file.starts_with("<frozen ")
         || vm.state.frozen.contains_key(file)
+        || file.starts_with(NUMPY_FOLDER)
         || folder(vm).is_some_and(|folder| file.starts_with(folder))
 }
 
@@ -64,7 +70,8 @@ fn module_name(args: &FuncArgs) -> Option<&str> {
 
 fn source_file(module: &str, vm: &VirtualMachine) -> Option<String> {
     let ending = if vm.state.frozen.get(module)?.package { "/__init__.py" } else { ".py" };
-    Some(format!("{}/{}{ending}", folder(vm)?, module.replace('.', "/")))
+    let folder = if module.split('.').next() == Some("numpy") { NUMPY_FOLDER } else { folder(vm)? };
+    Some(format!("{folder}/{}{ending}", module.replace('.', "/")))
 }
 
 fn find(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
@@ -96,6 +103,14 @@ fn is_hidden(name: &str, vm: &VirtualMachine) -> PyResult<bool> {
     }
     let finder = vm.import("_frozen_importlib_external", 0)?.get_attr("PathFinder", vm)?;
     let spec = vm.call_method(&finder, "find_spec", (name, vm.ctx.new_list(earlier.to_vec())))?;
+    let origin = if vm.is_none(&spec) { spec } else { spec.get_attr("origin", vm)? };
     // A folder with no `__init__.py` has no origin, and hides nothing.
-    Ok(!vm.is_none(&spec) && !vm.is_none(&*spec.get_attr("origin", vm)?))
+    Ok(origin.downcast_ref::<PyStr>().is_some_and(|origin| !(name == "numpy" && is_real_numpy(origin))))
+}
+
+/// Real NumPy cannot be loaded, so the built-in one is used even where it is installed. Its build writes this file.
+fn is_real_numpy(origin: &Py<PyStr>) -> bool {
+    let origin = origin.to_string_lossy();
+    let origin = Path::new(&*origin);
+    origin.ends_with("numpy/__init__.py") && origin.with_file_name("__config__.py").exists()
 }
