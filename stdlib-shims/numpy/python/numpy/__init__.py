@@ -26,7 +26,32 @@ little_endian = _sys.byteorder == "little"
 # Each private module, and the public names that it defines.
 _NAMES: dict[str, str] = {
     # Creation and shaping.
+    "_axes": "atleast_1d atleast_2d atleast_3d broadcast_arrays broadcast_shapes expand_dims flip fliplr flipud "
+    "moveaxis permute_dims roll rollaxis rot90",
+    "_bits": "base_repr binary_repr packbits unpackbits",
+    "_editing": "append delete insert resize trim_zeros",
+    "_grids": "c_ fromfunction index_exp indices ix_ meshgrid mgrid ogrid r_ s_",
+    "_iterating": "broadcast ndenumerate ndindex nditer",
+    "_joining": "array_split block column_stack dsplit dstack hsplit hstack split stack tile unstack vsplit vstack",
+    "_kinds": "asarray_chkfinite astype common_type isdtype isfortran iterable min_scalar_type require typecodes",
+    "_mapping": "apply_along_axis apply_over_axes vectorize",
+    "_matrices": "diag diag_indices diag_indices_from diagflat eye fill_diagonal identity mask_indices tri tril "
+    "tril_indices tril_indices_from triu triu_indices triu_indices_from vander",
+    "_padding": "pad",
+    "_ranges": "geomspace linspace logspace",
+    "_selecting": "argwhere choose compress extract flatnonzero piecewise place put_along_axis ravel_multi_index "
+    "select take_along_axis unravel_index",
     # Statistics, sets and calculus.
+    "_calculus": "cumulative_prod cumulative_sum diff ediff1d gradient trapezoid unwrap",
+    "_comparing": "allclose array_equal array_equiv isclose",
+    "_elementwise": "angle fix imag iscomplex iscomplexobj isneginf isposinf isreal isrealobj real real_if_close sinc",
+    "_histograms": "digitize histogram histogram2d histogram_bin_edges histogramdd",
+    "_nans": "nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
+    "_quantiles": "median nanmedian nanpercentile nanquantile percentile quantile",
+    "_sets": "intersect1d isin setdiff1d setxor1d sort_complex union1d unique unique_all unique_counts unique_inverse "
+    "unique_values",
+    "_statistics": "average corrcoef cov",
+    "_windows": "bartlett blackman hamming hanning i0 kaiser",
     # Products and polynomials.
     # Printing and files.
     "_digits": "format_float_positional format_float_scientific",
@@ -36,8 +61,10 @@ _NAMES: dict[str, str] = {
 }
 
 _SUBMODULES = [
+    "emath",
     "exceptions",
     "fft",
+    "lib",
     "linalg",
     "random",
     "typing",

@@ -1,0 +1,5 @@
+"""Tools that are outside NumPy's main namespace."""
+
+from numpy.lib import array_utils, scimath, stride_tricks
+
+__all__ = ["array_utils", "scimath", "stride_tricks"]

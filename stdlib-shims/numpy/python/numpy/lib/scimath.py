@@ -1,0 +1,3 @@
+"""Another name for `numpy.emath`."""
+
+from numpy.emath import *  # noqa: F403
