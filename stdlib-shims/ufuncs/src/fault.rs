@@ -11,6 +11,24 @@ pub enum Fault {
     NegativePower,
 }
 
+impl Fault {
+    /// How NumPy's messages name it.
+    pub fn words(self) -> &'static str {
+        match self {
+            Fault::Divide => "divide by zero",
+            Fault::Overflow => "overflow",
+            Fault::Underflow => "underflow",
+            Fault::Invalid => "invalid value",
+            Fault::NegativePower => "negative power",
+        }
+    }
+
+    /// The text of a warning. `operation` is usually a ufunc's name, and `scalar` is its signature's.
+    pub fn message(self, operation: &str, scalar: bool) -> String {
+        format!("{} encountered in {}{operation}", self.words(), if scalar { "scalar " } else { "" })
+    }
+}
+
 /// A set of faults, with NumPy's bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Faults(pub u8);

@@ -53,6 +53,14 @@ impl Ufunc {
         chosen.ok_or(NoLoop::Output(self))
     }
 
+    /// The loop of an operator on scalars. They have loops of their own only where one of them has the common type
+    /// already, and the left one is not a `numpy.bool`.
+    pub fn resolve_for_scalars(self, operands: &[Operand]) -> Result<Signature, NoLoop> {
+        let common = Operand::Typed(result_type(operands));
+        let scalar = operands[0] != DType::Bool.into() && operands.contains(&common) && common.dtype() != DType::Bool;
+        Ok(Signature { scalar, ..self.natural_loop(operands)? })
+    }
+
     /// One loop for each type that it takes.
     pub fn loops(self) -> impl Iterator<Item = Signature> {
         self.loop_types().iter().map(move |main| self.loop_for(main, &[main.into(); 3][..self.nin()]))

@@ -1,7 +1,7 @@
 //! The elementwise functions, and the types for which each has a loop.
 
 use crate::promotion::DTypes;
-use crate::{Kind, Scalar, Signature};
+use crate::{DType, Kind, Operand, Scalar, Signature};
 
 /// Declares groups of ufuncs, each with its number of inputs and the letters of its loops' types.
 macro_rules! ufuncs {
@@ -103,6 +103,15 @@ impl Ufunc {
             0.5 => Some(Sqrt),
             1.0 => Some(Positive),
             2.0 => Some(Square),
+            _ => None,
+        }
+    }
+
+    /// The ufunc that `array ** exponent` calls in place of `power`, for some of Python's own numbers.
+    pub fn for_power_operator(base: DType, exponent: Operand, value: f64) -> Option<Ufunc> {
+        match (exponent, value) {
+            (Operand::WeakInt, 2.0) => Some(Square),
+            (Operand::WeakInt, -1.0) | (Operand::WeakFloat, 0.5) if base.is_inexact() => Self::for_exponent(value),
             _ => None,
         }
     }
