@@ -122,6 +122,7 @@ def _drawer(source, dtype, kind):
 
 _warned = []
 warnings.simplefilter("always")
+warnings.simplefilter("ignore", ResourceWarning)
 warnings.showwarning = lambda message, category, *_, **__: _warned.append((category.__name__, str(message)))
 
 
@@ -210,6 +211,8 @@ def _order(value):
 def _elements(value, allowance):
     """The elements in C order, with the parts of a complex number side by side. `repr` hides only NaN payloads."""
     dtype = value.dtype.name
+    if dtype not in CODES:
+        return "of a dtype that pyp lacks"
     code = CODES[dtype]
     raw = value.tobytes()
     numbers = struct.unpack(f"{len(raw) // struct.calcsize(code)}{code}", raw)

@@ -53,9 +53,14 @@ _NAMES: dict[str, str] = {
     "_statistics": "average corrcoef cov",
     "_windows": "bartlett blackman hamming hanning i0 kaiser",
     # Products and polynomials.
+    "_polynomials": "poly poly1d polyadd polyder polydiv polyfit polyint polymul polysub polyval roots",
     # Printing and files.
     "_digits": "format_float_positional format_float_scientific",
+    "_files": "fromfile fromstring savetxt",
+    "_genfromtxt": "genfromtxt",
     "_limits": "finfo iinfo",
+    "_loadtxt": "loadtxt",
+    "_npy": "load save savez savez_compressed",
     "_print_options": "get_printoptions printoptions set_printoptions",
     "_printing": "array2string array_repr array_str",
 }
@@ -66,7 +71,9 @@ _SUBMODULES = [
     "fft",
     "lib",
     "linalg",
+    "polynomial",
     "random",
+    "testing",
     "typing",
 ]
 
