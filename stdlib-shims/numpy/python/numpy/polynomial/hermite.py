@@ -1,0 +1,32 @@
+"""Physicists' Hermite series, which are orthogonal with weight exp(-x²)."""
+
+import numpy as np
+from numpy.polynomial import _series
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = ["hermfit", "hermgauss", "hermval", "hermvander"]
+
+
+def hermval(x: Any, c: Any, tensor: bool = True) -> Any:
+    """The value of a series."""
+    x, c = _series.operands(x, c, tensor)
+    c0, c1 = _series.clenshaw(c, lambda c1, n: (c1 * (2 * (n - 1)), c1 * (x * 2)))
+    return c0 + c1 * (x * 2)
+
+
+def hermvander(x: Any, deg: int) -> Any:
+    """The members of the basis up to degree `deg`, along a new last axis."""
+    return _series.vander(x, deg, lambda x: x * 2, lambda x, last, before, n: last * (x * 2) - before * (2 * (n - 1)))
+
+
+def hermfit(x: Any, y: Any, deg: Any, rcond: float | None = None, full: bool = False, w: Any = None) -> Any:
+    """The least-squares series through points."""
+    return _series.fit(hermvander, x, y, deg, rcond, full, w)
+
+
+def hermgauss(deg: int) -> tuple[Any, Any]:
+    """The nodes and weights of Gauss quadrature."""
+    return _series.gauss(deg, np.sqrt(np.pi), np.zeros_like, lambda n: np.sqrt(n / 2))
