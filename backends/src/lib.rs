@@ -5,6 +5,7 @@
 mod code;
 mod context;
 mod cranelift;
+pub mod evaluate;
 mod heap;
 mod llvm;
 mod lower;

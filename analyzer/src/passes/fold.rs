@@ -43,7 +43,7 @@ fn unary(func: &mut Func, op: Unary, inst: &Inst) -> Option<Value> {
 }
 
 /// The operation on a word.
-#[inline]
+#[inline(always)]
 pub fn evaluate_unary(op: Unary, bits: u64) -> u64 {
     let x = f64::from_bits(bits);
     match op {
@@ -68,7 +68,7 @@ pub fn evaluate_unary(op: Unary, bits: u64) -> u64 {
 }
 
 /// Adding a power of two that is 42 bits larger leaves 11 bits of the number.
-#[inline]
+#[inline(always)]
 fn nearest_half(x: f64) -> f64 {
     let exponent = (x.abs().to_bits() >> 52).clamp(1023 - 14, 1023 + 16);
     let large = f64::from_bits((exponent + 42) << 52);
@@ -149,7 +149,7 @@ fn select(func: &Func, inst: &mut Inst) -> Option<Value> {
 }
 
 /// The operation on two words, or `None` for a division that has no result.
-#[inline]
+#[inline(always)]
 pub fn evaluate(op: Binary, a: u64, b: u64) -> Option<u64> {
     use Binary::*;
     let (i, j, x, y) = (a.cast_signed(), b.cast_signed(), f64::from_bits(a), f64::from_bits(b));

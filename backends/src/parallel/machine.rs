@@ -72,7 +72,7 @@ impl Machine {
         }
         let board = &self.board;
         // SAFETY: a helper takes the work under the lock, counting itself busy, and this function takes it back and
-        // waits for the count to reach zero. A panic in between aborts, as the caller is compiled code.
+        // waits for the count to reach zero. No caller lets `work` unwind.
         *board.work.lock() =
             Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) });
         board.epoch.fetch_add(1, Ordering::Release);

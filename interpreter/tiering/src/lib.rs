@@ -33,6 +33,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+use pyp_backends::evaluate::crew;
 use pyp_backends::{Attention, Machine, Target};
 use pyp_layout::Frame;
 use pyp_stdlib_shims::patch;
@@ -99,14 +100,13 @@ impl Tiers {
         // Compiled code and signal handlers hold its address.
         let attention: &'static Attention = Box::leak(Box::default());
         let prelude = Arc::new(Prelude::new(vm));
+        let target = Target { attention, stress: settings.stress.is_some() };
+        let machine = || Machine::new(settings.threads, settings.forced_threads, target);
+        crew::hire(machine());
         let engine = Engine {
             world: World::new(Arc::clone(&prelude)),
             lessons: Default::default(),
-            machine: Machine::new(
-                settings.threads,
-                settings.forced_threads,
-                Target { attention, stress: settings.stress.is_some() },
-            ),
+            machine: machine(),
             heap: Default::default(),
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
@@ -124,6 +124,7 @@ impl Tiers {
         if self.watching.load(Ordering::Relaxed) {
             hooks::watch(self, false, vm);
         }
+        crew::dismiss();
         // A daemon thread may be in compiled code, and must be able to stop this one.
         let mut counters = vm.allow_threads(|| self.counters.lock());
         counters.0.record_all();
@@ -145,6 +146,7 @@ impl Tiers {
 
         let tiers = Arc::downgrade(self);
         let stop_threads = move || {
+            crew::stop_threads();
             if let Some(mut counters) = tiers.upgrade().as_ref().and_then(|tiers| tiers.counters.try_lock()) {
                 counters.0.engine.machine.stop_threads();
             }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use pyp_ufuncs::DType;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use crate::{Buffer, Error, Result};
+use crate::{Buffer, Result};
 
 pub type Shape = SmallVec<[usize; 4]>;
 /// In bytes.
@@ -25,12 +25,12 @@ pub struct Array {
 
 impl Array {
     pub fn zeros(shape: &[usize], dtype: DType) -> Result<Self> {
-        Self::in_c_order(shape, dtype, Buffer::zeroed)
+        Self::allocated(shape, dtype, 0..shape.len(), Buffer::zeroed)
     }
 
     /// For a caller that writes every element before any is read.
     pub fn unfilled(shape: &[usize], dtype: DType) -> Result<Self> {
-        Self::in_c_order(shape, dtype, Buffer::unfilled)
+        Self::allocated(shape, dtype, 0..shape.len(), Buffer::unfilled)
     }
 
     pub fn ndim(&self) -> usize {
@@ -51,19 +51,4 @@ impl Array {
     pub fn to_write(&self) -> *mut u8 {
         self.buffer.to_write().wrapping_add(self.offset)
     }
-
-    fn in_c_order(shape: &[usize], dtype: DType, allocate: fn(usize) -> Result<Arc<Buffer>>) -> Result<Self> {
-        let mut strides: Strides = smallvec![0; shape.len()];
-        let mut step = dtype.size() as isize;
-        for (stride, &len) in strides.iter_mut().zip(shape).rev() {
-            *stride = step;
-            step = isize::try_from(len.max(1)).ok().and_then(|len| step.checked_mul(len)).ok_or_else(too_big)?;
-        }
-        let bytes = if shape.contains(&0) { 0 } else { step as usize };
-        Ok(Self { buffer: allocate(bytes)?, offset: 0, shape: shape.into(), strides, dtype, writable: true })
-    }
-}
-
-fn too_big() -> Error {
-    Error::Value("array is too big; `arr.size * arr.dtype.itemsize` is larger than the maximum possible size.".into())
 }

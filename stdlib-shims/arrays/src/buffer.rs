@@ -1,82 +1,145 @@
 //! The memory that an array and its views share.
+//!
+//! A buffer may be *deferred*: it holds an expression in place of its bytes. That cannot be seen. Whoever asks for its
+//! bytes has them computed first, and so does whoever asks to write to a buffer that the expression reads.
 
-use std::alloc::{self, Layout};
 use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
+use std::sync::{Arc, Weak};
 
-use crate::{Error, Result};
+use parking_lot::Mutex;
 
-/// Enough for any element.
-const ALIGNMENT: usize = 16;
+use crate::loops::Deferred;
+use crate::{Error, Result, memory};
 
-/// Bytes that never move or change their number.
+/// Bytes that never move or change their number. As in NumPy, threads that race on them get arbitrary numbers.
+#[derive(Default)]
 pub struct Buffer {
-    start: NonNull<u8>,
+    /// Null while it is deferred.
+    start: AtomicPtr<u8>,
     len: usize,
     /// Keeps memory alive that is not the buffer's own.
     lender: Option<Box<dyn Any + Send + Sync>>,
+    /// The bytes may change without anybody asking to write.
+    exported: AtomicBool,
+    deferred: Mutex<Option<Arc<Deferred>>>,
+    /// Deferred buffers that read this one, and whether there may be any.
+    readers: Mutex<Vec<Weak<Buffer>>>,
+    has_readers: AtomicBool,
 }
-
-// SAFETY: the bytes are plain numbers, reached only through raw pointers. As in NumPy, threads that race on them get
-// arbitrary numbers.
-unsafe impl Send for Buffer {}
-// SAFETY: as above.
-unsafe impl Sync for Buffer {}
 
 impl Buffer {
     pub fn zeroed(len: usize) -> Result<Arc<Self>> {
-        // SAFETY: the layout is never empty.
-        Self::allocate(len, |layout| unsafe { alloc::alloc_zeroed(layout) })
+        Ok(Arc::new(Self::at(allocate(len, true)?, len)))
     }
 
     /// For a caller that writes every byte before any is read.
     pub fn unfilled(len: usize) -> Result<Arc<Self>> {
-        // SAFETY: the layout is never empty.
-        Self::allocate(len, |layout| unsafe { alloc::alloc(layout) })
+        Ok(Arc::new(Self::at(allocate(len, false)?, len)))
     }
 
     /// # Safety
     /// The `len` bytes from `start` must stay where they are for as long as `lender` lives.
     pub unsafe fn borrowed(start: NonNull<u8>, len: usize, lender: Box<dyn Any + Send + Sync>) -> Arc<Self> {
-        Arc::new(Self { start, len, lender: Some(lender) })
+        let mut buffer = Self::at(start, len);
+        (buffer.lender, buffer.exported) = (Some(lender), true.into());
+        Arc::new(buffer)
     }
 
     pub fn size(&self) -> usize {
         self.len
     }
 
+    pub fn lender(&self) -> Option<&(dyn Any + Send + Sync)> {
+        self.lender.as_deref()
+    }
+
     /// The first byte, to read from. Ask anew for each operation.
+    #[inline]
     pub fn to_read(&self) -> *const u8 {
-        self.start.as_ptr()
+        let start = self.start.load(Acquire);
+        if start.is_null() { self.compute() } else { start }
     }
 
     /// The first byte, to read from and write to. Ask anew for each operation.
+    #[inline]
     pub fn to_write(&self) -> *mut u8 {
-        self.start.as_ptr()
+        if self.has_readers.load(Acquire) {
+            self.compute_readers();
+        }
+        self.to_read().cast_mut()
     }
 
     /// The first byte, for one who keeps the address, and may write through it at any time.
     pub fn to_export(&self) -> *mut u8 {
-        self.start.as_ptr()
+        self.exported.store(true, Relaxed);
+        self.to_write()
     }
 
-    fn allocate(len: usize, allocator: impl FnOnce(Layout) -> *mut u8) -> Result<Arc<Self>> {
-        let start = Self::layout(len).and_then(|layout| NonNull::new(allocator(layout)));
-        let start = start.ok_or_else(|| Error::Memory(format!("Unable to allocate {len} bytes for an array")))?;
-        Ok(Arc::new(Self { start, len, lender: None }))
+    /// The expression must read no buffer that is exported or deferred.
+    pub(crate) fn deferring(len: usize, deferred: Deferred) -> Result<Arc<Self>> {
+        // Computing it cannot fail, so a length that is too great must fail now.
+        // SAFETY: the block is never used.
+        unsafe { memory::release(allocate(len, false)?, len) };
+        let (mut buffer, deferred) = (Self::default(), Arc::new(deferred));
+        (buffer.len, buffer.deferred) = (len, Some(Arc::clone(&deferred)).into());
+        let buffer = Arc::new(buffer);
+        for source in deferred.buffers() {
+            let mut readers = source.readers.lock();
+            readers.retain(|reader| reader.strong_count() > 0);
+            readers.push(Arc::downgrade(&buffer));
+            source.has_readers.store(true, Release);
+        }
+        Ok(buffer)
     }
 
-    fn layout(len: usize) -> Option<Layout> {
-        Layout::from_size_align(len.max(1), ALIGNMENT).ok()
+    #[inline]
+    pub(crate) fn deferred(&self) -> Option<Arc<Deferred>> {
+        if self.start.load(Acquire).is_null() { self.deferred.lock().clone() } else { None }
+    }
+
+    pub(crate) fn is_exported(&self) -> bool {
+        self.exported.load(Relaxed)
+    }
+
+    fn at(start: NonNull<u8>, len: usize) -> Self {
+        let mut buffer = Self::default();
+        (buffer.start, buffer.len) = (start.as_ptr().into(), len);
+        buffer
+    }
+
+    #[cold]
+    fn compute(&self) -> *mut u8 {
+        let mut deferred = self.deferred.lock();
+        if let Some(deferred) = deferred.take() {
+            let start = memory::allocate(self.len, false).expect("there was room for this array a moment ago").as_ptr();
+            // SAFETY: the block is new, and of the length that was worked out for the expression.
+            unsafe { deferred.compute(start) };
+            self.start.store(start, Release);
+        }
+        self.start.load(Acquire)
+    }
+
+    #[cold]
+    fn compute_readers(&self) {
+        let mut readers = self.readers.lock();
+        readers.drain(..).filter_map(|reader| reader.upgrade()).for_each(|reader| _ = reader.to_read());
+        self.has_readers.store(false, Release);
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let (None, Some(layout)) = (&self.lender, Self::layout(self.len)) {
-            // SAFETY: `allocate` got these bytes with the same layout.
-            unsafe { alloc::dealloc(self.start.as_ptr(), layout) }
+        if let (None, Some(start)) = (&self.lender, NonNull::new(*self.start.get_mut())) {
+            // SAFETY: these bytes were allocated with this length.
+            unsafe { memory::release(start, self.len) }
         }
     }
+}
+
+#[inline]
+fn allocate(len: usize, zeroed: bool) -> Result<NonNull<u8>> {
+    memory::allocate(len, zeroed).ok_or_else(|| Error::Memory(format!("Unable to allocate {len} bytes for an array")))
 }

@@ -1,0 +1,96 @@
+//! Assignment, copies and casts.
+
+use pyp_ufuncs::{DType, Faults, Scalar};
+
+use super::kernel::{Kernel, Node, Source};
+use super::pass::share;
+use super::strided::{Nest, Strided, View};
+use super::{Deferred, Input, run};
+use crate::order::loop_order;
+use crate::{Array, Error, Order, Result, show_shape};
+
+/// `target[...] = source`. It casts as `astype` does, and the two may overlap.
+pub fn assign(target: &Array, source: Input<'_>) -> Result<Faults> {
+    assign_to(target, source, None)
+}
+
+/// Assigns only where the mask, which is of booleans, is true.
+pub fn assign_where(target: &Array, source: Input<'_>, mask: &Array) -> Result<Faults> {
+    assign_to(target, source, Some(mask))
+}
+
+pub fn cast_scalar(value: Scalar, to: DType) -> (Scalar, Faults) {
+    if value.dtype == to {
+        return (value, Faults::NONE);
+    }
+    let kernel = Kernel::for_scalars(Node::cast(Source::Leaf(0), to), [value.dtype].into_iter());
+    let (results, faults) = kernel.on_scalars(&[value]);
+    (results[0], faults)
+}
+
+impl Array {
+    pub fn copy(&self, order: Order) -> Result<Array> {
+        Ok(self.astype(self.dtype, order)?.0)
+    }
+
+    /// Always gives a new array.
+    pub fn astype(&self, dtype: DType, order: Order) -> Result<(Array, Faults)> {
+        let result = Array::unfilled_along(&self.shape, dtype, &self.axes_in(order))?;
+        let faults = assign(&result, Input::Array(self))?;
+        Ok((result, faults))
+    }
+}
+
+fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<Faults> {
+    if !target.writable {
+        return Err(Error::Value("assignment destination is read-only".into()));
+    }
+    check_fits("input array", source.shape(), &target.shape)?;
+    mask.map_or(Ok(()), |mask| check_fits("where mask", &mask.shape, &target.shape))?;
+    let (size, ndim) = (target.size(), target.ndim());
+    if size == 0 {
+        return Ok(Faults::NONE);
+    }
+    let (order, to) = (loop_order(ndim, &[target], Order::K), View::to_write(target));
+    let nest = Nest { shape: &target.shape, order: &order };
+    match source {
+        Input::Scalar(scalar) if mask.is_none() => {
+            let ((scalar, faults), mut cell) = (cast_scalar(scalar, target.dtype), [0u64; 2]);
+            // SAFETY: the cell holds any element.
+            unsafe { scalar.write(cell.as_mut_ptr().cast()) };
+            copy(to, View { address: cell.as_ptr() as usize, dtype: target.dtype, shape: &[], strides: &[] }, nest);
+            return Ok(faults);
+        }
+        Input::Array(array)
+            if mask.is_none() && array.dtype == target.dtype && Deferred::of(source, size).is_none() =>
+        {
+            if !array.may_overlap(target) {
+                copy(to, View::to_read(array), nest);
+            } else if !array.coincides(target, ndim) {
+                copy(to, View::to_read(&array.copy(Order::K)?), nest);
+            }
+        }
+        _ => return run(&|sources| Node::cast(sources[0], target.dtype), &[source], &[target], mask, nest),
+    }
+    Ok(Faults::NONE)
+}
+
+/// A source may have more axes, of length 1.
+fn check_fits(what: &str, mut from: &[usize], to: &[usize]) -> Result<()> {
+    while from.len() > to.len() && from[0] == 1 {
+        from = &from[1..];
+    }
+    if from.len() <= to.len() && from.iter().rev().zip(to.iter().rev()).all(|(from, to)| from == to || *from == 1) {
+        return Ok(());
+    }
+    let (from, to) = (show_shape(from), show_shape(to));
+    Err(Error::Value(format!("could not broadcast {what} from shape {from} into shape {to}")))
+}
+
+/// The views have one type, and do not overlap.
+fn copy(to: View<'_>, from: View<'_>, nest: Nest<'_>) {
+    let spans = nest.spans(2, |operand, axis| [&to, &from][operand].step(axis, nest));
+    let (to, from) = (Strided::along(to, nest, &spans), Strided::along(from, nest, &spans));
+    // SAFETY: both views broadcast to the nest, and the ranges are disjoint.
+    share(nest.size(), to.size.div_ceil(2), &|range| unsafe { to.copy_from(&from, range) });
+}
