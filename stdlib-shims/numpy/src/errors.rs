@@ -47,5 +47,6 @@ pub(crate) fn exception_class(name: &'static str, vm: &VirtualMachine) -> PyResu
 
 /// Every warning leaves from here.
 pub(crate) fn warn(category: &Py<PyType>, message: String, vm: &VirtualMachine) -> PyResult<()> {
+    crate::errstate::check_may_warn(vm)?;
     rustpython_vm::warn::warn(vm.new_pyobj(message), Some(category.to_owned()), 1, None, vm)
 }

@@ -11,6 +11,7 @@ mod errors;
 mod errstate;
 mod module;
 mod scalar;
+mod ufunc;
 
 pub(crate) use arguments::*;
 pub(crate) use array::PyArray;
@@ -20,9 +21,11 @@ pub(crate) use dtype::to_optional_dtype;
 pub use dtype::{is_dtype, new_dtype, to_dtype};
 pub(crate) use errors::*;
 pub(crate) use errstate::report;
+pub use errstate::{ignored_faults, warned_faults, without_warnings};
 pub use module::{FROZEN_PACKAGE, is_loaded, module_def};
 pub(crate) use module::{Names, from_package};
 pub use scalar::{as_scalar, new_item, new_scalar, scalar_class, scalar_class_dtype};
+pub use ufunc::as_ufunc;
 
 /// Each adds its functions, methods and slots, at the first import.
 const PARTS: &[fn(&mut Names)] = &[
@@ -34,6 +37,8 @@ const PARTS: &[fn(&mut Names)] = &[
     // Arrays.
     array::buffer::define,
     // Ufuncs and operators.
+    errstate::define,
+    ufunc::define,
     // Reductions.
     // Products, linear algebra, transforms and random numbers.
 ];

@@ -45,6 +45,7 @@ _NAMES: dict[str, str] = {
     "_calculus": "cumulative_prod cumulative_sum diff ediff1d gradient trapezoid unwrap",
     "_comparing": "allclose array_equal array_equiv isclose",
     "_elementwise": "angle fix imag iscomplex iscomplexobj isneginf isposinf isreal isrealobj real real_if_close sinc",
+    "_errstate": "errstate geterr geterrcall seterr seterrcall",
     "_histograms": "digitize histogram histogram2d histogram_bin_edges histogramdd",
     "_nans": "nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
     "_quantiles": "median nanmedian nanpercentile nanquantile percentile quantile",

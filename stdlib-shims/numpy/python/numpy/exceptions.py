@@ -46,5 +46,9 @@ class TooHardError(RuntimeError):
     """A search gave up at its limit of work."""
 
 
+class UFuncTypeError(TypeError):
+    """A ufunc has no loop for its operands, or may not cast one of them."""
+
+
 class VisibleDeprecationWarning(UserWarning):
     """A deprecation that is shown by default."""
