@@ -3,7 +3,8 @@
 use pyp_ufuncs::{DType, Scalar};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Array, Error, Result, Shape, Strides};
+use crate::order::loop_order;
+use crate::{Array, Error, Order, Result, Shape, Strides};
 
 /// The most axes that an array can have.
 pub const MAX_AXES: usize = 64;
@@ -51,6 +52,11 @@ impl Array {
         let fits = if shape.contains(&0) { offset <= room } else { low >= 0 && high <= room as i128 };
         (fits && bytes <= isize::MAX as usize && shape.len() == strides.len() && shape.len() <= MAX_AXES)
             .then(|| Self { offset, ..self.laid_out(shape.into(), strides.into()) })
+    }
+
+    /// With the axes in the order in which a loop would read them, the outermost first.
+    pub fn in_reading_order(&self, order: Order) -> Self {
+        self.permuted(&if order == Order::K { loop_order(self.ndim(), &[self], order) } else { self.axes_in(order) })
     }
 
     pub fn transposed(&self) -> Self {

@@ -6,15 +6,21 @@
 mod arguments;
 mod array;
 mod convert;
+mod creation;
 mod dtype;
 mod errors;
 mod errstate;
+mod joining;
 mod module;
+mod picking;
 mod scalar;
+mod searching;
+mod sorting;
 mod ufunc;
 
 pub(crate) use arguments::*;
 pub(crate) use array::PyArray;
+pub use array::iterator::{array_iterator, move_array_iterator};
 pub use array::{array_class, as_array, new_array, new_result, new_view};
 pub use convert::{to_array, to_element};
 pub(crate) use dtype::to_optional_dtype;
@@ -35,7 +41,23 @@ const PARTS: &[fn(&mut Names)] = &[
     scalar::define,
     scalar::methods::define,
     // Arrays.
+    array::attributes::define,
     array::buffer::define,
+    array::contents::define,
+    array::flags::define,
+    array::flat::define,
+    array::in_place::define,
+    array::index::define,
+    array::iterator::define,
+    array::pickle::define,
+    array::reshape::define,
+    creation::define,
+    creation::arange::define,
+    creation::from_objects::define,
+    joining::define,
+    picking::define,
+    searching::define,
+    sorting::define,
     // Ufuncs and operators.
     errstate::define,
     ufunc::define,

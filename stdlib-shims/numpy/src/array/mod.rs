@@ -1,6 +1,15 @@
 //! The class `ndarray`: an [`Array`], and the object whose memory that is.
 
+pub(crate) mod attributes;
 pub(crate) mod buffer;
+pub(crate) mod contents;
+pub(crate) mod flags;
+pub(crate) mod flat;
+pub(crate) mod in_place;
+pub(crate) mod index;
+pub(crate) mod iterator;
+pub(crate) mod pickle;
+pub(crate) mod reshape;
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -6,12 +6,14 @@ mod nested;
 pub use element::to_element;
 pub(crate) use element::{as_element, as_index};
 use pyp_arrays::{Array, Input, Order, assign, cast_scalar};
-use pyp_ufuncs::{DType, Kind, Scalar};
+use pyp_ufuncs::{Casting, DType, Kind, Operand, Scalar, result_type};
 use rustpython_vm::builtins::{PyBytes, PyList, PyStr, PyTuple, PyType};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyPayload, PyRef, PyResult, VirtualMachine};
+use smallvec::SmallVec;
 
 pub(crate) use self::nested::{from_nested, shape_of_nested};
 use crate::array::buffer::from_exporter;
+use crate::dtype::relations::{as_weak, check_cast};
 use crate::{OrRaise, PyArray, as_scalar, exception_class, report, warn};
 
 /// As `np.asarray`: copies only if it must.
@@ -28,6 +30,36 @@ pub(crate) fn to_array_object(object: &PyObject, vm: &VirtualMachine) -> PyResul
         Some(found) => Ok(found),
         None => Ok(PyArray::new(build_array(object, None, pyp_arrays::MAX_AXES, vm)?, None).into_ref(&vm.ctx)),
     }
+}
+
+/// Python's numbers are converted as usual, but an array must have a type that `rule` allows to be cast.
+pub(crate) fn to_array_safely(object: &PyObject, dtype: DType, rule: Casting, vm: &VirtualMachine) -> PyResult<Array> {
+    let Some(array) = as_array_object(object, vm)?.map(|found| found.array()) else {
+        return build_array(object, Some(dtype), pyp_arrays::MAX_AXES, vm);
+    };
+    check_cast(array.dtype, dtype, rule, array.ndim() == 0, vm)?;
+    with_dtype(array, Some(dtype), vm)
+}
+
+/// An array for each object, and the type to which they promote unless one is `wanted`. Python's numbers are weak.
+pub(crate) fn to_common_arrays(
+    objects: &[PyObjectRef],
+    wanted: Option<DType>,
+    vm: &VirtualMachine,
+) -> PyResult<(Vec<Array>, DType)> {
+    let mut strong = Vec::with_capacity(objects.len());
+    let mut operands = SmallVec::<[Operand; 4]>::new();
+    for object in objects {
+        let weak = as_weak(object, vm);
+        let array = weak.is_none().then(|| to_array(object, None, vm)).transpose()?;
+        operands.extend(weak.or(array.as_ref().map(|array| array.dtype.into())).filter(|it| !operands.contains(it)));
+        strong.push(array);
+    }
+    let dtype = wanted.unwrap_or_else(|| result_type(&operands));
+    let convert =
+        |object: &PyObject| to_array(object, as_weak(object, vm).map(|weak| result_type(&[dtype.into(), weak])), vm);
+    let arrays = strong.into_iter().zip(objects).map(|(array, object)| array.map_or_else(|| convert(object), Ok));
+    Ok((arrays.collect::<PyResult<_>>()?, dtype))
 }
 
 /// A new array, from an object for which `as_array_object` finds none.

@@ -31,6 +31,11 @@ pub(crate) fn define(names: &mut Names) {
             slots.as_number.index.store(Some(|this, vm| Ok(new_item(own(this.obj, vm)?, vm))));
         }
     }
+    names.function("_set_plain_repr", |args, vm| {
+        let ([is_plain], []) = bind("_set_plain_repr", ["flag"], [], args, vm)?;
+        text::HAS_PLAIN_REPR.store(is_plain.is_true(vm)?, std::sync::atomic::Ordering::Relaxed);
+        Ok(vm.ctx.none())
+    });
     names.make_generic(scalars.number);
     names.make_generic(scalars.of(DType::Bool));
 

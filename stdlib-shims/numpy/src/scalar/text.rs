@@ -1,10 +1,16 @@
 //! How scalars print: with the fewest digits that tell a value from its neighbours in its own type.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use half::f16;
 use pyp_ufuncs::{DType, Kind, Scalar};
 
+/// Set by the print option `legacy`. Before NumPy 2, `repr` did not name the type.
+pub(super) static HAS_PLAIN_REPR: AtomicBool = AtomicBool::new(false);
+
 pub(super) fn repr(value: Scalar) -> String {
     match value.dtype {
+        _ if HAS_PLAIN_REPR.load(Ordering::Relaxed) => str(value),
         DType::Bool => format!("np.{}_", str(value)),
         dtype => format!("np.{dtype}({})", str(value).trim_matches(['(', ')'])),
     }

@@ -1,0 +1,1 @@
+"""The modules in which real NumPy's pickles look for their functions."""
