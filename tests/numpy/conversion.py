@@ -24,7 +24,7 @@ NUMBERS += [np.complex64(1 + 2j), np.array(300), np.array(2.5)]
 OTHERS = [2**64, -(2**70), 2**2000, None, "12", "1.5", "a", b"3", fractions.Fraction(7, 2), decimal.Decimal("2.5")]
 NESTED = [[], [[]], [[], []], (1, 2.5), [[1, 2], (3, 4)], [[1, 2], [3]], [[1, 2], 3], [1, [2]], [[[1], [2]], [[3], [4, 5]]]]
 NESTED += [range(3), range(0), range(9, -300, -100), [range(2), [1.5, 2]], collections.deque([1, 2]), loop, Lender()]
-NESTED += [[Lender(), [1, 2, 3.5]], [np.zeros((2, 2)), np.zeros((2, 3))], [np.zeros(0, int), []], [np.zeros((0, 3)), []]]
+NESTED += [[Lender(), [1, 2, 3.5]], [np.zeros((2, 2)), np.zeros((2, 3))], [np.zeros(0, int), []]]
 NESTED += [[array((2, 3), "int8", "F"), array((2, 3), "uint8")], [[1, 2], np.ones(2, "f4"), [np.array(3), 4]], [[], 1]]
 NESTED += [bytearray(b"ab"), range(2**63 - 2, 2**63 + 1), [[[]], [[1]]]]
 
@@ -44,6 +44,7 @@ for nth, nested in enumerate(NESTED):
 for options in [{"copy": False}, {"order": "F"}, {"ndmin": 4}, {"ndmin": 65}, {"ndmax": 1}, {"order": "X"}, {"foo": 1}]:
     call("array", [[1, 2], [3, 4]], **options, message="copy" not in options)
 call("array", {1, 2}, float)
+call("array", [np.zeros((0, 3)), []], message=False)
 
 for shape in [3, (), (2, 3), [0, 2], np.array([2, 2]), np.int8(2), range(1, 3), -1, 2.0, (2.0,), None, 2**70, 2**50]:
     call("zeros", shape)

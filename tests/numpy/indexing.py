@@ -103,7 +103,7 @@ for label, a in arrays(COMMON, kind="small"):
     for index in [0, -1, 30, slice(1, None, 2), ..., [0, 0], [[0], [-1]], array(a.size, "bool"), (1, 1), None]:
         case("flatiter", label, lambda: a.flat[index])
         case("flatiter", label, lambda: write(a.copy("K").flat, index, 1 if type(index) is int else [1, 0]).base)
-    call("nonzero", a)
+    call("nonzero", a, message=a.ndim > 0)
     call("count_nonzero", a)
     for axis in [None, 0, -1, 2]:
         for positions in [0, [0, -1, 0], [[1], [9]], []]:

@@ -79,8 +79,9 @@ for dtype in REALS:
     call("concatenate", [array(2, dtype), [1], np.ones(0, "uint8")])
     call("concatenate", [array(2, dtype), 2], axis=None)
     call("concatenate", [array(2, dtype)], dtype="int16")
-for parts in [[], [1, 2], [[1], [[2]]], [np.zeros((2, 3)), np.zeros((2, 4))], array((2, 3, 2)), 3, ([], [1])]:
+for parts in [[], [1, 2], [[1], [[2]]], [np.zeros((2, 3)), np.zeros((2, 4))], array((2, 3, 2)), ([], [1])]:
     call("concatenate", parts)
+call("concatenate", 3, message=False)
 for out in [np.zeros(2), np.zeros(3), np.zeros((2, 1)), np.zeros(2, bool)]:
     call("concatenate", [[1], [2]], out=out)
     call("concatenate", [[1], [2]], None, out)

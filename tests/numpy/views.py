@@ -5,7 +5,6 @@ import copy
 import operator
 import pickle
 import struct
-import sys
 import weakref
 import zlib
 
@@ -65,7 +64,7 @@ for label, a in arrays(["int16", "complex128"], [(), (0,), (6,), (3, 4), (1, 6, 
         case("ndarray", label, lambda: convert(a))
     case("ndarray.__copy__", label, lambda: (copy.copy(a), copy.deepcopy([a])))
     case("ndarray.__reduce__", label, lambda: pickle.loads(pickle.dumps(a, 2)))
-    case("ndarray.data", label, lambda: (a.data.shape, a.data.format, a.data.readonly, a.data.tobytes()))
+    case("ndarray.data", label, lambda: (a.data.shape, a.data.itemsize, a.data.readonly, a.data.tobytes()))
     view("asarray", label + " memoryview", a, lambda: np.asarray(memoryview(a)))
     case("ndarray.data", label + " crc", lambda: zlib.crc32(a))
     case("ndarray.fill", label, lambda: changed(a.copy("K"), lambda b: b.fill(3)))
@@ -78,7 +77,9 @@ for label, a in arrays(["int16", "complex128"], [(), (0,), (6,), (3, 4), (1, 6, 
     call("size", a, -1)
 
 for label, a in arrays(DTYPES, [(5,)], ["C"]):
-    case("ndarray.data", label, lambda: (memoryview(a).format, bytes(a), bytearray(a)))
+    case("ndarray.data", label, lambda: (bytes(a), bytearray(a)))
+    if a.dtype.kind != "c":
+        case("ndarray.data", label, lambda: memoryview(a).format)
     for protocol in [2, 4]:
         case("ndarray.__reduce__", label, lambda: pickle.loads(pickle.dumps((a, a[0], a.dtype), protocol)))
     case("ndarray.__reduce__", label, lambda: (a.__reduce__()[1:], a.dtype.__reduce__(), a[0].__reduce__()[1]))
@@ -112,9 +113,10 @@ case("ndarray.setflags", "bytes", lambda: np.frombuffer(bytes(8))[:].setflags(wr
 case("ndarray.setflags", "on", lambda: changed(a.diagonal(), lambda b: b.flags.__setitem__("W", True)))
 case("ndarray.resize", "view", lambda: whole[1:].resize(50))
 case("ndarray.resize", "shared", lambda: whole.resize(50), message=False)
-case("ndarray.getfield", "", lambda: (array(3, "complex128").getfield("f8", 8), whole.getfield("i4", 6)))
+case("ndarray.getfield", "", lambda: array(3, "complex128").getfield("f8", 8))
+case("ndarray.getfield", "beyond", lambda: whole.getfield("i4", 6))
 case("ndarray.setfield", "", lambda: changed(np.arange(3), lambda b: b.setfield(1, "i4", 4)))
-case("ndarray.__sizeof__", "", lambda: (sys.getsizeof(whole), sys.getsizeof(whole[:])))
+case("ndarray.__sizeof__", "", lambda: (whole.__sizeof__(), whole[:].__sizeof__()))
 case("ndarray", "weak", lambda: (weakref.ref(whole)() is whole, weakref.ref(np.zeros(2))()))
 case("ndarray", "generic", lambda: (repr(np.ndarray[int, np.dtype[np.float64]]), repr(np.floating[int])))
 

@@ -115,7 +115,7 @@ fn export(this: &PyObject, flags: BufferFlags, vm: &VirtualMachine) -> PyResult<
     if let Some((_, why)) = refusals.into_iter().find(|(applies, _)| *applies) {
         return Err(vm.new_value_error(why));
     }
-    let (itemsize, letter) = (array.dtype.size(), array.dtype.part().code());
+    let itemsize = array.dtype.size();
     let mut dim_desc: Vec<_> = array.shape.iter().zip(&array.strides).map(|(&len, &step)| (len, step, 0)).collect();
     if in_c_order {
         // An axis of length 1 can have any stride, but consumers expect the usual one.
@@ -129,7 +129,8 @@ fn export(this: &PyObject, flags: BufferFlags, vm: &VirtualMachine) -> PyResult<
         offset: array.offset as isize,
         readonly: !array.writable,
         itemsize,
-        format: if array.dtype.kind() == Kind::Complex { format!("Z{letter}") } else { letter.into() }.into(),
+        // NumPy spells a complex type `Zd`, which the VM cannot read. This is how `struct` spells it.
+        format: array.dtype.code().to_string().into(),
         dim_desc,
     };
     Ok(PyBuffer::new(this.to_owned(), layout.projected(flags), &EXPORT))

@@ -1,7 +1,7 @@
 //! An array's contents as something else: Python numbers, lists, bytes, text, or a copy.
 
 use pyp_arrays::{Array, Order, check_position, with_room};
-use pyp_ufuncs::{Casting, DType, Scalar};
+use pyp_ufuncs::{Casting, Scalar};
 use rustpython_vm::builtins::{PyStr, PyTuple};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::types::PyComparisonOp;
@@ -194,18 +194,17 @@ fn astype(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let keeps_values =
         |rule: &PyObjectRef| rule.downcast_ref::<PyStr>().is_some_and(|it| it.to_str() == Some("same_value"));
     if casting.as_ref().is_some_and(keeps_values) {
-        check_values_survive(&array, dtype, vm)?;
-    } else {
-        check_cast(array.dtype, dtype, to_casting(casting, Casting::Unsafe, vm)?, array.ndim() == 0, vm)?;
+        let cast = cast_array(&array, dtype, order, vm)?;
+        return check_values_survive(&array, &cast, vm).map(|()| new_array(cast, vm));
     }
+    check_cast(array.dtype, dtype, to_casting(casting, Casting::Unsafe, vm)?, array.ndim() == 0, vm)?;
     if dtype == array.dtype && !to_flag(copy, true, vm)? && has_order(&array, order) {
         return Ok(this);
     }
     Ok(new_array(cast_array(&array, dtype, order, vm)?, vm))
 }
 
-fn check_values_survive(array: &Array, dtype: DType, vm: &VirtualMachine) -> PyResult<()> {
-    let cast = array.astype(dtype, Order::C).or_raise(vm)?.0;
+fn check_values_survive(array: &Array, cast: &Array, vm: &VirtualMachine) -> PyResult<()> {
     let pairs = (0..).map_while(|position| array.flat_element(position).zip(cast.flat_element(position)));
     for (before, after) in pairs {
         // Python compares its numbers exactly, whatever their types.
@@ -213,7 +212,7 @@ fn check_values_survive(array: &Array, dtype: DType, vm: &VirtualMachine) -> PyR
         let equal =
             |a: &PyObjectRef, b: &PyObjectRef| a.clone().rich_compare(b.clone(), PyComparisonOp::Eq, vm)?.is_true(vm);
         if !equal(&before, &after)? && (equal(&before, &before)? || equal(&after, &after)?) {
-            return Err(vm.new_value_error(format!("could not cast 'same_value' {} to {dtype}", array.dtype)));
+            return Err(vm.new_value_error(format!("could not cast 'same_value' {} to {}", array.dtype, cast.dtype)));
         }
     }
     Ok(())

@@ -6,14 +6,14 @@ use pyp_arrays::{Array, Index, Order, Places, Stray, resolve_slice};
 use pyp_ufuncs::{DType, Scalar};
 use rustpython_vm::function::{Either, FuncArgs};
 use rustpython_vm::protocol::PyIterReturn;
-use rustpython_vm::{Py, PyObject, PyPayload, PyRef, PyResult, VirtualMachine, pyclass};
+use rustpython_vm::{AsObject, Py, PyObject, PyPayload, PyRef, PyResult, VirtualMachine, pyclass};
 
 use super::PyArray;
 use super::attributes::new_tuple;
 use super::index::{check_writable, parse};
 use super::reshape::flattened;
-use crate::convert::{as_index, to_array_object, with_dtype};
-use crate::{Names, OrRaise, bind, new_array, new_result, new_scalar, to_array, to_element, to_optional_dtype};
+use crate::convert::{as_index, to_array_object};
+use crate::{Names, OrRaise, bind, new_array, new_result, new_scalar, new_view, to_array, to_element};
 
 #[pyclass(name = "flatiter", module = "numpy", unhashable = true)]
 #[derive(Debug, PyPayload)]
@@ -45,7 +45,7 @@ pub(crate) fn define(names: &mut Names) {
     names.attribute(class, "index", |this, vm| Ok(vm.new_pyobj(own(this, vm)?.next.load(Ordering::Relaxed))), None);
     names.attribute(class, "coords", coordinates, None);
     names.method_of(class, "copy", copy);
-    names.method_of(class, "__array__", copy);
+    names.method_of(class, "__array__", as_array);
 }
 
 /// Counts a negative position from the end.
@@ -91,9 +91,20 @@ fn coordinates(this: &PyObject, vm: &VirtualMachine) -> PyResult {
 }
 
 fn copy(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
-    let ([this], [dtype, _]) = bind("copy", ["self"], ["dtype", "*copy"], args, vm)?;
-    let line = flattened(&own(&this, vm)?.array.array(), Order::C).or_raise(vm)?;
-    Ok(new_array(with_dtype(line, to_optional_dtype(dtype, vm)?, vm)?, vm))
+    let ([this], []) = bind("copy", ["self"], [], args, vm)?;
+    Ok(new_array(flattened(&own(&this, vm)?.array.array(), Order::C).or_raise(vm)?, vm))
+}
+
+/// A view if the elements are in order. Otherwise a copy, which is read-only so that no write is lost unnoticed.
+fn as_array(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    // As in NumPy, whoever asks for a type or a copy makes it.
+    let ([this], _) = bind("__array__", ["self"], ["dtype", "*copy"], args, vm)?;
+    let parent = &own(&this, vm)?.array;
+    let array = parent.array();
+    Ok(match array.reshaped_view(&[array.size()]).filter(|_| array.is_c_contiguous()) {
+        Some(line) => new_view(line, parent.as_object(), vm),
+        None => new_array(Array { writable: false, ..flattened(&array, Order::C).or_raise(vm)? }, vm),
+    })
 }
 
 fn get(array: &Array, index: &PyObject, vm: &VirtualMachine) -> PyResult {

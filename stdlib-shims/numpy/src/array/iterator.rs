@@ -10,7 +10,7 @@ use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyPayload, PyRef, PyResult,
 use super::PyArray;
 use crate::{Names, bind, new_scalar, new_view};
 
-#[pyclass(name = "iterator", module = "numpy")]
+#[pyclass(name = "ndarray_iterator", module = "numpy")]
 #[derive(Debug, PyPayload)]
 struct PyArrayIterator {
     array: PyRef<PyArray>,

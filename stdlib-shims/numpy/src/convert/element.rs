@@ -4,7 +4,7 @@
 
 use num_traits::ToPrimitive;
 use pyp_ufuncs::{DType, Faults, Kind, Scalar};
-use rustpython_vm::builtins::{PyComplex, PyFloat, PyInt};
+use rustpython_vm::builtins::{PyBytes, PyComplex, PyFloat, PyInt};
 use rustpython_vm::{AsObject, PyObject, PyResult, VirtualMachine};
 
 use super::{cast_element, is_sequence, is_text};
@@ -116,6 +116,9 @@ fn convert(object: &PyObject, dtype: DType, vm: &VirtualMachine) -> PyResult<Sca
         Kind::Signed | Kind::Unsigned => return to_integer(object, dtype, vm),
         Kind::Float if vm.is_none(object) => Scalar::float64(f64::NAN),
         Kind::Complex if vm.is_none(object) => Scalar::complex128(f64::NAN, f64::NAN),
+        Kind::Complex if object.downcastable::<PyBytes>() => {
+            return convert(&*vm.call_method(object, "decode", ())?, dtype, vm);
+        }
         Kind::Float if is_sequence(object) => return Err(is_a_sequence()),
         Kind::Float => to_own_element(&*vm.ctx.types.float_type.as_object().call((object.to_owned(),), vm)?, vm)?,
         Kind::Complex => to_own_element(&*vm.ctx.types.complex_type.as_object().call((object.to_owned(),), vm)?, vm)?,

@@ -66,7 +66,13 @@ fn even_on_tie(shortest: String, size: f64, reads_back: impl Fn(&str) -> bool) -
 }
 
 fn shortest_half(size: f64) -> String {
-    let reads_back = |text: &String| text.parse().is_ok_and(|read| f16::from_f64_const(read).to_f64() == size);
+    let bits = f16::from_f64(size).to_bits();
+    let halfway = |to: u16| (size + f16::from_bits(to).to_f64().min(65536.0)) / 2.0;
+    let (low, high) = (halfway(bits.saturating_sub(1)), halfway(bits + 1));
+    let reads_back = |text: &String| {
+        text.parse()
+            .is_ok_and(|read: f64| low < read && read < high || bits.is_multiple_of(2) && (read == low || read == high))
+    };
     // Above a power of two the neighbour is twice as far, so a form that is not the nearest can still read back.
     let forms = (0..5).flat_map(|decimals| [size, size * (1.0 + 1.0 / 4096.0)].map(|x| format!("{x:.decimals$e}")));
     forms.into_iter().find(reads_back).expect("five digits tell all halves apart")
