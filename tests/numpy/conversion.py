@@ -22,7 +22,17 @@ NUMBERS = [True, 0, -1, 300, 2**31, 2**53 + 1, 2**63, -1.5, 300.5, 1e30, 1e300, 
 NUMBERS += [np.True_, np.int64(300), np.int8(-1), np.uint64(2**64 - 1), np.float32(2.5), np.float64(300.5)]
 NUMBERS += [np.complex64(1 + 2j), np.array(300), np.array(2.5)]
 OTHERS = [2**64, -(2**70), 2**2000, None, "12", "1.5", "a", b"3", fractions.Fraction(7, 2), decimal.Decimal("2.5")]
-NESTED = [[], [[]], [[], []], (1, 2.5), [[1, 2], (3, 4)], [[1, 2], [3]], [[1, 2], 3], [1, [2]], [[[1], [2]], [[3], [4, 5]]]]
+NESTED = [
+    [],
+    [[]],
+    [[], []],
+    (1, 2.5),
+    [[1, 2], (3, 4)],
+    [[1, 2], [3]],
+    [[1, 2], 3],
+    [1, [2]],
+    [[[1], [2]], [[3], [4, 5]]],
+]
 NESTED += [range(3), range(0), range(9, -300, -100), [range(2), [1.5, 2]], collections.deque([1, 2]), loop, Lender()]
 NESTED += [[Lender(), [1, 2, 3.5]], [np.zeros((2, 2)), np.zeros((2, 3))], [np.zeros(0, int), []]]
 NESTED += [[array((2, 3), "int8", "F"), array((2, 3), "uint8")], [[1, 2], np.ones(2, "f4"), [np.array(3), 4]], [[], 1]]
@@ -67,16 +77,62 @@ for dtype in DTYPES:
         call("arange", *bounds, dtype=dtype)
 call("fromiter", [1, 2], int, 3)
 call("fromiter", [1, 2], int, 1)
-STEPS = [(0,), (-3,), (3.0,), (1, 2, 0.1), (1, 0, -0.3), (0, 1, 0), (math.nan,), (math.inf,), (), (0, 1, math.inf), (True,)]
-STEPS += [(np.int8(3),), (np.float32(0), np.float32(1), np.float32(0.1)), (np.uint64(3),), (0, 3 + 4j, 1), (np.array(3),)]
+STEPS = [
+    (0,),
+    (-3,),
+    (3.0,),
+    (1, 2, 0.1),
+    (1, 0, -0.3),
+    (0, 1, 0),
+    (math.nan,),
+    (math.inf,),
+    (),
+    (0, 1, math.inf),
+    (True,),
+]
+STEPS += [
+    (np.int8(3),),
+    (np.float32(0), np.float32(1), np.float32(0.1)),
+    (np.uint64(3),),
+    (0, 3 + 4j, 1),
+    (np.array(3),),
+]
 for bounds in STEPS:
     call("arange", *bounds)
 call("arange", stop=3)
 call("arange", start=3)
 call("arange", 1, step=0.5)
 
-SPELLINGS = [*"?bBhHiIlLqQpPnNefdFD", "b1", "<i4", "=f8", "|u1", ">u1", "c16", "f3", "float", "int", "complex", "double"]
-SPELLINGS += ["intc", "uintp", "foo", "", b"f4", int, float, bool, complex, None, np.int8, np.float32(1), 3, np.zeros(1)]
+SPELLINGS = [
+    *"?bBhHiIlLqQpPnNefdFD",
+    "b1",
+    "<i4",
+    "=f8",
+    "|u1",
+    ">u1",
+    "c16",
+    "f3",
+    "float",
+    "int",
+    "complex",
+    "double",
+]
+SPELLINGS += [
+    "intc",
+    "uintp",
+    "foo",
+    "",
+    b"f4",
+    int,
+    float,
+    bool,
+    complex,
+    None,
+    np.int8,
+    np.float32(1),
+    3,
+    np.zeros(1),
+]
 for spelling in SPELLINGS:
     call("dtype", spelling)
 call("dtype", np.floating, message=False)
@@ -99,8 +155,12 @@ for name in DTYPES:
         case(name, label, lambda: (complex(x), float(x), int(x)))
         case(name, label, lambda: hash(x) if x.item() == x.item() else None)
     x = dtype.type(1)
-    case(name, "attributes", lambda: (x.shape, x.ndim, x.size, x.dtype, x.itemsize, x.T, x.base, x[()], x[...], x[None]))
-    case(name, "methods", lambda: (x.copy(), x.reshape(1), x.ravel(), x.squeeze(), x.astype(bool), x.tolist(), x.view()))
+    case(
+        name, "attributes", lambda: (x.shape, x.ndim, x.size, x.dtype, x.itemsize, x.T, x.base, x[()], x[...], x[None])
+    )
+    case(
+        name, "methods", lambda: (x.copy(), x.reshape(1), x.ravel(), x.squeeze(), x.astype(bool), x.tolist(), x.view())
+    )
     case(name, "tower", lambda: [isinstance(x, it) for it in [numbers.Integral, numbers.Real, numbers.Complex, int]])
     for nth, ask in enumerate([operator.index, math.floor, len, iter, lambda x: x[0], lambda x: f"{x:8.2f}"]):
         case(name, f"ask {nth}", lambda: ask(x), message=False)
@@ -116,7 +176,9 @@ case("complex64", "parts", lambda: (np.complex64(1, 2), np.complex128(0.5, -1)))
 for name in ABSTRACT:
     case(name, "", lambda: getattr(np, name).__mro__)
     call(name, 1)
-ALIASES = "bool_ byte ubyte short ushort intc uintc int_ intp long longlong uint uintp ulong ulonglong half single double"
+ALIASES = (
+    "bool_ byte ubyte short ushort intc uintc int_ intp long longlong uint uintp ulong ulonglong half single double"
+)
 for name in [*ALIASES.split(), "csingle", "cdouble"]:
     case(name, "", lambda: np.dtype(getattr(np, name)))
 case("True_", "", lambda: (np.True_, np.bool(2) is np.True_))

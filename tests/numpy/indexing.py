@@ -74,7 +74,14 @@ for trial in range(1500):
         case("ndarray.__setitem__", label, lambda: write(a, index, 1))
 
 ODD = [2, -3, (0, 0, 0), (..., ...), 1.0, [1.0], np.array([1.0]), np.float64(1), "a", 2**70, 2**63, slice(1.0, None)]
-ODD += [slice(None, None, 0), slice(-(2**70), 2**70, 2**70), ([0, 1], [0, 1, 2]), [True, False, True], ([], [7]), ([], 7)]
+ODD += [
+    slice(None, None, 0),
+    slice(-(2**70), 2**70, 2**70),
+    ([0, 1], [0, 1, 2]),
+    [True, False, True],
+    ([], [7]),
+    ([], 7),
+]
 ODD += [(None,) * 63, np.uint8(1), np.True_, range(2), ((0, 1), (1, 2)), [[0], [1, 2]], {0}, np.array([1], "uint64")]
 for nth, index in enumerate(ODD):
     case("ndarray.__getitem__", f"odd {nth}", lambda: array((2, 3))[index])
@@ -94,7 +101,11 @@ for nth, (to, origin) in enumerate([([1, 2, 3], slice(3)), (slice(1, None), slic
 for dtype in ["uint8", "float64", "complex128"]:
     a, mask = array(1000, dtype), array(1000, "bool")
     mask[100:400] = False
-    case("ndarray.__getitem__", f"long mask {dtype}", lambda: (a[mask], a[::-1][mask[::-1]], write(a, mask, a[mask][::-1])))
+    case(
+        "ndarray.__getitem__",
+        f"long mask {dtype}",
+        lambda: (a[mask], a[::-1][mask[::-1]], write(a, mask, a[mask][::-1])),
+    )
 
 for label, a in arrays(COMMON, kind="small"):
     case("ndarray.__iter__", label, lambda: list(a))

@@ -47,7 +47,15 @@ for kth in [2, -3, 1.0, True]:
 call("ndarray.sort", np.broadcast_to(1, 2))
 for keys in [[], [[1], [1, 2]], [3, 1], np.array([[2, 1, 1], [0, 0, 0]])]:
     call("lexsort", keys)
-for args in [([[1]], 1), (1, 1), ([], 1), ([1], 1, "x"), ([1], 1, "left", [1]), ([1], 1, "left", [0, 1]), ([1, 2], 1.5)]:
+for args in [
+    ([[1]], 1),
+    (1, 1),
+    ([], 1),
+    ([1], 1, "x"),
+    ([1], 1, "left", [1]),
+    ([1], 1, "left", [0, 1]),
+    ([1, 2], 1.5),
+]:
     call("searchsorted", *args)
 call("searchsorted", np.float32([0.1]), 0.1, "right")
 call("searchsorted", np.uint8([1]), 300)
