@@ -122,4 +122,6 @@ for dtype in COMMON:
 check("mul", "sequences", lambda: ([1] * np.int64(3), np.uint8(2) * (1,), "ab" * np.int8(2), np.int64(2) * "ab"))
 check("iadd", "a list", lambda: operator.iadd([1], np.array([2])))
 check("add", "fractions", lambda: str([np.int64(1) + Fraction(1, 2), np.float64(1) + Fraction(1, 2)]))
-check("radd", "subclasses", lambda: (1.5 + np.float64(1), 1j + np.complex128(1), 1j + np.float64(1), 1.5 < np.float64(2)))
+check(
+    "radd", "subclasses", lambda: (1.5 + np.float64(1), 1j + np.complex128(1), 1j + np.float64(1), 1.5 < np.float64(2))
+)

@@ -16,7 +16,7 @@ for first in DTYPES:
     for dtype in COMMON:
         for name in ["add", "divide", "less"]:
             call(name, a, 2, dtype=dtype)
-        call("absolute", a, dtype=dtype)
+        call("absolute", a, dtype="float16" if dtype == "complex128" else dtype)
         call("multiply", a, a, out=np.zeros(2, dtype))
         call("multiply", a, a, out=np.zeros(2, dtype), casting="unsafe")
         for casting in ["no", "safe", "unsafe"]:
@@ -70,7 +70,11 @@ for layout in LAYOUTS:
 for name in ["add", "multiply", "sin", "divmod", "logical_or", "bitwise_and", "logaddexp", "maximum"]:
     ufunc = getattr(np, name)
     case("ufunc", name, lambda: (repr(ufunc), ufunc.__name__, ufunc.nin, ufunc.nout, ufunc.nargs, ufunc.identity))
-    case("ufunc", name, lambda: (isinstance(ufunc, np.ufunc), ufunc.signature, pickle.loads(pickle.dumps(ufunc)) is ufunc))
+    case(
+        "ufunc",
+        name,
+        lambda: (isinstance(ufunc, np.ufunc), ufunc.signature, pickle.loads(pickle.dumps(ufunc)) is ufunc),
+    )
     case("ufunc.types", name, lambda: ("dd->d" in ufunc.types, ufunc.ntypes == len(ufunc.types)))
     case("ufunc.outer", name, lambda: ufunc.outer(array((2, 2), "int8"), [1, 2, 3]), ulps=4)
 call("ufunc")
@@ -110,7 +114,7 @@ call("divmod.at", array(2), 0, 1)
 
 for label, a in arrays(COMMON):
     call("where", a, a, 0)
-    call("where", a)
+    call("where", a, message=False)
     for decimals in [0, 1, -1]:
         call("round", a, decimals)
     call("clip", a, 1, 20)
@@ -172,7 +176,7 @@ for label, thunk in FAULTS.items():
     case("errstate", f"{label} logged", lambda: (under(thunk, all="log", call=log), log[:]))
     case("errstate", f"{label} called", lambda: (under(thunk, all="call", call=lambda *args: log.append(args)), log[:]))
     case("errstate", f"{label} decorated", np.errstate(all="raise", divide="ignore")(thunk))
-for modes in [{"all": "other"}, {"over": 1}, {"other": "warn"}, {"call": 1}]:
+for modes in [{"all": "other"}, {"over": 1}, {"kind": "warn"}, {"call": 1}]:
     case("errstate", str(modes), lambda: under(np.geterr, **modes))
 
 

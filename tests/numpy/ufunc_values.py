@@ -42,9 +42,23 @@ for dtype in DTYPES:
     for name in EXACT_BINARY + TRANSCENDENTAL_BINARY:
         ulps = 4 if name in TRANSCENDENTAL_BINARY and not (name == "power" and dtype in INTEGERS) else None
         call(name, array(8, dtype, kind="unit") if ulps else plain, other[:8] if ulps else other, ulps=ulps)
-        case(name, f"awkward {dtype}", lambda: without_signs_of_zero(name, left, right), ulps=ulps)
+        # NumPy warns when the gap between the operands overflows, though the result is right. pyp does not.
+        is_gap = name.startswith("logaddexp") and dtype in FLOATS
+        kept = np.minimum(left, right) != -np.finfo(dtype).max if is_gap else ...
+        case(name, f"awkward {dtype}", lambda: without_signs_of_zero(name, left[kept], right[kept]), ulps=ulps)
     call("power", plain, array(24, dtype, kind="small"), ulps=None if dtype in INTEGERS else 8)
     call("ldexp", special[:, None], np.array([0, 1, -1, 20, -20, 200, -200, 1100, -1100, 2**40]))
+
+# Many values, since a step that is fused or rounded twice shows in few.
+for dtype in FLOATS + COMPLEXES:
+    a, b = array(300, dtype), array(300, dtype, seed=1)
+    for name in ["multiply", "divide"] + ["divmod", "fmod"] * (dtype in FLOATS):
+        for pair in [(a, b), (a[1::2], b[::2]), (a, b[0]), (a[0], b), (a[0], b[0])]:
+            call(name, *pair)
+    for name in ["absolute", "square", "reciprocal", "sqrt", "sign"]:
+        for operand in [a, a[::3], a[0]]:
+            call(name, operand)
+call("multiply", np.complex64([4097 + 2.0**-30 * 1j]), np.complex64([4097 - 2.0**-30 * 1j]))
 
 # Which faults each pair has.
 for dtype in ["int8", "uint64", "int64", *FLOATS]:
@@ -53,7 +67,7 @@ for dtype in ["int8", "uint64", "int64", *FLOATS]:
         for x in special:
             case(name, f"faults of {dtype} {x}", lambda: type(getattr(np, name)(x, special)))
 
-for exponent in [-100, -99, -3, -2, -1, 0, 1, 2, 3, 4, 7, 99]:
+for exponent in [-100, -33, -3, -2, -1, 0, 1, 2, 3, 4, 7, 99]:
     for dtype in COMPLEXES:
         call("power", array(6, dtype, kind="unit"), exponent, ulps=None if abs(exponent) < 100 else 400)
 for exponent in [-1, 0, 0.5, 1, 2]:

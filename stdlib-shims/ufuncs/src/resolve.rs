@@ -46,7 +46,7 @@ impl Ufunc {
         let Some(dtype) = dtype else { return natural };
         let gives_it = |signature: &Signature| signature.outputs.iter().all(|&output| output == dtype);
         let chosen = natural.ok().filter(gives_it).or_else(|| {
-            let main = if self == Absolute { result_type(operands) } else { dtype };
+            let main = if self == Absolute { result_type(&[operands[0], dtype.into()]) } else { dtype };
             let main = if main.part() == dtype { main } else { dtype };
             self.loop_types().has(main).then(|| self.loop_for(main, operands)).filter(gives_it)
         });

@@ -9,7 +9,7 @@ use super::argument::Argument;
 use super::call::{options, to_out};
 use super::run::{Options, run};
 use crate::errstate::report;
-use crate::{Names, OrRaise, as_array, bind_keeping_none, new_array, new_result, to_array, to_isize};
+use crate::{Names, OrRaise, as_array, bind, bind_keeping_none, new_array, new_result, to_array, to_isize};
 
 pub(super) fn define(names: &mut Names) {
     names.function("where", choose);
@@ -17,6 +17,9 @@ pub(super) fn define(names: &mut Names) {
     names.method("clip", |args, vm| clip(["min", "max"], args, vm));
     names.function_and_method("round", round);
     names.function("around", round);
+    for class in [names.scalars.integer, names.scalars.floating] {
+        names.method_of(class, "__round__", round_scalar);
+    }
 }
 
 fn choose(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
@@ -79,6 +82,14 @@ fn bound<'a>(
 ) -> PyResult<Option<Argument<'a>>> {
     let bound = object.filter(|object| !vm.is_none(object)).map(|object| Argument::of(object, vm)).transpose()?;
     Ok(bound.filter(|bound| !bound.integer().is_some_and(is_idle)))
+}
+
+/// Without digits, the built-in `round` gives a Python `int`.
+fn round_scalar(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    match bind("__round__", ["self"], ["ndigits"], args, vm)? {
+        ([this], [Some(digits)]) => round(vec![this, digits].into(), vm),
+        ([this], [None]) => vm.call_method(&*vm.call_method(&this, "item", ())?, "__round__", ()),
+    }
 }
 
 fn round(args: FuncArgs, vm: &VirtualMachine) -> PyResult {

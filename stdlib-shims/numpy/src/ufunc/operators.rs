@@ -97,7 +97,7 @@ fn compare(op: PyComparisonOp, a: &PyObject, b: &PyObject, vm: &VirtualMachine) 
 fn in_place(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
     let right = match Argument::known(b, vm) {
         Some(right) => right,
-        None => match Other::of(b, vm)? {
+        None => match Other::of(b, true, vm)? {
             Other::ArrayLike => Argument::of(b, vm)?,
             Other::Overriding | Other::Refusing => {
                 return new_ufunc(ufunc).call((a.to_owned(), b.to_owned(), a.to_owned()), vm);
@@ -115,8 +115,18 @@ fn operate(ufunc: Ufunc, arguments: &[Argument<'_>], vm: &VirtualMachine) -> PyR
     }
     let operands = [arguments[0].operand(), arguments[arguments.len() - 1].operand()];
     let operands = &operands[..arguments.len()];
-    let signature = ufunc.resolve_for_scalars(operands).map_err(|error| no_loop(error, operands, vm))?;
-    run_loop(ufunc, signature, arguments, &Options::NONE, vm)
+    match ufunc.resolve_for_scalars(operands) {
+        Ok(signature) => run_loop(ufunc, signature, arguments, &Options::NONE, vm),
+        Err(_) if lacks_operator(ufunc, operands) => Ok(vm.ctx.not_implemented()),
+        Err(error) => Err(no_loop(error, operands, vm)),
+    }
+}
+
+/// Complex scalars have no rounded division at all.
+fn lacks_operator(ufunc: Ufunc, operands: &[Operand]) -> bool {
+    matches!(ufunc, Ufunc::FloorDivide | Ufunc::Remainder | Ufunc::Divmod)
+        && !operands[0].is_weak()
+        && operands[0] == operands[1]
 }
 
 fn on_arrays(ufunc: Ufunc, arguments: &[Argument<'_>], options: &Options, vm: &VirtualMachine) -> PyResult {
@@ -137,14 +147,14 @@ enum Other {
     Overriding,
     /// Its `__array_ufunc__` is `None`.
     Refusing,
-    /// It has an `__array_priority__`.
+    /// It has an `__array_priority__`, and its own operator has yet to be tried.
     Prior,
     /// NumPy would put it in an array of objects.
     Foreign,
 }
 
 impl Other {
-    fn of(object: &PyObject, vm: &VirtualMachine) -> PyResult<Self> {
+    fn of(object: &PyObject, is_on_the_right: bool, vm: &VirtualMachine) -> PyResult<Self> {
         if object.downcast_ref_if_exact::<PyList>(vm).is_some() || object.downcast_ref_if_exact::<PyTuple>(vm).is_some()
         {
             return Ok(Self::ArrayLike);
@@ -153,7 +163,7 @@ impl Other {
             return Ok(if vm.is_none(&method) { Self::Refusing } else { Self::Overriding });
         }
         let priority = vm.get_attribute_opt(object, "__array_priority__")?;
-        if priority.and_then(|it| it.try_float(vm).ok()).is_some_and(|it| it.to_f64() > 0.0) {
+        if is_on_the_right && priority.and_then(|it| it.try_float(vm).ok()).is_some_and(|it| it.to_f64() > 0.0) {
             return Ok(Self::Prior);
         }
         let has = |name: &str| object.class().has_attr(vm.ctx.intern_str(name));
@@ -174,7 +184,7 @@ fn with_other(ufunc: Ufunc, pair: [&PyObject; 2], side: usize, plain: Plain<'_>,
     if ufunc == Ufunc::Multiply && is_repetition && !own.downcastable::<PyArray>() {
         return Ok(vm.ctx.not_implemented());
     }
-    match Other::of(other, vm)? {
+    match Other::of(other, side == 1, vm)? {
         Other::Refusing | Other::Prior if side == 1 => Ok(vm.ctx.not_implemented()),
         Other::Foreign
             if !own.downcastable::<PyArray>()

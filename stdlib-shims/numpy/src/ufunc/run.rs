@@ -69,7 +69,7 @@ pub(super) fn run_loop(
     let mut inputs = [Input::Scalar(Scalar::bool(false)); 3];
     for (index, argument) in arguments.iter().enumerate() {
         inputs[index] = match argument {
-            Argument::Weak(Operand::WeakInt, _) if let Some(int) = beyond_int64(ufunc, &signature, argument) => {
+            Argument::Weak(Operand::WeakInt, _) if let Some(int) = beyond_int64(ufunc, arguments, index) => {
                 signature.inputs[index] = int.dtype;
                 Input::Scalar(int)
             }
@@ -107,9 +107,9 @@ pub(super) fn run_loop(
 }
 
 /// A stand-in for a Python `int` that is too large for a comparison of integers, and that compares as it does.
-fn beyond_int64(ufunc: Ufunc, signature: &Signature, argument: &Argument<'_>) -> Option<Scalar> {
-    let is_exact = ufunc.is_comparison() && signature.inputs.iter().all(|dtype| dtype.is_integer());
-    let int = is_exact.then(|| argument.integer())?.filter(|&int| i64::try_from(int).is_err())?;
+fn beyond_int64(ufunc: Ufunc, arguments: &[Argument<'_>], index: usize) -> Option<Scalar> {
+    let is_exact = ufunc.is_comparison() && arguments[1 - index].operand().dtype().is_integer();
+    let int = is_exact.then(|| arguments[index].integer())?.filter(|&int| i64::try_from(int).is_err())?;
     Some(match u64::try_from(int) {
         Ok(word) => Scalar { dtype: DType::UInt64, words: [word, 0] },
         Err(_) => Scalar::float64(f64::INFINITY.copysign(int as f64)),

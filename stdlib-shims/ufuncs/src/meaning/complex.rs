@@ -105,9 +105,9 @@ impl Body<'_> {
 
     fn modulus(&mut self, [a, b]: Parts) -> Value {
         if self.scalar {
-            return self.library(Hypot, &[a, b]);
+            return self.math(routines::real(Hypot, self.dtype.part()), &[a, b]);
         }
-        // NumPy clears the faults of this loop.
+        // NumPy reports no fault of this loop.
         let faults = self.faults.clone();
         let (width, height) = (self.abs(a), self.abs(b));
         let is_tall = self.binary(Binary::FLt, width, height);

@@ -86,8 +86,16 @@ impl Body<'_> {
                 ];
             }
             Ldexp => self.ldexp(x, y),
-            Nextafter => self.next_after(x, y),
+            Nextafter => {
+                let next = self.next_after(x, y);
+                let underflow =
+                    [self.bool(self.dtype != DType::Float16), self.is_tiny(next), self.binary(Binary::FNe, x, y)];
+                self.fault(Fault::Underflow, &underflow);
+                next
+            }
             Spacing => self.spacing(x),
+            // This one works out the quotient too, and has its faults.
+            Remainder if self.scalar && self.dtype == DType::Float16 => self.floats(Divmod, x, y)[1],
             _ if self.dtype == DType::Float16 => {
                 let results = self.in_type(DType::Float32, |body| body.floats(ufunc, x, y));
                 return results.into_iter().map(|result| self.narrowed(result)).collect();
@@ -200,10 +208,8 @@ impl Body<'_> {
 
     fn next_after(&mut self, x: Value, toward: Value) -> Value {
         let next = self.math(routines::real(Nextafter, self.dtype), &[x, toward]);
-        self.watch(&[next], &[x, toward], None);
-        let underflow =
-            [self.bool(self.dtype != DType::Float16), self.is_tiny(next), self.binary(Binary::FNe, x, toward)];
-        self.fault(Fault::Underflow, &underflow);
+        let overflow = [self.unary(Unary::IsFinite, x), self.is_infinite(next)];
+        self.fault(Fault::Overflow, &overflow);
         next
     }
 

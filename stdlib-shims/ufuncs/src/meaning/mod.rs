@@ -109,3 +109,52 @@ impl Body<'_> {
         result
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pyp_analyzer::ir::{Cursor, End, Level, verify};
+    use pyp_analyzer::passes;
+    use strum::VariantArray;
+
+    use super::*;
+
+    /// A function from the loop's inputs to its results.
+    fn body(ufunc: Ufunc, signature: &Signature) -> Func {
+        let mut func = Func::new();
+        let mut at = Cursor::new(&mut func, Func::ENTRY);
+        let inputs = signature.inputs.iter().zip(0..).map(|(dtype, index)| {
+            let [real, imaginary] = [index, index + 3].map(|word| at.input(word, dtype.ty()));
+            if dtype.kind() == Kind::Complex { Element::Complex(real, imaginary) } else { Element::Real(real) }
+        });
+        let inputs: Vec<_> = inputs.collect();
+        let results = apply(&mut at, ufunc, signature, &inputs).results;
+        at.end(End::Return(results.into_iter().map(Element::real).collect()));
+        func
+    }
+
+    #[test]
+    fn every_loop_is_well_typed() {
+        for &ufunc in Ufunc::VARIANTS {
+            for signature in ufunc.loops().flat_map(|it| [Signature { scalar: true, ..it.clone() }, it]) {
+                let func = body(ufunc, &signature);
+                assert_eq!(verify(&func, Level::Kernel), Ok(()), "{ufunc} {signature:?}");
+                let types = func.blocks[Func::ENTRY].end.values().iter().map(|&result| func[result].ty);
+                assert!(types.eq(signature.outputs.iter().map(|dtype| dtype.ty())), "{ufunc} {signature:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn faults_cost_nothing_unless_asked_for() {
+        let steps = |ufunc: Ufunc, dtype: DType| {
+            let mut func = body(ufunc, &ufunc.resolve_for_scalars(&[dtype.into(); 2]).unwrap());
+            passes::tidy(&mut func);
+            func.blocks[Func::ENTRY].insts.len()
+        };
+        assert_eq!(steps(Ufunc::Add, DType::Float64), 1);
+        assert_eq!(steps(Ufunc::Divide, DType::Float32), 2);
+        assert_eq!(steps(Ufunc::Add, DType::UInt8), 2);
+        assert_eq!(steps(Ufunc::Multiply, DType::Int64), 1);
+        assert_eq!(steps(Ufunc::Less, DType::Int32), 1);
+    }
+}

@@ -65,6 +65,15 @@ impl Body<'_> {
             let raised = self.extreme(Ufunc::Maximum, least, x);
             return self.extreme(Ufunc::Minimum, most, raised);
         }
+        if self.dtype.kind() == Kind::Complex {
+            self.scalar = true;
+            return [(least, true), (most, false)].into_iter().fold(x, |x, (bound, is_least)| {
+                let inside = if is_least { self.less(bound, x, false) } else { self.less(x, bound, false) };
+                let nan = self.has_nan(x);
+                let kept = self.or(inside, nan);
+                self.choose(kept, x, bound)
+            });
+        }
         let raised = self.extreme(Ufunc::Maximum, x, least);
         self.extreme(Ufunc::Minimum, raised, most)
     }
@@ -87,7 +96,8 @@ impl Body<'_> {
 
     fn less(&mut self, a: Element, b: Element, or_equal: bool) -> Value {
         if let (Complex(p, q), Complex(r, s)) = (a, b) {
-            let nan = self.has_nan(Complex(q, s));
+            // Only the loops for arrays let a NaN in an imaginary part outweigh the real parts.
+            let nan = if self.scalar { self.bool(false) } else { self.has_nan(Complex(q, s)) };
             let by_real = [self.less(Real(p), Real(r), false), self.not(nan)];
             let by_imaginary = [self.binary(Binary::FEq, p, r), self.less(Real(q), Real(s), or_equal)];
             let (by_real, by_imaginary) = (self.all(&by_real), self.all(&by_imaginary));
