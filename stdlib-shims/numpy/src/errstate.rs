@@ -35,7 +35,7 @@ thread_local! {
     static MUST_NOT_WARN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Warns, raises or stays silent about what happened in an operation.
+/// Warns, raises or stays silent about what happened in an operation, and in the deferred ones that it ran.
 #[inline]
 pub(crate) fn report(faults: Faults, operation: &str, vm: &VirtualMachine) -> PyResult<()> {
     report_in(faults, operation, false, vm)
@@ -44,6 +44,9 @@ pub(crate) fn report(faults: Faults, operation: &str, vm: &VirtualMachine) -> Py
 /// The same, where the operation may be an operator on scalars.
 #[inline]
 pub(crate) fn report_in(faults: Faults, operation: &str, scalar: bool, vm: &VirtualMachine) -> PyResult<()> {
+    if pyp_arrays::has_late_faults() {
+        pyp_arrays::take_late_faults().into_iter().try_for_each(|(name, faults)| act(faults, name, false, vm))?;
+    }
     if faults == Faults::NONE { Ok(()) } else { act(faults, operation, scalar, vm) }
 }
 

@@ -10,9 +10,11 @@ mod creation;
 mod dtype;
 mod errors;
 mod errstate;
+mod fusion;
 mod joining;
 mod module;
 mod picking;
+mod reductions;
 mod scalar;
 mod searching;
 mod sorting;
@@ -62,5 +64,6 @@ const PARTS: &[fn(&mut Names)] = &[
     errstate::define,
     ufunc::define,
     // Reductions.
+    reductions::define,
     // Products, linear algebra, transforms and random numbers.
 ];

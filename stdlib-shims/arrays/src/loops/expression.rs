@@ -22,6 +22,11 @@ thread_local! {
     static LATE_FAULTS: RefCell<Vec<(&'static str, Faults)>> = const { RefCell::new(Vec::new()) };
 }
 
+#[inline]
+pub fn has_late_faults() -> bool {
+    LATE_FAULTS.with_borrow(|late| !late.is_empty())
+}
+
 /// The faults of deferred operations that this thread has since run, with their names, in order.
 pub fn take_late_faults() -> Vec<(&'static str, Faults)> {
     LATE_FAULTS.take()

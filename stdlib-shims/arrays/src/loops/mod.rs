@@ -12,8 +12,8 @@ use pyp_ufuncs::{DType, Faults, Scalar, Signature, Ufunc};
 use smallvec::SmallVec;
 
 pub use copies::{assign, assign_where, cast_scalar};
-pub use expression::take_late_faults;
 pub(crate) use expression::{Deferred, Expression};
+pub use expression::{has_late_faults, take_late_faults};
 pub(crate) use kernel::{Kernel, Node, Source};
 pub(crate) use pass::{Pass, Room, Stage, share, tasks};
 pub(crate) use strided::{Nest, Strided, View};
@@ -22,7 +22,7 @@ use crate::order::{Axes, loop_order};
 use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, show_shape};
 
 /// The fewest elements for which fusing saves more than it costs.
-pub const WORTH_DEFERRING: usize = 4096;
+const WORTH_DEFERRING: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
@@ -65,12 +65,12 @@ pub fn defer(call: &Call<'_>, name: &'static str) -> Result<Option<Array>> {
     let is_exported = call.inputs.iter().filter_map(|input| input.array()).any(|array| array.buffer.is_exported());
     let may_raise = call.ufunc == Ufunc::Power && call.signature.inputs[1].is_integer();
     let has_out = call.outs.iter().any(Option::is_some) || call.mask.is_some();
-    if is_exported || may_raise || has_out || call.ufunc.nout() > 1 {
+    if !call.is_large() || is_exported || may_raise || has_out || call.ufunc.nout() > 1 {
         return Ok(None);
     }
     let (shape, order) = call.loops()?;
     let size = shape.iter().fold(1, |size: usize, &len| size.saturating_mul(len));
-    if size < WORTH_DEFERRING {
+    if size == 0 {
         return Ok(None);
     }
     let deferred: SmallVec<[_; 3]> = call.inputs.iter().map(|&input| Deferred::of(input, size)).collect();
@@ -119,6 +119,13 @@ impl From<Scalar> for Input<'_> {
 impl<'a> Call<'a> {
     pub fn new(ufunc: Ufunc, signature: &'a Signature, inputs: &'a [Input<'a>]) -> Self {
         Self { ufunc, signature, inputs, outs: &[], mask: None, order: Order::K }
+    }
+
+    /// Whether there are enough elements for [`defer`] to accept it.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        let len = |from_last| self.inputs.iter().filter_map(|input| input.shape().iter().nth_back(from_last)).max();
+        (0..).map_while(len).fold(1, |size: usize, &len| size.saturating_mul(len)) >= WORTH_DEFERRING
     }
 
     fn node(&self, sources: &[Source]) -> Node {

@@ -124,9 +124,7 @@ fn check_out(out: &Array, shape: &Shape, reduction: &Reduction<'_>) -> Result<()
         "output array is read-only".into()
     } else if out.shape != *shape {
         let (found, expected) = (show_shape(&out.shape), show_shape(shape));
-        format!(
-            "output parameter for reduction operation {ufunc} has shape {found}, but the result has shape {expected}"
-        )
+        format!("output parameter for reduction operation {ufunc} has shape {found}, but the result has {expected}")
     } else {
         return Ok(());
     }))
@@ -135,6 +133,12 @@ fn check_out(out: &Array, shape: &Shape, reduction: &Reduction<'_>) -> Result<()
 fn broadcast_mask(mask: &Array, array: &Array) -> Result<Array> {
     mask.broadcast_to(&array.shape).map_err(|_| {
         let (own, other) = (show_shape(&array.shape), show_shape(&mask.shape));
-        Error::Value(format!("operands could not be broadcast together with shapes {own} {other} "))
+        Error::Value(if mask.ndim() > array.ndim() {
+            "input operand has more dimensions than allowed by the axis remapping".into()
+        } else {
+            format!(
+                "operands could not be broadcast together with remapped shapes [original->remapped]: {own} {other} "
+            )
+        })
     })
 }

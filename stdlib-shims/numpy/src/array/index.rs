@@ -18,7 +18,9 @@ pub(crate) fn define(names: &mut Names) {
     mapping.subscript.store(Some(|this, index, vm| get(PyArray::of(this.obj, vm)?, index, vm)));
     mapping.ass_subscript.store(Some(|this, index, value, vm| {
         let value = value.ok_or_else(|| vm.new_value_error("cannot delete array elements"))?;
-        set(PyArray::of(this.obj, vm)?, index, &value, vm)
+        set(PyArray::of(this.obj, vm)?, index, &value, vm)?;
+        // The value may have been deferred.
+        crate::report(Default::default(), "cast", vm)
     }));
     sequence.length.store(Some(|this, vm| length(this.obj, vm)));
     sequence.item.store(Some(|this, at, vm| get(PyArray::of(this.obj, vm)?, &vm.new_pyobj(at), vm)));

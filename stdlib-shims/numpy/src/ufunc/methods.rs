@@ -10,9 +10,13 @@ use super::run::{check_cast, resolve, run};
 use super::{call, overrides, own};
 use crate::errstate::report;
 use crate::module::Class;
+use crate::reductions::{ufunc_accumulate, ufunc_reduce, ufunc_reduceat};
 use crate::{Names, OrRaise, as_array, to_array};
 
 pub(super) fn define(names: &mut Names, class: Class) {
+    names.method_of(class, "reduce", |args, vm| dispatch("reduce", ufunc_reduce, args, vm));
+    names.method_of(class, "accumulate", |args, vm| dispatch("accumulate", ufunc_accumulate, args, vm));
+    names.method_of(class, "reduceat", |args, vm| dispatch("reduceat", ufunc_reduceat, args, vm));
     names.method_of(class, "outer", |args, vm| dispatch("outer", outer, args, vm));
     names.method_of(class, "at", |args, vm| dispatch("at", at, args, vm));
 }

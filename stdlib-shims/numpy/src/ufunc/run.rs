@@ -99,6 +99,9 @@ pub(super) fn run_loop(
     }
     let outs = &outs.each_ref().map(Option::as_ref)[..ufunc.nout()];
     let call = Call { outs, mask: options.mask.as_ref(), order: options.order, ..Call::new(ufunc, &signature, inputs) };
+    if let Some(result) = crate::fusion::deferred(&call, name, vm)? {
+        return Ok(new_array(result, vm));
+    }
     let (results, faults) = elementwise(&call).or_raise(vm)?;
     report_in(faults, name, is_scalar_operator, vm)?;
     let wrap = if options.gives_arrays { new_array } else { new_result };
