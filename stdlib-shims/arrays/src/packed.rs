@@ -12,7 +12,9 @@ impl Plain for u32 {}
 impl Plain for u64 {}
 impl Plain for i64 {}
 impl Plain for isize {}
+impl Plain for f32 {}
 impl Plain for f64 {}
+impl Plain for num_complex::Complex64 {}
 
 impl Array {
     /// A new array of these bytes, which must be as many as it needs.

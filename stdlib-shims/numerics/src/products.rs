@@ -14,6 +14,12 @@ pub use pyp_dense::View;
 const LONG: usize = 16;
 /// Up to this many multiplications, a plain loop is quicker than a call to faer.
 const FEW: usize = 64;
+/// A tile of a product is about this long each way, or longer if that makes fewer multiplications than `TILE_WORK`.
+const TILE_SIDE: usize = 384;
+const TILE_WORK: usize = 1 << 21;
+
+/// Runs a task for each number below a count, on any threads.
+pub type Share = fn(usize, &(dyn Fn(usize) + Sync));
 
 /// What products are computed in. Integers and bools of every width use 64 bits, which wrap alike whatever their sign.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,9 +45,9 @@ impl Ring {
     /// # Safety
     /// The views must hold valid, aligned elements of this ring, in shapes that fit. Those of `out` must be writable,
     /// adjacent within a row, and in no other view.
-    pub unsafe fn multiply(self, out: View<u8>, left: View<u8>, right: View<u8>) {
+    pub unsafe fn multiply(self, out: View<u8>, left: View<u8>, right: View<u8>, share: Share) {
         // SAFETY: the caller's promise is passed on.
-        unsafe { in_ring!(self, multiply(typed(out), typed(left), typed(right))) }
+        unsafe { in_ring!(self, multiply(typed(out), typed(left), typed(right), share)) }
     }
 
     /// Sets `out[i]` to the sum of `signal[i + j - lead] * kernel[j]`, over the terms that exist.
@@ -110,7 +116,7 @@ macro_rules! inexact_term {
 
 inexact_term!(f32: mul_add, f64: mul_add, Complex64);
 
-unsafe fn multiply<T: Term>(out: View<T>, mut left: View<T>, mut right: View<T>) {
+unsafe fn multiply<T: Term>(out: View<T>, mut left: View<T>, mut right: View<T>, share: Share) {
     let (rows, depth, columns) = (left.rows, left.columns, right.columns);
     // A step that is never taken must not look like adjacency to faer, which chooses its loop by that.
     if rows == 1 {
@@ -127,9 +133,33 @@ unsafe fn multiply<T: Term>(out: View<T>, mut left: View<T>, mut right: View<T>)
             }
             1 => *out.start.cast_mut() = sum_products(depth, |k| (*at(left, 0, k), *at(right, k, 0))),
             count if count.saturating_mul(depth) <= FEW => multiply_plainly(out, left, right, rows > 1 && columns > 1),
-            _ => T::multiply_large(out, left, right),
+            count if count.saturating_mul(depth) <= TILE_WORK => T::multiply_large(out, left, right),
+            _ => multiply_in_tiles(out, left, right, share),
         }
     }
+}
+
+/// The tiles depend only on the shapes, so the result is the same on any number of threads.
+unsafe fn multiply_in_tiles<T: Term>(out: View<T>, left: View<T>, right: View<T>, share: Share) {
+    struct Views<T>([View<T>; 3]);
+    // SAFETY: the tasks only read the factors, and each writes its own tile.
+    unsafe impl<T> Sync for Views<T> {}
+
+    let side = |len: usize, other: usize| {
+        let wanted = TILE_SIDE.max(TILE_WORK / (left.columns * other.min(TILE_SIDE)));
+        len.div_ceil(len.div_ceil(wanted)).next_multiple_of(16)
+    };
+    let (height, width) = (side(out.rows, out.columns), side(out.columns, out.rows));
+    let (across, views) = (out.columns.div_ceil(width), &Views([out, left, right]));
+    share(out.rows.div_ceil(height) * across, &|tile| {
+        let &Views([out, left, right]) = views;
+        let (i, j) = (tile / across * height, tile % across * width);
+        let (rows, columns) = (height.min(out.rows - i), width.min(out.columns - j));
+        let (left, right) =
+            (View { start: at(left, i, 0), rows, ..left }, View { start: at(right, 0, j), columns, ..right });
+        // SAFETY: each is a part of a view that the caller vouches for.
+        unsafe { T::multiply_large(View { start: at(out, i, j), rows, columns, ..out }, left, right) }
+    });
 }
 
 fn inner<T: Term>(a: &[T], b: &[T]) -> T {

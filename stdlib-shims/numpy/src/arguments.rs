@@ -47,7 +47,8 @@ pub(crate) fn drop_nones(values: &mut [Option<PyObjectRef>], vm: &VirtualMachine
 
 type Parameters<'a> = (&'a [&'a str], &'a mut [Option<PyObjectRef>]);
 
-fn fill(
+/// As `bind_keeping_none`, for parameters that are not known until run time.
+pub(crate) fn fill(
     function: &str,
     (required, first): Parameters<'_>,
     (optional, rest): Parameters<'_>,

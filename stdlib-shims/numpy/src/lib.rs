@@ -13,6 +13,7 @@ mod errstate;
 mod fusion;
 mod joining;
 mod module;
+mod numerics;
 mod picking;
 mod reductions;
 mod scalar;
@@ -32,6 +33,8 @@ pub(crate) use errstate::report;
 pub use errstate::{ignored_faults, warned_faults, without_warnings};
 pub use module::{FROZEN_PACKAGE, is_loaded, module_def};
 pub(crate) use module::{Names, from_package};
+pub use numerics::is_scalar_draw;
+pub use pyp_numerics::products::{dot_double, dot_single};
 pub use scalar::{as_scalar, new_item, new_scalar, scalar_class, scalar_class_dtype};
 pub use ufunc::as_ufunc;
 
@@ -66,4 +69,5 @@ const PARTS: &[fn(&mut Names)] = &[
     // Reductions.
     reductions::define,
     // Products, linear algebra, transforms and random numbers.
+    numerics::define,
 ];

@@ -84,8 +84,12 @@ impl Names {
     }
 
     pub fn function(&mut self, name: &'static str, body: Native) {
+        self.constant(name, self.new_function(name, body));
+    }
+
+    pub fn new_function(&self, name: &'static str, body: Native) -> PyObjectRef {
         let def = method_def(name, PyMethodFlags::EMPTY, move |vm: &VirtualMachine, args, _: Callee| body(args, vm));
-        self.constant(name, def.to_function().with_module(self.ctx.intern_str("numpy")).into_ref(self.ctx));
+        def.to_function().with_module(self.ctx.intern_str("numpy")).into_ref(self.ctx).into()
     }
 
     pub fn array_method(&mut self, name: &'static str, body: Native) {
@@ -144,7 +148,7 @@ impl Names {
         class.set_str_attr(name, attribute.into_ref(self.ctx), self.ctx);
     }
 
-    fn add_method(
+    pub fn add_method(
         &mut self,
         class: Class,
         name: &'static str,

@@ -54,6 +54,8 @@ _NAMES: dict[str, str] = {
     "_statistics": "average corrcoef cov",
     "_windows": "bartlett blackman hamming hanning i0 kaiser",
     # Products and polynomials.
+    "_einsum": "einsum",
+    "_products": "convolve cross kron matrix_transpose matvec outer tensordot vecdot vecmat",
     "_polynomials": "poly poly1d polyadd polyder polydiv polyfit polyint polymul polysub polyval roots",
     # Printing and files.
     "_digits": "format_float_positional format_float_scientific",

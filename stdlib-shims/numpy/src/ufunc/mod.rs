@@ -6,7 +6,7 @@ mod composite;
 mod methods;
 mod operators;
 mod overrides;
-mod run;
+pub(crate) mod run;
 
 use std::sync::OnceLock;
 

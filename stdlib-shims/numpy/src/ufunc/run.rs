@@ -207,7 +207,7 @@ pub(super) fn no_loop(error: NoLoop, operands: &[Operand], vm: &VirtualMachine) 
     ufunc_type_error(format!("{error} {classes} -> None"), vm)
 }
 
-fn ufunc_type_error(message: String, vm: &VirtualMachine) -> PyBaseExceptionRef {
+pub(crate) fn ufunc_type_error(message: String, vm: &VirtualMachine) -> PyBaseExceptionRef {
     exception_class("UFuncTypeError", vm)
         .map_or_else(|failure| failure, |class| vm.new_exception_msg(class, message.into()))
 }
