@@ -1,6 +1,8 @@
 """Subscripts of every kind, read and written, and the functions that pick elements."""
 
+import math
 import random
+import zlib
 
 import numpy as np
 from cases import COMMON, DTYPES, LAYOUTS, array, arrays, call, case
@@ -106,6 +108,19 @@ for dtype in ["uint8", "float64", "complex128"]:
         f"long mask {dtype}",
         lambda: (a[mask], a[::-1][mask[::-1]], write(a, mask, a[mask][::-1])),
     )
+
+# Long enough to be shared among threads.
+many = np.arange(120_000) * 7919 % 4001 - 2000
+for shape in [(2001,), (2001, 3), (2, 2001)]:
+    a, axis = np.arange(math.prod(shape)).reshape(shape), shape.index(2001)
+    case("take", f"long {shape}", lambda: zlib.crc32(a.take(many, axis)))
+    case(
+        "repeat",
+        f"long {shape}",
+        lambda: (zlib.crc32(a.repeat(37, axis)), zlib.crc32(a.repeat(many[:2001] % 70, axis))),
+    )
+    case("ndarray.__getitem__", f"long {shape}", lambda: zlib.crc32(a[many]))
+    case("ndarray.__getitem__", f"long and stray {shape}", lambda: a[many + np.arange(many.size) // 50_000])
 
 for label, a in arrays(COMMON, kind="small"):
     case("ndarray.__iter__", label, lambda: list(a))

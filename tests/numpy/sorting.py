@@ -1,9 +1,14 @@
 """Sorting, searching, counting, interpolating and joining."""
 
 import math
+import zlib
 
 import numpy as np
 from cases import COMMON, DTYPES, LAYOUTS, REALS, array, arrays, call, case
+
+
+def digest(*parts):
+    return [zlib.crc32(part.tobytes()) for part in parts]
 
 
 def partitioned(a, kth):
@@ -20,7 +25,7 @@ for label, a in arrays(DTYPES, [(), (0,), (1,), (40,), (5, 7), (2, 0, 3), (3, 4,
     case("ndarray.sort", label, lambda: (b[::-1].sort(0), b))
 
 for kind in ["awkward", "small"]:
-    for label, a in arrays(DTYPES, [(70,), (600,), (4, 9)], kind=kind):
+    for _, a in arrays(DTYPES, [(70,), (600,), (4, 9)], kind=kind):
         for descending in [False, True]:
             call("sort", a, stable=True, descending=descending)
             call("argsort", a, stable=True, descending=descending)
@@ -37,6 +42,20 @@ for label, a in arrays(COMMON, [(9,), (700,)]):
     for kth in [[0], [4], [-1], [7, 2, 4]]:
         case("partition", f"{label} {kth}", lambda: partitioned(np.partition(a, kth), kth))
         case("argpartition", f"{label} {kth}", lambda: partitioned(a[np.argpartition(a, kth)], kth))
+
+# Every length at which the vector code changes course, and lengths that are shared among threads.
+for size in [*range(2, 140), 257, 1000, 4099, 300_000]:
+    scattered = np.arange(size) ** 2 * 2654435761 % 4294967291
+    shapes = [scattered, scattered * 0.37 - 1e9, scattered % 5, scattered % 3 * 2**60, np.arange(size) % 1000 * 1e3]
+    shapes += [np.where(scattered % 4 == 0, 1.0, math.nan), (scattered % 4 * -1).astype("uint64")]
+    for nth, a in enumerate(shapes if size > 130 else shapes[:2]):
+        label, k = f"{size} values of form {nth}", size // 3
+        case("sort", label, lambda: digest(np.sort(a)))
+        case("argsort", label, lambda: digest(np.argsort(a, stable=True)))
+        case("partition", label, lambda: digest(*partitioned(np.partition(a, [1, k]), [1, k])))
+        case("argpartition", label, lambda: digest(*partitioned(a[np.argpartition(a, k)], [k])))
+rows = scattered.reshape(600, 500)
+case("sort", "many lanes", lambda: digest(np.sort(rows), np.sort(rows, 0), np.argsort(rows, 0, stable=True)))
 
 call("sort", [3.0, math.nan, -math.inf, 1.0])
 call("argsort", [1 + 2**-52 * k for k in [3, 1, 2, 0]] + [-1e300, 1e300])
@@ -60,7 +79,7 @@ for args in [
 call("searchsorted", np.float32([0.1]), 0.1, "right")
 call("searchsorted", np.uint8([1]), 300)
 
-for label, a in arrays(DTYPES, [(), (0,), (50,)], kind="small"):
+for _, a in arrays(DTYPES, [(), (0,), (50,)], kind="small"):
     call("bincount", a)
     call("bincount", a, array(a.shape), 7)
 for args in [([-1],), ([],), ([1], [2, 3]), ([1], None, -1), ([2**60],)]:

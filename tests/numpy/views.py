@@ -139,7 +139,7 @@ call("frombuffer", [1])
 lent = np.frombuffer(memory)
 case("frombuffer", "shared", lambda: (lent.fill(7), memory))
 case("frombuffer", "locked", lambda: memory.append(0), message=False)
-del lent
+lent = None
 case("frombuffer", "released", lambda: memory.append(0))
 for code in "bBhHiIlLqQfd":
     items = stdlib_array.array(code, [1, 2, 3])

@@ -12,7 +12,6 @@ pub type Shape = SmallVec<[usize; 4]>;
 pub type Strides = SmallVec<[isize; 4]>;
 
 /// Cloning gives another view of the same elements. Every element lies inside the buffer.
-#[derive(Clone)]
 pub struct Array {
     pub buffer: Arc<Buffer>,
     /// Of the first element, in bytes.
@@ -21,6 +20,15 @@ pub struct Array {
     pub strides: Strides,
     pub dtype: DType,
     pub writable: bool,
+}
+
+impl Clone for Array {
+    /// The derived version would copy the shape and strides item by item.
+    #[inline]
+    fn clone(&self) -> Self {
+        let (shape, strides) = (Shape::from_slice(&self.shape), Strides::from_slice(&self.strides));
+        Self { buffer: self.buffer.clone(), shape, strides, ..*self }
+    }
 }
 
 impl Array {

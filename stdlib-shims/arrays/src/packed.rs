@@ -1,8 +1,9 @@
 //! Arrays as Rust slices, for the algorithms that are not loops over elements.
 
+use parking_lot::Mutex;
 use pyp_ufuncs::{DType, Scalar};
 
-use crate::{Array, Error, Order, Result, for_each_run};
+use crate::{Array, Error, Order, Result, crew, for_each_run};
 
 /// A number for which any bits are valid.
 pub trait Plain: Copy {}
@@ -90,4 +91,13 @@ pub fn with_room<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(len).map_err(|_| Error::Memory(format!("Unable to allocate room for {len} elements")))?;
     Ok(items)
+}
+
+/// Runs `task` on each part, on several threads if they are free.
+pub(crate) fn for_each_part<T: Send>(mut parts: Vec<T>, task: &(dyn Fn(&mut T) + Sync)) {
+    if let [only] = parts.as_mut_slice() {
+        return task(only);
+    }
+    let parts: Vec<Mutex<T>> = parts.into_iter().map(Mutex::new).collect();
+    crew::for_each(parts.len(), &|nth| task(&mut parts[nth].lock()));
 }

@@ -2,6 +2,8 @@
 //!
 //! All positions are checked and turned into offsets first, so a bad one leaves the array as it was.
 
+use std::mem::MaybeUninit;
+
 use pyp_ufuncs::DType;
 use smallvec::SmallVec;
 
@@ -138,7 +140,7 @@ impl Places {
         if values.is_empty() {
             return Ok(());
         }
-        let (source, block) = (values.copy(Order::C)?, Block::element(values.dtype.size()));
+        let (source, block) = (values.copy(Order::C)?, Block::of_bytes(values.dtype.size()));
         let (to, from, repeat) = (self.block.to_write(), source.to_read(), source.size() == 1);
         for offsets in self.offsets.chunks(if repeat { usize::MAX } else { source.size() }) {
             // SAFETY: every offset has been checked, and the copy has an element for each of these.
@@ -176,20 +178,37 @@ pub(crate) fn scaled_positions(
     stray: Stray,
 ) -> Result<Vec<isize>> {
     let positions = positions.packed(DType::Int64)?;
-    let (positions, end) = (positions.as_slice::<isize>(), len as isize);
-    let mut offsets = with_room(positions.len())?;
-    let mut highest = 0;
+    let mut offsets = with_room(positions.size())?;
+    let room = &mut offsets.spare_capacity_mut()[..positions.size()];
+    scale(positions.as_slice(), len, stride, axis, stray, room)?;
+    // SAFETY: that has written one for each position.
+    unsafe { offsets.set_len(positions.size()) };
+    Ok(offsets)
+}
+
+/// As `scaled_positions`, into room of the same length.
+pub(crate) fn scale(
+    positions: &[isize],
+    len: usize,
+    stride: isize,
+    axis: usize,
+    stray: Stray,
+    offsets: &mut [MaybeUninit<isize>],
+) -> Result<()> {
+    assert_eq!(positions.len(), offsets.len());
+    let (end, pairs, mut strays) = (len as isize, offsets.iter_mut().zip(positions), 0);
     match stray {
-        Stray::Wrap if len > 0 => offsets.extend(positions.iter().map(|at| at.rem_euclid(end) * stride)),
-        Stray::Clip if len > 0 => offsets.extend(positions.iter().map(|&at| at.clamp(0, end - 1) * stride)),
-        _ => offsets.extend(positions.iter().map(|&at| {
+        Stray::Wrap if len > 0 => pairs.for_each(|(offset, at)| _ = offset.write(at.rem_euclid(end) * stride)),
+        Stray::Clip if len > 0 => pairs.for_each(|(offset, &at)| _ = offset.write(at.clamp(0, end - 1) * stride)),
+        _ => pairs.for_each(|(offset, &at)| {
             let at = if at < 0 { at + end } else { at };
-            highest = highest.max(at as usize);
-            at.wrapping_mul(stride)
-        })),
+            // Negative if the position is beyond either end.
+            strays |= at | (end - 1).wrapping_sub(at);
+            offset.write(at.wrapping_mul(stride));
+        }),
     }
-    if highest < len || positions.is_empty() {
-        return Ok(offsets);
+    if strays >= 0 {
+        return Ok(());
     }
     Err(out_of_bounds(positions.iter().copied().find(|at| !(-end..end).contains(at)).unwrap_or(end), len, axis))
 }

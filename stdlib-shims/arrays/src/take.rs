@@ -1,28 +1,31 @@
 //! New arrays in C order, from chosen parts of others: `take`, `repeat` and `choose`.
 
-use pyp_ufuncs::DType;
-use smallvec::SmallVec;
+use std::mem::MaybeUninit;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
-use crate::places::scaled_positions;
+use pyp_ufuncs::DType;
+use smallvec::{SmallVec, smallvec};
+
+use crate::places::{scale, scaled_positions};
 use crate::transfer::Block;
-use crate::{Array, Error, MAX_AXES, Result, Stray, show_shape, with_room};
+use crate::{Array, Axes, Error, MAX_AXES, Result, Shape, Stray, for_each_part, show_shape, with_room};
 
 /// The axes of `positions` take the place of `axis`.
 pub fn take(array: &Array, positions: &Array, axis: usize, stray: Stray) -> Result<Array> {
+    let (len, stride) = (array.shape[axis], array.strides[axis]);
     let others_exist = array.shape.iter().enumerate().all(|(other, &len)| other == axis || len > 0);
-    if array.shape[axis] == 0 && !positions.is_empty() && (others_exist || stray != Stray::Raise) {
-        if !others_exist {
-            return gather_along(array, axis, &[], &positions.shape);
-        }
+    if len == 0 && others_exist && !positions.is_empty() {
         return Err(Error::Index("cannot do a non-empty take from an empty axes.".into()));
     }
     // With nothing outside the axis, NumPy never looks at the positions.
-    let offsets = if array.shape[..axis].contains(&0) {
-        Vec::new()
-    } else {
-        scaled_positions(positions, array.shape[axis], array.strides[axis], axis, stray)?
-    };
-    gather_along(array, axis, &offsets, &positions.shape)
+    if !others_exist && len > 0 && !array.shape[..axis].contains(&0) {
+        scaled_positions(positions, len, stride, axis, stray)?;
+    }
+    let packed = positions.packed(DType::Int64)?;
+    let all = packed.as_slice();
+    gather_along(array, axis, &packed.shape, &|first, room| {
+        scale(&all[first..][..room.len()], len, stride, axis, stray, room)
+    })
 }
 
 /// `counts` has one element, or one for each position along the axis.
@@ -42,11 +45,25 @@ pub fn repeat(array: &Array, counts: &Array, axis: usize) -> Result<Array> {
         _ => counts.iter().try_fold(0, |total: usize, &count| total.checked_add(count as usize)),
     };
     let total = total.ok_or_else(|| Error::Value("the repeated array would be too big".into()))?;
-    let mut offsets = with_room(total)?;
-    for (position, &count) in (0..len as isize).zip(counts.iter().cycle()).take(if total > 0 { len } else { 0 }) {
-        offsets.extend(std::iter::repeat_n(position * array.strides[axis], count as usize));
+    let stride = array.strides[axis];
+    if let [count] = *counts {
+        return gather_along(array, axis, &[total], &|first, room| {
+            let (mut offset, mut left) = (first as isize / count * stride, count - first as isize % count);
+            for place in room {
+                place.write(offset);
+                (offset, left) = if left == 1 { (offset + stride, count) } else { (offset, left - 1) };
+            }
+            Ok(())
+        });
     }
-    gather_along(array, axis, &offsets, &[total])
+    let mut offsets = with_room(total)?;
+    (0..)
+        .zip(counts)
+        .for_each(|(position, &count)| offsets.extend(std::iter::repeat_n(position * stride, count as usize)));
+    gather_along(array, axis, &[total], &|first, room| {
+        room.write_copy_of_slice(&offsets[first..][..room.len()]);
+        Ok(())
+    })
 }
 
 /// Each element comes from the choice that `selector` names there. All have one shape, and the choices one type.
@@ -59,7 +76,7 @@ pub fn choose(selector: &Array, choices: &[Array], stray: Stray) -> Result<Array
     let chosen = scaled_positions(&chosen, choices.len(), 1, 0, stray)?;
     let result = Array::unfilled(&selector.shape, choices[0].dtype)?;
     let starts: Vec<*const u8> = choices.iter().map(Array::to_read).collect();
-    let (block, mut to) = (Block::element(result.dtype.size()), result.to_write());
+    let (block, mut to) = (Block::of_bytes(result.dtype.size()), result.to_write());
     for (position, nth) in chosen.into_iter().enumerate() {
         // SAFETY: the choice and the result both have an element at this position.
         to = unsafe { block.gather(starts[nth as usize], &[choices[nth as usize].flat_offset(position)], to) };
@@ -67,9 +84,15 @@ pub fn choose(selector: &Array, choices: &[Array], stray: Stray) -> Result<Array
     Ok(result)
 }
 
-/// `offsets` are of positions along the axis, as many as `picked_shape` holds, unless the result is empty.
-fn gather_along(array: &Array, axis: usize, offsets: &[isize], picked_shape: &[usize]) -> Result<Array> {
-    let shape = [&array.shape[..axis], picked_shape, &array.shape[axis + 1..]].concat();
+/// Fills all of its room with the offsets of positions along an axis, from the given one in C order on.
+type Offsets<'a> = dyn Fn(usize, &mut [MaybeUninit<isize>]) -> Result<()> + Sync + 'a;
+
+/// Offsets are worked out a few at a time, so that they stay in the cache.
+fn gather_along(array: &Array, axis: usize, picked_shape: &[usize], offsets: &Offsets<'_>) -> Result<Array> {
+    const BATCH: usize = 1024;
+    const BYTES_WORTH_A_THREAD: usize = 1 << 18;
+    let (outer, inner) = (&array.shape[..axis], &array.shape[axis + 1..]);
+    let shape: Shape = outer.iter().chain(picked_shape).chain(inner).copied().collect();
     if shape.len() > MAX_AXES {
         return Err(Error::Value(format!("number of dimensions must be within [0, {MAX_AXES}]")));
     }
@@ -77,13 +100,36 @@ fn gather_along(array: &Array, axis: usize, offsets: &[isize], picked_shape: &[u
     if result.is_empty() {
         return Ok(result);
     }
-    assert_eq!(offsets.len(), picked_shape.iter().product::<usize>());
-    let part = |axes: std::ops::Range<usize>| array.permuted(&axes.collect::<SmallVec<[usize; 4]>>());
-    let block = Block::by_run(&part(axis + 1..array.ndim()))?;
-    let (from, mut to) = (array.to_read(), result.to_write());
-    for start in part(0..axis).element_offsets()? {
-        // SAFETY: the three offsets add up to that of an element, and the result has room for each in this order.
-        to = unsafe { block.gather(from.wrapping_offset(start), offsets, to) };
+    let part = |axes: std::ops::Range<usize>| array.permuted(&axes.collect::<Axes>());
+    let block = if inner.is_empty() {
+        Block::of_bytes(array.dtype.size())
+    } else {
+        Block::by_run(&part(axis + 1..array.ndim()))?
+    };
+    let starts: SmallVec<[isize; 1]> = if axis == 0 { smallvec![0] } else { part(0..axis).element_offsets()?.into() };
+    let (count, bytes) = (picked_shape.iter().product::<usize>(), inner.iter().product::<usize>() * array.dtype.size());
+    let (from, to) = (array.to_read().expose_provenance(), result.to_write().expose_provenance());
+    let copy = |picked: std::ops::Range<usize>| {
+        let mut room = [MaybeUninit::uninit(); BATCH];
+        for first in picked.clone().step_by(BATCH) {
+            let room = &mut room[..BATCH.min(picked.end - first)];
+            offsets(first, room)?;
+            for (nth, &start) in starts.iter().enumerate() {
+                let (from, to) = (from.wrapping_add_signed(start), to + (nth * count + first) * bytes);
+                // SAFETY: the room has been filled. The three offsets add up to that of an element, and this stretch of
+                // the result is for just these blocks.
+                unsafe {
+                    block.gather(with_exposed_provenance(from), room.assume_init_ref(), with_exposed_provenance_mut(to))
+                };
+            }
+        }
+        Ok(())
+    };
+    let share = BYTES_WORTH_A_THREAD.div_ceil(bytes * starts.len()).max(if axis == 0 { 1 } else { BATCH });
+    if count <= share {
+        return copy(0..count).map(|()| result);
     }
-    Ok(result)
+    let mut shares: Vec<_> = (0..count).step_by(share).map(|first| (first..count.min(first + share), Ok(()))).collect();
+    for_each_part(shares.iter_mut().collect(), &|(picked, outcome)| *outcome = copy(picked.clone()));
+    shares.into_iter().try_for_each(|(_, outcome)| outcome).map(|()| result)
 }

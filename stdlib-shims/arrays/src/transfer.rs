@@ -1,28 +1,34 @@
 //! Copies blocks of elements between scattered places and packed memory.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Array, Result, for_each_run, with_room};
 
 /// The layout of what is copied for each place: pieces of one size.
 pub(crate) struct Block {
-    pieces: Vec<isize>,
+    pieces: SmallVec<[isize; 1]>,
     piece_size: usize,
 }
 
 impl Block {
-    pub fn element(size: usize) -> Self {
-        Self { pieces: vec![0], piece_size: size }
+    pub fn of_bytes(size: usize) -> Self {
+        Self { pieces: smallvec![0], piece_size: size }
     }
 
     /// The elements of `layout` in C order, one a piece.
     pub fn by_element(layout: &Array) -> Result<Self> {
-        Ok(Self { pieces: layout.element_offsets()?, piece_size: layout.dtype.size() })
+        let pieces = if layout.size() == 1 { smallvec![0] } else { layout.element_offsets()?.into() };
+        Ok(Self { pieces, piece_size: layout.dtype.size() })
     }
 
     /// The elements of `layout` in C order, with neighbours in one piece.
     pub fn by_run(layout: &Array) -> Result<Self> {
         let size = layout.dtype.size();
+        if layout.is_c_contiguous() {
+            return Ok(Self::of_bytes(layout.size() * size));
+        }
         let mut inner = layout.shape.iter().zip(&layout.strides).rev().filter(|(len, _)| **len != 1);
-        if layout.is_empty() || inner.next().is_none_or(|(_, &stride)| stride != size as isize) {
+        if inner.next().is_none_or(|(_, &stride)| stride != size as isize) {
             return Self::by_element(layout);
         }
         let (mut pieces, mut piece_size) = (with_room(layout.size() / layout.shape[layout.ndim() - 1])?, size);
@@ -30,7 +36,7 @@ impl Block {
             pieces.push(starts[0]);
             piece_size = len * size;
         });
-        Ok(Self { pieces, piece_size })
+        Ok(Self { pieces: pieces.into(), piece_size })
     }
 
     /// Returns the end of what it wrote.

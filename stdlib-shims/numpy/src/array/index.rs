@@ -72,6 +72,11 @@ fn get(this: &Py<PyArray>, index: &PyObject, vm: &VirtualMachine) -> PyResult {
             // SAFETY: that is the offset of an element.
             return Ok(new_scalar(unsafe { Scalar::read(array.dtype, array.to_read().offset(offset)) }, vm));
         }
+        if let Some(positions) = index.downcast_ref::<PyArray>()
+            && let Some(rows) = take_rows(&array, &positions.borrow())
+        {
+            return Ok(new_array(rows, vm));
+        }
     }
     let indices = parse(index, vm)?;
     // With an ellipsis, even a single element stays an array.
@@ -169,6 +174,13 @@ fn element_offset(array: &Array, index: &PyObject, vm: &VirtualMachine) -> Optio
     }
     let axes = positions.iter().zip(&array.shape).zip(&array.strides);
     axes.map(|((position, &len), &stride)| along(position, len, stride)).sum()
+}
+
+/// The quick way for one array of integers, where the result is in C order. Any error is left to the usual way.
+fn take_rows(array: &Array, positions: &Array) -> Option<Array> {
+    let is_plain = |array: &Array| array.ndim() == 1 || array.ndim() > 1 && array.is_c_contiguous();
+    let applies = positions.dtype.is_integer() && is_plain(array) && is_plain(positions) && !array.is_empty();
+    applies.then(|| pyp_arrays::take(array, positions, 0, pyp_arrays::Stray::Raise).ok())?
 }
 
 pub(super) fn parse(index: &PyObject, vm: &VirtualMachine) -> PyResult<Indices> {

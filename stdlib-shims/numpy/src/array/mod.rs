@@ -84,11 +84,7 @@ impl PyArray {
 
     #[inline]
     pub fn array(&self) -> Array {
-        let array = self.borrow();
-        // `SmallVec::clone` goes item by item.
-        let (shape, strides) =
-            (smallvec::SmallVec::from_slice(&array.shape), smallvec::SmallVec::from_slice(&array.strides));
-        Array { buffer: array.buffer.clone(), shape, strides, ..*array }
+        self.borrow().clone()
     }
 
     /// No Python code may run while this is held.

@@ -97,7 +97,10 @@ fn array(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     Request { dtype, order, copy, axes: least..=most }.fulfil(&object, vm)
 }
 
-fn as_array(name: &str, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+fn as_array(name: &str, mut args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    if matches!(args.args.as_slice(), [only] if only.downcastable::<crate::PyArray>()) && args.kwargs.is_empty() {
+        return Ok(args.args.remove(0));
+    }
     let ([object], [dtype, order, device, copy, like]) =
         bind(name, ["a"], ["dtype", "order", "*device", "copy", "like"], args, vm)?;
     check_placement(device, like, vm)?;

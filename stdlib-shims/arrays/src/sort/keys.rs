@@ -8,8 +8,8 @@ use crate::{Result, with_room};
 
 /// How the bits of one real type become keys.
 #[derive(Clone, Copy)]
-pub(crate) struct Keys {
-    pub size: usize,
+pub(super) struct Keys {
+    size: usize,
     kind: Kind,
     sign: u64,
     /// All bits set, which is also the key of a NaN.
@@ -41,7 +41,10 @@ impl Keys {
     }
 
     /// Replaces `keys` with those of packed numbers.
-    pub fn read(self, bytes: &[u8], keys: &mut Vec<u64>) {
+    pub fn read(self, bytes: &[u8], keys: &mut Vec<u64>) -> Result<()> {
+        if keys.capacity() < bytes.len() / self.size {
+            *keys = with_room(bytes.len() / self.size)?;
+        }
         keys.clear();
         match self.size {
             1 => keys.extend(bytes.iter().map(|&bits| self.key(bits.into()))),
@@ -49,6 +52,7 @@ impl Keys {
             4 => keys.extend(bytes.as_chunks().0.iter().map(|&bits| self.key(u32::from_ne_bytes(bits).into()))),
             _ => keys.extend(bytes.as_chunks().0.iter().map(|&bits| self.key(u64::from_ne_bytes(bits)))),
         }
+        Ok(())
     }
 
     /// The key of one of packed numbers.

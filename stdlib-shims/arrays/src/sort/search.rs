@@ -2,8 +2,8 @@
 
 use pyp_ufuncs::{DType, Kind};
 
-use crate::keys::Keys;
-use crate::{Array, Error, Result, with_room};
+use super::keys::Keys;
+use crate::{Array, Error, Result};
 
 /// Where each value would go, before its equals or after them. Both arrays have one type, and `sorted` one axis.
 pub fn search_sorted(sorted: &Array, values: &Array, after_equals: bool) -> Result<Array> {
@@ -16,8 +16,8 @@ pub fn search_sorted(sorted: &Array, values: &Array, after_equals: bool) -> Resu
     } else if places.len() < len / 16 {
         bisect(len, |at| code.at(hay, at), |at| code.at(needles, at), after_equals, places);
     } else {
-        let mut keys = with_room(len)?;
-        code.read(hay, &mut keys);
+        let mut keys = Vec::new();
+        code.read(hay, &mut keys)?;
         bisect(len, |at| keys[at], |at| code.at(needles, at), after_equals, places);
     }
     Ok(result)
