@@ -77,6 +77,9 @@ def settings():
 
 case("set_printoptions", "set and reset", settings)
 case("printoptions", "decorator", np.printoptions(precision=1)(lambda: np.array_str(np.array([0.25]))))
+for legacy in ["1.21", "1.25", False]:
+    with np.printoptions(legacy=legacy):
+        case("printoptions", legacy, lambda: repr([np.float64(3), np.True_, np.arange(2000), np.full(1, 1e7, "f4")]))
 call("get_printoptions")
 for bad in [{"precision": 1.5}, {"threshold": np.nan}, {"threshold": "a"}, {"sign": "x"}, {"floatmode": "x"}]:
     call("set_printoptions", **bad)

@@ -1,6 +1,8 @@
-"""The options that decide how arrays print. Each thread and task has its own."""
+"""The options that decide how arrays print. Each thread and task has its own, but for how scalars print."""
 
 from _contextvars import ContextVar
+
+import _numpy
 
 import numpy as np
 
@@ -24,6 +26,9 @@ _DEFAULTS = {
     "legacy": False,
     "override_repr": None,
 }
+
+# The values of `legacy`. These versions wrote `3.0` for `np.float64(3.0)`, and no shape after a summary.
+_PLAIN_SCALARS = ("1.21", "1.25")
 
 current: ContextVar[Options] = ContextVar("format_options", default=_DEFAULTS)
 
@@ -56,7 +61,7 @@ def set_printoptions(
         floatmode=floatmode,
         legacy=legacy,
     )
-    current.set(options | {"formatter": formatter, "override_repr": override_repr})
+    _install(options | {"formatter": formatter, "override_repr": override_repr})
 
 
 def get_printoptions() -> Options:
@@ -76,7 +81,7 @@ class printoptions:
         return get_printoptions()
 
     def __exit__(self, *_: object) -> None:
-        current.set(self._before)
+        _install(self._before)
 
     def __call__(self, function: Any) -> Any:
         import functools
@@ -89,6 +94,11 @@ class printoptions:
         return wrapped
 
 
+def _install(options: Options) -> None:
+    current.set(options)
+    _numpy._set_plain_repr(options["legacy"] in _PLAIN_SCALARS)
+
+
 def changed(**given: Any) -> Options:
     """The options in force, but for those given as something other than None."""
     given = {name: value for name, value in given.items() if value is not None}
@@ -98,8 +108,8 @@ def changed(**given: Any) -> Options:
         raise ValueError('floatmode option must be one of "fixed", "unique", "maxprec", "maxprec_equal"')
     if given.get("sign", "-") not in ("-", "+", " "):
         raise ValueError("sign option must be one of ' ', '+', or '-'")
-    if given.get("legacy", False) is not False:
-        raise NotImplementedError(f"pyp's NumPy does not support printing with legacy={given['legacy']!r}")
+    if given.get("legacy", False) not in (False, *_PLAIN_SCALARS):
+        raise NotImplementedError(f"pyp's NumPy prints with legacy='1.21' or '1.25', but not {given['legacy']!r}")
     threshold = given.get("threshold", 0)
     if not isinstance(threshold, (int, float, np.number)):
         raise TypeError("threshold must be numeric")

@@ -33,7 +33,7 @@ def array_repr(
     opening = "array(" if type(arr) is np.ndarray else f"{type(arr).__name__}("
     text = opening + _text(np.asarray(arr), options, ", ", len(opening), 1)
     facts = []
-    if arr.size > options["threshold"] or arr.size == 0 and arr.ndim != 1:
+    if arr.size > options["threshold"] and not options["legacy"] or arr.size == 0 and arr.ndim != 1:
         facts.append(f"shape={arr.shape}")
     if arr.size == 0 or arr.dtype.name not in _IMPLIED_DTYPES:
         facts.append(f"dtype={arr.dtype.name}")

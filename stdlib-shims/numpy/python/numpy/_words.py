@@ -59,7 +59,7 @@ def _floats(flat: Any, sign: str, options: Options) -> list[str]:
 
     # The shortest text that identifies each number in its own type.
     shortest = list(map(repr, finite) if flat.itemsize == 8 else map(str, flat))
-    if _needs_exponents(finite, flat.dtype, options["suppress"]):
+    if _needs_exponents(finite, flat.dtype, options):
         wholes, tails = _scientific(finite, shortest, mode, precision)
     else:
         wholes, tails = _positional(flat, finite, shortest, mode, precision)
@@ -83,14 +83,14 @@ def _floats(flat: Any, sign: str, options: Options) -> list[str]:
     ]
 
 
-def _needs_exponents(finite: list[float], dtype: Any, suppress: bool) -> bool:
+def _needs_exponents(finite: list[float], dtype: Any, options: Options) -> bool:
     magnitudes = list(map(abs, filter(None, finite)))
     if not magnitudes:
         return False
     least, most = min(magnitudes), max(magnitudes)
-    if most >= _TOO_LARGE[dtype.itemsize]:
+    if most >= _TOO_LARGE[8 if options["legacy"] else dtype.itemsize]:
         return True
-    if suppress:
+    if options["suppress"]:
         return False
     # Both tests are made in the array's own precision.
     return least < float(dtype.type(1e-4)) or float(dtype.type(min(most / least, 2000.0))) > 1000
