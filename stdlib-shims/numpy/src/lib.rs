@@ -19,6 +19,7 @@ mod reductions;
 mod scalar;
 mod searching;
 mod sorting;
+mod tables;
 mod ufunc;
 
 pub(crate) use arguments::*;
@@ -68,6 +69,8 @@ const PARTS: &[fn(&mut Names)] = &[
     ufunc::define,
     // Reductions.
     reductions::define,
+    // Files.
+    tables::define,
     // Products, linear algebra, transforms and random numbers.
     numerics::define,
 ];
