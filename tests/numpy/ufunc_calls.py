@@ -112,7 +112,7 @@ call("add.at", array(2), 0)
 call("sin.at", array(2), 0, 1)
 call("divmod.at", array(2), 0, 1)
 
-for label, a in arrays(COMMON):
+for _, a in arrays(COMMON):
     call("where", a, a, 0)
     call("where", a, message=False)
     for decimals in [0, 1, -1]:

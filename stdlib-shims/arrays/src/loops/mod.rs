@@ -6,6 +6,7 @@ mod copies;
 mod expression;
 mod kernel;
 mod pass;
+mod scalars;
 mod strided;
 
 use pyp_ufuncs::{DType, Faults, Scalar, Signature, Ufunc};
@@ -16,6 +17,7 @@ pub(crate) use expression::{Deferred, Expression};
 pub use expression::{has_late_faults, take_late_faults};
 pub(crate) use kernel::{Kernel, Node, Source};
 pub(crate) use pass::{Pass, Room, Stage, share, tasks};
+pub use scalars::ScalarLoop;
 pub(crate) use strided::{Nest, Strided, View};
 
 use crate::order::{Axes, loop_order};

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::overrides;
+use super::quick::{Form, on_numbers};
 use super::run::{Options, resolve, run};
 use crate::dtype::relations::check_cast;
 use crate::{PyArray, as_array, bind_keeping_none, to_array, to_casting, to_dtype, to_optional_dtype, to_order, warn};
@@ -19,6 +20,12 @@ pub(super) fn call(ufunc: Ufunc, mut args: FuncArgs, vm: &VirtualMachine) -> PyR
         let given = format!("{given} {}", if given == 1 { "was" } else { "were" });
         let message = format!("{ufunc}() takes from {least} to {most} positional arguments but {given} given");
         return Err(vm.new_type_error(message));
+    }
+    if given == least
+        && args.kwargs.is_empty()
+        && let Some(result) = on_numbers(ufunc, Form::Call, &args.args[0], &args.args[least - 1], vm)
+    {
+        return result;
     }
     if let Some(result) = overrides::try_them(ufunc, "__call__", &args, vm)? {
         return Ok(result);

@@ -6,6 +6,7 @@ mod composite;
 mod methods;
 mod operators;
 mod overrides;
+mod quick;
 pub(crate) mod run;
 
 use std::sync::OnceLock;

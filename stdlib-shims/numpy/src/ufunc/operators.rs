@@ -8,6 +8,7 @@ use rustpython_vm::types::{PyComparisonOp, PyTypeSlots};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use super::argument::Argument;
+use super::quick::{Form, on_numbers};
 use super::run::{Options, no_loop, run, run_loop};
 use super::{new_ufunc, overrides};
 use crate::{Names, PyArray, as_array, as_scalar, new_item, new_result, to_array};
@@ -59,10 +60,13 @@ fn all_slots(names: &Names) -> impl Iterator<Item = &'static PyTypeSlots> {
 }
 
 fn unary(ufunc: Ufunc, a: &PyObject, vm: &VirtualMachine) -> PyResult {
-    operate(ufunc, &[Argument::of(a, vm)?], vm)
+    on_numbers(ufunc, Form::Operator, a, a, vm).unwrap_or_else(|| operate(ufunc, &[Argument::of(a, vm)?], vm))
 }
 
 fn binary(ufunc: Ufunc, a: &PyObject, b: &PyObject, plain: Plain<'_>, vm: &VirtualMachine) -> PyResult {
+    if let Some(result) = on_numbers(ufunc, Form::Operator, a, b, vm) {
+        return result;
+    }
     match (Argument::known(a, vm), Argument::known(b, vm)) {
         // A Python bool is at home in any scalar's loop, unlike NumPy's.
         (Some(Argument::Scalar(_)), Some(right @ Argument::Scalar(scalar)))
