@@ -82,7 +82,7 @@ PIECES = [
     "%",
     "x",
 ]
-for _ in range(400):
+for _ in range(300):
     delimiter, width = pick([None, ",", ",", "\t", " "]), pick([1, 2, 3])
     pieces = PIECES[: pick([6, 6, 9, 12, 18])]
     lines = [
@@ -97,6 +97,9 @@ for _ in range(400):
     call("loadtxt", lines, quotechar='"', max_rows=pick([0, 1, 2, 9]), converters=len, **common)
     extra = pick([{}, {"skip_header": 1}, {"skip_footer": 1}, {"max_rows": 2}, {"filling_values": 0}, {"loose": False}])
     call("genfromtxt", lines, invalid_raise=pick([True, False]), **common, **extra)
+    Path("drawn.txt").write_text("\n".join(line.rstrip("\n") for line in lines), newline="")
+    for reader, options in [("loadtxt", common), ("genfromtxt", common | extra)]:
+        case(reader, f"file of {lines} {options}", lambda: getattr(np, reader)("drawn.txt", **options))
 
 LINES = ["1,2,3", "4,,N/A", "7,8,9"]
 for options in [
@@ -132,6 +135,8 @@ for options in [
     call("loadtxt", LINES, **{"delimiter": ",", **options})
 call("loadtxt", ["1 2\n3 4"])
 call("loadtxt", [1, 2])
+Path("long.txt").write_text("".join(f"{i},1 # é\r\n" for i in range(50000)), "utf-8", newline="")
+case("loadtxt", "several blocks", lambda: np.loadtxt("long.txt", int, delimiter=",", encoding="utf-8").sum(axis=0))
 call("loadtxt", ["1 2"] * 3000 + ["3 x"])
 call("loadtxt", ["1 2"] * 3000 + ["3"])
 for options in [

@@ -63,19 +63,14 @@ def format_float_scientific(
     value, shortest, prefix = _take_apart(x, sign)
     if shortest in ("nan", "inf"):
         return prefix + shortest
-    digits, exponent = significant_digits(value, shortest if unique else None, min_digits, precision)
+    digits, place = _choose(value, shortest if unique else None, _first_place(value), min_digits, precision)
+    exponent = place + len(digits) - 1
     tail = _trimmed(digits[1:], trim, min((min_digits if unique else precision) or 0, _LONGEST_TEXT))
     if trim == "-" and len(digits) > 1:
         # Here NumPy drops the point only if no digit was generated after it.
         tail = tail or "."
     width = 2 if exp_digits is None else min(exp_digits, 5)
     return f"{(prefix + digits[0]).rjust(pad_left or 0)}{tail}e{exponent:+0{width + 1}d}"
-
-
-def significant_digits(value: float, shortest: str | None, least: int | None, most: int | None) -> tuple[str, int]:
-    """The digits and exponent of `value` >= 0, with between `least` and `most` digits after the first."""
-    digits, place = _choose(value, shortest, _first_place(value), least, most)
-    return digits, place + len(digits) - 1 if value else 0
 
 
 def parse(text: str) -> tuple[str, int]:

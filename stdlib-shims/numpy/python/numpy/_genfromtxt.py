@@ -1,12 +1,13 @@
 """`genfromtxt`: a table of numbers from lines of text, in which fields may be missing."""
 
+import os
 import warnings
 from itertools import accumulate, chain, islice, pairwise
 from operator import index
 
 import numpy as np
 from numpy import _streams
-from numpy._loadtxt import as_text, check_ndmin, shaped
+from numpy._loadtxt import as_text, check_ndmin, read_table, shaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +64,13 @@ def genfromtxt(
     if usecols is not None:
         usecols = list(map(index, usecols if hasattr(usecols, "__iter__") else [usecols]))
 
-    split = _splitter(as_text(delimiter), as_text(comments), autostrip, encoding or "latin1")
+    delimiter, comments = as_text(delimiter), as_text(comments)
+    if dtype is not None and dtype == np.float64 and not converters and not skip_footer and min(usecols or [0]) >= 0:
+        table = _read_if_complete(fname, encoding, skip_header, comments, delimiter, usecols or None, max_rows)
+        if table is not None:
+            return shaped(table, ndmin, unpack)
+
+    split = _splitter(delimiter, comments, autostrip, encoding or "latin1")
     with _streams.lines(fname, encoding) as source:
         records = map(split, islice(source, skip_header, None))
         first = next(filter(None, records), None)
@@ -97,6 +104,20 @@ def genfromtxt(
             "pyp's NumPy has no structured arrays, which dtype=None makes of unlike columns: use dtype=float"
         )
     return shaped(np.array(results).T.copy() if results else np.empty(0, dtype), ndmin, unpack)
+
+
+def _read_if_complete(
+    path: Any, encoding: str | None, skip: int, comment: Any, delimiter: Any, usecols: Any, max_rows: int | None
+) -> Any:
+    """Tries the far quicker reader of `loadtxt`, on a file that can be read again if a field is missing."""
+    if not (comment and delimiter in (None, ",", ";", "\t") and _streams.is_path(path) and os.path.isfile(path)):
+        return None
+    options = {"dtype": float, "comments": [comment], "delimiter": delimiter, "usecols": usecols, "max_rows": max_rows}
+    try:
+        table = read_table(path, encoding, skip, converters=lambda n: [None] * len(usecols or range(n)), **options)
+    except ValueError:
+        return None
+    return table if len(table) else None
 
 
 def _splitter(delimiter: Any, comment: str | None, autostrip: bool, encoding: str) -> Any:

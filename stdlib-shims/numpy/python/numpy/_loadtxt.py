@@ -48,6 +48,18 @@ def loadtxt(
         found = _match_converters(converters, usecols, width)
         return [_on_bytes(convert) if as_bytes and convert is not None else convert for convert in found]
 
+    # As in NumPy, float16 comes from a cast, which can warn.
+    parsed = np.float64 if dtype == np.float16 else dtype
+    syntax = {"comments": comments, "delimiter": delimiter, "quote": quotechar}
+    wanted = {"converters": for_each_column, "usecols": usecols, "max_rows": max_rows}
+    table = read_table(fname, encoding, skiprows, dtype=parsed, **syntax, **wanted)
+    if len(table) == 0:
+        warnings.warn(f'loadtxt: input contained no data: "{fname}"', UserWarning, stacklevel=2)
+        table = table.reshape(0, 1 if usecols is None else len(usecols))
+    return shaped(table.astype(dtype, copy=False), ndmin, unpack)
+
+
+def read_table(fname: Any, encoding: str | None, skiprows: int, **options: Any) -> Any:
     with _streams.lines(fname, encoding) as source:
         try:
             texts = iter(source)
@@ -59,16 +71,7 @@ def loadtxt(
         # The VM takes longer to hand over a line than we take to parse it.
         if in_blocks := _streams.is_path(fname):
             texts = iter(lambda: source.read(_BLOCK) + source.readline(), "")
-        # As in NumPy, float16 comes from a cast, which can warn.
-        parsed = np.float64 if dtype == np.float16 else dtype
-        syntax = {"comments": comments, "delimiter": delimiter, "quote": quotechar}
-        wanted = {"converters": for_each_column, "usecols": usecols, "max_rows": max_rows}
-        table = _numpy._read_table(texts, in_blocks, encoding or "latin1", parsed, **syntax, **wanted)
-
-    if len(table) == 0:
-        warnings.warn(f'loadtxt: input contained no data: "{fname}"', UserWarning, stacklevel=2)
-        table = table.reshape(0, 1 if usecols is None else len(usecols))
-    return shaped(table.astype(dtype, copy=False), ndmin, unpack)
+        return _numpy._read_table(texts, in_blocks, encoding or "latin1", **options)
 
 
 def check_ndmin(ndmin: int) -> None:

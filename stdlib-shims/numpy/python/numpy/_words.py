@@ -3,7 +3,7 @@
 from math import isfinite
 
 import numpy as np
-from numpy._digits import format_float_positional, parse, significant_digits
+from numpy._digits import format_float_positional, format_float_scientific, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _floats(flat: Any, sign: str, options: Options) -> list[str]:
     # The shortest text that identifies each number in its own type.
     shortest = list(map(repr, finite) if flat.itemsize == 8 else map(str, flat))
     if _needs_exponents(finite, flat.dtype, options):
-        wholes, tails = _scientific(finite, shortest, mode, precision)
+        wholes, tails = _scientific(flat, finite, shortest, mode, precision)
     else:
         wholes, tails = _positional(flat, finite, shortest, mode, precision)
     if sign == "+":
@@ -116,20 +116,23 @@ def _positional(flat: Any, finite: list[float], shortest: list[str], mode: str, 
     return wholes, tails
 
 
-def _scientific(finite: list[float], shortest: list[str], mode: str, precision: int | None) -> Any:
+def _scientific(flat: Any, finite: list[float], shortest: list[str], mode: str, precision: int | None) -> Any:
     """What stands before each point, and what stands after it. All get as many digits as the neediest."""
-    numbers = [(abs(x), text.lstrip("-")) for x, text in zip(finite, shortest, strict=True)]
     count = precision or 0
     if mode != "fixed":
         count = 0
-        for value, text in numbers:
-            digits = parse(text)[0]
+        for x, text in zip(finite, shortest, strict=True):
+            digits = parse(text.lstrip("-"))[0]
             if precision is not None and len(digits) > precision + 1:
-                digits = significant_digits(value, text, None, precision)[0].rstrip("0")
+                digits = parse(f"{abs(x):.{precision}e}")[0]
             count = max(count, len(digits) - 1)
             if count == precision:
                 break
-    parts = [significant_digits(value, None if mode == "fixed" else text, count, count) for value, text in numbers]
-    width = max(2, *[len(str(abs(exponent))) for _, exponent in parts])
-    wholes = ["-" * (text[0] == "-") + digits[0] for text, (digits, _) in zip(shortest, parts, strict=True)]
-    return wholes, [f"{digits[1:].ljust(count, '0')}e{exponent:+0{width + 1}d}" for digits, exponent in parts]
+    texts = list(map(f"%#.{count}e".__mod__, finite))
+    if mode != "fixed" and count >= np.finfo(flat.dtype).precision:
+        # With this many digits, the shortest text of a power of two need not be the nearest.
+        texts = [format_float_scientific(x, count, min_digits=count) for x in flat]
+    wholes, _, tails = zip(*[text.partition(".") for text in texts], strict=True)
+    # Exponents get zeros after their sign, up to the length of the longest.
+    width, cut = max(map(len, tails)), count + len("e+")
+    return wholes, [tail[:cut] + tail[cut:].zfill(width - cut) for tail in tails]
