@@ -31,8 +31,8 @@ pub use loops::{
 };
 pub use nonzero::{count_nonzero, nonzero};
 pub use order::{Axes, Order, broadcast_shapes, loop_order};
-pub(crate) use packed::for_each_part;
 pub use packed::{Plain, with_room};
+pub(crate) use packed::{for_each_part, vectorised};
 pub use places::{Places, Stray};
 pub use pyp_backends::evaluate::crew;
 pub use reduce::{Initial, Reduction, accumulate, arg_extreme, at, pairwise_sum, reduce, reduceat};

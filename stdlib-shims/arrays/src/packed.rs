@@ -1,6 +1,10 @@
 //! Arrays as Rust slices, for the algorithms that are not loops over elements.
 
+use std::cell::Cell;
+use std::marker::PhantomData;
+
 use parking_lot::Mutex;
+use pyp_backends::evaluate::vectors::{Loop, widest};
 use pyp_ufuncs::{DType, Scalar};
 
 use crate::{Array, Error, Order, Result, crew, for_each_run};
@@ -100,4 +104,23 @@ pub(crate) fn for_each_part<T: Send>(mut parts: Vec<T>, task: &(dyn Fn(&mut T) +
     }
     let parts: Vec<Mutex<T>> = parts.into_iter().map(Mutex::new).collect();
     crew::for_each(parts.len(), &|nth| task(&mut parts[nth].lock()));
+}
+
+/// Compiles `work` for each width of vector, and runs the widest that the processor has. It must be inlined.
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    struct Work<F, R>(PhantomData<(F, R)>);
+    impl<F: FnOnce() -> R, R> Loop for Work<F, R> {
+        type Args = (Cell<Option<F>>, Cell<Option<R>>);
+
+        #[inline(always)]
+        unsafe fn run((work, result): &Self::Args) {
+            if let Some(work) = work.take() {
+                result.set(Some(work()));
+            }
+        }
+    }
+    let args = (Cell::new(Some(work)), Cell::new(None));
+    // SAFETY: this loop asks nothing of its arguments.
+    unsafe { widest::<Work<_, R>>()(&args) };
+    args.1.into_inner().expect("the work has run")
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::index::out_of_bounds;
 use crate::order::{Axes, loop_order};
 use crate::transfer::Block;
-use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, for_each_run, show_shape, with_room};
+use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, for_each_run, show_shape, vectorised, with_room};
 
 /// A block of elements at each of several offsets.
 pub struct Places {
@@ -200,12 +200,21 @@ pub(crate) fn scale(
     match stray {
         Stray::Wrap if len > 0 => pairs.for_each(|(offset, at)| _ = offset.write(at.rem_euclid(end) * stride)),
         Stray::Clip if len > 0 => pairs.for_each(|(offset, &at)| _ = offset.write(at.clamp(0, end - 1) * stride)),
-        _ => pairs.for_each(|(offset, &at)| {
-            let at = if at < 0 { at + end } else { at };
-            // Negative if the position is beyond either end.
-            strays |= at | (end - 1).wrapping_sub(at);
-            offset.write(at.wrapping_mul(stride));
-        }),
+        _ => {
+            strays = vectorised(
+                #[inline(always)]
+                move || {
+                    let mut strays = 0;
+                    for (offset, &at) in pairs {
+                        let at = at + (at >> (isize::BITS - 1) & end);
+                        // Negative if the position is beyond either end.
+                        strays |= at | (end - 1).wrapping_sub(at);
+                        offset.write(at.wrapping_mul(stride));
+                    }
+                    strays
+                },
+            )
+        }
     }
     if strays >= 0 {
         return Ok(());

@@ -12,11 +12,6 @@ pub(super) fn is_available() -> bool {
     is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("popcnt")
 }
 
-#[target_feature(enable = "avx512f")]
-pub(super) fn bounds(words: &[u64]) -> (u64, u64) {
-    super::words::least_and_most(words)
-}
-
 /// Moves the words that are below `pivot` to the front, and returns how many they are.
 ///
 /// A batch is set aside from each end. The gaps that this leaves are filled, and more is read from the narrower one.

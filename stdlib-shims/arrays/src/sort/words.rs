@@ -2,7 +2,7 @@
 
 #[cfg(target_arch = "x86_64")]
 use super::wide;
-use crate::{crew, for_each_part};
+use crate::{crew, for_each_part, vectorised};
 
 /// Fewer words are sorted in less time than it takes to wake a thread.
 pub(super) const WORTH_THREADS: usize = 1 << 16;
@@ -10,6 +10,9 @@ pub(super) const WORTH_THREADS: usize = 1 << 16;
 pub(super) fn sort(words: &mut [u64]) {
     if words.is_sorted() || words.len() > 256 && sort_by_counting(words) {
         return;
+    }
+    if words.len() <= WORTH_THREADS {
+        return quicksort(words, depth_limit(words));
     }
     let mut parts = vec![words];
     // More parts than threads, since they come out uneven.
@@ -30,17 +33,10 @@ pub(super) fn partition(words: &mut [u64], ranks: &[usize]) {
 }
 
 pub(super) fn bounds(words: &[u64]) -> (u64, u64) {
-    #[cfg(target_arch = "x86_64")]
-    if wide::is_available() {
-        // SAFETY: the processor has the instructions.
-        return unsafe { wide::bounds(words) };
-    }
-    least_and_most(words)
-}
-
-#[inline(always)]
-pub(super) fn least_and_most(words: &[u64]) -> (u64, u64) {
-    words.iter().fold((u64::MAX, 0), |(least, most), &word| (least.min(word), most.max(word)))
+    vectorised(
+        #[inline(always)]
+        || words.iter().fold((u64::MAX, 0), |(least, most), &word| (least.min(word), most.max(word))),
+    )
 }
 
 fn sort_by_counting(words: &mut [u64]) -> bool {
