@@ -58,6 +58,11 @@ for dtype in FLOATS + COMPLEXES:
     for name in ["absolute", "square", "reciprocal", "sqrt", "sign"]:
         for operand in [a, a[::3], a[0]]:
             call(name, operand)
+for divisor in [0.1, -0.3, 1e-14, 5e-324]:
+    multiples = np.arange(-40, 40) * 7 * divisor
+    for x in [multiples, np.nextafter(multiples, 0), array(40)]:
+        call("remainder", x, divisor)
+        call("fmod", x, divisor)
 call("multiply", np.complex64([4097 + 2.0**-30 * 1j]), np.complex64([4097 - 2.0**-30 * 1j]))
 
 # Which faults each pair has.

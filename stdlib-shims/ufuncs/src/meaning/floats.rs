@@ -102,6 +102,11 @@ impl Body<'_> {
             }
             Deg2rad | Radians => self.scaled(x, SINGLE_PI / 180.0, PI / 180.0),
             Rad2deg | Degrees => self.scaled(x, 180.0 / SINGLE_PI, 180.0 / PI),
+            Fmod => {
+                let rest = self.fmod(x, y);
+                self.watch(&[rest], &[x, y], None);
+                rest
+            }
             FloorDivide | Remainder | Divmod => return self.floor_division(ufunc, x, y),
             _ => self.library(ufunc, &[x, y][..ufunc.nin()]),
         };
@@ -167,7 +172,7 @@ impl Body<'_> {
             let wide = body.binary(op, a, b);
             body.rounded(wide)
         };
-        let rest = self.math(Math::Fmod, &[x, y]);
+        let rest = self.fmod(x, y);
         let multiple = step(self, Binary::FSub, x, rest);
         let quotient = step(self, Binary::FDiv, multiple, y);
         let (inexact, rest_is_negative, y_is_negative) = (
@@ -193,6 +198,21 @@ impl Body<'_> {
         let (nonzero, signed_zero) =
             (self.binary(Binary::FNe, quotient, zero), self.binary(Binary::CopySign, zero, ratio));
         (self.select(nonzero, whole, signed_zero), remainder)
+    }
+
+    /// The library's `fmod` takes a step for each bit of the quotient. While the quotient is a whole float, rounding
+    /// can only make it one too large, and one fused step leaves the exact rest.
+    fn fmod(&mut self, x: Value, y: Value) -> Value {
+        let (top, bottom, zero) = (self.abs(x), self.abs(y), self.float(0.0));
+        let ratio = self.fdiv(top, bottom);
+        let (whole, minus) = (self.unary(Unary::Floor, ratio), self.negated(bottom));
+        let rest = self.emit(Op::Fma, &[whole, minus, top], Ty::Float);
+        let (overshot, corrected) = (self.binary(Binary::FLt, rest, zero), self.fadd(rest, bottom));
+        let rest = self.select(overshot, corrected, rest);
+        let shortcut = self.binary(Binary::CopySign, rest, x);
+        let exact = [self.with_float(Binary::FLt, ratio, f64::EPSILON.recip()), self.unary(Unary::IsFinite, y)];
+        let exact = self.all(&exact);
+        self.emit(Op::Patch(Math::Fmod), &[exact, shortcut, x, y], Ty::Float)
     }
 
     fn ldexp(&mut self, x: Value, exponent: Value) -> Value {

@@ -66,8 +66,7 @@ pub fn real(ufunc: Ufunc, dtype: DType) -> Math {
         Ufunc::Arctan2 => libm!(Atan2, atan2f(y, x)),
         Ufunc::Hypot => libm!(Hypot, hypotf(x, y)),
         Ufunc::Power | Ufunc::FloatPower => libm!(Pow, powf(x, y)),
-        // It is exact, so the precision does not matter.
-        Ufunc::Fmod => [Math::Fmod; 2],
+        // Rust's own rounds correctly, and NumPy's nearly always does. glibc's differs from both on half of all inputs.
         Ufunc::Cbrt => [routine!("cbrtf", (x)(x as f32).cbrt()), routine!("cbrt", (x) x.cbrt())],
         Ufunc::Logaddexp => [
             log_of_sum!("logaddexpf", f32, single::LN_2, |gap| gap.exp().ln_1p()),
