@@ -29,8 +29,11 @@ pub enum Rule {
     Any,
     /// An integer, and not negative.
     Whole,
+    /// As `Whole`, and for `RandomState` not zero.
+    Sample,
     NotNegative,
     Positive,
+    /// As `Positive`, which lets NaN through, but for `Generator` not NaN.
     PositiveNumber,
     AboveOne,
     Chance,
@@ -39,7 +42,7 @@ pub enum Rule {
     PoissonMean,
 }
 
-/// The bits of an `i64` for a [`Rule::Whole`] parameter, and otherwise of an `f64`.
+/// The bits of an `i64` for a parameter that is an integer, and otherwise of an `f64`.
 #[derive(Clone, Copy, Default)]
 pub struct Arguments(pub [u64; 3]);
 
@@ -58,13 +61,14 @@ const MOST_POISSON_MEAN: f64 = 9.223_372_006_484_771e18;
 
 impl Parameter {
     /// What is wrong with a value, in NumPy's words, which differ for one of an array.
-    pub fn complaint(&self, word: u64, in_array: bool) -> Option<String> {
+    pub fn complaint(&self, word: u64, legacy: bool, in_array: bool) -> Option<String> {
         let (x, name) = (f64::from_bits(word), self.name);
         let nan = if in_array { "contains NaNs" } else { "is NaN" };
         Some(match self.rule {
-            Whole if word.cast_signed() < 0 => format!("{name} < 0"),
+            Sample if legacy && word.cast_signed() < 1 => format!("{name} < 1 or {name} {nan}"),
+            Whole | Sample if word.cast_signed() < 0 => format!("{name} < 0"),
             NotNegative if x.is_sign_negative() && !x.is_nan() => format!("{name} < 0"),
-            PositiveNumber if x.is_nan() => format!("{name} must not be NaN"),
+            PositiveNumber if x.is_nan() && !legacy => format!("{name} must not be NaN"),
             Positive | PositiveNumber if x <= 0.0 => format!("{name} <= 0"),
             AboveOne if x <= 1.0 || x.is_nan() => format!("{name} <= 1 or {name} {nan}"),
             Chance if !(0.0..=1.0).contains(&x) => format!("{name} < 0, {name} > 1 or {name} {nan}"),
@@ -143,7 +147,7 @@ pub static DISTRIBUTIONS: &[Distribution] = &[
     count("logseries", &[required("p", UncertainChance)], |s, a| s.log_series(a.real(0))),
     count(
         "hypergeometric",
-        &[required("ngood", Whole), required("nbad", Whole), required("nsample", Whole)],
+        &[required("ngood", Whole), required("nbad", Whole), required("nsample", Sample)],
         |s, a| s.hypergeometric(a.whole(0), a.whole(1), a.whole(2)),
     )
     .unless(urn_conflict),
@@ -165,11 +169,10 @@ fn urn_conflict(a: &Arguments, legacy: bool) -> Option<&'static str> {
     first([
         (!legacy && good.max(bad) >= 1_000_000_000, "both ngood and nbad must be less than 1000000000"),
         (good.wrapping_add(bad) < sample, "ngood + nbad < nsample"),
-        (legacy && sample < 1, "nsample < 1 or nsample is NaN"),
     ])
 }
 
-fn first(conflicts: [(bool, &'static str); 3]) -> Option<&'static str> {
+fn first<const N: usize>(conflicts: [(bool, &'static str); N]) -> Option<&'static str> {
     conflicts.into_iter().find_map(|(holds, message)| holds.then_some(message))
 }
 

@@ -44,12 +44,11 @@ def _along(a: Any, n: Any, axis: int, norm: Any, out: Any, inverse: bool, real: 
         n = 2 * (a.shape[axis] - 1) if inverse and real else a.shape[axis]
     if norm not in _OPPOSITE:
         raise ValueError(f'Invalid norm value {norm}; should be "backward", "ortho" or "forward".')
-    if n < 1:
-        factor = 1.0
-    elif norm == "ortho":
-        factor = 1 / float(np.sqrt(n))
-    else:
-        factor = 1.0 if inverse == (norm == "forward") else 1 / n
+    factor = 1.0
+    if n > 0 and (norm == "ortho" or inverse != (norm == "forward")):
+        # NumPy rounds the factor to the input's precision, which shows in half precision.
+        divisor = np.float16(n) if a.dtype == np.float16 else n
+        factor = 1 / (np.sqrt(divisor) if norm == "ortho" else divisor)
     result = _transform(a, n, axis, inverse, real, factor)
     if out is None:
         return result

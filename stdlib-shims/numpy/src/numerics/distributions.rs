@@ -64,7 +64,7 @@ pub(super) fn draw(distribution: &Distribution, legacy: bool, args: FuncArgs, vm
     }
     let mut given = Given::default();
     for (at, (parameter, value)) in parameters.iter().zip(&values[1..]).enumerate() {
-        let dtype = if parameter.rule == Rule::Whole { DType::Int64 } else { DType::Float64 };
+        let dtype = if matches!(parameter.rule, Rule::Whole | Rule::Sample) { DType::Int64 } else { DType::Float64 };
         match value {
             Some(value) => given.read(at, value, dtype, vm)?,
             None => given.single.0[at] = parameter.default.unwrap_or_default().to_bits(),
@@ -96,7 +96,7 @@ fn run(
     wanted: Wanted,
     vm: &VirtualMachine,
 ) -> PyResult {
-    given.check_each(distribution, vm)?;
+    given.check_each(distribution, legacy, vm)?;
     let narrow = distribution.single.filter(|_| wanted.narrow);
     if given.arrays.is_empty() {
         check_together(distribution, legacy, &given.single, false, vm)?;
@@ -116,7 +116,7 @@ fn run(
     let out = wanted.out.as_deref().map(|out| to_out(out, dtype, &given, wanted.size.as_ref(), vm)).transpose()?;
     let mut shapes: Vec<&[usize]> = vec![&[]; distribution.parameters.len()];
     given.arrays.iter().for_each(|(at, array)| shapes[*at] = &array.shape);
-    let shape = result_shape(out.as_ref().map(|out| &out.shape).or(wanted.size.as_ref()), &shapes, vm)?;
+    let shape = result_shape(out.as_ref().map(|out| &out.shape).or(wanted.size.as_ref()), &shapes, 0, vm)?;
     let mut out = out.map_or_else(|| Array::unfilled(&shape, dtype), Ok).or_raise(vm)?;
     for (_, array) in &mut given.arrays {
         let spread = array.broadcast_to(&shape).or_raise(vm)?;
@@ -180,10 +180,12 @@ impl Given {
         Ok(())
     }
 
-    fn check_each(&self, distribution: &Distribution, vm: &VirtualMachine) -> PyResult<()> {
+    fn check_each(&self, distribution: &Distribution, legacy: bool, vm: &VirtualMachine) -> PyResult<()> {
         for (at, parameter) in distribution.parameters.iter().enumerate().filter(|(_, it)| it.rule != Rule::Any) {
             let words = self.arrays.iter().find(|it| it.0 == at).map_or(&self.single.0[at..=at], |it| it.1.as_slice());
-            if let Some(complaint) = words.iter().find_map(|&word| parameter.complaint(word, !self.arrays.is_empty())) {
+            if let Some(complaint) =
+                words.iter().find_map(|&word| parameter.complaint(word, legacy, !self.arrays.is_empty()))
+            {
                 return Err(vm.new_value_error(complaint));
             }
         }
@@ -228,8 +230,15 @@ fn to_out(out: &PyObject, dtype: DType, given: &Given, size: Option<&Shape>, vm:
 }
 
 /// `size` if the parameters broadcast to it, and without one their common shape.
-pub(super) fn result_shape(size: Option<&Shape>, parameters: &[&[usize]], vm: &VirtualMachine) -> PyResult<Shape> {
-    let shapes: Vec<&[usize]> = size.map(Shape::as_slice).into_iter().chain(parameters.iter().copied()).collect();
+/// Messages number the shapes, and `place` is the number of `size`.
+pub(super) fn result_shape(
+    size: Option<&Shape>,
+    parameters: &[&[usize]],
+    place: usize,
+    vm: &VirtualMachine,
+) -> PyResult<Shape> {
+    let mut shapes = parameters.to_vec();
+    shapes.splice(place..place, size.map(Shape::as_slice));
     let show = |shape: &[usize]| pyp_arrays::show_shape(shape).replace(',', ", ").replace(" )", ")");
     let common = broadcast_shapes(&shapes).map_err(|_| {
         let mut pairs = (0..shapes.len()).flat_map(|j| (0..j).map(move |i| (i, j)));

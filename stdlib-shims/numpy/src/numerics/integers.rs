@@ -59,7 +59,7 @@ pub(super) fn draw(legacy: bool, args: FuncArgs, vm: &VirtualMachine) -> PyResul
         }
         (&Limit::One(low), &Limit::One(high), Some(size)) => (size, smallvec![range(low, high, closed, dtype, vm)?]),
         (_, _, size) => {
-            let shape = result_shape(size.as_ref(), &[low.shape(), high.shape()], vm)?;
+            let shape = result_shape(size.as_ref(), &[low.shape(), high.shape()], 2, vm)?;
             // Before the limits are spread out, so that an impossible size is an error.
             Array::unfilled(&shape, DType::Complex128).or_raise(vm)?;
             let pairs = low.spread(&shape, vm)?.into_iter().zip(high.spread(&shape, vm)?);
@@ -77,7 +77,8 @@ pub(super) fn draw(legacy: bool, args: FuncArgs, vm: &VirtualMachine) -> PyResul
 
 /// The least value, as a word, and how far above it the greatest is.
 fn range(low: i128, high: i128, closed: bool, dtype: DType, vm: &VirtualMachine) -> PyResult<(u64, u64)> {
-    let ((floor, ceiling), most) = (dtype.range(), high.saturating_sub((!closed).into()));
+    let (floor, ceiling) = if dtype == DType::Bool { (0, 1) } else { dtype.range() };
+    let most = high.saturating_sub((!closed).into());
     let refuse = |why: String| Err(vm.new_value_error(why));
     match (low, closed) {
         _ if low < floor => refuse(format!("low is out of bounds for {dtype}")),
