@@ -13,6 +13,8 @@ use crate::kernel::{Access, Expr, Kernel, Place, Touch};
 /// A view of the sequences that a kernel's arguments refer to.
 pub trait Memory {
     fn len(&self, seq: u64) -> u64;
+    /// The same for two sequences whose indexes name the same elements, as with the views of one array.
+    fn identity(&self, seq: u64) -> u64;
     /// The sequence in a column of an element, or `None` if that element is something else.
     fn row(&self, seq: u64, column: u8, index: u64) -> Option<u64>;
 }
@@ -46,7 +48,7 @@ pub fn prove(kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory) ->
                 }
                 (Touch::Write, Touch::Read | Touch::Write) => {
                     let distance = distance(accesses[a].index, accesses[b].index, trips);
-                    if distance < trips && !accesses[a].is_apart_from(&accesses[b]) {
+                    if distance < trips && !accesses[a].is_apart_from(&accesses[b], memory) {
                         safe = safe.min(distance);
                         doubtful.extend([a, b]);
                     }
@@ -138,6 +140,10 @@ impl Evaluator<'_> {
                 let [first, step, bound] = [0, 1, 2].map(|part| Some(self.linear(&parts[part])?.times(sign)));
                 self.counter(first?, step?.constant().filter(|&step| step > 0)?, bound?).times(sign)
             }
+            Expr::Checked(parts) => self.linear(&parts[0]).or_else(|| {
+                let last = self.linear(&parts[1])?.constant().filter(|&len| len > 0)? - 1;
+                Some(Linear { slope: 0, low: 0, high: last, stride: (last > 0).into() })
+            })?,
             Expr::Unknown => return None,
         };
         // Past 64 bits the kernel's arithmetic wraps or fails, and this no longer describes it.
@@ -241,7 +247,7 @@ fn apart_until<'a>(accesses: impl Iterator<Item = &'a Resolved> + Clone, trips: 
         // What is the same in every iteration has shown all that it can after two.
         for access in distinct.iter().filter(|access| *iteration < 2 || access.moves()) {
             access.sequences(*iteration, memory, &mut |seq| {
-                let (first, written) = users.entry(seq).or_insert((*iteration, false));
+                let (first, written) = users.entry(memory.identity(seq)).or_insert((*iteration, false));
                 *written |= access.writes;
                 clash |= *written && *first != *iteration;
             });
@@ -257,8 +263,9 @@ impl Resolved {
         self.rows.iter().any(|(_, index)| index.is_some_and(|index| index.slope != 0))
     }
 
-    fn is_apart_from(&self, other: &Resolved) -> bool {
-        self.rows.is_empty() && other.rows.is_empty() && other.root != 0 && self.root != other.root
+    fn is_apart_from(&self, other: &Resolved, memory: &impl Memory) -> bool {
+        let is_known = |access: &Resolved| access.rows.is_empty() && access.root != 0;
+        is_known(self) && is_known(other) && memory.identity(self.root) != memory.identity(other.root)
     }
 
     fn has_sequences_of(&self, other: &Resolved) -> bool {

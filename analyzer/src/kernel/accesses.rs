@@ -50,11 +50,13 @@ pub enum Expr {
         upward: bool,
         parts: Box<[Expr; 3]>,
     },
+    /// A subscript and the length that it was checked against, which bounds it where nothing else is known.
+    Checked(Box<[Expr; 2]>),
     Unknown,
 }
 
 /// Subscripts with more levels than this count as unknown.
-const DEPTH: u32 = 10;
+const DEPTH: u32 = 14;
 
 /// `lengths` are the `Len` operations, with their operands, that the number of iterations was computed from.
 pub fn collect(kernel: &mut Kernel, lengths: &[(Op, Value)]) -> Result<Vec<Access>, Refusal> {
@@ -186,10 +188,17 @@ impl Reader<'_> {
 
     /// `value`, as seen from `block`.
     fn expr(&self, value: Value, block: Block, depth: u32) -> Expr {
-        let value = self.func.plain(value);
         let inst = &self.func[value];
         match inst.op {
             _ if depth == 0 => Expr::Unknown,
+            _ if let Some(inner) = inst.forwarded() => {
+                let (index, test) = (self.expr(inner, block, depth), &self.func[inst.args[0]]);
+                let is_checked = test.op == Op::Binary(Binary::ULt) && test.args[0] == inner;
+                match if is_checked { self.expr(test.args[1], block, depth - 1) } else { Expr::Unknown } {
+                    Expr::Unknown => index,
+                    len => Expr::Checked(Box::new([index, len])),
+                }
+            }
             Op::Const(bits) => Expr::Constant(bits.cast_signed()),
             Op::Input(word) => Expr::Argument(word),
             Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul)) | Op::Checked(op, _) => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::attach::Offer;
 use super::carried::{Role, Uses, Web};
 use super::counted::Counted;
-use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, ordered};
+use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, ordered, sink};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Value};
 use crate::passes::tidy;
@@ -45,6 +45,7 @@ pub fn run(
     kernel.accesses = accesses::collect(&mut kernel, &lengths)?;
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
+    sink::run(&mut kernel.body);
     simplify(&mut kernel.body)?;
     Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
 }

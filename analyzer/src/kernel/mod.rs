@@ -14,6 +14,7 @@ pub(crate) mod carried;
 pub(crate) mod counted;
 mod extract;
 mod ordered;
+mod sink;
 
 pub use accesses::{Access, Expr, Place, Touch};
 pub use carried::identity;

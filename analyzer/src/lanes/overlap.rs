@@ -1,8 +1,13 @@
-//! Shows that the iterations of an inner loop touch different memory, with a few comparisons before it starts.
+//! Shows that neighbouring iterations of an inner loop touch different memory, with a few comparisons before it starts.
+//!
+//! Lanes reorder only the iterations that share a vector, so accesses further apart than that may well meet.
 
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Binary, Class, Cursor, Emit, Func, Op, Ty, Value};
+use crate::ir::{Binary, Class, Cursor, Emit, Func, Math, Op, Ty, Value};
 use crate::kernel::counted::Counted;
+
+/// Subscripts with more levels than this are not followed.
+const DEPTH: u32 = 12;
 
 /// Whether the lanes' appends, packed side by side, come in the order of the iterations.
 pub fn appends_in_order(func: &Func, cfg: &Cfg, nest: &Loop) -> bool {
@@ -15,38 +20,39 @@ pub fn appends_in_order(func: &Func, cfg: &Cfg, nest: &Loop) -> bool {
     })
 }
 
-/// Each store must walk along one sequence. Any other access must be to the same element, or fail unless it is to
-/// another sequence. A read of one fixed element is let through, and a store that reaches that element fails.
+/// Each store must walk along one sequence. Any other access must keep its distance, or be to other memory, or else
+/// the kernel fails. A read of one fixed element is let through, and a store that reaches that element fails.
 pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<()> {
     let accesses: Vec<_> = nest.insts(func).filter_map(|value| Access::of(func, value)).collect();
-    let (mut apart, mut avoided) = (Vec::new(), Vec::new());
+    let (fail, first) = (func.exits.keys().next()?, func.jump_args(nest.preheader()).to_vec());
+    let mut at = Cursor::new(func, nest.preheader());
+    let trips = counted.trips(&mut at, &first);
+    let lanes = at.func.lanes.into();
+    let window = at.with_int(Binary::Min, trips, lanes);
+    let mut prover = Prover { at, cfg, nest, counted, first, window };
+    let mut guards = Vec::new();
     for write in accesses.iter().filter(|access| access.writes) {
-        if write.index.is_some_and(|index| !walks(func, cfg, nest, counted, index)) {
-            return None;
-        }
-        for other in accesses.iter().filter(|other| other.class == write.class && other.value != write.value) {
+        for other in accesses.iter().filter(|other| other.class == write.class) {
             let only_length = other.index.is_none() && !other.writes;
-            if write.index.is_some() && (other.index == write.index || only_length) {
+            if write.index.is_some() && only_length || write.index.is_none() && other.value == write.value {
                 continue;
             }
-            if write.seq != other.seq {
-                apart.push([write.seq, other.seq]);
-                continue;
+            if [write.seq, other.seq].iter().any(|&seq| nest.contains(cfg.home(seq))) {
+                return None;
             }
-            let fixed = other.index.filter(|&index| !other.writes && !nest.contains(cfg.home(index)))?;
-            avoided.push((cfg.home(write.value), [write.index?, fixed]));
+            let fixed = other.index.filter(|&index| !other.writes && !nest.contains(cfg.home(index)));
+            if let (Some(index), Some(fixed), true) = (write.index, fixed, write.seq == other.seq) {
+                let home = cfg.home(write.value);
+                guards.push((home, Cursor::new(prover.at.func, home).binary(Binary::Ne, index, fixed)));
+            } else {
+                let holds = prover.never_meet(write, other);
+                (prover.at.func.constant(holds) != Some(0)).then_some(())?;
+                guards.push((nest.preheader(), holds));
+            }
         }
-        apart.push([write.seq; 2]);
     }
-    if apart.as_flattened().iter().any(|&seq| nest.contains(cfg.home(seq))) {
-        return None;
-    }
-    let fail = func.exits.keys().next()?;
-    let before = apart.into_iter().filter(|[a, b]| a != b).map(|pair| (nest.preheader(), pair));
-    for (block, [a, b]) in before.chain(avoided) {
-        let mut at = Cursor::new(func, block);
-        let differ = at.binary(Binary::Ne, a, b);
-        at.emit(Op::Guard(fail), &[differ], Ty::Unit);
+    for (block, holds) in guards {
+        Cursor::new(func, block).emit(Op::Guard(fail), &[holds], Ty::Unit);
     }
     Some(())
 }
@@ -72,17 +78,108 @@ impl Access {
     }
 }
 
-/// Whether `index` is a counter with a constant step, plus or minus values from outside the loop.
-fn walks(func: &Func, cfg: &Cfg, nest: &Loop, counted: &Counted, index: Value) -> bool {
-    let index = func.plain(index);
-    let fixed = |value| !nest.contains(cfg.home(value));
-    match (func[index].op, &func[index].args[..]) {
-        (Op::Binary(Binary::Add | Binary::Sub) | Op::Checked(Binary::Add | Binary::Sub, _), &[a, b]) => {
-            fixed(a) != fixed(b) && walks(func, cfg, nest, counted, if fixed(a) { b } else { a })
+/// In iteration `t`: `start + slope * t`, plus any multiple of `period`. All three are known before the loop.
+#[derive(Clone, Copy)]
+struct Walk {
+    start: Value,
+    slope: Value,
+    period: Value,
+}
+
+struct Prover<'a> {
+    /// At the end of the preheader.
+    at: Cursor<'a>,
+    cfg: &'a Cfg,
+    nest: &'a Loop,
+    counted: &'a Counted,
+    first: Vec<Value>,
+    /// The most iterations that share a vector.
+    window: Value,
+}
+
+impl Prover<'_> {
+    fn never_meet(&mut self, a: &Access, b: &Access) -> Value {
+        let (Some(x), Some(y)) = (a.index, b.index) else { return self.at.binary(Binary::Ne, a.seq, b.seq) };
+        let (x, y) = (self.walk(x, DEPTH), self.walk(y, DEPTH));
+        let distant = self.keep_apart(x, y);
+        if a.seq == b.seq {
+            return distant;
         }
-        _ => counted.counters.iter().any(|counter| {
-            func.blocks[nest.header].params[counter.index] == index
-                && func.constant(counter.step).is_some_and(|step| step != 0)
-        }),
+        // Views of one buffer are sequences of their own, with the same memory and the same indexes.
+        let [x, y] = [a.seq, b.seq].map(|seq| self.at.emit(Op::Column(a.class, 0), &[seq], Ty::Int));
+        let (elsewhere, idle) = (self.at.binary(Binary::Ne, x, y), self.at.with_int(Binary::Eq, self.window, 0));
+        let harmless = self.at.or(elsewhere, idle);
+        self.at.or(harmless, distant)
     }
+
+    /// Whether no two iterations of one window name the same index.
+    fn keep_apart(&mut self, a: Walk, b: Walk) -> Value {
+        let period = self.gcd(a.period, b.period);
+        let (at, window) = (&mut self.at, self.window);
+        let constants = [a.slope, b.slope, period].map(|value| at.func.int_constant(value));
+        if matches!(constants, [Some(0), ..] | [_, Some(0), _] | [.., Some(1)]) {
+            return at.bool(false);
+        }
+        let gap = at.sub(a.start, b.start);
+        let (gap, step) = (magnitude(at, gap), magnitude(at, a.slope));
+        let (alike, moves) = (at.eq(a.slope, b.slope), at.between(step, 1, 1 << 48));
+        let span = at.mul(step, window);
+        let apart = if constants[2] == Some(0) {
+            let lanes = at.func.lanes.into();
+            let whole = at.with_int(Binary::Mul, step, lanes);
+            let (between_steps, beyond) = (at.binary(Binary::ULt, gap, step), at.le(whole, gap));
+            at.or(between_steps, beyond)
+        } else {
+            let divisor = at.with_int(Binary::Max, period, 1);
+            let rest = at.binary(Binary::URem, gap, divisor);
+            let (aligned, roomy) = (at.with_int(Binary::Eq, rest, 0), at.le(span, period));
+            at.and(aligned, roomy)
+        };
+        let walks = at.and(alike, moves);
+        at.and(walks, apart)
+    }
+
+    fn walk(&mut self, index: Value, depth: u32) -> Walk {
+        let (index, zero) = (self.at.func.plain(index), self.at.int(0));
+        let (cfg, nest) = (self.cfg, self.nest);
+        let is_fixed = |value: Value| !nest.contains(cfg.home(value));
+        let inst = self.at.func[index].clone();
+        let params = &self.at.func.blocks[nest.header].params;
+        let counter = self.counted.counters.iter().find(|counter| params[counter.index] == index);
+        match (inst.op, &inst.args[..]) {
+            _ if is_fixed(index) => Walk { start: index, slope: zero, period: zero },
+            _ if let Some(counter) = counter => Walk { start: self.first[counter.index], slope: counter.step, period: zero },
+            (Op::Binary(op @ (Binary::Add | Binary::Sub)) | Op::Checked(op @ (Binary::Add | Binary::Sub), _), &[a, b])
+                if depth > 0 =>
+            {
+                let (a, b) = (self.walk(a, depth - 1), self.walk(b, depth - 1));
+                let (start, slope) = (self.at.binary(op, a.start, b.start), self.at.binary(op, a.slope, b.slope));
+                Walk { start, slope, period: self.gcd(a.period, b.period) }
+            }
+            (Op::Binary(Binary::Mul) | Op::Checked(Binary::Mul, _), &[a, b])
+                if depth > 0 && is_fixed(a) != is_fixed(b) =>
+            {
+                let (factor, walk) = if is_fixed(a) { (a, b) } else { (b, a) };
+                let Walk { start, slope, period } = self.walk(walk, depth - 1);
+                let size = magnitude(&mut self.at, factor);
+                Walk { start: self.at.mul(start, factor), slope: self.at.mul(slope, factor), period: self.at.mul(period, size) }
+            }
+            _ => Walk { start: zero, slope: zero, period: self.at.int(1) },
+        }
+    }
+
+    fn gcd(&mut self, a: Value, b: Value) -> Value {
+        match [a, b].map(|value| self.at.func.int_constant(value)) {
+            _ if a == b => a,
+            [Some(0), _] | [_, Some(1)] => b,
+            [_, Some(0)] | [Some(1), _] => a,
+            _ => self.at.math(Math::Gcd, &[a, b]),
+        }
+    }
+}
+
+fn magnitude(at: &mut Cursor<'_>, value: Value) -> Value {
+    let zero = at.int(0);
+    let minus = at.sub(zero, value);
+    at.max(value, minus)
 }

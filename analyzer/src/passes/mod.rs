@@ -1,6 +1,7 @@
 //! The optimiser: one pass a file, run in a fixed order.
 
 mod dead_code;
+pub(crate) mod finite;
 mod flow;
 pub mod fold;
 mod hoist;
@@ -22,6 +23,7 @@ pub fn optimise(func: &mut Func, may_hoist: &dyn Fn(u32) -> bool) -> Result<(), 
     selects::run(func);
     tidy(func);
     hoist::run(func, may_hoist);
+    finite::run(func);
     tidy(func);
     check(func)
 }

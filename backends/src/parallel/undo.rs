@@ -28,6 +28,11 @@ impl Memory for Live {
         self.seq(seq).len() as u64
     }
 
+    fn identity(&self, word: u64) -> u64 {
+        let seq = self.seq(word);
+        if seq.is_borrowed() && !seq.is_empty() { seq.data as u64 } else { word }
+    }
+
     fn row(&self, seq: u64, column: u8, index: u64) -> Option<u64> {
         Some(self.seq(seq).get(column.into(), index as usize)).filter(|&row| row != Seq::nothing())
     }
