@@ -173,7 +173,7 @@ impl Lowering {
             Op::Truncate(_) => self.set_len(args[0], args[1]),
             Op::Seq(op, class) => {
                 let mut first = vec![self.field(offset_of!(Context, heap))];
-                if op == SeqOp::New {
+                if matches!(op, SeqOp::New | SeqOp::Zeros) {
                     first.push(self.int(std::ptr::from_ref(Layout::of(&self.func.classes[class])) as i64));
                 }
                 self.emit(Op::Call(routines::address(op)), &[&first, args].concat(), ty)

@@ -9,10 +9,12 @@ use crate::context::{Context, MOST_LANES};
 use crate::heap::Heap;
 use crate::seq::{Layout, Seq};
 
-/// The address of the function for `op`. It takes the heap, then the layout if it is `New`, then the operands.
+/// The address of the function for `op`. It takes the heap, then the layout if it is `New` or `Zeros`, then the operands.
 pub fn address(op: SeqOp) -> usize {
     (match op {
         SeqOp::New => new as *const (),
+        SeqOp::Zeros => zeros as *const (),
+        SeqOp::Call(address) => return address,
         SeqOp::Slice => slice as *const (),
         SeqOp::Repeat => repeat as *const (),
         SeqOp::Concat => concat as *const (),
@@ -25,6 +27,12 @@ pub fn address(op: SeqOp) -> usize {
 
 extern "C" fn new(heap: &mut Heap, layout: &'static Layout, capacity: usize) -> u64 {
     heap.allocate(layout, capacity).word()
+}
+
+extern "C" fn zeros(heap: &mut Heap, layout: &'static Layout, len: usize) -> u64 {
+    let seq = heap.allocate(layout, len);
+    seq.fill_with_zeros();
+    seq.word()
 }
 
 extern "C" fn slice(heap: &mut Heap, source: &Seq, start: usize, step: isize, count: usize) -> u64 {

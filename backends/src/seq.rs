@@ -134,6 +134,18 @@ impl Seq {
         self.reserve(self.capacity - self.len + 1);
     }
 
+    /// Hands its memory to a new sequence, and goes on using it as if that had lent it.
+    pub fn give_up_memory(&mut self) -> Seq {
+        let owner = Seq { origin: ptr::null(), ..*self };
+        self.owned = false;
+        owner
+    }
+
+    /// The address of its first column's first element.
+    pub fn start(&self) -> *mut u8 {
+        self.address(0, 0)
+    }
+
     pub fn layout(&self) -> &'static Layout {
         self.layout
     }
@@ -288,6 +300,14 @@ impl Seq {
             }
         }
         self.len += indexes.len();
+    }
+
+    /// Fills all its room.
+    #[inline]
+    pub(crate) fn fill_with_zeros(&mut self) {
+        // SAFETY: these are the bytes of its capacity.
+        unsafe { self.data.write_bytes(0, self.capacity * self.layout.width) };
+        self.len = self.capacity;
     }
 
     /// Repeats its elements until there are `len`, for which there must be room.

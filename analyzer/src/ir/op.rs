@@ -223,6 +223,8 @@ pub enum Math {
 pub enum SeqOp {
     /// `capacity`: an empty sequence.
     New,
+    /// `length`, which is modest: that many elements, with all bits clear.
+    Zeros,
     /// `sequence, start, step, count`: a copy of those elements.
     Slice,
     /// `sequence, times`.
@@ -236,6 +238,8 @@ pub enum SeqOp {
     Sort,
     /// `left, right`: -1, 0 or 1, for one column of integers.
     Compare,
+    /// Calls the front end's C function at this address. It takes the heap and the sequences, and only reads those.
+    Call(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -314,7 +318,7 @@ impl Op {
 
     /// Gives a sequence that nothing else refers to yet.
     pub fn allocates(self) -> bool {
-        matches!(self, Op::Seq(SeqOp::New | SeqOp::Slice | SeqOp::Repeat | SeqOp::Concat, _))
+        matches!(self, Op::Seq(SeqOp::New | SeqOp::Zeros | SeqOp::Slice | SeqOp::Repeat | SeqOp::Concat, _))
     }
 }
 

@@ -45,6 +45,14 @@ impl Counted {
         self.counters.iter().copied().find(|counter| counter.index == index)
     }
 
+    /// Whether the loop ends only by its tests, after a number of iterations that is known before it starts.
+    pub fn decides_all_exits(&self, func: &Func, nest: &Loop) -> bool {
+        let exits =
+            nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
+        exits.count() == self.tests.len()
+            && self.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some())
+    }
+
     /// How many whole iterations pass every test, starting from these values of the header's parameters.
     pub fn trips(&self, at: &mut Cursor<'_>, values: &[Value]) -> Value {
         let counts: Vec<_> = self.tests.iter().map(|test| test.trips(at, values[test.counter.index])).collect();

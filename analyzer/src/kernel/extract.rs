@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::attach::Offer;
 use super::carried::{Role, Uses, Web};
 use super::counted::Counted;
-use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, ordered, sink};
+use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, bounds, ordered, sink};
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Value};
+use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
 use crate::passes::tidy;
 
 /// A kernel's one way to fail.
@@ -45,7 +45,9 @@ pub fn run(
     kernel.accesses = accesses::collect(&mut kernel, &lengths)?;
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
+    // In this order, since sinking takes a subscript from outside a loop to have been checked there.
     sink::run(&mut kernel.body);
+    bounds::run(&mut kernel.body);
     simplify(&mut kernel.body)?;
     Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
 }
@@ -185,7 +187,10 @@ impl<'a> Copier<'a> {
                 return self.body.floating(inst.op, inst.ty);
             }
             self.invariants.push(value);
-            self.body.floating(Op::Input((self.variables + self.invariants.len()) as u32), inst.ty)
+            let input = self.body.floating(Op::Input((self.variables + self.invariants.len()) as u32), inst.ty);
+            // Rounding it again changes nothing, but lets LLVM see that the arithmetic is in single precision.
+            let is_single = inst.op == Op::Unary(Unary::Single);
+            if is_single { Cursor::new(&mut self.body, Func::ENTRY).unary(Unary::Single, input) } else { input }
         })
     }
 

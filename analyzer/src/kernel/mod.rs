@@ -10,6 +10,7 @@
 
 mod accesses;
 mod attach;
+mod bounds;
 pub(crate) mod carried;
 pub(crate) mod counted;
 mod extract;

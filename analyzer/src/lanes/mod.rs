@@ -73,10 +73,7 @@ fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
     let cfg = Cfg::new(&func);
     let nest = cfg.loop_at(header)?;
     let counted = Counted::find(&mut func, &cfg, nest)?;
-    let exits =
-        nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
-    let plain_tests = counted.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some());
-    if exits.count() != counted.tests.len() || !plain_tests || !overlap::appends_in_order(&func, &cfg, nest) {
+    if !counted.decides_all_exits(&func, nest) || !overlap::appends_in_order(&func, &cfg, nest) {
         return None;
     }
     // The run-time stage has shown that the kernel's own iterations are independent.

@@ -2,7 +2,7 @@
 
 use pyp_analyzer::ir::{Emit, Op, Ty};
 
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, Numpy};
 use crate::calls::Arguments;
 use crate::code::Name;
 use crate::host::{Doing, Guess};
@@ -80,6 +80,7 @@ impl Lifter<'_> {
             _ if owner.is_number() && matches!(name.text, "real" | "imag") => {
                 return self.part(owner, name.text == "real").map(Found::Value);
             }
+            _ if let Some(val) = self.numpy_attribute(owner, name.text) => return Ok(Found::Value(val)),
             _ => self.builtin_type(owner)?,
         };
         let class = self.path(Step::Known(class));
@@ -204,6 +205,8 @@ impl Lifter<'_> {
             Val::Seq(SeqKind::Bytes, ..) => Builtin::Bytes,
             Val::Seq(SeqKind::ByteArray, ..) => Builtin::ByteArray,
             Val::Seq(SeqKind::Array(_), ..) => Builtin::Array,
+            Val::Scalar(dtype, _) => Builtin::Numpy(Numpy::Scalar(dtype)),
+            Val::Array(_) | Val::Vector(..) => Builtin::Numpy(Numpy::Class),
             Val::Number { .. } => return Err(crate::lifter::Stop::Split(val.clone())),
             _ => return unsupported("the type or an attribute of this value"),
         })

@@ -1,6 +1,7 @@
 //! What the lifter knows about callables that are not written in Python.
 
 use pyp_analyzer::ir::Math;
+use pyp_ufuncs::{DType, Ufunc};
 
 /// A callable with a fast form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,7 @@ pub enum Builtin {
     Float,
     Int,
     IsInstance,
+    IsSubclass,
     Iter,
     Len,
     List,
@@ -81,12 +83,50 @@ pub enum Builtin {
     Trunc,
     /// Takes floats to the routine's result, and raises only where that is not finite.
     Libm(Math),
+
+    Numpy(Numpy),
+}
+
+/// A method here is the same as the function that takes its instance first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Numpy {
+    /// The class `ndarray`.
+    Class,
+    /// The class of these scalars.
+    Scalar(DType),
+    Ufunc(Ufunc),
+    /// `sum`, `max`, `any` and their like.
+    Reduce(Ufunc),
+    Mean,
+    Dot,
+    Norm,
+    /// `zeros` or `ones`.
+    Filled(u8),
+    FilledLike(u8),
+    Array,
+    AsType,
+    /// The method, which gives C's order.
+    Copy,
+    Fill,
+    Item,
 }
 
 impl Builtin {
     pub(crate) fn is_type(self) -> bool {
         use Builtin::*;
         matches!(self, Array | Bool | ByteArray | Bytes | Complex | Float | Int | List | Range | Set | Str | Tuple)
+            || matches!(self, Numpy(self::Numpy::Class | self::Numpy::Scalar(_)))
+    }
+
+    /// Both are types.
+    pub(crate) fn derives_from(self, base: Builtin) -> bool {
+        let parent = match self {
+            Builtin::Bool => Builtin::Int,
+            Builtin::Numpy(Numpy::Scalar(DType::Float64)) => Builtin::Float,
+            Builtin::Numpy(Numpy::Scalar(DType::Complex128)) => Builtin::Complex,
+            _ => self,
+        };
+        base == self || base == parent
     }
 
     /// Runs through an iterator that it is given last, and does not keep it.
@@ -121,6 +161,10 @@ pub enum Effect {
     Shallow,
     /// Rearranges or changes its first argument, reading all its arguments.
     Changes,
+    /// One of NumPy's, which only reads unless it has `out` or more than this many positional arguments.
+    Computes(u8),
+    /// Reads its arguments, and advances a generator of random numbers.
+    Draws,
     /// Writes its arguments to a stream.
     Prints,
     /// May do anything, so only the interpreter calls it.

@@ -7,7 +7,7 @@ use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
 use crate::code::{Author, Constant};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
-use crate::live::{IteratorKind, Look, Step};
+use crate::live::{IteratorKind, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{Link, Object};
@@ -33,6 +33,9 @@ impl Lifter<'_> {
         if matches!(builtin, Min | Max | Next | Remove) && self.current_code().author == Author::Prelude {
             return raises();
         }
+        if let Numpy(function) = builtin {
+            return self.numpy_call(function, arguments);
+        }
         if let Some(owner) = native.owner.filter(|owner| !matches!(owner, Int | Complex | Str)) {
             return self.method(owner, builtin, arguments, link);
         }
@@ -43,10 +46,10 @@ impl Lifter<'_> {
             return Ok(Some(Val::Float(self.float(infinity))));
         }
         let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
-        let args = args.iter().map(|arg| self.narrow(arg)).collect::<Flow<Vec<_>>>()?;
+        let args = args.iter().map(|arg| self.builtin_argument(builtin, arg)).collect::<Flow<Vec<_>>>()?;
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
         let native = args.first().is_some_and(|first| {
-            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_))
+            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_)) || first.is_array()
         });
         let prelude = match (builtin, &args[..]) {
             (Sum, [_] | [_, _])
@@ -117,7 +120,7 @@ impl Lifter<'_> {
             (Str, [text]) if text.is_text() => text.clone(),
             (Min | Max, [first, rest @ ..])
                 if !rest.is_empty()
-                    && (args.iter().all(Val::is_real) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) =>
+                    && (args.iter().all(|it| it.is_real() || it.is_numpy() && !it.is_array()) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) =>
             {
                 rest.iter().try_fold(first.clone(), |best, other| self.better(builtin == Max, &best, other))?
             }
@@ -125,6 +128,10 @@ impl Lifter<'_> {
             (Type, [val]) => self.builtin_type(val).map(|class| Val::Entry(self.path(Step::Known(class))))?,
             (IsInstance, [val, classes]) => {
                 return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth))));
+            }
+
+            (IsSubclass, &[Val::Entry(class), ref classes]) if let Some(class) = self.known_type(class) => {
+                return Ok(self.is_among(class, classes).map(|truth| Val::Bool(self.bool(truth))));
             }
 
             (Iter, [val]) => self.iterator(val, false)?,
@@ -149,6 +156,7 @@ impl Lifter<'_> {
                 let last = Val::Int(self.with_int(Binary::Sub, len, 1));
                 self.state.create(Object::Iterator(IteratorKind::Backward, vec![sequence.clone(), last]))
             }
+            _ if args.iter().any(Val::is_numpy) => return self.builtin_on_numpy(builtin, args),
             _ if !args.is_empty() && args.iter().all(Val::is_number) => return self.numeric_builtin(builtin, args),
             _ => return Ok(None),
         }))
@@ -245,26 +253,35 @@ impl Lifter<'_> {
         if let (&Val::Int(a), &Val::Int(b)) = (&best, &other) {
             return Ok(Val::Int(if is_max { self.max(a, b) } else { self.min(a, b) }));
         }
-        let wins =
-            self.compare(if is_max { ComparisonOperator::Greater } else { ComparisonOperator::Less }, &other, &best)?;
+        let [a, b] = self.without_blends(&other, &best, true);
+        let (a, b) = (self.narrow(&a)?, self.narrow(&b)?);
+        let wins = self.compare(if is_max { ComparisonOperator::Greater } else { ComparisonOperator::Less }, &a, &b)?;
         self.choose(wins, &other, &best)
     }
 
     fn is_instance(&mut self, val: &Val, classes: &Val) -> Flow<Option<bool>> {
-        match *classes {
-            _ if val.is_opaque() || matches!(val, Val::Virtual(_)) => Ok(None),
-            Val::Tuple(ref all) => {
-                let each = all.iter().map(|class| self.is_instance(val, class)).collect::<Flow<Option<Vec<_>>>>()?;
-                Ok(each.map(|each| each.contains(&true)))
-            }
-            Val::Entry(path)
-                if let Look::Native(Native { builtin: Some(class), .. }) = self.look(path)
-                    && class.is_type() =>
-            {
-                let own = if *val == Val::None { None } else { Some(self.builtin_type(val)?) };
-                Ok(Some(own == Some(class) || (own, class) == (Some(Builtin::Bool), Builtin::Int)))
-            }
-            _ => Ok(None),
+        if val.is_opaque() || matches!(val, Val::Virtual(_)) {
+            return Ok(None);
         }
+        // It stands for a class that is none of the known types.
+        let own = if *val == Val::None { Builtin::AssertionError } else { self.builtin_type(val)? };
+        Ok(self.is_among(own, classes))
+    }
+
+    /// `issubclass(class, classes)`, if those are all known.
+    fn is_among(&mut self, class: Builtin, classes: &Val) -> Option<bool> {
+        match *classes {
+            Val::Tuple(ref all) => {
+                let each = all.iter().map(|base| self.is_among(class, base)).collect::<Option<Vec<_>>>()?;
+                Some(each.contains(&true))
+            }
+            Val::Entry(path) => self.known_type(path).map(|base| class.derives_from(base)),
+            _ => None,
+        }
+    }
+
+    fn known_type(&mut self, path: Path) -> Option<Builtin> {
+        let Look::Native(native) = self.look(path) else { return None };
+        native.builtin.filter(|class| class.is_type())
     }
 }

@@ -124,8 +124,8 @@ impl Lifter<'_> {
         let first = arguments.values.first().map_or(Val::None, |first| first.clone());
         let doing = match native.effect {
             Effect::Unknown => return unsupported("a call to this built-in function"),
-            Effect::Reads => Doing::Nothing,
-            Effect::Prints => Doing::Once(operands),
+            Effect::Reads | Effect::Computes(_) => Doing::Nothing,
+            Effect::Prints | Effect::Draws => Doing::Once(operands),
             _ => match self.narrow(&first)? {
                 Val::Seq(kind, class, _) if kind.is_mutable() && native.effect == Effect::Changes => {
                     self.profile.classes.note_write(class, true);
@@ -222,15 +222,14 @@ impl Lifter<'_> {
     }
 
     fn may_inline(&mut self, id: CodeId, code: &Code) -> Flow {
-        let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
-        let in_loop = self.is_in_loop();
+        let (in_loop, frames) = (self.is_in_loop(), &self.state.frames);
         if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
             || !code.flags.contains(CodeFlags::OPTIMIZED)
         {
             unsupported("a call to a coroutine, or to a function that takes `**`")
-        } else if code.author != Author::Prelude && spots.iter().any(|spot| spot.code == id) {
+        } else if code.author != Author::Prelude && frames.iter().any(|frame| frame.code == id) {
             unsupported("recursion")
-        } else if spots.len() > DEEPEST || self.reach == Reach::Frame || code.author == Author::Library && !in_loop {
+        } else if frames.len() > DEEPEST || self.reach == Reach::Frame || code.author == Author::Library && !in_loop {
             unsupported("a call that was not inlined")
         } else {
             Ok(())
@@ -252,6 +251,9 @@ impl Lifter<'_> {
 
     /// The callee's locals. Where the arguments do not fit, the interpreter says why.
     fn bind(&mut self, function: &Val, code: &Code, mut arguments: Arguments) -> Flow<Vec<Val>> {
+        for val in arguments.values.iter_mut().filter(|val| val.is_array()) {
+            *val = self.settle(val)?;
+        }
         let mut locals = vec![None; code.locals];
         let named = arguments.values.split_off(arguments.values.len() - arguments.keywords.len());
         let extra = arguments.values.split_off(code.positional.min(arguments.values.len()));

@@ -4,6 +4,7 @@ use pyp_analyzer::ir::{Binary, Block, Emit, End, Unary, Value};
 
 use crate::lifter::{Flow, Lifter, Stop, unsupported};
 use crate::live::Example;
+use crate::numpy::form::Blend;
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::types::{EXACT, Type};
@@ -33,7 +34,10 @@ impl Lifter<'_> {
             Val::Range(_) => Type::Range,
             Val::Seq(kind, class, _) => Type::Seq(kind, class),
             Val::Object(_, example) => Type::Object(example),
-            Val::Slice(_) | Val::Virtual(_) => Type::Object(Example::default()),
+            Val::Scalar(dtype, _) => Type::Scalar(dtype),
+            Val::Blend(blend, ..) => Type::Blend(blend),
+            Val::Array(ref view) => Type::Array(view.ty),
+            Val::Slice(_) | Val::Virtual(_) | Val::Vector(..) => Type::Object(Example::default()),
             Val::Entry(path) if stored || self.hints.eager.contains(&path) => self.input_type(path),
             Val::Entry(path) => Type::Entry(path),
             Val::Tuple(ref items) => Type::Tuple(items.iter().map(|item| self.type_with(item, stored)).collect()),
@@ -67,8 +71,12 @@ impl Lifter<'_> {
             (_, Type::Union(all)) => {
                 let own = if let Val::Entry(path) = val { Type::Entry(*path) } else { self.type_of(val) };
                 let exact = all.iter().position(|one| has_type(val, one));
-                let related =
-                    |one: &Type| self.profile.classes.related(one, &own) && (*one != Type::Float || own == Type::Float);
+                let holds = |one: &Type| match one {
+                    Type::Blend(blend) => Blend::of(one, &own, self.profile.classes.separate_numbers) == Some(*blend),
+                    Type::Float | Type::Scalar(_) => own == *one,
+                    _ => !matches!(own, Type::Scalar(_) | Type::Blend(_)),
+                };
+                let related = |one: &Type| self.profile.classes.related(one, &own) && holds(one);
                 let Some(index) = exact.or_else(|| all.iter().position(related)) else { return self.outdated() };
                 let mut words = vec![self.int(index as i64)];
                 for (other, one) in all.iter().enumerate() {
@@ -79,6 +87,7 @@ impl Lifter<'_> {
             (Val::Tuple(items), Type::Tuple(types)) => {
                 Ok(items.iter().zip(types).map(|(item, ty)| self.coerce(item, ty)).collect::<Flow<Vec<_>>>()?.concat())
             }
+            (_, &Type::Blend(blend)) => self.blended(val, blend)?.map_or_else(|| self.outdated(), Ok),
             (&Val::Float(value), Type::Number) => Ok(vec![self.bool(false), value]),
             (&Val::Int(value), Type::Number) => {
                 let exact = self.between(value, -EXACT, EXACT);
@@ -141,6 +150,9 @@ fn has_type(val: &Val, ty: &Type) -> bool {
         (Val::Tuple(vals), Type::Tuple(types)) | (Val::Union(_, vals), Type::Union(types)) => all(vals, types),
         (Val::Seq(a, ..), Type::Seq(b, _)) => a == b,
         (Val::Entry(a), Type::Entry(b)) => a == b,
+        (Val::Scalar(a, _), Type::Scalar(b)) => a == b,
+        (Val::Blend(a, ..), Type::Blend(b)) => a.dtype == b.dtype,
+        (Val::Array(view), Type::Array(ty)) => view.ty.is_like(ty),
         (Val::Unbound, Type::Unbound)
         | (Val::None, Type::None)
         | (Val::Bool(_), Type::Bool)

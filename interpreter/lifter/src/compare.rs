@@ -1,6 +1,7 @@
 //! Truth, comparison, identity and membership.
 
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
+use pyp_ufuncs::{DType, Element};
 use rustpython_compiler_core::bytecode::ComparisonOperator::{self, *};
 
 use crate::calls::Arguments;
@@ -25,6 +26,7 @@ impl Lifter<'_> {
                 let len = self.length(&val)?;
                 self.with_int(Binary::Ne, len, 0)
             }
+            Val::Scalar(dtype, element) => self.scalar_truth(dtype, element),
             Val::Virtual(_) => self.bool(true),
             Val::Unbound => return raises(),
             _ => self.ask(HostOp::Truth, &[val])?,
@@ -42,10 +44,18 @@ impl Lifter<'_> {
         {
             return Ok(result);
         }
+        if a.is_numpy() || b.is_numpy() {
+            let result = self.host_with_result(HostOp::Compare(op), &[a.clone(), b.clone()], Type::Any)?;
+            return self.ask(HostOp::Truth, &[result]);
+        }
         self.ask(HostOp::Compare(op), &[a.clone(), b.clone()])
     }
 
     fn compare_fast(&mut self, op: ComparisonOperator, a: &Val, b: &Val) -> Flow<Option<Value>> {
+        if a.is_numpy() || b.is_numpy() {
+            let result = if a.is_array() || b.is_array() { None } else { self.compare_elements(op, a, b)? };
+            return result.map(|result| self.truth(&result)).transpose();
+        }
         let (op, a, b) = match op {
             Greater => (Less, b, a),
             GreaterOrEqual => (LessOrEqual, b, a),
@@ -143,15 +153,20 @@ impl Lifter<'_> {
             a.len() < b.len() + usize::from(op == LessOrEqual)
         });
         for (a, b) in a.iter().zip(b).rev() {
-            let (a, b) = (self.resolve(a), self.resolve(b));
-            let is_ordered = |val: &Val| val.is_real() || val.is_text() || matches!(val, Val::Tuple(_));
-            if op != Equal
-                && !(is_ordered(&a) && is_ordered(&b) && a.is_real() == b.is_real() && a.is_text() == b.is_text())
+            let [a, b] = self.without_blends(a, b, true);
+            let is_real = |val: &Val| val.is_real() || matches!(val, Val::Scalar(..));
+            let is_ordered = |val: &Val| is_real(val) || val.is_text() || matches!(val, Val::Tuple(_));
+            if op != Equal && !(is_ordered(&a) && is_ordered(&b) && is_real(&a) == is_real(&b) && a.is_text() == b.is_text())
             {
                 return Ok(None);
             }
-            if let (Val::Float(x) | Val::Number { value: x, .. }, Val::Float(_) | Val::Number { .. }) = (&a, &b) {
-                let ordinary = self.binary(Binary::FEq, *x, *x);
+            let float = |val: &Val| match *val {
+                Val::Float(x) | Val::Number { value: x, .. } => Some(x),
+                Val::Scalar(dtype, x) if dtype.is_inexact() => Some(x.real()),
+                _ => None,
+            };
+            if let (Some(x), Some(_)) = (float(&a), float(&b)) {
+                let ordinary = self.binary(Binary::FEq, x, x);
                 self.guard(ordinary, Doubt::Unusual)?;
             }
             let Some(equal) = self.compare_fast(Equal, &a, &b)? else { return Ok(None) };
@@ -182,10 +197,14 @@ impl Lifter<'_> {
                 return Ok(self.bool(p.builtin == q.builtin));
             }
         }
+        if let (Val::Blend(..), Val::None) = (self.known_value(a), b) {
+            return Ok(self.bool(false));
+        }
         let (a, b) = (self.narrow(a)?, self.narrow(b)?);
         let same = match (&a, &b) {
             (Val::None, Val::None) => true,
-            (&Val::Bool(x), &Val::Bool(y)) => {
+            (&Val::Bool(x), &Val::Bool(y))
+            | (&Val::Scalar(DType::Bool, Element::Real(x)), &Val::Scalar(DType::Bool, Element::Real(y))) => {
                 let differ = self.xor(x, y);
                 return Ok(self.not(differ));
             }
@@ -199,6 +218,12 @@ impl Lifter<'_> {
                     (self.with_int(Binary::Ne, first, 0), self.eq(first, second), self.eq(x, y));
                 let twice = self.and(known, shared);
                 return Ok(self.binary(Binary::Or, same, twice));
+            }
+            (Val::Array(x), Val::Array(y)) if a != b => {
+                let is_view = self.or(x.is_view, y.is_view);
+                let (whole, same) = (self.not(is_view), self.eq(x.memory, y.memory));
+                self.require(whole, Doubt::Unsupported("`is` with a view of an array"));
+                return Ok(same);
             }
             (&Val::Object(x, _), &Val::Object(y, _)) => {
                 let [x, y] = [x, y].map(|handle| self.emit(Op::Origin, &[handle], Ty::Int));

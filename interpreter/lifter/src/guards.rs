@@ -44,6 +44,11 @@ impl Lifter<'_> {
         self.guard_with(condition, None, doubt).map(drop)
     }
 
+    /// A guard that lifting goes on after, even if it must fail.
+    pub(crate) fn require(&mut self, condition: Value, doubt: Doubt) {
+        assert!(self.guard(condition, doubt).is_ok(), "only a doubt about raising stops lifting");
+    }
+
     /// Gives `value` back, for uses that are right only behind the guard.
     pub(crate) fn guard_value(&mut self, condition: Value, value: Value, doubt: Doubt) -> Flow<Value> {
         self.guard_with(condition, Some(value), doubt)
@@ -87,15 +92,17 @@ impl Lifter<'_> {
         self.forked = true;
     }
 
-    /// Calls `work` in a block of its own for each type that a union or a number may have.
+    /// Calls `work` in a block of its own for each type that a union, a blend or a number may have.
     pub(crate) fn for_each_case(&mut self, val: &Val, mut work: impl FnMut(&mut Self, Val)) {
-        let count = if let Val::Union(_, all) = val { all.len() } else { 2 };
+        let tags: Vec<_> = if let Val::Blend(blend, ..) = val { blend.tags().collect() } else { Vec::new() };
+        let count = if let Val::Union(_, all) = val { all.len() } else { tags.len().max(2) };
         let checkpoint = self.checkpoint;
         for index in 0..count {
             let is_it = match *val {
                 _ if index + 1 == count => self.bool(true),
                 Val::Number { is_int, .. } => is_int,
                 Val::Union(tag, _) => self.with_int(Binary::Eq, tag, index as i64),
+                Val::Blend(_, tag, _) => self.with_int(Binary::Eq, tag, tags[index] as i64),
                 _ => unreachable!("{val:?} has one type"),
             };
             let rest = match self.func.constant(is_it) {
@@ -111,6 +118,7 @@ impl Lifter<'_> {
                 Val::Number { value, .. } if index == 0 => Val::Int(self.unary(ir::Unary::ToInt, value)),
                 Val::Number { value, .. } => Val::Float(value),
                 Val::Union(_, ref all) => all[index].clone(),
+                Val::Blend(blend, _, element) => self.blend_as(tags[index], blend.dtype, element),
                 _ => unreachable!("{val:?} has one type"),
             };
             work(self, case);

@@ -30,7 +30,7 @@ impl Inputs {
         }
     }
 
-    fn check(&mut self, path: Path, check: Check) {
+    pub fn check(&mut self, path: Path, check: Check) {
         if !self.checks.contains(&(path, check)) {
             self.checks.push((path, check));
         }
@@ -92,7 +92,7 @@ impl Lifter<'_> {
     /// Resolves a value, and stops to split it if it may have several types. A number stays whole.
     pub(crate) fn narrow(&mut self, val: &Val) -> Flow<Val> {
         match self.resolve(val) {
-            union @ Val::Union(..) => Err(Stop::Split(union)),
+            several @ (Val::Union(..) | Val::Blend(..)) => Err(Stop::Split(several)),
             one => Ok(one),
         }
     }
@@ -218,7 +218,7 @@ impl Lifter<'_> {
             Look::Iterator(IteratorKind::Forward | IteratorKind::Backward) => {
                 let sequence = part(self, 0);
                 self.glance(sequence) == Look::Data
-                    && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char)
+                    && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char | Type::Array(_))
             }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
             Look::Iterator(IteratorKind::Zip { count, .. }) => {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::{Emit, Op, Ty};
+use rustpython_compiler_core::bytecode::oparg::COMPARE_OP_BOOL_MASK;
 use rustpython_compiler_core::bytecode::{
     BinaryOperator, CommonConstant, ComparisonOperator, ConvertValueOparg, IntrinsicFunction1, Opcode,
 };
@@ -21,6 +22,9 @@ impl Lifter<'_> {
         use Opcode::*;
         let (arg, count) = (instr.arg, instr.arg as usize);
         let (high, low) = (count >> 4, count & 15);
+        if !self.leaves_vectors_alone(instr) {
+            self.store_vectors()?;
+        }
         match instr.op {
             Nop | NotTaken | Resume => Ok(()),
             PopTop | PopIter | EndFor => self.replace(1, []),
@@ -69,8 +73,16 @@ impl Lifter<'_> {
             SetFunctionAttribute => self.set_function_attribute(arg),
 
             BinaryOp => match decoded(BinaryOperator::try_from(arg))? {
-                BinaryOperator::Subscr => self.apply(2, |this, operands| this.subscript(&operands[0], &operands[1])),
-                op => self.apply(2, |this, operands| this.binary_operator(op, &operands[0], &operands[1])),
+                BinaryOperator::Subscr => {
+                    let key = self.subscript_key()?;
+                    let item = self.operand(1).and_then(|container| self.subscript(&container, &key))?;
+                    self.replace(2, [item])
+                }
+                op => {
+                    let [a, b] = self.operator_operands(false)?;
+                    let result = self.binary_operator(op, &a, &b)?;
+                    self.replace(2, [result])
+                }
             },
             UnaryNegative => self.apply(1, |this, operands| this.unary_operator(HostOp::Negative, &operands[0])),
             UnaryInvert => self.apply(1, |this, operands| this.unary_operator(HostOp::Invert, &operands[0])),
@@ -81,7 +93,12 @@ impl Lifter<'_> {
             }
             CompareOp => {
                 let op = decoded(ComparisonOperator::try_from(arg))?;
-                self.apply(2, |this, operands| this.compare(op, &operands[0], &operands[1]).map(Val::Bool))
+                let wants_truth = arg & COMPARE_OP_BOOL_MASK != 0;
+                let result = match self.operator_operands(wants_truth)? {
+                    [a, b] if !wants_truth && (a.is_numpy() || b.is_numpy()) => self.numpy_comparison(op, &a, &b)?,
+                    [a, b] => Val::Bool(self.compare(op, &a, &b)?),
+                };
+                self.replace(2, [result])
             }
             IsOp => {
                 let same = self.is(&self.peek(1), &self.peek(0))?;
@@ -155,6 +172,43 @@ impl Lifter<'_> {
         let operands = self.peek_many(count).iter().map(|val| self.narrow(val)).collect::<Flow<Vec<_>>>()?;
         let result = work(self, &operands)?;
         self.replace(count, [result])
+    }
+
+    /// The top two operands, with one type each.
+    fn operator_operands(&mut self, only_compared: bool) -> Flow<[Val; 2]> {
+        let [a, b] = self.without_blends(&self.peek(1), &self.peek(0), only_compared);
+        Ok([self.narrow(&a)?, self.narrow(&b)?])
+    }
+
+    /// The top operand. Python's int and NumPy's are the same as an index.
+    fn subscript_key(&mut self) -> Flow<Val> {
+        match self.resolve(&self.peek(0)) {
+            key @ Val::Blend(blend, ..) if blend.dtype.is_integer() => Ok(key),
+            key => self.narrow(&key),
+        }
+    }
+
+    /// Whether the instruction can neither copy a vector on the stack nor put it anywhere else.
+    fn leaves_vectors_alone(&self, instr: Instr) -> bool {
+        use Opcode::*;
+        match instr.op {
+            Nop | PushNull | Swap | PopTop | ReturnValue | Call | CallKw | StoreSubscr | StoreSlice => true,
+            BinaryOp | CompareOp | UnaryNegative | UnaryInvert => true,
+            LoadSmallInt | LoadConst | LoadGlobal | LoadName | LoadDeref | LoadFast | LoadFastBorrow | LoadFastCheck => true,
+            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => true,
+            LoadAttr => instr.arg & 1 == 1 || !matches!(self.peek(0), Val::Vector(..)),
+            BuildTuple | BuildSlice => !self.peek_many(instr.arg as usize).iter().any(Val::is_array),
+            _ => false,
+        }
+    }
+
+    fn store_vectors(&mut self) -> Flow {
+        for index in 0..self.state.top().stack.len() {
+            if let vector @ Val::Vector(..) = &self.state.top().stack[index] {
+                self.state.top_mut().stack[index] = self.settle(&vector.clone())?;
+            }
+        }
+        Ok(())
     }
 
     fn slice_on_stack(&self) -> Val {

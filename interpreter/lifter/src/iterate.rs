@@ -23,13 +23,14 @@ impl Lifter<'_> {
     /// `iter(val)`. If `looped_over`, nothing but the loop that follows will see it.
     pub(crate) fn iterator(&mut self, val: &Val, looped_over: bool) -> Flow<Val> {
         let zero = Val::Int(self.int(0));
+        let val = &self.settle(val)?;
         let object = match *val {
             Val::Range(words) => match self.short_range(words).filter(|_| looped_over && self.may_unroll()) {
                 Some(items) => Object::Unrolled(items, 0),
                 None => Object::Iterator(IteratorKind::Range, words.map(Val::Int).to_vec()),
             },
             Val::Tuple(_) if self.may_unroll() => Object::Unrolled(val.clone(), 0),
-            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) => {
+            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Array(_) => {
                 Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero])
             }
             Val::Virtual(id)

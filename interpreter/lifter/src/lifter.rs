@@ -13,6 +13,7 @@ use crate::code::{Code, CodeId, Instr, Name};
 use crate::inputs::Inputs;
 use crate::live::{Live, Path, Step};
 use crate::merge::{Arrival, Header, Order};
+use crate::numpy::Summers;
 use crate::profile::{Cause, Doubt, Lessons, Origin, Profile, Spot};
 use crate::region::{HostSite, Region, SourceLoop};
 use crate::state::{Frame, Link, Shape, Slot, State};
@@ -34,6 +35,7 @@ pub struct Entry {
     pub depth: u32,
     /// See `pyp_backends::has_exact_powers`.
     pub exact_powers: bool,
+    pub summers: Summers,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -59,7 +61,7 @@ pub fn lift(entry: Entry, live: &mut dyn Live, profile: &mut Profile, lessons: &
             if lifter.needs_objects && reach != Reach::Onward {
                 return Err(LiftError::Identity);
             }
-            if lifter.too_large || lifter.func.values.len() > TOO_LARGE || lifter.needs_objects {
+            if lifter.too_large || lifter.needs_objects {
                 break;
             }
             if !lifter.stale && !lifter.profile.classes.changed {
@@ -212,13 +214,13 @@ impl<'a> Lifter<'a> {
         self.enter();
         self.arrive(false);
         while let Some(((_, shape), arrivals)) = self.waiting.pop_first() {
-            self.too_large =
-                self.func.values.len() > TOO_LARGE || self.headers.len() > TOO_LARGE || shape.len() > LARGEST_SHAPE;
+            self.too_large = shape.len() > LARGEST_SHAPE;
+            if !self.too_large && self.merge(shape, arrivals).is_ok() {
+                while self.instruction() {}
+            }
+            self.too_large |= self.func.values.len().max(self.headers.len()) > TOO_LARGE;
             if self.too_large {
                 return;
-            }
-            if self.merge(shape, arrivals).is_ok() {
-                while self.instruction() {}
             }
         }
         self.drop_stale_hints();

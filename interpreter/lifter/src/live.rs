@@ -5,10 +5,12 @@
 
 use std::rc::Rc;
 
+use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
 
 use crate::builtin::{Builtin, Native};
 use crate::code::{Code, CodeId, Name};
+use crate::region::Warning;
 use crate::types::{Classes, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -140,6 +142,10 @@ pub trait Live {
     fn example_of_builtin(&mut self, name: &'static str) -> Example;
     /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.
     fn pin(&mut self, example: Example, its_type: bool) -> Option<u32>;
+    /// Those that NumPy's `errstate` ignores.
+    fn ignored_faults(&mut self) -> Faults;
+    /// Whether it would do nothing, coming from code with these globals.
+    fn is_silenced(&mut self, paths: &Paths, globals: Path, warning: Warning) -> bool;
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
 //! What is remembered between compilations of one region: types seen, and speculations that failed.
 
 use pyp_analyzer::ir::Class;
+use pyp_ufuncs::Fault;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -50,6 +51,10 @@ pub enum Doubt {
     Numbers,
     #[error("a character was not ASCII")]
     Text,
+    #[error("NumPy gave an infinity or a NaN")]
+    NotFinite,
+    #[error("NumPy was about to report {}", .0.words())]
+    Warns(Fault),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,6 +126,8 @@ impl Profile {
                 self.classes.separate_numbers = true;
                 self.forget_types();
             }
+            // The guard stays for as long as the warning is shown.
+            doubt @ Doubt::Warns(_) if lessons.has(cause.spot, doubt, false) => return false,
             doubt => {
                 lessons.0.extend([cause.spot, Spot { pc: u32::MAX, ..cause.spot }].map(|spot| (spot, doubt, false)))
             }

@@ -2,6 +2,7 @@
 
 use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::ir::{End, ExitData, Func};
+use pyp_ufuncs::{Fault, Faults};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
 
 use crate::code::Name;
@@ -64,6 +65,20 @@ pub enum Check {
     Bits(u64),
     Same(Path),
     Bound,
+    /// NumPy's `errstate` ignores just these. The path does not matter.
+    Ignored(Faults),
+    /// It would do nothing, coming from code whose globals are at the path.
+    Silenced(Warning),
+}
+
+/// One of NumPy's floating-point warnings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Warning {
+    pub fault: Fault,
+    pub operation: &'static str,
+    /// The operation is an operator on scalars.
+    pub scalar: bool,
+    pub line: u32,
 }
 
 /// A state whose words are indexes into `words`.

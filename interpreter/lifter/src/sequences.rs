@@ -1,7 +1,9 @@
 //! Native sequences: making them, and reading and writing single elements.
 
 use pyp_analyzer::ir::{Binary, Class, Emit, Math, Op, SeqOp, Storage, Ty, Unary, Value};
+use pyp_ufuncs::{DType, Element, Kind};
 
+use crate::numpy::form::ArrayType;
 use crate::calls::Arguments;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
@@ -43,6 +45,14 @@ impl Lifter<'_> {
         };
         let (origin, classes) = (self.origin(number), &mut self.profile.classes);
         *self.profile.made.entry(origin).or_insert_with(|| classes.create(kind))
+    }
+
+    /// The same for NumPy's arrays.
+    pub(crate) fn array_class(&mut self, dtype: DType) -> Class {
+        let storage = ArrayType::storage(dtype).expect("only arrays that have a storage are made");
+        let (origin, classes) = (self.origin(256 + storage as u32), &mut self.profile.classes);
+        let class = *self.profile.made.entry(origin).or_insert_with(|| classes.create_for_arrays(storage));
+        classes.root(class)
     }
 
     pub(crate) fn allocate(&mut self, class: Class, rows: &[Vec<Value>]) -> Value {
@@ -100,7 +110,8 @@ impl Lifter<'_> {
         let mut identify = |x: Value| {
             let op = self.func[x].op;
             if op.is_floating()
-                || matches!(op, Op::Load(..) | Op::Output(_) | Op::Patch(Math::Identify) | Op::Unary(Unary::ToFloat))
+                || matches!(op, Op::Load(class, _) if self.profile.classes.get(class).packed.is_none())
+                || matches!(op, Op::Output(_) | Op::Patch(Math::Identify) | Op::Unary(Unary::ToFloat))
             {
                 return x;
             }
@@ -108,8 +119,10 @@ impl Lifter<'_> {
             let identified = self.emit(Op::Patch(Math::Identify), &[ordinary, x, x], Ty::Float);
             if self.func.blocks[self.block].insts.contains(&x) {
                 self.state.visit(&mut |_, val| {
-                    if *val == Val::Float(x) {
-                        *val = Val::Float(identified)
+                    if let Val::Float(copy) | Val::Scalar(_, Element::Real(copy)) = val
+                        && *copy == x
+                    {
+                        *copy = identified;
                     }
                 });
             }
@@ -117,6 +130,9 @@ impl Lifter<'_> {
         };
         match *val {
             Val::Float(x) => Val::Float(identify(x)),
+            Val::Scalar(dtype, Element::Real(x)) if dtype.kind() == Kind::Float => {
+                Val::Scalar(dtype, Element::Real(identify(x)))
+            }
             Val::Number { is_int, value } => Val::Number { is_int, value: identify(value) },
             Val::Tuple(ref items) => Val::Tuple(items.iter().map(|item| self.identified(item)).collect()),
             _ => val.clone(),
@@ -127,6 +143,8 @@ impl Lifter<'_> {
         Ok(match *val {
             Val::Seq(_, class, seq) => self.emit(Op::Len(class), &[seq], Ty::Int),
             Val::Tuple(ref items) => self.int(items.len() as i64),
+            Val::Vector(_, ref items) => self.int(items.len() as i64),
+            Val::Array(ref view) => self.axes(view)[0].len,
             Val::Char(_) => self.int(1),
             Val::Range([start, stop, step]) => {
                 let modest = self.with_int(Binary::Le, stop, ENDED);
@@ -177,6 +195,7 @@ impl Lifter<'_> {
                 let offset = self.mul(index, step);
                 Ok(Val::Int(self.add(start, offset)))
             }
+            Val::Array(ref view) => Ok(self.array_item(view, index)),
             _ => Ok(sequence.clone()),
         }
     }
@@ -219,6 +238,9 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn subscript(&mut self, container: &Val, key: &Val) -> Flow<Val> {
+        if container.is_array() {
+            return self.subscript_array(container, key);
+        }
         let is_native = matches!(container, Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Range(_));
         if is_native && !self.generic {
             if let Val::Slice(parts) = key {
@@ -260,6 +282,7 @@ impl Lifter<'_> {
                 self.changed(class, false);
                 Ok(())
             }
+            (Val::Array(view), _) => self.store_in_array(&view, key, val),
             (container, _) if container.is_opaque() => {
                 self.host_statement(HostOp::SetItem, &[container, key.clone(), val.clone()])
             }
@@ -281,7 +304,7 @@ impl Lifter<'_> {
         let source = self.operand(0)?;
         let items = match source {
             Val::Tuple(ref items) if items.len() == count => items.to_vec(),
-            Val::Seq(..) | Val::Char(_) | Val::Range(_) => {
+            Val::Seq(..) | Val::Char(_) | Val::Range(_) | Val::Array(_) => {
                 let len = self.length(&source)?;
                 let right = self.with_int(Binary::Eq, len, count as i64);
                 let item = |index| {

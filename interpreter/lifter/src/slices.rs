@@ -15,10 +15,10 @@ use crate::value::Val;
 const LONGEST: i64 = 1 << 34;
 
 /// The elements that a slice names.
-struct Stretch {
-    start: Value,
-    step: Value,
-    count: Value,
+pub(crate) struct Stretch {
+    pub start: Value,
+    pub step: Value,
+    pub count: Value,
 }
 
 impl Lifter<'_> {
@@ -41,14 +41,25 @@ impl Lifter<'_> {
     }
 
     fn stretch(&mut self, container: &Val, parts: &[Val; 3]) -> Flow<Option<Stretch>> {
+        let Some(numbers) = self.slice_numbers(parts)? else { return Ok(None) };
+        let len = self.length(container)?;
+        self.stretch_of(len, numbers).map(Some)
+    }
+
+    /// The start, stop and step, where they are given.
+    pub(crate) fn slice_numbers(&mut self, parts: &[Val; 3]) -> Flow<Option<[Option<Value>; 3]>> {
         let mut numbers = [None; 3];
         for (number, part) in numbers.iter_mut().zip(parts) {
-            if self.narrow(part)? != Val::None {
+            if matches!(self.resolve(part), Val::Blend(..)) || self.narrow(part)? != Val::None {
                 let Some(index) = self.as_index(part)? else { return Ok(None) };
                 *number = Some(index);
             }
         }
-        let (len, zero) = (self.length(container)?, self.int(0));
+        Ok(Some(numbers))
+    }
+
+    pub(crate) fn stretch_of(&mut self, len: Value, numbers: [Option<Value>; 3]) -> Flow<Stretch> {
+        let zero = self.int(0);
         let step = numbers[2].unwrap_or_else(|| self.int(1));
         let backward = self.func.int_constant(step).is_some_and(|step| step < 0);
         let expected = if backward { self.between(step, -LONGEST, -1) } else { self.between(step, 1, LONGEST) };
@@ -63,7 +74,7 @@ impl Lifter<'_> {
         };
         let (first, last) = if backward { (most, least) } else { (least, most) };
         let (start, stop) = (clamp(numbers[0], first), clamp(numbers[1], last));
-        Ok(Some(Stretch { start, step, count: self.steps(start, stop, step) }))
+        Ok(Stretch { start, step, count: self.steps(start, stop, step) })
     }
 
     /// A new list or tuple with the items of a list or a tuple.
@@ -146,29 +157,38 @@ impl Lifter<'_> {
         let (matches, distinct) = (self.eq(len, count), self.binary(Binary::Ne, items, seq));
         let fine = self.and(matches, distinct);
         self.guard(fine, Doubt::Raises)?;
-        self.count_to(count, |this, n| {
+        self.count_to(count, Vec::new(), |this, n, nothing| {
             let (row, offset) = (this.load(class, items, n), this.mul(n, step));
             let index = this.add(start, offset);
             this.store(class, seq, index, &row);
+            nothing
         });
         self.changed(class, false);
         Ok(())
     }
 
-    /// Emits a loop over `0..count` that has no guards.
-    fn count_to(&mut self, count: Value, body: impl FnOnce(&mut Self, Value)) {
+    /// Emits a loop over `0..count` that passes values from one iteration to the next, and gives the last.
+    /// If it has guards, the checkpoint must be from before it.
+    pub(crate) fn count_to(
+        &mut self,
+        count: Value,
+        first: Vec<Value>,
+        body: impl FnOnce(&mut Self, Value, Vec<Value>) -> Vec<Value>,
+    ) -> Vec<Value> {
         let (header, zero) = (self.func.new_block(), self.int(0));
+        let carried: Vec<_> = first.iter().map(|&it| self.func.new_param(header, self.func[it].ty, false)).collect();
         let counter = self.func.new_param(header, Ty::Int, false);
-        self.end(End::Jump(header, vec![zero]));
+        self.end(End::Jump(header, [first, vec![zero]].concat()));
         self.block = header;
         let more = self.lt(counter, count);
         let (inside, after) = self.branch(more);
         self.block = inside;
         let index = self.emit(Op::Below, &[counter, count], Ty::Int);
-        body(self, index);
-        let next = self.with_int(Binary::Add, index, 1);
-        self.end(End::Jump(header, vec![next]));
+        let mut next = body(self, index, carried.clone());
+        next.push(self.with_int(Binary::Add, index, 1));
+        self.end(End::Jump(header, next));
         self.block = after;
+        carried
     }
 
     pub(crate) fn delete_subscript(&mut self, container: &Val, key: &Val) -> Flow {
@@ -218,7 +238,7 @@ impl Lifter<'_> {
             }
             _ if changes => unsupported("this operator, in place on a list"),
             (BinaryOperator::Add, ..) => self.concatenate(a, b),
-            (BinaryOperator::Multiply, _, _) if a.is_real() => self.repeat(b, a),
+            (BinaryOperator::Multiply, _, _) if a.is_real() || a.is_numpy() => self.repeat(b, a),
             (BinaryOperator::Multiply, _, _) => self.repeat(a, b),
             _ => Ok(None),
         }

@@ -4,8 +4,10 @@
 //! that is ever stored in them. So a load needs no check, and sequences of different classes cannot alias.
 
 use pyp_analyzer::ir::{Class, Storage};
+use pyp_ufuncs::{DType, Kind};
 
 use crate::live::{Example, Path};
+use crate::numpy::form::{ArrayType, Blend};
 
 /// Longer tuples are sequences.
 pub const LONGEST_TUPLE: usize = 8;
@@ -37,6 +39,11 @@ pub enum Type {
     Range,
     Seq(SeqKind, Class),
     Tuple(Vec<Type>),
+    /// One of NumPy's scalars.
+    Scalar(DType),
+    /// A tag, then the words of a scalar.
+    Blend(Blend),
+    Array(ArrayType),
     /// A handle. In a union, it holds what no other alternative can.
     Object(Example),
     /// A handle that holds everything.
@@ -109,6 +116,11 @@ impl Classes {
                 self.push(element, Some(storage))
             }
         }
+    }
+
+    /// A class for the memory of NumPy's arrays.
+    pub fn create_for_arrays(&mut self, storage: Storage) -> Class {
+        self.push(Type::Never, Some(storage))
     }
 
     pub fn root(&self, mut class: Class) -> Class {
@@ -189,7 +201,8 @@ impl Classes {
             (Int | Float | Number, Int | Float | Number) | (Int | Word, Int | Word) => a == b || !self.separate_numbers,
             (Seq(a, _), Seq(b, _)) => a == b,
             (Tuple(a), Tuple(b)) => a.len() == b.len(),
-            _ => a == b,
+            (Array(a), Array(b)) => a.is_like(b),
+            _ => a == b || self::Blend::of(a, b, self.separate_numbers).is_some(),
         }
     }
 
@@ -201,7 +214,12 @@ impl Classes {
             }
             (Type::Tuple(a), Type::Tuple(b)) => Type::Tuple(a.iter().zip(b).map(|(a, b)| self.join(a, b)).collect()),
             (Type::Object(a), Type::Object(b)) => Type::Object(Example(a.0.max(b.0))),
+            (Type::Array(a), Type::Array(b)) => {
+                self.unify(a.class, b.class);
+                Type::Array(ArrayType { dense: a.dense && b.dense, short: a.short.filter(|_| a.short == b.short), ..*a })
+            }
             _ if a == b => a.clone(),
+            _ if let Some(blend) = Blend::of(a, b, self.separate_numbers) => Type::Blend(blend),
             (Type::Word, _) | (_, Type::Word) => Type::Word,
             _ => Type::Number,
         }
@@ -247,6 +265,13 @@ impl Type {
             Type::Range => &[I64; 3],
             Type::Seq(..) | Type::Object(_) | Type::Any => &[Storage::Ref],
             Type::Union(_) => &[Storage::U8],
+            Type::Array(array) => return array.for_each_word(visit),
+            Type::Scalar(dtype) if dtype.kind() == Kind::Complex => &[F64; 2],
+            Type::Scalar(dtype) => &[Storage::of(dtype.ty())],
+            Type::Blend(blend) => {
+                visit(Storage::U8);
+                return Type::Scalar(blend.dtype).for_each_word(visit);
+            }
         };
         own.iter().for_each(|&storage| visit(storage));
         if let Type::Tuple(parts) | Type::Union(parts) = self {

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::{Class, Value};
+use pyp_ufuncs::{DType, Element, Operand};
 
 use crate::live::{Example, Path};
+use crate::numpy::form::{ArrayType, Blend, View, assemble_element, map_element};
 use crate::types::{Classes, SeqKind, Type};
 
 /// The index of an [`crate::Object`] in a state.
@@ -29,6 +31,9 @@ pub enum Val {
     Range([Value; 3]),
     Seq(SeqKind, Class, Value),
     Tuple(Rc<[Val]>),
+    Scalar(DType, Element),
+    Blend(Blend, Value, Element),
+    Array(Rc<View>),
     Object(Value, Example),
     Entry(Path),
     Union(Value, Rc<[Val]>),
@@ -37,6 +42,8 @@ pub enum Val {
     /// An int that may outgrow 64 bits, left uncomputed in case only its low bits or a remainder are wanted.
     Big(BigOp, Rc<[Val; 2]>),
     Slice(Rc<[Val; 3]>),
+    /// A new array of a few elements that is only on the operand stack, and so has no memory yet.
+    Vector(DType, Rc<[Element]>),
     /// An object that is made only if the interpreter comes to need it.
     Virtual(ObjectId),
 }
@@ -69,6 +76,9 @@ impl Val {
             Type::Char => Val::Char(word()),
             Type::Range => Val::Range([word(), word(), word()]),
             Type::Seq(kind, class) => Val::Seq(*kind, classes.root(*class), word()),
+            Type::Scalar(dtype) => Val::Scalar(*dtype, assemble_element(*dtype, &mut word)),
+            Type::Blend(blend) => Val::Blend(*blend, word(), assemble_element(blend.dtype, &mut word)),
+            Type::Array(ty) => Val::Array(View::assemble(ArrayType { class: classes.root(ty.class), ..*ty }, &mut word)),
             Type::Object(example) => Val::Object(word(), *example),
             Type::Any => Val::Object(word(), Example::default()),
             Type::Entry(path) => Val::Entry(*path),
@@ -95,6 +105,13 @@ impl Val {
             Val::Char(word) => Val::Char(f(*word)),
             Val::Range(words) => Val::Range(words.map(f)),
             Val::Seq(kind, class, word) => Val::Seq(*kind, *class, f(*word)),
+            Val::Scalar(dtype, element) => Val::Scalar(*dtype, map_element(*element, f)),
+            Val::Blend(blend, tag, element) => Val::Blend(*blend, f(*tag), map_element(*element, f)),
+            Val::Vector(dtype, items) => Val::Vector(*dtype, items.iter().map(|&item| map_element(item, f)).collect()),
+            Val::Array(view) => {
+                let mut words = view.words();
+                Val::Array(View::assemble(view.ty, &mut || f(words.next().expect("the view's own type"))))
+            }
             Val::Object(word, example) => Val::Object(f(*word), *example),
             Val::Tuple(items) => Val::Tuple(items.iter().map(|item| item.map_words(f)).collect()),
             Val::Union(tag, all) => Val::Union(f(*tag), all.iter().map(|one| one.map_words(f)).collect()),
@@ -138,6 +155,34 @@ impl Val {
 
     pub(crate) fn is_text(&self) -> bool {
         matches!(self, Val::Char(_) | Val::Seq(SeqKind::Str, ..))
+    }
+
+    pub(crate) fn is_array(&self) -> bool {
+        matches!(self, Val::Array(_) | Val::Vector(..))
+    }
+
+    pub(crate) fn is_numpy(&self) -> bool {
+        self.dtype().is_some() || matches!(self, Val::Blend(..))
+    }
+
+    /// Of one of NumPy's arrays or scalars.
+    pub(crate) fn dtype(&self) -> Option<DType> {
+        match self {
+            Val::Scalar(dtype, _) | Val::Vector(dtype, _) => Some(*dtype),
+            Val::Array(view) => Some(view.ty.dtype),
+            _ => None,
+        }
+    }
+
+    /// What a ufunc takes it for.
+    pub(crate) fn operand(&self) -> Option<Operand> {
+        match self {
+            Val::Bool(_) => Some(DType::Bool.into()),
+            Val::Int(_) | Val::Word(_) | Val::Big(..) => Some(Operand::WeakInt),
+            Val::Float(_) | Val::Number { .. } => Some(Operand::WeakFloat),
+            Val::Complex(..) => Some(Operand::WeakComplex),
+            _ => self.dtype().map(Into::into),
+        }
     }
 
     /// Nothing is known of its type but that compiled code has no form for it.

@@ -4,7 +4,9 @@ use malachite_bigint::BigInt;
 use num_complex::Complex64;
 use pyp_analyzer::ir::{Class, Value};
 use pyp_backends::{Seq, nan};
-use pyp_lifter::{BigOp, Builtin, SeqKind, Type, Val};
+use pyp_lifter::{BigOp, Builtin, SeqKind, Tag, Type, Val};
+use pyp_numpy::new_scalar;
+use pyp_ufuncs::{DType, Element, Kind, Scalar};
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyByteArray, PyFloat, PyInt, PyList, PySlice};
 use rustpython_vm::common::wtf8::{CodePoint, Wtf8Buf};
@@ -28,6 +30,11 @@ impl<'b> Session<'b> {
         // A boolean is the low byte of its word.
         let (int, float, truth) =
             (|value| word(value).cast_signed(), |value| f64::from_bits(word(value)), |value| word(value) & 1 == 1);
+        let scalar = |dtype, element| match element {
+            Element::Real(value) if dtype == DType::Bool => Scalar::bool(truth(value)),
+            Element::Real(value) => Scalar { dtype, words: [word(value), 0] },
+            Element::Complex(real, imaginary) => Scalar { dtype, words: [word(real), word(imaginary)] },
+        };
         Some(match *val {
             Val::Unbound => return None,
             Val::None => vm.ctx.none(),
@@ -47,6 +54,18 @@ impl<'b> Session<'b> {
             },
             Val::Range([start, stop, step]) => self.range([start, stop, step].map(int)),
             Val::Seq(kind, class, value) => self.sequence(kind, class, seq(word(value))),
+            Val::Scalar(dtype, element) => self.give_scalar(scalar(dtype, element)),
+            Val::Blend(blend, tag, element) => match (word(tag), element) {
+                (tag, _) if tag == Tag::Numpy as u64 => self.give_scalar(scalar(blend.dtype, element)),
+                (_, Element::Real(value)) if blend.dtype.is_integer() => vm.ctx.new_int(int(value)).into(),
+                (tag, _) if tag == Tag::Int as u64 => vm.ctx.new_int(float(element.real()) as i64).into(),
+                (tag, Element::Complex(x, y)) if tag == Tag::Complex as u64 => return self.give(&Val::Complex(x, y), words),
+                _ => self.float(float(element.real())),
+            },
+            Val::Array(ref view) => self.give_array(view, &word),
+            Val::Vector(dtype, ref items) => {
+                self.give_vector(&items.iter().map(|&item| scalar(dtype, item)).collect::<Vec<_>>())
+            }
             Val::Object(value, _) => return origin(seq(word(value))).map(ToOwned::to_owned),
             Val::Entry(path) => return self.found.get(path).map(ToOwned::to_owned),
             Val::Union(tag, ref all) => return self.give_with(&all[word(tag) as usize], words, virtuals),
@@ -71,11 +90,22 @@ impl<'b> Session<'b> {
         if !value.is_nan() {
             return vm.ctx.new_float(value).into();
         }
-        let new = || PyObjectRef::from(vm.ctx.new_float(nan::ordinary(value)));
+        self.nan(value, None, || vm.ctx.new_float(nan::ordinary(value)).into())
+    }
+
+    fn give_scalar(&mut self, scalar: Scalar) -> PyObjectRef {
+        let (vm, dtype, value) = (self.vm, scalar.dtype, f64::from_bits(scalar.words[0]));
+        if dtype.kind() != Kind::Float || !value.is_nan() {
+            return new_scalar(scalar, vm);
+        }
+        self.nan(value, Some(dtype), || new_scalar(Scalar { dtype, ..Scalar::float64(nan::ordinary(value)) }, vm))
+    }
+
+    fn nan(&mut self, value: f64, dtype: Option<DType>, new: impl FnOnce() -> PyObjectRef) -> PyObjectRef {
         if !nan::has_identity(value) {
             return new();
         }
-        let object = self.nans.entry(value.to_bits()).or_insert_with(new).clone();
+        let object = self.nans.entry((value.to_bits(), dtype)).or_insert_with(new).clone();
         self.nan_bits.insert(object.get_id(), value.to_bits());
         object
     }

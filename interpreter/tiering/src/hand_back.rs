@@ -238,6 +238,7 @@ impl Maker<'_> {
                 }
                 _ => continue,
             };
+            pyp_numpy::move_array_iterator(&object, usize::try_from(next).ok());
             session.released.extend(pyp_layout::move_iterator(&object, next, vm));
         }
     }

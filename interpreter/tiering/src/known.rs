@@ -117,6 +117,7 @@ fn builtin_function(name: &str) -> Row {
         "sorted" => (Sorted, Gives::Unknown),
         "sum" => (Sum, Gives::Item),
         "isinstance" => return (Some(IsInstance), Effect::Shallow, Gives::Bool),
+        "issubclass" => return only(IsSubclass),
         "iter" => return only(Iter),
         "len" => return only(Len),
         "next" => return only(Next),

@@ -15,6 +15,7 @@ mod hand_back;
 mod hooks;
 mod host;
 mod known;
+mod numpy;
 mod observe;
 mod originals;
 mod paths;

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::Class;
-use pyp_lifter::{Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type};
+use pyp_lifter::{ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type, Warning};
+use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyInt, PyList, PySet, PyStr, PyTuple};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::fragile::is_fragile_itself;
+use crate::numpy;
 use crate::paths::{Finder, Found};
 use crate::take::range_words;
 use crate::world::{self, World, interned, short_tuple};
@@ -54,7 +56,7 @@ impl Keepsakes {
 pub struct Observer<'a> {
     pub world: &'a mut World,
     pub keepsakes: &'a mut Keepsakes,
-    /// The class of each mutable container met so far.
+    /// The class of each mutable container and each array's buffer met so far.
     pub seen: FxHashMap<usize, Class>,
     pub in_place: bool,
     pub whole_tuples: bool,
@@ -88,11 +90,13 @@ impl Observer<'_> {
     fn data(&mut self, object: &PyObject, ty: &Type, classes: &mut Classes, depth: u32) -> Option<Type> {
         let (vm, class) = (self.vm, object.class());
         let has = |wanted: &Type| ty.alternatives().contains(wanted);
+        let is_inexact_blend = |one: &Type| matches!(one, Type::Blend(blend) if blend.dtype.is_inexact());
         if class.is(vm.ctx.types.float_type) {
             return Some(if has(&Type::Number) { Type::Number } else { Type::Float });
         }
         if let Some(int) = object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint()) {
             return match i64::try_from(int) {
+                Ok(int) if int.unsigned_abs() > EXACT as u64 && ty.alternatives().iter().any(is_inexact_blend) => None,
                 Ok(int) if has(&Type::Number) => (int.unsigned_abs() <= EXACT as u64).then_some(Type::Number),
                 Ok(..0) if has(&Type::Word) && !classes.separate_numbers => None,
                 Ok(_) => Some(Type::Int),
@@ -119,6 +123,12 @@ impl Observer<'_> {
         if range_words(object, vm).is_some() {
             return Some(Type::Range);
         }
+        if let Some(scalar) = pyp_numpy::as_scalar(object) {
+            return Some(Type::Scalar(scalar.dtype));
+        }
+        if let Some((_, buffer, own)) = numpy::describe(object) {
+            return self.array(buffer, own, ty, classes);
+        }
         if depth > DEEPEST || *ty == Type::Any {
             return None;
         }
@@ -132,6 +142,17 @@ impl Observer<'_> {
         }
         let kind = self.world.kind(object, vm).filter(|kind| !self.in_place || !kind.is_mutable())?;
         self.sequence(object, kind, ty, classes, depth)
+    }
+
+    fn array(&mut self, buffer: usize, own: ArrayType, ty: &Type, classes: &mut Classes) -> Option<Type> {
+        let storage = ArrayType::storage(own.dtype)?;
+        let expected = ty.alternatives().iter().find_map(|one| match one {
+            Type::Array(other) if other.is_like(&own) => Some(other.class),
+            _ => None,
+        });
+        let class = *self.seen.entry(buffer).or_insert_with(|| expected.unwrap_or_else(|| classes.create_for_arrays(storage)));
+        // A second view of the bytes, as another type, stays the VM's.
+        (classes.get(class).packed == Some(storage)).then_some(Type::Array(ArrayType { class, ..own }))
     }
 
     fn sequence(
@@ -265,6 +286,14 @@ impl Live for View<'_> {
             keepsakes.pinned.len() - 1
         });
         Some(index as u32)
+    }
+
+    fn ignored_faults(&mut self) -> Faults {
+        pyp_numpy::ignored_faults(self.observer.vm)
+    }
+
+    fn is_silenced(&mut self, paths: &Paths, globals: Path, warning: Warning) -> bool {
+        numpy::warnings::is_silenced(warning, self.at(paths, globals).as_deref(), self.observer.vm)
     }
 }
 

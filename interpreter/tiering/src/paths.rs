@@ -114,7 +114,7 @@ impl Finder<'_> {
             };
             return found.map(ToOwned::to_owned);
         }
-        match (pyp_layout::iterator(object, ENDED / 2, vm)?, index) {
+        match (world::iterator(object, ENDED / 2, vm)?, index) {
             (Iterator::Range { next, stop, step }, _) => Some(vm.new_pyobj(*[next, stop, step].get(index)?)),
             (Iterator::Forward(sequence, _) | Iterator::Backward(sequence, _), 0) => Some(sequence),
             (Iterator::Enumerate(inner, _), 0) => Some(inner.to_owned()),

@@ -8,9 +8,11 @@ use std::ptr::NonNull;
 use pyp_analyzer::ir::Class;
 use pyp_backends::{Layout, Seq};
 use pyp_lifter::{Classes, SeqKind, Val};
+use pyp_ufuncs::DType;
 use rustc_hash::FxHashMap;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
+use crate::numpy::Arrays;
 use crate::paths::Found;
 use crate::world::World;
 
@@ -49,8 +51,9 @@ pub struct Session<'a> {
     pub twins: FxHashMap<usize, Twin>,
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
-    /// The objects of NaNs that have an identity, both ways.
-    pub nans: FxHashMap<u64, PyObjectRef>,
+    pub arrays: Arrays,
+    /// The objects of NaNs that have an identity, both ways. A NumPy scalar's has its dtype.
+    pub nans: FxHashMap<(u64, Option<DType>), PyObjectRef>,
     pub nan_bits: FxHashMap<usize, u64>,
     /// References that are dropped only once the VM is consistent again.
     pub released: Vec<PyObjectRef>,
@@ -67,8 +70,8 @@ impl<'a> Session<'a> {
         found: &'a Found,
         poison: bool,
     ) -> Self {
-        let (twins, exposed, nans, nan_bits, released) = Default::default();
-        Self { vm, world, classes, infos, found, twins, exposed, nans, nan_bits, released, poison }
+        let (twins, exposed, arrays, nans, nan_bits, released) = Default::default();
+        Self { vm, world, classes, infos, found, twins, exposed, arrays, nans, nan_bits, released, poison }
     }
 
     pub fn info(&self, class: Class) -> &'a ClassInfo {
@@ -84,8 +87,13 @@ impl<'a> Session<'a> {
         if self.twins.get(&(seq.origin as usize)).is_some_and(|twin| twin.seq == seq.word()) {
             self.twins.remove(&(seq.origin as usize));
         }
-        // SAFETY: `attach` left this reference, and the heap shows each sequence once.
-        unsafe { PyObjectRef::from_raw(NonNull::new_unchecked(seq.origin.cast_mut().cast())) }
+        // SAFETY: `attach` left this reference, and it is released once.
+        let object = unsafe { PyObjectRef::from_raw(NonNull::new_unchecked(seq.origin.cast_mut().cast())) };
+        // A handle may stand for the same array.
+        if seq.layout().columns().len() > 0 {
+            self.arrays.release(&object);
+        }
+        object
     }
 }
 

@@ -2,7 +2,8 @@
 
 use pyp_analyzer::ir::{Class, Storage};
 use pyp_backends::{Heap, Layout, Seq, nan};
-use pyp_lifter::{ENDED, EXACT, SeqKind, Type};
+use pyp_lifter::{Blend, ENDED, EXACT, SeqKind, Tag, Type};
+use pyp_ufuncs::{DType, Kind};
 use rustpython_vm::builtins::{PyComplex, PyFloat, PyInt, PyList, PyRange, PyStr, PyTuple};
 use rustpython_vm::protocol::{BufferFlags, PyBuffer};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
@@ -77,6 +78,9 @@ impl Taker<'_, '_> {
                 return items.iter().zip(parts).try_for_each(|(item, part)| self.take(Some(item), part, hold, words));
             }
             Type::Seq(kind, class) => words.push(self.sequence(object, *kind, self.session.classes.root(*class))?),
+            Type::Array(ty) => return self.array(object, ty, words),
+            Type::Scalar(dtype) => self.scalar(object, *dtype, words)?,
+            Type::Blend(blend) => self.blend(object, *blend, words)?,
             Type::Object(_) | Type::Any => words.push(self.handle(object, hold)?),
             Type::Never | Type::Unbound | Type::Entry(_) | Type::Union(_) => return None,
         }
@@ -99,12 +103,43 @@ impl Taker<'_, '_> {
     #[inline]
     fn float(&mut self, object: &PyObject) -> Option<u64> {
         let value = object.downcast_ref_if_exact::<PyFloat>(self.session.vm)?.to_f64();
-        if !value.is_nan() {
-            return Some(value.to_bits());
+        Some(if value.is_nan() { self.identified(value, object, None) } else { value.to_bits() })
+    }
+
+    fn identified(&mut self, nan: f64, object: &PyObject, dtype: Option<DType>) -> u64 {
+        let bits = *self.session.nan_bits.entry(object.get_id()).or_insert_with(|| nan::fresh(nan).to_bits());
+        self.session.nans.entry((bits, dtype)).or_insert_with(|| object.to_owned());
+        bits
+    }
+
+    fn scalar(&mut self, object: &PyObject, dtype: DType, words: &mut Words) -> Option<()> {
+        let [first, second] = pyp_numpy::as_scalar(object).filter(|scalar| scalar.dtype == dtype)?.words;
+        match (dtype.kind(), f64::from_bits(first)) {
+            (Kind::Float, nan) if nan.is_nan() => words.push(self.identified(nan, object, Some(dtype))),
+            (Kind::Complex, _) => words.extend([first, second]),
+            _ => words.push(first),
         }
-        let bits = *self.session.nan_bits.entry(object.get_id()).or_insert_with(|| nan::fresh(value).to_bits());
-        self.session.nans.entry(bits).or_insert_with(|| object.to_owned());
-        Some(bits)
+        Some(())
+    }
+
+    fn blend(&mut self, object: &PyObject, blend: Blend, words: &mut Words) -> Option<()> {
+        let mut own = Words::new();
+        let tag = blend.tags().find(|tag| {
+            let ty = match tag {
+                Tag::Numpy => Type::Scalar(blend.dtype),
+                Tag::Int => Type::Int,
+                Tag::Float => Type::Float,
+                Tag::Complex => Type::Complex,
+            };
+            self.take(Some(object), &ty, Hold::Shared, &mut own).is_some()
+        })?;
+        if tag == Tag::Int && blend.dtype.is_inexact() {
+            own[0] = (Some(own[0].cast_signed()).filter(|int| int.unsigned_abs() <= EXACT as u64)? as f64).to_bits();
+        }
+        own.resize(1 + usize::from(blend.dtype.kind() == Kind::Complex), 0);
+        words.push(tag as u64);
+        words.extend(own);
+        Some(())
     }
 
     fn handle(&mut self, object: &PyObject, hold: Hold) -> Option<u64> {
@@ -232,6 +267,7 @@ fn is_exported(buffer: &PyObject, vm: &VirtualMachine) -> bool {
 fn bytes_within(object: &PyObject, vm: &VirtualMachine) -> usize {
     match object.downcast_ref::<PyInt>() {
         Some(int) => int.as_bigint().bits() as usize / 8,
+        None if let Some(array) = pyp_numpy::as_array(object) => array.buffer.size(),
         None if object.class().is(vm.ctx.types.range_type) || !crate::world::is_written_in_rust(object.class()) => 0,
         None => object.length_opt(vm).and_then(Result::ok).map_or(0, |len| len.saturating_mul(ITEM_BYTES).min(1 << 40)),
     }

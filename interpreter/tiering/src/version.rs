@@ -13,6 +13,7 @@ use crate::Dump;
 use crate::fragile::is_fragile;
 use crate::hand_back::{HandBack, Unfinished};
 use crate::host::{Server, Trouble};
+use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
 use crate::report::Label;
@@ -165,7 +166,7 @@ impl Version {
             vm,
         };
         let mut view = View { observer, frame, found: Found::default() };
-        let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers };
+        let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers, summers: numpy::summers() };
         let lifted = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons);
         if self.profile.whole_tuples != whole_tuples {
             self.profile.forget_types();
@@ -270,7 +271,8 @@ impl Version {
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
-                let seen = session.twins.iter().map(|(&address, twin)| (address, twin.class)).collect();
+                let twins = session.twins.iter().map(|(&address, twin)| (address, twin.class));
+                let seen = twins.chain(session.arrays.classes()).collect();
                 let mut observer = Observer {
                     whole_tuples: self.profile.whole_tuples,
                     world: session.world,
@@ -340,6 +342,8 @@ fn check(
             Check::Looks(look) => world.look(found.get(path), in_place, vm) == look,
             Check::Same(other) => address(path) == address(other),
             Check::Bound => found.get(path).is_some(),
+            Check::Ignored(faults) => pyp_numpy::ignored_faults(vm) == faults,
+            Check::Silenced(warning) => numpy::warnings::is_silenced(warning, found.get(path), vm),
             Check::Bits(bits) => {
                 changed = changed
                     .or((found.get(path).and_then(|object| observe::bits(object, vm)) != Some(bits)).then_some(path));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use pyp_lifter::{
-    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, SeqKind, array_element,
+    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind, array_element,
 };
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
@@ -13,7 +13,7 @@ use rustpython_vm::builtins::{
 use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
 
-use crate::known;
+use crate::{known, numpy};
 use crate::prelude::{self, Prelude};
 
 pub struct World {
@@ -103,7 +103,8 @@ impl World {
         let is_scalar = [types.float_type, types.bool_type, types.none_type, types.complex_type, types.range_type]
             .iter()
             .any(|it| class.is(*it));
-        if is_scalar || self.kind(object, vm).is_some_and(|kind| !in_place || !kind.is_mutable()) {
+        let is_numpy = || pyp_numpy::as_scalar(object).is_some() || numpy::describe(object).is_some();
+        if is_scalar || is_numpy() || self.kind(object, vm).is_some_and(|kind| !in_place || !kind.is_mutable()) {
             return Look::Data;
         }
         if let Some(native) = self.native(object, vm) {
@@ -132,7 +133,7 @@ impl World {
                 depth: frame.depth() as u32,
             };
         }
-        match pyp_layout::iterator(object, ENDED / 2, vm) {
+        match iterator(object, ENDED / 2, vm) {
             Some(pyp_layout::Iterator::Range { .. }) => Look::Iterator(IteratorKind::Range),
             Some(pyp_layout::Iterator::Forward(..)) => Look::Iterator(IteratorKind::Forward),
             Some(pyp_layout::Iterator::Backward(..)) => Look::Iterator(IteratorKind::Backward),
@@ -175,15 +176,28 @@ impl World {
     /// A built-in function, an unbound method of a built-in type, or such a type if calling it is known.
     pub fn native(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<Native> {
         if let Some((def, owner)) = pyp_layout::method_def(object, vm) {
-            let module = owner?.downcast_ref::<PyModule>()?.name?;
-            return *self
-                .natives
-                .entry(std::ptr::from_ref(def) as usize)
-                .or_insert_with(|| Some(known::function(module.as_str(), def.name)));
+            let module = owner.map(|owner| owner.downcast_ref::<PyModule>()?.name);
+            let function = || match module {
+                Some(module) => Some(known::function(module?.as_str(), def.name)),
+                None => pyp_numpy::is_export(object).then(|| numpy::known::by_name(def.name, false)),
+            };
+            // A bound method shares its definition with the descriptor.
+            let is_bound = matches!(module, Some(None));
+            return if is_bound { None } else { *self.natives.entry(std::ptr::from_ref(def) as usize).or_insert_with(function) };
         }
         if let Some(descriptor) = object.downcast_ref::<PyMethodDescriptor>() {
-            let method = || Some(known::method(&descriptor.common.typ.name(), descriptor.method.name));
+            let (owner, name) = (&descriptor.common.typ, descriptor.method.name);
+            let method = || {
+                Some(match owner.slot_name().strip_prefix("numpy.") {
+                    Some(class) if class.starts_with("random.") => numpy::known::draw(name),
+                    Some("ndarray" | "generic") => numpy::known::by_name(name, true),
+                    _ => known::method(&owner.name(), name),
+                })
+            };
             return *self.natives.entry(std::ptr::from_ref(descriptor.method) as usize).or_insert_with(method);
+        }
+        if let Some(native) = numpy::known::object(object) {
+            return Some(native);
         }
         let class = object.downcast_ref::<PyType>().filter(|class| is_written_in_rust(class))?;
         if is_native(class, "array") {
@@ -195,6 +209,8 @@ impl World {
     pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
         match builtin {
             Builtin::Array => self.array_type.clone(),
+            Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
+            Builtin::Numpy(_) => pyp_numpy::array_class().map(Into::into),
             Builtin::AssertionError | Builtin::NotImplementedError => self.prelude.builtin(&format!("{builtin:?}")),
             _ => self.prelude.builtin(&format!("{builtin:?}").to_lowercase()),
         }
@@ -231,6 +247,12 @@ pub fn unbind<'a>(method: &'a PyObject, vm: &VirtualMachine) -> Option<(PyObject
     let (def, receiver) = pyp_layout::method_def(method, vm)?;
     let descriptor = receiver?.class().get_attr(vm.ctx.interned_str(def.name)?)?;
     std::ptr::eq(descriptor.downcast_ref::<PyMethodDescriptor>()?.method, def).then_some((descriptor, receiver?))
+}
+
+/// Where one of the VM's iterators is, or one over an array.
+pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Option<pyp_layout::Iterator<'a>> {
+    let over_array = || pyp_numpy::array_iterator(object).map(|(array, next)| pyp_layout::Iterator::Forward(array, next));
+    pyp_layout::iterator(object, limit, vm).or_else(over_array)
 }
 
 pub fn is_written_in_rust(class: &Py<PyType>) -> bool {

@@ -48,6 +48,11 @@ pub fn is_loaded() -> bool {
     EXPORTS.get().is_some()
 }
 
+/// Whether it is one of the things that `_numpy` defines.
+pub fn is_export(object: &PyObject) -> bool {
+    EXPORTS.get().is_some_and(|all| all.iter().any(|(_, export)| export.is(object)))
+}
+
 /// Something from a module of the Python package, which is imported if need be.
 pub(crate) fn from_package(module: &str, name: &'static str, vm: &VirtualMachine) -> PyResult {
     let module = vm.ctx.new_str(format!("numpy.{module}"));

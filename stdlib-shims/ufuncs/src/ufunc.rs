@@ -96,6 +96,9 @@ impl Ufunc {
         }
     }
 
+    /// Those for which [`Ufunc::for_exponent`] has an answer.
+    pub const SIMPLE_EXPONENTS: [f64; 4] = [-1.0, 0.5, 1.0, 2.0];
+
     /// What a power of floats becomes when all elements have this exponent. The results are not always those of `pow`.
     pub fn for_exponent(exponent: f64) -> Option<Ufunc> {
         match exponent {

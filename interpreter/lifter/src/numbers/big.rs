@@ -223,6 +223,7 @@ impl Lifter<'_> {
         match val {
             Val::Big(..) if self.learned(Doubt::BigInt) => self.settle_either_way(val),
             Val::Big(..) => self.compute(val).map(Val::Int),
+            Val::Vector(dtype, items) => Ok(Val::Array(self.stored_vector(*dtype, items))),
             _ => Ok(val.clone()),
         }
     }

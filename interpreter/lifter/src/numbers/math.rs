@@ -107,7 +107,7 @@ impl Lifter<'_> {
             (Complex, &[x, y]) => Val::Complex(x, y),
             (Float, &[x]) => Val::Float(x),
             (IsNan, &[x]) => Val::Bool(self.binary(Binary::FNe, x, x)),
-            (IsFinite, &[x]) => Val::Bool(self.is_finite(x)),
+            (IsFinite, &[x]) => Val::Bool(self.unary(Unary::IsFinite, x)),
             (IsInf, &[x]) => {
                 let size = self.unary(Unary::FAbs, x);
                 Val::Bool(self.with_float(Binary::FEq, size, f64::INFINITY))

@@ -7,6 +7,7 @@ mod ints;
 mod math;
 
 use pyp_analyzer::ir::{Binary, Emit, Unary, Value};
+use pyp_ufuncs::{DType, Kind};
 use rustpython_compiler_core::bytecode::BinaryOperator;
 
 use crate::host::{Doing, Guess};
@@ -20,7 +21,12 @@ use crate::value::Val;
 impl Lifter<'_> {
     pub(crate) fn binary_operator(&mut self, written: BinaryOperator, a: &Val, b: &Val) -> Flow<Val> {
         let op = out_of_place(written);
-        if !self.generic {
+        if (a.is_numpy() || b.is_numpy())
+            && let Some(result) = self.numpy_operator(op, op != written, a, b)?
+        {
+            return Ok(result);
+        }
+        if !self.generic && !a.is_array() && !b.is_array() {
             if let Some(result) = self.by_power_of_two(op, a, b)? {
                 return Ok(result);
             }
@@ -37,13 +43,14 @@ impl Lifter<'_> {
             return raises();
         }
         let guess = match (a, b) {
+            _ if a.is_array() || b.is_array() => Guess::Type(Type::Never),
             _ if a.is_text() => Guess::Type(self.text_type()),
             _ if a.is_opaque() => Guess::From(a.clone(), Sample::Itself),
             _ if b.is_opaque() => Guess::From(b.clone(), Sample::Itself),
             _ => Guess::Type(Type::Never),
         };
         // In place, an object of unknown type may be changed. Native sequences have been dealt with, or are declined.
-        let doing = if op != written && !a.is_number() && !a.is_text() { Doing::Once(2) } else { Doing::Nothing };
+        let doing = if op != written && !a.is_number() && !a.is_text() && !a.is_numpy() { Doing::Once(2) } else { Doing::Nothing };
         self.host(HostOp::Binary(written), &[a.clone(), b.clone()], guess, doing)
     }
 
@@ -109,6 +116,7 @@ impl Lifter<'_> {
     pub(crate) fn as_float(&mut self, val: &Val) -> Flow<Option<Value>> {
         Ok(match *val {
             Val::Float(value) | Val::Number { value, .. } => Some(value),
+            Val::Scalar(dtype, x) if dtype.kind() == Kind::Float => Some(x.real()),
             Val::Word(word) => Some(self.unary(Unary::UnsignedToFloat, word)),
             _ => self.as_int(val)?.map(|int| self.unary(Unary::ToFloat, int)),
         })
@@ -126,8 +134,15 @@ impl Lifter<'_> {
 
     /// The same, for an index or a count, where a mix of ints and floats is looked at one type at a time.
     pub(crate) fn as_index(&mut self, val: &Val) -> Flow<Option<Value>> {
+        if let Val::Blend(blend, _, element) = self.resolve(val)
+            && blend.dtype.is_integer()
+        {
+            return Ok(Some(element.real()));
+        }
         match self.narrow(val)? {
             number @ Val::Number { .. } => Err(Stop::Split(number)),
+            Val::Scalar(DType::UInt64, word) => self.as_int(&Val::Word(word.real())),
+            Val::Scalar(dtype, int) if dtype.is_integer() => Ok(Some(int.real())),
             one => self.as_int(&one),
         }
     }
@@ -143,6 +158,7 @@ impl Lifter<'_> {
         let (zero, minus_one) = (Val::Int(self.int(0)), Val::Int(self.int(-1)));
         let fast = match (op, val) {
             _ if self.generic => None,
+            _ if val.is_numpy() => self.numpy_unary(op, val)?,
             (_, Val::Number { .. }) => return Err(Stop::Split(val.clone())),
             (HostOp::Positive, Val::Float(_) | Val::Complex(..)) => Some(val.clone()),
             (HostOp::Negative, &Val::Float(x)) => Some(Val::Float(self.change_sign(Unary::FNeg, x))),

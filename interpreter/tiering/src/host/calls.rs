@@ -33,6 +33,15 @@ impl Server<'_, '_> {
         match effect {
             Effect::Unknown => return Err(Trouble::Declined),
             Effect::Reads => arguments.iter().try_for_each(|argument| self.may_read(argument))?,
+            Effect::Computes(_) | Effect::Draws => {
+                let is_out = |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|it| it.as_bytes() == b"out");
+                let may_write = match effect {
+                    Effect::Computes(most) => positional > usize::from(most),
+                    _ => arguments.iter().take(positional).skip(2).any(|it| pyp_numpy::as_array(it).is_some()),
+                };
+                require(!may_write && !names.unwrap_or_default().iter().any(is_out))?;
+                arguments[usize::from(effect == Effect::Draws)..].iter().try_for_each(|it| self.may_read(it))?;
+            }
             Effect::Changes => {
                 // The graph knows of the change only if the sequence was among its words.
                 require(twin.is_none() || self.changing == twin.map(|twin| twin.seq))?;

@@ -81,9 +81,12 @@ impl Host for Server<'_, '_> {
         let operands: Option<SmallVec<[_; 6]>> =
             site.operands.iter().map(|val| self.session.give(val, words)).collect();
         self.survey = Survey::new(self.strikes[number]);
-        let outcome = operands.ok_or(Trouble::Declined).and_then(|operands| self.operate(site, &operands, heap));
+        // A warning would name the line at which compiled code was entered.
+        let operate = |operands: SmallVec<_>| pyp_numpy::without_warnings(|| self.operate(site, &operands, heap));
+        let outcome = operands.ok_or(Trouble::Declined).and_then(operate);
         self.strikes[number] = self.survey.strikes();
         self.session.exposed.clear();
+        self.session.arrays.forget_views();
         let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
         let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
         self.trouble = match outcome {
@@ -189,6 +192,9 @@ impl Server<'_, '_> {
                 require(self.is_harmless_iterator(iterator))?;
                 let next = PyIter::new(&**iterator).next(vm).map_err(Trouble::Raised)?;
                 return Ok(if let PyIterReturn::Return(item) = next { Some(item) } else { None });
+            }
+            (HostOp::GetItem, [array, key]) if pyp_numpy::as_array(array).is_some() => {
+                self.may_read(key).map(|()| array.get_item(&**key, vm))?
             }
             (
                 HostOp::GetItem
@@ -297,6 +303,7 @@ pub fn attribute(object: &PyObject, name: &'static PyStrInterned, vm: &VirtualMa
     let ordinary = is_instance(object, vm)
         || is_leaf(object, vm)
         || is_container(object, vm)
+        || pyp_numpy::as_array(object).is_some()
         || object.downcastable::<PyType>()
         || object.downcastable::<PyModule>();
     ordinary.then(|| object.get_attr(name, vm).ok())?

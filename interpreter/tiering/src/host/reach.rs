@@ -1,5 +1,6 @@
 //! Decides whether the host may touch an object: it must see nothing stale, change no twin, and run no finaliser.
 
+use pyp_lifter::SMALL_ARRAY;
 use rustc_hash::FxHashSet;
 use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple, PyType, PyTypeRef};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
@@ -7,6 +8,9 @@ use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 use super::{Server, Trouble, require};
 use crate::fragile::is_fragile;
 use crate::world;
+
+/// The most elements in an array that the host works on.
+const LARGEST_ARRAY: usize = 8 * SMALL_ARRAY as usize;
 
 impl Server<'_, '_> {
     /// The object's own entries are about to be read.
@@ -81,6 +85,11 @@ impl Server<'_, '_> {
         while let Some(object) = pending.pop() {
             self.may_trust(object.class())?;
             require(!dropping || !is_fragile(&object))?;
+            // Compiled code stores straight into an array, so none is stale. On a large one, the interpreter fuses.
+            if let Some(array) = pyp_numpy::as_array(&object) {
+                require(array.size() <= LARGEST_ARRAY)?;
+                continue;
+            }
             // Whatever an instance or a class does with its attributes, it does in Python.
             if is_instance(&object, vm) && !object.downcastable::<PyTuple>()
                 || object.downcastable::<PyType>()
@@ -156,7 +165,7 @@ pub(super) fn is_leaf(object: &PyObject, vm: &VirtualMachine) -> bool {
         types.complex_type,
         types.range_type,
     ];
-    leaves.iter().any(|leaf| class.is(*leaf))
+    leaves.iter().any(|leaf| class.is(*leaf)) || pyp_numpy::as_scalar(object).is_some() || pyp_numpy::is_dtype(object)
 }
 
 /// Of a class written in Python, with nothing built in beneath it but `object` or `tuple`.
