@@ -12,6 +12,8 @@ use crate::ir::{Binary, Cursor, Emit, Func, Inst, Op, Ty, Value};
 /// With no more iterations than this and no steeper subscripts, one cannot wrap around between two checks.
 const MOST_TRIPS: i64 = 1 << 40;
 const STEEPEST: i64 = 1 << 20;
+/// Nor can a sum of two that start within this overflow.
+const MODEST: i64 = 1 << 61;
 /// Subscripts with more levels than this are not followed.
 const DEPTH: u32 = 12;
 
@@ -39,22 +41,30 @@ fn hoist(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) {
     let trips = counted.trips(&mut at, &first);
     let (zero, before_last) = (at.int(0), at.with_int(Binary::Sub, trips, 1));
     let (runs, last) = (at.lt(zero, trips), at.max(before_last, zero));
-    let mut mover = Mover { at, cfg, nest, counted, first };
+    let mut mover = Mover { at, cfg, nest, counted, first, sums: Vec::new() };
 
     let mut replacements = FxHashMap::default();
     for guard in guards {
         let Inst { op: op @ Op::Guard(_), args, .. } = mover.at.func[guard].clone() else { continue };
         let test = mover.at.func[args[0]].clone();
         let (Op::Binary(Binary::ULt), &[index, len]) = (test.op, &test.args[..]) else { continue };
+        mover.sums.clear();
         let is_length = mover.at.func.int_constant(len).is_none_or(|len| len >= 0);
-        let (true, Some((start, slope)), Some((len, 0))) = (is_length, mover.line(index, DEPTH), mover.line(len, DEPTH))
+        let (true, Some((start, slope)), Some((len, 0))) =
+            (is_length, mover.line(index, DEPTH), mover.line(len, DEPTH))
         else {
             continue;
         };
         let at = &mut mover.at;
         let (anything, distance) = (at.int(-1), at.with_int(Binary::Mul, last, slope));
-        let (len, end, most) = (at.select(runs, len, anything), at.add(start, distance), at.int(MOST_TRIPS));
-        for (value, limit) in [(start, len), (end, len), (if slope == 0 { zero } else { last }, most)] {
+        let (end, most, span) = (at.add(start, distance), at.int(MOST_TRIPS), at.int(2 * MODEST));
+        let mut checks = vec![(start, len), (end, len), (last, most)];
+        for (sum, op, operands) in mover.sums.drain(..) {
+            at.func.values[sum].op = op;
+            checks.extend(operands.iter().map(|&operand| (at.with_int(Binary::Add, operand, MODEST), span)));
+        }
+        for (value, limit) in checks {
+            let limit = at.select(runs, limit, anything);
             let inside = at.binary(Binary::ULt, value, limit);
             at.emit(op, &[inside], Ty::Unit);
         }
@@ -71,6 +81,8 @@ struct Mover<'a> {
     nest: &'a Loop,
     counted: &'a Counted,
     first: Vec<Value>,
+    /// The checked sums and differences met on the way, each with its plain operation and its first operands.
+    sums: Vec<(Value, Op, Vec<Value>)>,
 }
 
 impl Mover<'_> {
@@ -102,6 +114,9 @@ impl Mover<'_> {
             (Op::Binary(Binary::Mul), [a, 0]) => a.checked_mul(self.at.func.int_constant(inst.args[1])?)?,
             _ => return None,
         };
+        if matches!(self.at.func[value].op, Op::Checked(Binary::Add | Binary::Sub, _)) {
+            self.sums.push((value, inst.op, starts.clone()));
+        }
         inst.args = starts.into();
         (slope.unsigned_abs() <= STEEPEST as u64).then(|| (self.at.emit_inst(inst), slope))
     }

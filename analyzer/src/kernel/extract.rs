@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::attach::Offer;
 use super::carried::{Role, Uses, Web};
 use super::counted::Counted;
-use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, bounds, ordered, sink};
+use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, bounds, ordered, sink, sums};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
 use crate::passes::tidy;
@@ -37,6 +37,8 @@ pub fn run(
     let lengths: Vec<_> = reread.map(|len| (len.op, copy.value(len.args[0]))).collect();
 
     let Copier { mut body, invariants, cut, .. } = copy;
+    simplify(&mut body)?;
+    sums::run(&mut body);
     simplify(&mut body)?;
     let arguments = 1 + variables.len() + invariants.len();
     let (logs, accesses) = (Vec::new(), Vec::new());

@@ -16,6 +16,7 @@ pub(crate) mod counted;
 mod extract;
 mod ordered;
 mod sink;
+mod sums;
 
 pub use accesses::{Access, Expr, Place, Touch};
 pub use carried::identity;

@@ -51,7 +51,8 @@ pub fn split_off(
     kernel.logs.push(Log { class, commit: Commit::Fold { func, variables } });
 
     // A sum compares only to compensate. A search compares the best so far as it is.
-    let is_sum = |&step: &Value| matches!(body[step].op, Op::Binary(Binary::FAdd | Binary::FSub));
+    let is_sum =
+        |&step: &Value| matches!(body[step].op, Op::Binary(Binary::FAdd | Binary::FSub) | Op::Unary(Unary::Single));
     let compares = |&step: &Value| matches!(body[step].op, Op::Binary(op) if op.gives_bool() || matches!(op, Binary::Min | Binary::Max));
     let chooses = |&step: &Value| body[step].op == Op::Select || body[step].ty == Ty::Bool;
     let is_size = |value: &Value| body[*value].op == Op::Unary(Unary::FAbs);

@@ -49,7 +49,8 @@ fn stores(func: &mut Func, cfg: &Cfg, nest: &Loop, after: Block) {
         let storage = func.classes[class][usize::from(column)];
         let is_exact = storage == Storage::of(storage.ty()) && storage != Storage::Ref
             || storage == Storage::F32 && func[stored].op == Op::Unary(Unary::Single);
-        let is_load = |value: &Value| func[*value].op == Op::Load(class, column) && func[*value].args[..] == [base, index];
+        let is_load =
+            |value: &Value| func[*value].op == Op::Load(class, column) && func[*value].args[..] == [base, index];
         let loads: Vec<_> = insts[..position].iter().copied().filter(is_load).collect();
         let touches = |value: &&Value| match func[**value].op {
             Op::Load(other, _) | Op::Seq(_, other) => other == class,

@@ -148,10 +148,13 @@ impl Prover<'_> {
         let counter = self.counted.counters.iter().find(|counter| params[counter.index] == index);
         match (inst.op, &inst.args[..]) {
             _ if is_fixed(index) => Walk { start: index, slope: zero, period: zero },
-            _ if let Some(counter) = counter => Walk { start: self.first[counter.index], slope: counter.step, period: zero },
-            (Op::Binary(op @ (Binary::Add | Binary::Sub)) | Op::Checked(op @ (Binary::Add | Binary::Sub), _), &[a, b])
-                if depth > 0 =>
-            {
+            _ if let Some(counter) = counter => {
+                Walk { start: self.first[counter.index], slope: counter.step, period: zero }
+            }
+            (
+                Op::Binary(op @ (Binary::Add | Binary::Sub)) | Op::Checked(op @ (Binary::Add | Binary::Sub), _),
+                &[a, b],
+            ) if depth > 0 => {
                 let (a, b) = (self.walk(a, depth - 1), self.walk(b, depth - 1));
                 let (start, slope) = (self.at.binary(op, a.start, b.start), self.at.binary(op, a.slope, b.slope));
                 Walk { start, slope, period: self.gcd(a.period, b.period) }
@@ -162,7 +165,11 @@ impl Prover<'_> {
                 let (factor, walk) = if is_fixed(a) { (a, b) } else { (b, a) };
                 let Walk { start, slope, period } = self.walk(walk, depth - 1);
                 let size = magnitude(&mut self.at, factor);
-                Walk { start: self.at.mul(start, factor), slope: self.at.mul(slope, factor), period: self.at.mul(period, size) }
+                Walk {
+                    start: self.at.mul(start, factor),
+                    slope: self.at.mul(slope, factor),
+                    period: self.at.mul(period, size),
+                }
             }
             _ => Walk { start: zero, slope: zero, period: self.at.int(1) },
         }

@@ -49,7 +49,8 @@ impl Lifter<'_> {
         let args = args.iter().map(|arg| self.builtin_argument(builtin, arg)).collect::<Flow<Vec<_>>>()?;
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
         let native = args.first().is_some_and(|first| {
-            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_)) || first.is_array()
+            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_))
+                || first.is_array()
         });
         let prelude = match (builtin, &args[..]) {
             (Sum, [_] | [_, _])
@@ -120,7 +121,8 @@ impl Lifter<'_> {
             (Str, [text]) if text.is_text() => text.clone(),
             (Min | Max, [first, rest @ ..])
                 if !rest.is_empty()
-                    && (args.iter().all(|it| it.is_real() || it.is_numpy() && !it.is_array()) || args.iter().all(|it| matches!(it, Val::Tuple(_)))) =>
+                    && (args.iter().all(|it| it.is_real() || it.is_numpy() && !it.is_array())
+                        || args.iter().all(|it| matches!(it, Val::Tuple(_)))) =>
             {
                 rest.iter().try_fold(first.clone(), |best, other| self.better(builtin == Max, &best, other))?
             }

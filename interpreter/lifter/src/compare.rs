@@ -156,7 +156,8 @@ impl Lifter<'_> {
             let [a, b] = self.without_blends(a, b, true);
             let is_real = |val: &Val| val.is_real() || matches!(val, Val::Scalar(..));
             let is_ordered = |val: &Val| is_real(val) || val.is_text() || matches!(val, Val::Tuple(_));
-            if op != Equal && !(is_ordered(&a) && is_ordered(&b) && is_real(&a) == is_real(&b) && a.is_text() == b.is_text())
+            if op != Equal
+                && !(is_ordered(&a) && is_ordered(&b) && is_real(&a) == is_real(&b) && a.is_text() == b.is_text())
             {
                 return Ok(None);
             }

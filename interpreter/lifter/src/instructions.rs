@@ -194,7 +194,8 @@ impl Lifter<'_> {
         match instr.op {
             Nop | PushNull | Swap | PopTop | ReturnValue | Call | CallKw | StoreSubscr | StoreSlice => true,
             BinaryOp | CompareOp | UnaryNegative | UnaryInvert => true,
-            LoadSmallInt | LoadConst | LoadGlobal | LoadName | LoadDeref | LoadFast | LoadFastBorrow | LoadFastCheck => true,
+            LoadSmallInt | LoadConst | LoadGlobal | LoadName | LoadDeref | LoadFast | LoadFastBorrow
+            | LoadFastCheck => true,
             LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => true,
             LoadAttr => instr.arg & 1 == 1 || !matches!(self.peek(0), Val::Vector(..)),
             BuildTuple | BuildSlice => !self.peek_many(instr.arg as usize).iter().any(Val::is_array),

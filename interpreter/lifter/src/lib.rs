@@ -39,7 +39,7 @@ pub use builtin::{Builtin, Effect, Gives, Native, Numpy};
 pub use code::{Author, Code, CodeId, Name};
 pub use lifter::{Entry, LiftError, lift};
 pub use live::{Example, IteratorKind, Live, Look, Path, Paths, Sample, Step};
-pub use numpy::form::{ArrayType, Blend, MOST_AXES, Tag, View};
+pub use numpy::form::{ArrayType, Blend, LONGEST_AXIS, MOST_AXES, Tag, View};
 pub use numpy::{SMALL_ARRAY, Summers};
 pub use profile::{Cause, Doubt, Lessons, Profile, Spot};
 pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Warning, Word};

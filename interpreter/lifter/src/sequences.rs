@@ -3,11 +3,11 @@
 use pyp_analyzer::ir::{Binary, Class, Emit, Math, Op, SeqOp, Storage, Ty, Unary, Value};
 use pyp_ufuncs::{DType, Element, Kind};
 
-use crate::numpy::form::ArrayType;
 use crate::calls::Arguments;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::Sample;
+use crate::numpy::form::ArrayType;
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::ENDED;
@@ -144,7 +144,10 @@ impl Lifter<'_> {
             Val::Seq(_, class, seq) => self.emit(Op::Len(class), &[seq], Ty::Int),
             Val::Tuple(ref items) => self.int(items.len() as i64),
             Val::Vector(_, ref items) => self.int(items.len() as i64),
-            Val::Array(ref view) => self.axes(view)[0].len,
+            Val::Array(ref view) => {
+                let first = self.axes(view)[0];
+                self.axis_length(&first)
+            }
             Val::Char(_) => self.int(1),
             Val::Range([start, stop, step]) => {
                 let modest = self.with_int(Binary::Le, stop, ENDED);

@@ -216,7 +216,11 @@ impl Classes {
             (Type::Object(a), Type::Object(b)) => Type::Object(Example(a.0.max(b.0))),
             (Type::Array(a), Type::Array(b)) => {
                 self.unify(a.class, b.class);
-                Type::Array(ArrayType { dense: a.dense && b.dense, short: a.short.filter(|_| a.short == b.short), ..*a })
+                Type::Array(ArrayType {
+                    dense: a.dense && b.dense,
+                    short: a.short.filter(|_| a.short == b.short),
+                    ..*a
+                })
             }
             _ if a == b => a.clone(),
             _ if let Some(blend) = Blend::of(a, b, self.separate_numbers) => Type::Blend(blend),

@@ -78,7 +78,9 @@ impl Val {
             Type::Seq(kind, class) => Val::Seq(*kind, classes.root(*class), word()),
             Type::Scalar(dtype) => Val::Scalar(*dtype, assemble_element(*dtype, &mut word)),
             Type::Blend(blend) => Val::Blend(*blend, word(), assemble_element(blend.dtype, &mut word)),
-            Type::Array(ty) => Val::Array(View::assemble(ArrayType { class: classes.root(ty.class), ..*ty }, &mut word)),
+            Type::Array(ty) => {
+                Val::Array(View::assemble(ArrayType { class: classes.root(ty.class), ..*ty }, &mut word))
+            }
             Type::Object(example) => Val::Object(word(), *example),
             Type::Any => Val::Object(word(), Example::default()),
             Type::Entry(path) => Val::Entry(*path),

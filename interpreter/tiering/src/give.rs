@@ -59,7 +59,9 @@ impl<'b> Session<'b> {
                 (tag, _) if tag == Tag::Numpy as u64 => self.give_scalar(scalar(blend.dtype, element)),
                 (_, Element::Real(value)) if blend.dtype.is_integer() => vm.ctx.new_int(int(value)).into(),
                 (tag, _) if tag == Tag::Int as u64 => vm.ctx.new_int(float(element.real()) as i64).into(),
-                (tag, Element::Complex(x, y)) if tag == Tag::Complex as u64 => return self.give(&Val::Complex(x, y), words),
+                (tag, Element::Complex(x, y)) if tag == Tag::Complex as u64 => {
+                    return self.give(&Val::Complex(x, y), words);
+                }
                 _ => self.float(float(element.real())),
             },
             Val::Array(ref view) => self.give_array(view, &word),

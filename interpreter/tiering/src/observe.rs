@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::Class;
-use pyp_lifter::{ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type, Warning};
+use pyp_lifter::{
+    ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type, Warning,
+};
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyInt, PyList, PySet, PyStr, PyTuple};
@@ -150,7 +152,8 @@ impl Observer<'_> {
             Type::Array(other) if other.is_like(&own) => Some(other.class),
             _ => None,
         });
-        let class = *self.seen.entry(buffer).or_insert_with(|| expected.unwrap_or_else(|| classes.create_for_arrays(storage)));
+        let class =
+            *self.seen.entry(buffer).or_insert_with(|| expected.unwrap_or_else(|| classes.create_for_arrays(storage)));
         // A second view of the bytes, as another type, stays the VM's.
         (classes.get(class).packed == Some(storage)).then_some(Type::Array(ArrayType { class, ..own }))
     }

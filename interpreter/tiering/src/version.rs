@@ -166,7 +166,8 @@ impl Version {
             vm,
         };
         let mut view = View { observer, frame, found: Found::default() };
-        let entry = Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers, summers: numpy::summers() };
+        let entry =
+            Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers, summers: numpy::summers() };
         let lifted = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons);
         if self.profile.whole_tuples != whole_tuples {
             self.profile.forget_types();

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use pyp_lifter::{
-    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind, array_element,
+    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind,
+    array_element,
 };
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
@@ -13,8 +14,8 @@ use rustpython_vm::builtins::{
 use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
 
-use crate::{known, numpy};
 use crate::prelude::{self, Prelude};
+use crate::{known, numpy};
 
 pub struct World {
     ids: FxHashMap<usize, CodeId>,
@@ -183,7 +184,11 @@ impl World {
             };
             // A bound method shares its definition with the descriptor.
             let is_bound = matches!(module, Some(None));
-            return if is_bound { None } else { *self.natives.entry(std::ptr::from_ref(def) as usize).or_insert_with(function) };
+            return if is_bound {
+                None
+            } else {
+                *self.natives.entry(std::ptr::from_ref(def) as usize).or_insert_with(function)
+            };
         }
         if let Some(descriptor) = object.downcast_ref::<PyMethodDescriptor>() {
             let (owner, name) = (&descriptor.common.typ, descriptor.method.name);
@@ -251,7 +256,8 @@ pub fn unbind<'a>(method: &'a PyObject, vm: &VirtualMachine) -> Option<(PyObject
 
 /// Where one of the VM's iterators is, or one over an array.
 pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Option<pyp_layout::Iterator<'a>> {
-    let over_array = || pyp_numpy::array_iterator(object).map(|(array, next)| pyp_layout::Iterator::Forward(array, next));
+    let over_array =
+        || pyp_numpy::array_iterator(object).map(|(array, next)| pyp_layout::Iterator::Forward(array, next));
     pyp_layout::iterator(object, limit, vm).or_else(over_array)
 }
 

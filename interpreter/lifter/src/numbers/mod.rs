@@ -50,7 +50,11 @@ impl Lifter<'_> {
             _ => Guess::Type(Type::Never),
         };
         // In place, an object of unknown type may be changed. Native sequences have been dealt with, or are declined.
-        let doing = if op != written && !a.is_number() && !a.is_text() && !a.is_numpy() { Doing::Once(2) } else { Doing::Nothing };
+        let doing = if op != written && !a.is_number() && !a.is_text() && !a.is_numpy() {
+            Doing::Once(2)
+        } else {
+            Doing::Nothing
+        };
         self.host(HostOp::Binary(written), &[a.clone(), b.clone()], guess, doing)
     }
 

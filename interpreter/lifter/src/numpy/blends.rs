@@ -13,12 +13,15 @@ use crate::value::Val;
 impl Lifter<'_> {
     /// The words of `val` as a blend, if it is one of the things that the blend may be.
     pub(crate) fn blended(&mut self, val: &Val, blend: Blend) -> Flow<Option<Vec<Value>>> {
-        let [numpy, int, float, complex] = [Tag::Numpy, Tag::Int, Tag::Float, Tag::Complex].map(|it| self.int(it as i64));
+        let [numpy, int, float, complex] =
+            [Tag::Numpy, Tag::Int, Tag::Float, Tag::Complex].map(|it| self.int(it as i64));
         let (tag, mut words) = match *val {
             Val::Scalar(_, element) => (numpy, element_words(element)),
             Val::Complex(x, y) => (complex, vec![x, y]),
             Val::Int(x) if blend.dtype.is_integer() => (int, vec![x]),
-            _ if let Some((is_int, x)) = self.as_mixed(val, Doubt::Numbers)? => (self.select(is_int, int, float), vec![x]),
+            _ if let Some((is_int, x)) = self.as_mixed(val, Doubt::Numbers)? => {
+                (self.select(is_int, int, float), vec![x])
+            }
             _ => return Ok(None),
         };
         if blend.dtype.kind() == Kind::Complex && words.len() == 1 {
@@ -73,7 +76,9 @@ impl Lifter<'_> {
 pub(super) fn loosened(val: &Val) -> Option<Val> {
     match *val {
         Val::Blend(_, _, Element::Complex(x, y)) => Some(Val::Complex(x, y)),
-        Val::Blend(blend, _, Element::Real(x)) => Some(if blend.dtype.is_integer() { Val::Int(x) } else { Val::Float(x) }),
+        Val::Blend(blend, _, Element::Real(x)) => {
+            Some(if blend.dtype.is_integer() { Val::Int(x) } else { Val::Float(x) })
+        }
         _ => None,
     }
 }

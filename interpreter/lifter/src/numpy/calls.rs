@@ -20,7 +20,9 @@ impl Lifter<'_> {
     pub(crate) fn numpy_call(&mut self, function: Numpy, arguments: &Arguments) -> Flow<Option<Val>> {
         let takes_dtype = matches!(function, Numpy::Filled(_) | Numpy::FilledLike(_) | Numpy::Array | Numpy::AsType);
         let (values, dtype) = match &arguments.values[..] {
-            [first, dtype] if takes_dtype && arguments.keywords.iter().all(|it| it == "dtype") && arguments.keywords.len() < 2 => {
+            [first, dtype]
+                if takes_dtype && arguments.keywords.iter().all(|it| it == "dtype") && arguments.keywords.len() < 2 =>
+            {
                 let Some(dtype) = self.dtype_named(dtype) else { return Ok(None) };
                 (std::slice::from_ref(first), Some(dtype))
             }
@@ -75,7 +77,8 @@ impl Lifter<'_> {
             (Abs, [_]) => self.ufunc(Ufunc::Absolute, args, true),
             (Pow, [_, _]) => self.ufunc(Ufunc::Power, args, true),
             _ if args.iter().all(|arg| arg.is_number() || matches!(*arg, Val::Scalar(dtype, _) if takes(dtype))) => {
-                let numbers: Vec<_> = args.iter().map(|arg| self.python_number(arg).unwrap_or_else(|| arg.clone())).collect();
+                let numbers: Vec<_> =
+                    args.iter().map(|arg| self.python_number(arg).unwrap_or_else(|| arg.clone())).collect();
                 self.numeric_builtin(builtin, &numbers)
             }
             _ => Ok(None),

@@ -16,6 +16,23 @@ use crate::value::Val;
 impl Lifter<'_> {
     /// One ufunc with one result, on elements of the signature's types.
     pub(super) fn compute_element(&mut self, ufunc: Ufunc, signature: &Signature, inputs: &[Element]) -> Element {
+        let step = match ufunc {
+            Ufunc::Add => Some(Binary::Add),
+            Ufunc::Subtract => Some(Binary::Sub),
+            _ => (ufunc == Ufunc::Multiply).then_some(Binary::Mul),
+        };
+        // The check on Python's ints is the one that ranges, reductions and lanes understand.
+        if let (Some(step), DType::Int64, true) = (step, signature.outputs[0], signature.scalar)
+            && !self.ignored_faults().has(Fault::Overflow)
+            && !self.is_silenced(Fault::Overflow, Some((ufunc, true)))
+        {
+            return Element::Real(self.checked(
+                step,
+                inputs[0].real(),
+                inputs[1].real(),
+                Doubt::Warns(Fault::Overflow),
+            ));
+        }
         let mut applied = pyp_ufuncs::apply(self, ufunc, signature, inputs);
         if let (Ufunc::Power, DType::Float64, &[x, y]) = (ufunc, signature.outputs[0], inputs)
             && !self.needs_exact_faults()
@@ -110,7 +127,9 @@ impl Lifter<'_> {
     /// What `a[i] = val` stores, and what `dtype(val)` gives. Unlike a cast, it refuses what does not fit.
     pub(super) fn stored_element(&mut self, val: &Val, dtype: DType) -> Flow<Option<Element>> {
         let val = match self.resolve(val) {
-            ref val @ Val::Blend(blend, ..) if can_cast(blend.dtype, dtype, Casting::Safe) || blend.dtype.kind() == dtype.kind() => {
+            ref val @ Val::Blend(blend, ..)
+                if can_cast(blend.dtype, dtype, Casting::Safe) || blend.dtype.kind() == dtype.kind() =>
+            {
                 loosened(val).expect("a blend")
             }
             val => self.narrow(&val)?,
@@ -158,7 +177,13 @@ impl Lifter<'_> {
             (Element::Complex(x, y), _) => Val::Complex(x, y),
             (Element::Real(x), Kind::Bool) => Val::Bool(x),
             (Element::Real(x), Kind::Float) => Val::Float(self.renewed(x, x)),
-            (Element::Real(x), _) => if dtype == DType::UInt64 { Val::Word(x) } else { Val::Int(x) },
+            (Element::Real(x), _) => {
+                if dtype == DType::UInt64 {
+                    Val::Word(x)
+                } else {
+                    Val::Int(x)
+                }
+            }
         })
     }
 }

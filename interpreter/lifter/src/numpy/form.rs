@@ -9,6 +9,8 @@ use crate::types::Type;
 
 /// Arrays with more axes stay the VM's.
 pub const MOST_AXES: usize = 6;
+/// So do those with a longer axis. It is all ones.
+pub const LONGEST_AXIS: i64 = (1 << 40) - 1;
 
 /// All views of one buffer have one class, so arrays of different classes never overlap.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +85,10 @@ impl ArrayType {
     }
 
     pub(crate) fn for_each_word(&self, visit: &mut impl FnMut(Storage)) {
-        [Storage::Ref, Storage::Bool].into_iter().chain(std::iter::repeat_n(Storage::I64, 1 + 2 * self.ndim)).for_each(visit);
+        [Storage::Ref, Storage::Bool]
+            .into_iter()
+            .chain(std::iter::repeat_n(Storage::I64, 1 + 2 * self.ndim))
+            .for_each(visit);
     }
 }
 

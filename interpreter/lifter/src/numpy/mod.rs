@@ -39,7 +39,9 @@ impl Lifter<'_> {
         }
         let fits = |result: &Val| result.dtype().is_some_and(|from| can_cast(from, target.ty.dtype, Casting::SameKind));
         let done = match result.filter(|result| target.ty.writable && fits(result)) {
-            Some(result) if result.dtype() == a.dtype() => Source::of(&result).and_then(|it| self.overwrite(target, it)),
+            Some(result) if result.dtype() == a.dtype() => {
+                Source::of(&result).and_then(|it| self.overwrite(target, it))
+            }
             Some(result) => self.assign_array(target, &result)?,
             None => None,
         };
@@ -93,8 +95,11 @@ impl Lifter<'_> {
         if let Some(number) = args.iter().find(|arg| matches!(arg, Val::Number { .. }) && !absorbs) {
             return Err(crate::lifter::Stop::Split(number.clone()));
         }
-        let resolved =
-            if is_operator && !on_arrays { ufunc.resolve_for_scalars(&operands) } else { ufunc.resolve(&operands, None) };
+        let resolved = if is_operator && !on_arrays {
+            ufunc.resolve_for_scalars(&operands)
+        } else {
+            ufunc.resolve(&operands, None)
+        };
         let Some(mut signature) = resolved.ok().filter(|_| ufunc.nout() == 1) else { return Ok(None) };
         signature.scalar |= ufunc == Ufunc::Clip && !args[1..].iter().any(Val::is_array);
 
@@ -140,7 +145,9 @@ impl Lifter<'_> {
             return Some((ufunc, signature));
         }
         let exponent = match (dtype.kind(), &sources[1]) {
-            (Kind::Signed | Kind::Unsigned, _) if operands[0].dtype() != DType::Bool => return Some((ufunc, signature)),
+            (Kind::Signed | Kind::Unsigned, _) if operands[0].dtype() != DType::Bool => {
+                return Some((ufunc, signature));
+            }
             (Kind::Float, Source::Same(exponent)) if dtype != DType::Float16 => exponent.real(),
             _ => return None,
         };

@@ -75,7 +75,9 @@ impl Lifter<'_> {
             let copy = |(source, &from): (&Source, &DType)| {
                 self.require_c_order(source);
                 let copy = self.new_array(&shape, dtype);
-                self.fill_array(&copy, &shape, std::slice::from_ref(source), |this, it| this.cast_element(from, dtype, it[0]));
+                self.fill_array(&copy, &shape, std::slice::from_ref(source), |this, it| {
+                    this.cast_element(from, dtype, it[0])
+                });
                 copy.memory
             };
             let copies: Vec<Value> = sources.iter().zip(from).map(copy).collect();
@@ -89,7 +91,8 @@ impl Lifter<'_> {
 
     /// One element, or the product of two.
     fn term(&mut self, elements: &[Element], from: &[DType], dtype: DType) -> Element {
-        let factors: Vec<_> = elements.iter().zip(from).map(|(&it, &from)| self.cast_element(from, dtype, it)).collect();
+        let factors: Vec<_> =
+            elements.iter().zip(from).map(|(&it, &from)| self.cast_element(from, dtype, it)).collect();
         if let [only] = factors[..] { only } else { self.in_dtype(Ufunc::Multiply, dtype, &factors) }
     }
 
@@ -134,7 +137,8 @@ impl Lifter<'_> {
 
     /// A ufunc whose inputs and result have one type. It looks for no faults.
     fn in_dtype(&mut self, ufunc: Ufunc, dtype: DType, inputs: &[Element]) -> Element {
-        let signature = ufunc.resolve(&vec![dtype.into(); inputs.len()], None).expect("these ufuncs take any real type");
+        let signature =
+            ufunc.resolve(&vec![dtype.into(); inputs.len()], None).expect("these ufuncs take any real type");
         pyp_ufuncs::apply(self, ufunc, &signature, inputs).results[0]
     }
 }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use pyp_analyzer::ir::{Binary, Emit, Op, Ty, Unary, Value};
 use pyp_ufuncs::{DType, Element, Kind};
 
-use super::form::{ArrayType, Axis, MOST_AXES, View, element_words, parts};
+use super::form::{ArrayType, Axis, LONGEST_AXIS, MOST_AXES, View, element_words, parts};
 use crate::host::{Doing, Guess};
-use crate::region::HostOp;
-use crate::types::Type;
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::profile::Doubt;
+use crate::region::HostOp;
+use crate::types::Type;
 use crate::value::Val;
 
 /// Operations on arrays of one axis and at most this many elements are unrolled. NumPy sums so few in order.
@@ -30,6 +30,11 @@ impl Lifter<'_> {
         axes
     }
 
+    /// In a form that shows its range, so that arithmetic on it needs no checks.
+    pub(crate) fn axis_length(&mut self, axis: &Axis) -> Value {
+        self.with_int(Binary::And, axis.len, LONGEST_AXIS)
+    }
+
     /// Other elements of the same memory. With no axes, it is the one at `offset`.
     pub(super) fn view_of(&mut self, view: &View, offset: Value, axes: Vec<Axis>) -> Val {
         let Some(last) = axes.last() else { return Val::Scalar(view.ty.dtype, self.load_element(view, offset)) };
@@ -42,7 +47,11 @@ impl Lifter<'_> {
     /// `offset`, moved along an axis by an index that is known to be in range.
     pub(super) fn moved(&mut self, offset: Value, index: Value, stride: Value) -> Value {
         // No guard ties a constant to this place, and a load must not move to where the array may not be.
-        let index = if self.func.constant(index).is_some() { self.emit(Op::Within(0, i64::MAX), &[index], Ty::Int) } else { index };
+        let index = if self.func.constant(index).is_some() {
+            self.emit(Op::Within(0, i64::MAX), &[index], Ty::Int)
+        } else {
+            index
+        };
         let distance = self.mul(index, stride);
         self.add(offset, distance)
     }
@@ -79,7 +88,9 @@ impl Lifter<'_> {
         let Val::Array(view) = self.settle(array)? else { unreachable!("{array:?} is an array") };
         match if self.generic { None } else { self.select_elements(&view, key)? } {
             Some((offset, axes)) => Ok(self.view_of(&view, offset, axes)),
-            None => self.host(HostOp::GetItem, &[Val::Array(view), key.clone()], Guess::Type(Type::Never), Doing::Nothing),
+            None => {
+                self.host(HostOp::GetItem, &[Val::Array(view), key.clone()], Guess::Type(Type::Never), Doing::Nothing)
+            }
         }
     }
 
@@ -165,7 +176,10 @@ impl Lifter<'_> {
         let inst = self.func[value].clone();
         match (inst.op, inst.args.get(1).and_then(|&it| self.func.int_constant(it))) {
             (Op::Const(bits), _) => (self.int(0), bits.cast_signed()),
-            (Op::Binary(op @ (Binary::Add | Binary::Sub)) | Op::Checked(op @ (Binary::Add | Binary::Sub), _), Some(term)) => {
+            (
+                Op::Binary(op @ (Binary::Add | Binary::Sub)) | Op::Checked(op @ (Binary::Add | Binary::Sub), _),
+                Some(term),
+            ) => {
                 let (rest, more) = self.less_constant(inst.args[0]);
                 (rest, if op == Binary::Add { more.wrapping_add(term) } else { more.wrapping_sub(term) })
             }
@@ -197,7 +211,7 @@ impl Lifter<'_> {
             (Val::Array(view), _) => {
                 let mut axes = self.axes(view);
                 Some(match name {
-                    "shape" => Val::tuple(axes.iter().map(|axis| Val::Int(axis.len))),
+                    "shape" => Val::tuple(axes.iter().map(|axis| Val::Int(self.axis_length(axis)))),
                     "ndim" => Val::Int(self.int(axes.len() as i64)),
                     "size" => Val::Int(self.size(axes.iter().map(|axis| axis.len))),
                     "T" => {

@@ -34,7 +34,8 @@ impl Server<'_, '_> {
             Effect::Unknown => return Err(Trouble::Declined),
             Effect::Reads => arguments.iter().try_for_each(|argument| self.may_read(argument))?,
             Effect::Computes(_) | Effect::Draws => {
-                let is_out = |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|it| it.as_bytes() == b"out");
+                let is_out =
+                    |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|it| it.as_bytes() == b"out");
                 let may_write = match effect {
                     Effect::Computes(most) => positional > usize::from(most),
                     _ => arguments.iter().take(positional).skip(2).any(|it| pyp_numpy::as_array(it).is_some()),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyp_analyzer::ir::{Class, Storage, Value};
 use pyp_arrays::{Array, Buffer};
 use pyp_backends::Seq;
-use pyp_lifter::{ArrayType, MOST_AXES, View};
+use pyp_lifter::{ArrayType, LONGEST_AXIS, MOST_AXES, View};
 use pyp_numpy::{as_array, new_array, new_view};
 use pyp_ufuncs::{DType, Scalar};
 use rustc_hash::FxHashMap;
@@ -79,7 +79,8 @@ pub fn describe(object: &PyObject) -> Option<(Array, usize, ArrayType)> {
         short: (1..=COORDINATES).contains(&len).then_some(len as u8),
     };
     let address = buffer_address(&array);
-    (is_own && is_aligned && !is_fragile_itself(object)).then_some((array, address, ty))
+    let is_modest = array.shape.iter().all(|&len| len <= LONGEST_AXIS as usize);
+    (is_own && is_aligned && is_modest && !is_fragile_itself(object)).then_some((array, address, ty))
 }
 
 fn buffer_address(array: &Array) -> usize {
@@ -94,7 +95,9 @@ impl Taker<'_, '_> {
     pub fn array(&mut self, object: &PyObject, ty: &ArrayType, words: &mut Words) -> Option<()> {
         let (array, address, own) = describe(object)?;
         let (class, size) = (self.session.classes.root(ty.class), item_size(ty.dtype));
-        let fits = own.is_like(ty) && (own.dense || !ty.dense) && ty.short.is_none_or(|len| array.shape.last() == Some(&len.into()));
+        let fits = own.is_like(ty)
+            && (own.dense || !ty.dense)
+            && ty.short.is_none_or(|len| array.shape.last() == Some(&len.into()));
         if !fits || self.session.arrays.buffers.get(&address).is_some_and(|&(known, _)| known != class) {
             return None;
         }
@@ -120,7 +123,8 @@ impl Session<'_> {
         let buffer = match origin(memory).and_then(as_array) {
             Some(whole) => whole.buffer,
             None => {
-                let (start, len) = (NonNull::new(memory.start()).expect("a sequence has an address"), memory.len() * size);
+                let (start, len) =
+                    (NonNull::new(memory.start()).expect("a sequence has an address"), memory.len() * size);
                 // SAFETY: the sequence that now owns the memory is never resized.
                 unsafe { Buffer::borrowed(start, len, Box::new(memory.give_up_memory())) }
             }

@@ -43,7 +43,9 @@ fn is_ignored(text: &PyObjectRef, globals: &rustpython_vm::Py<PyDict>, vm: &Virt
         return None;
     }
     for filter in filters.downcast_ref::<PyList>()?.borrow_vec().iter() {
-        let [action, message, category, place, line] = filter.downcast_ref::<PyTuple>()?.as_slice() else { return None };
+        let [action, message, category, place, line] = filter.downcast_ref::<PyTuple>()?.as_slice() else {
+            return None;
+        };
         if vm.ctx.exceptions.runtime_warning.fast_issubclass(category.downcast_ref::<PyType>()?)
             && matches(message, text)?
             && matches(place, &module)?
