@@ -8,29 +8,43 @@ use pyp_tests::Setup;
 
 #[test]
 fn numpy_suites_match_their_records() {
-    let files = fs::read_dir(folder()).expect("the folder of suites").map(|entry| entry.expect("a file").path());
-    let scripts = files.filter(|path| path.extension().is_some_and(|extension| extension == "py"));
-    let suites: Vec<_> = scripts.filter(|path| !path.ends_with("cases.py")).collect();
-    assert!(!suites.is_empty(), "there are no suites");
-    let check = |suite: &PathBuf| fault("harness/run.py", &["check".as_ref(), suite.file_stem()?]);
-    let faults: Vec<_> = suites.iter().filter_map(check).collect();
-    assert!(faults.is_empty(), "{} of {} suites failed:\n\n{}", faults.len(), suites.len(), faults.join("\n\n"));
+    let runner = path("numpy/harness/run.py");
+    let suites = scripts_in("numpy").filter(|script| !script.ends_with("cases.py"));
+    expect_no_faults(suites.filter_map(|suite| fault(&[runner.as_ref(), "check".as_ref(), suite.file_stem()?])));
+}
+
+/// What real NumPy cannot judge, such as the errors for what only it supports.
+#[test]
+fn numpy_passes_its_own_checks() {
+    expect_no_faults(scripts_in("numpy/own").filter_map(|script| fault(&[script.as_ref()])));
 }
 
 #[test]
 fn every_public_numpy_name_is_in_a_suite() {
-    if let Some(fault) = fault("harness/run.py", &["coverage".as_ref()]) {
-        panic!("{fault}");
-    }
+    expect_no_faults(fault(&[path("numpy/harness/run.py").as_ref(), "coverage".as_ref()]));
 }
 
-fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("numpy")
+#[test]
+fn the_numpy_reference_is_current() {
+    expect_no_faults(fault(&[path("../scripts/numpy-reference").as_ref(), "--check".as_ref()]));
 }
 
-/// What a script had to say, if it failed.
-fn fault(script: &str, arguments: &[&OsStr]) -> Option<String> {
-    let script = folder().join(script);
-    let process = Setup::AUTO.run([script.as_os_str()].iter().chain(arguments)).process;
+fn path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+fn scripts_in(folder: &str) -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(path(folder)).expect("a folder of scripts").map(|entry| entry.expect("a file").path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "py"))
+}
+
+/// What a run of pyp had to say, if it failed.
+fn fault(arguments: &[&OsStr]) -> Option<String> {
+    let process = Setup::AUTO.run(arguments).process;
     (!process.succeeded()).then(|| format!("{arguments:?}: {process}\n{}", process.stdout))
+}
+
+fn expect_no_faults(faults: impl IntoIterator<Item = String>) {
+    let faults: Vec<_> = faults.into_iter().collect();
+    assert!(faults.is_empty(), "{} failed:\n\n{}", faults.len(), faults.join("\n\n"));
 }
