@@ -127,6 +127,7 @@ for dtype in DTYPES:
         call("clip", a, *bounds)
     call("clip", a, array(12, dtype, kind="awkward", seed=1), array(12, dtype, kind="awkward", seed=2))
     call("clip", a, np.nan, 1)
+    call("clip", np.zeros(2, dtype), -0.0, 1)
     case("ndarray.clip", dtype, lambda: (a.clip(1), a.clip(max=3), a[0].clip(1, 2)))
     for decimals in [0, 2, -1, 30]:
         call("around", array(12, dtype), decimals)

@@ -72,7 +72,9 @@ impl Node {
             self.ufunc,
             Logaddexp | Logaddexp2 | Nextafter | Spacing | Ldexp | FloorDivide | Remainder | Divmod
         );
-        !has_own_rules && is_native_float(self.outputs[0]) && self.ufunc.faults_only_if_not_finite(&self.signature())
+        let is_plain =
+            matches!(self.ufunc, Divide | Reciprocal) || self.ufunc.faults_only_if_not_finite(&self.signature());
+        !has_own_rules && is_native_float(self.outputs[0]) && is_plain
     }
 }
 

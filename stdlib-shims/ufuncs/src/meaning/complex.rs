@@ -9,7 +9,7 @@ use pyp_analyzer::ir::{Binary, Emit, Math, Op, Ty, Unary, Value};
 use super::Body;
 use crate::Element::{Complex, Real};
 use crate::Ufunc::*;
-use crate::{DType, Element, Fault, Ufunc, routines};
+use crate::{DType, Element, Ufunc, routines};
 
 type Parts = [Value; 2];
 
@@ -70,8 +70,12 @@ impl Body<'_> {
     fn balanced(&mut self, [c, d]: Parts) -> (Value, Value, Value) {
         let (width, height) = (self.abs(c), self.abs(d));
         let (is_wide, nan) = (self.binary(Binary::FLe, height, width), self.has_nan(Complex(c, d)));
-        self.fault(Fault::Invalid, &[nan]);
-        let (larger, smaller) = (self.select(is_wide, c, d), self.select(is_wide, d, c));
+        // NumPy finds a NaN invalid here. As zero over zero it gives the same result, and the hardware flags it too.
+        let zero = self.float(0.0);
+        let [larger, smaller] = [(c, d), (d, c)].map(|(if_wide, if_tall)| {
+            let part = self.select(is_wide, if_wide, if_tall);
+            self.select(nan, zero, part)
+        });
         let ratio = self.over(smaller, larger);
         let extra = self.times(smaller, ratio);
         (is_wide, ratio, self.plus(larger, extra))

@@ -61,7 +61,7 @@ impl Body<'_> {
 
     pub(super) fn clip(&mut self, x: Element, least: Element, most: Element) -> Element {
         // With one pair of bounds for all elements, which `scalar` stands for here, a zero keeps its sign.
-        if self.scalar && self.dtype.kind() == Kind::Float {
+        if self.scalar && matches!(self.dtype, DType::Float32 | DType::Float64) {
             let raised = self.extreme(Ufunc::Maximum, least, x);
             return self.extreme(Ufunc::Minimum, most, raised);
         }
