@@ -159,7 +159,9 @@ for name in DTYPES:
         name, "attributes", lambda: (x.shape, x.ndim, x.size, x.dtype, x.itemsize, x.T, x.base, x[()], x[...], x[None])
     )
     case(
-        name, "methods", lambda: (x.copy(), x.reshape(1), x.ravel(), x.squeeze(), x.astype(bool), x.tolist(), x.view())
+        name,
+        "methods",
+        lambda: (x.copy(), x.reshape(1), x.ravel(), x.squeeze(), x.astype(bool), x.tolist(), x.conj(), x.view()),
     )
     case(name, "tower", lambda: [isinstance(x, it) for it in [numbers.Integral, numbers.Real, numbers.Complex, int]])
     for nth, ask in enumerate([operator.index, math.floor, len, iter, lambda x: x[0], lambda x: f"{x:8.2f}"]):

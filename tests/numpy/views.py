@@ -57,6 +57,8 @@ for label, a in arrays(["int16", "complex128"], [(), (0,), (6,), (3, 4), (1, 6, 
     for dtype in ["uint16", "uint8", "int64"]:
         view("ndarray.view", label, a, lambda: a.view(dtype))
     case("ndarray.tolist", label, a.tolist)
+    view("ndarray.conj", label, a, a.conj)
+    case("ndarray.conjugate", label, lambda: a.conjugate(np.zeros(a.shape, complex)))
     case("ndarray.byteswap", label, a.byteswap)
     for index in [(), (0,), (-1,), (30,), (1, 2), ((1, 2, 3),)]:
         case("ndarray.item", label, lambda: a.item(*index))

@@ -3,6 +3,7 @@
 mod embedding;
 mod exits;
 mod imports;
+mod numpy;
 mod options;
 mod programs;
 mod prompt;

@@ -4,7 +4,7 @@
 
 use std::mem::MaybeUninit;
 
-use pyp_ufuncs::DType;
+use pyp_ufuncs::{DType, Scalar};
 use smallvec::SmallVec;
 
 use crate::index::out_of_bounds;
@@ -56,8 +56,13 @@ pub enum Stray {
 impl Places {
     /// Elements by their position in C order.
     pub fn flat(array: &Array, positions: &Array, stray: Stray) -> Result<Self> {
-        let offsets = match array.reshaped_view(&[array.size()]) {
-            Some(line) => scaled_positions(positions, array.size(), line.strides[0], 0, stray)?,
+        let step = if let [step] = *array.strides {
+            Some(step)
+        } else {
+            array.reshaped_view(&[array.size()]).map(|line| line.strides[0])
+        };
+        let offsets = match step {
+            Some(step) => scaled_positions(positions, array.size(), step, 0, stray)?,
             None => {
                 let positions = scaled_positions(positions, array.size(), 1, 0, stray)?;
                 positions.into_iter().map(|position| array.flat_offset(position as usize)).collect()
@@ -120,31 +125,48 @@ impl Places {
         })?;
         if spread.is_empty() {
             return Ok(());
+        } else if let Some(value) = values.first().filter(|_| values.size() == 1) {
+            return self.fill(value);
         }
         let block_axes = self.block.axes_in(Order::K);
-        let (layout, repeat) = (self.block.permuted(&block_axes), values.size() == 1);
-        let block = if repeat { Block::by_element(&layout)? } else { Block::by_run(&layout)? };
-        let mut source = if repeat { values.clone() } else { spread.permuted(&self.axes(None, &block_axes)) };
+        let block = Block::by_run(&self.block.permuted(&block_axes))?;
+        let mut source = spread.permuted(&self.axes(None, &block_axes));
         if !source.is_c_contiguous() || source.may_overlap(&self.block.whole_buffer()) {
             source = source.copy(Order::C)?;
         }
         let to = self.block.to_write();
         // SAFETY: every offset has been checked. `source` is packed in the same order, and lies elsewhere.
-        unsafe { block.scatter(to, &self.offsets, source.to_read(), repeat) };
+        unsafe { block.scatter(to, &self.offsets, source.to_read(), false) };
+        Ok(())
+    }
+
+    /// As `write`, with one value.
+    pub fn fill(&self, value: Scalar) -> Result<()> {
+        assert!(self.block.writable && value.dtype == self.block.dtype);
+        let block = match self.block.ndim() {
+            0 => Block::of_bytes(value.dtype.size()),
+            _ => Block::by_element(&self.block.in_reading_order(Order::K))?,
+        };
+        let mut bytes = [0; 16];
+        // SAFETY: no element is larger than `bytes`, and every offset has been checked.
+        unsafe {
+            value.write(bytes.as_mut_ptr());
+            block.scatter(self.block.to_write(), &self.offsets, bytes.as_ptr(), true);
+        }
         Ok(())
     }
 
     /// As `write`, but goes through `values` in C order, over and over.
     pub fn write_cyclically(&self, values: &Array) -> Result<()> {
         assert!(self.block.writable && values.dtype == self.block.dtype && self.block.ndim() == 0);
-        if values.is_empty() {
-            return Ok(());
+        if values.size() <= 1 {
+            return values.first().map_or(Ok(()), |value| self.fill(value));
         }
         let (source, block) = (values.copy(Order::C)?, Block::of_bytes(values.dtype.size()));
-        let (to, from, repeat) = (self.block.to_write(), source.to_read(), source.size() == 1);
-        for offsets in self.offsets.chunks(if repeat { usize::MAX } else { source.size() }) {
+        let (to, from) = (self.block.to_write(), source.to_read());
+        for offsets in self.offsets.chunks(source.size()) {
             // SAFETY: every offset has been checked, and the copy has an element for each of these.
-            unsafe { block.scatter(to, offsets, from, repeat) };
+            unsafe { block.scatter(to, offsets, from, false) };
         }
         Ok(())
     }

@@ -8,12 +8,12 @@ use pyp_ufuncs::{DType, Kind};
 use rustpython_common::borrow::{BorrowedValue, BorrowedValueMut};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::protocol::{BufferDescriptor, BufferFlags, BufferMethods, PyBuffer};
-use rustpython_vm::{PyObject, PyPayload, PyResult, VirtualMachine};
+use rustpython_vm::{PyObject, PyResult, VirtualMachine};
 use smallvec::smallvec;
 use strum::VariantArray;
 
 use super::PyArray;
-use crate::{Names, bind, check_placement, new_array, to_array, to_isize, to_optional_dtype, unsupported};
+use crate::{Names, bind, check_placement, new_array, new_view, to_array, to_isize, to_optional_dtype, unsupported};
 
 pub(crate) fn define(names: &mut Names) {
     names.array_slots().as_buffer.store(Some(export));
@@ -98,7 +98,7 @@ fn from_buffer(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     };
     let (shape, strides) = (smallvec![count], smallvec![dtype.size() as isize]);
     let array = Array { offset: bytes.offset + offset, shape, strides, dtype, ..bytes };
-    Ok(PyArray::new(array, Some(lender)).into_ref(&vm.ctx).into())
+    Ok(new_view(array, &lender, vm))
 }
 
 fn export(this: &PyObject, flags: BufferFlags, vm: &VirtualMachine) -> PyResult<PyBuffer> {

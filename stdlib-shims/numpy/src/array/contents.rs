@@ -1,7 +1,7 @@
 //! An array's contents as something else: Python numbers, lists, bytes, text, or a copy.
 
 use pyp_arrays::{Array, Order, check_position, with_room};
-use pyp_ufuncs::{Casting, Scalar};
+use pyp_ufuncs::{Casting, Kind, Scalar, Ufunc};
 use rustpython_vm::builtins::{PyStr, PyTuple};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::types::PyComparisonOp;
@@ -12,6 +12,7 @@ use super::flat::check_flat_position;
 use crate::convert::cast_array;
 use crate::dtype::relations::check_cast;
 use crate::scalar::methods::is_nonzero;
+use crate::ufunc::new_ufunc;
 use crate::{
     Names, OrRaise, as_array, bind, check_placement, from_package, new_array, new_item, new_result, to_array,
     to_casting, to_dtype, to_flag, to_isize, to_order,
@@ -40,6 +41,8 @@ pub(crate) fn define(names: &mut Names) {
     names.method("tolist", to_list);
     names.method("tobytes", to_bytes);
     names.method("astype", astype);
+    names.method("conj", conjugate);
+    names.method("conjugate", conjugate);
     names.method("to_device", to_device);
     names.method("copy", |args, vm| copy(args, Order::C, vm));
     names.function("copy", |args, vm| copy(args, Order::K, vm));
@@ -216,6 +219,15 @@ fn check_values_survive(array: &Array, cast: &Array, vm: &VirtualMachine) -> PyR
         }
     }
     Ok(())
+}
+
+/// A real array is its own conjugate, and is not copied.
+fn conjugate(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    let ([this], [out]) = bind("conjugate", ["self"], ["out"], args, vm)?;
+    if out.is_none() && to_array(&this, None, vm)?.dtype.kind() != Kind::Complex {
+        return Ok(this);
+    }
+    new_ufunc(Ufunc::Conjugate).call((this, out), vm)
 }
 
 fn to_device(args: FuncArgs, vm: &VirtualMachine) -> PyResult {

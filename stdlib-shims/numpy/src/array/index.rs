@@ -1,13 +1,13 @@
 //! `a[index]`, `a[index] = value` and `len(a)`.
 
-use pyp_arrays::{Array, Index, Input, Order, Places, Selection, Shape, assign_where, select};
+use pyp_arrays::{Array, Index, Input, Order, Places, Selection, Shape, Stray, assign_where, select};
 use pyp_ufuncs::{DType, Scalar};
 use rustpython_vm::builtins::{PyInt, PySlice, PyTuple};
-use rustpython_vm::{AsObject, Py, PyObject, PyResult, VirtualMachine};
+use rustpython_vm::{AsObject, Py, PyObject, PyRef, PyResult, VirtualMachine};
 use smallvec::SmallVec;
 
 use super::PyArray;
-use crate::convert::{as_array_object, as_index, cast_into, from_nested};
+use crate::convert::{as_array_object, as_element, as_index, cast_into, from_nested};
 use crate::{Names, OrRaise, as_scalar, new_array, new_result, new_scalar, new_view, to_array, to_element};
 
 pub(super) type Indices = SmallVec<[Index; 4]>;
@@ -24,11 +24,6 @@ pub(crate) fn define(names: &mut Names) {
     }));
     sequence.length.store(Some(|this, vm| length(this.obj, vm)));
     sequence.item.store(Some(|this, at, vm| get(PyArray::of(this.obj, vm)?, &vm.new_pyobj(at), vm)));
-    // The VM would wrap the sequence's slot, which takes only integers.
-    names.array_method("__getitem__", |args, vm| {
-        let ([this, index], []) = crate::bind("__getitem__", ["self", "key"], [], args, vm)?;
-        get(PyArray::of(&this, vm)?, &index, vm)
-    });
 }
 
 /// The shape of `array[index]`, and where its elements are in C order, in bytes from the array's first.
@@ -54,7 +49,7 @@ pub(crate) fn assign_object(target: &Array, value: &PyObject, vm: &VirtualMachin
     if let Some(source) = as_array_object(value, vm)? {
         return cast_into(target, Input::Array(&source.array()), vm);
     }
-    if as_scalar(value).is_some() || crate::convert::as_element(value, Some(target.dtype), vm).is_some() {
+    if as_scalar(value).is_some() || as_element(value, Some(target.dtype), vm).is_some() {
         return cast_into(target, Input::Scalar(to_element(value, target.dtype, vm)?), vm);
     }
     cast_into(target, Input::Array(&from_nested(value, Some(target.dtype), target.ndim(), vm)?), vm)
@@ -94,7 +89,7 @@ fn set(this: &Py<PyArray>, index: &PyObject, value: &PyObject, vm: &VirtualMachi
     {
         let array = this.borrow();
         if let Some(offset) = element_offset(&array, index, vm).filter(|_| array.writable)
-            && let Some(element) = crate::convert::as_element(value, Some(array.dtype), vm)
+            && let Some(element) = as_element(value, Some(array.dtype), vm)
         {
             // SAFETY: that is the offset of an element, and the array is writable.
             unsafe { element.write(array.to_write().offset(offset)) };
@@ -103,6 +98,13 @@ fn set(this: &Py<PyArray>, index: &PyObject, value: &PyObject, vm: &VirtualMachi
     }
     let array = this.array();
     check_writable(&array, "assignment destination", vm)?;
+    let element = as_element(value, Some(array.dtype), vm);
+    if let (Some(element), 1, Some(positions)) = (element, array.ndim(), index.downcast_ref::<PyArray>())
+        && let positions = positions.array()
+        && positions.dtype.is_integer()
+    {
+        return Places::flat(&array, &positions, Stray::Raise).and_then(|places| places.fill(element)).or_raise(vm);
+    }
     let mut indices = parse(index, vm)?;
     if let [Index::Array(mask)] = indices.as_slice()
         && mask.dtype == DType::Bool
@@ -141,7 +143,7 @@ fn set_masked(array: &Array, mask: &Array, values: &Array, vm: &VirtualMachine) 
     places.write(values).or_raise(vm)
 }
 
-pub(crate) fn masked_places(array: &Array, mask: &Array, vm: &VirtualMachine) -> PyResult<Box<Places>> {
+fn masked_places(array: &Array, mask: &Array, vm: &VirtualMachine) -> PyResult<Box<Places>> {
     match select(array, &[Index::Array(Box::new(mask.clone()))]).or_raise(vm)? {
         Selection::Places(places) => Ok(places),
         Selection::View(_) => unreachable!("an array picks places"),
@@ -180,7 +182,7 @@ fn element_offset(array: &Array, index: &PyObject, vm: &VirtualMachine) -> Optio
 fn take_rows(array: &Array, positions: &Array) -> Option<Array> {
     let is_plain = |array: &Array| array.ndim() == 1 || array.ndim() > 1 && array.is_c_contiguous();
     let applies = positions.dtype.is_integer() && is_plain(array) && is_plain(positions) && !array.is_empty();
-    applies.then(|| pyp_arrays::take(array, positions, 0, pyp_arrays::Stray::Raise).ok())?
+    applies.then(|| pyp_arrays::take(array, positions, 0, Stray::Raise).ok())?
 }
 
 pub(super) fn parse(index: &PyObject, vm: &VirtualMachine) -> PyResult<Indices> {
@@ -251,7 +253,7 @@ fn slice_part(part: Option<&PyObject>, vm: &VirtualMachine) -> PyResult<Option<i
         return Ok(Some(value));
     }
     let refusal = || Err(vm.new_type_error("slice indices must be integers or None or have an __index__ method"));
-    let value: rustpython_vm::PyRef<PyInt> = part.try_index_opt(vm).unwrap_or_else(refusal)?;
+    let value: PyRef<PyInt> = part.try_index_opt(vm).unwrap_or_else(refusal)?;
     let furthest = if num_traits::Signed::is_negative(value.as_bigint()) { isize::MIN } else { isize::MAX };
     Ok(Some(value.try_to_primitive(vm).unwrap_or(furthest)))
 }

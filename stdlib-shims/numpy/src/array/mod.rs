@@ -101,6 +101,7 @@ impl PyArray {
     pub fn replace(&self, array: Array, vm: &VirtualMachine) -> PyResult<()> {
         let mut own = self.array.write();
         if self.exports.load(Ordering::SeqCst) > 0 && !std::sync::Arc::ptr_eq(&own.buffer, &array.buffer) {
+            drop(own);
             return Err(vm.new_buffer_error("cannot replace the memory of an array while it is exported"));
         }
         let old = std::mem::replace(&mut *own, array);

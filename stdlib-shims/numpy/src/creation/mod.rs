@@ -7,13 +7,13 @@ use pyp_arrays::{Array, Input, Order, Shape};
 use pyp_ufuncs::{DType, Scalar, result_type};
 use rustpython_vm::builtins::PyTypeRef;
 use rustpython_vm::function::FuncArgs;
-use rustpython_vm::{PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine};
+use rustpython_vm::{PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::array::buffer::bytes_of_exporter;
 use crate::convert::{as_element, cast_into};
 use crate::dtype::relations::as_weak;
 use crate::{
-    Names, OrRaise, PyArray, bind, check_placement, new_array, to_array, to_integers, to_isize, to_optional_dtype,
+    Names, OrRaise, bind, check_placement, new_array, new_view, to_array, to_integers, to_isize, to_optional_dtype,
     to_order, to_shape,
 };
 
@@ -154,5 +154,8 @@ fn construct(_: PyTypeRef, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
             place(&strides).ok_or_else(|| vm.new_type_error("buffer is too small for requested array"))
         }
     };
-    Ok(PyArray::new(array?, lender).into_ref(&vm.ctx).into())
+    Ok(match lender {
+        Some(lender) => new_view(array?, &lender, vm),
+        None => new_array(array?, vm),
+    })
 }
