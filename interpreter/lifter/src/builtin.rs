@@ -94,9 +94,13 @@ pub enum Numpy {
     Class,
     /// The class of these scalars.
     Scalar(DType),
+    /// The `dtype` object.
+    DType(DType),
     Ufunc(Ufunc),
     /// `sum`, `max`, `any` and their like.
     Reduce(Ufunc),
+    /// `argmax` or `argmin`, with the comparison by which an element wins.
+    Place(Ufunc),
     Mean,
     Dot,
     Norm,
@@ -104,7 +108,11 @@ pub enum Numpy {
     Filled(u8),
     FilledLike(u8),
     Array,
+    AsArray,
     AsType,
+    ToList,
+    /// The method, which gives a real array itself.
+    Conjugate,
     /// The method, which gives C's order.
     Copy,
     Fill,

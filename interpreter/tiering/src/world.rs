@@ -194,14 +194,15 @@ impl World {
             let (owner, name) = (&descriptor.common.typ, descriptor.method.name);
             let method = || {
                 Some(match owner.slot_name().strip_prefix("numpy.") {
-                    Some(class) if class.starts_with("random.") => numpy::known::draw(name),
+                    None if matches!(&*owner.slot_name(), "_Generator" | "_RandomState") => numpy::known::DRAW,
                     Some("ndarray" | "generic") => numpy::known::by_name(name, true),
+                    Some(_) => numpy::known::by_name("", true),
                     _ => known::method(&owner.name(), name),
                 })
             };
             return *self.natives.entry(std::ptr::from_ref(descriptor.method) as usize).or_insert_with(method);
         }
-        if let Some(native) = numpy::known::object(object) {
+        if let Some(native) = numpy::known::object(object, vm) {
             return Some(native);
         }
         let class = object.downcast_ref::<PyType>().filter(|class| is_written_in_rust(class))?;
@@ -215,6 +216,7 @@ impl World {
         match builtin {
             Builtin::Array => self.array_type.clone(),
             Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
+            Builtin::Numpy(Numpy::DType(dtype)) => Some(pyp_numpy::new_dtype(dtype)),
             Builtin::Numpy(_) => pyp_numpy::array_class().map(Into::into),
             Builtin::AssertionError | Builtin::NotImplementedError => self.prelude.builtin(&format!("{builtin:?}")),
             _ => self.prelude.builtin(&format!("{builtin:?}").to_lowercase()),

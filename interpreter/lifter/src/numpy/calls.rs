@@ -7,7 +7,7 @@ use super::blends::loosened;
 use super::form::{ArrayType, MOST_AXES, Tag};
 use super::loops::Source;
 use super::views::SHORT;
-use crate::builtin::{Builtin, Numpy};
+use crate::builtin::{Builtin, Native, Numpy};
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter};
 use crate::live::Look;
@@ -18,7 +18,7 @@ use crate::value::Val;
 impl Lifter<'_> {
     /// `None` if there is no fast form.
     pub(crate) fn numpy_call(&mut self, function: Numpy, arguments: &Arguments) -> Flow<Option<Val>> {
-        let takes_dtype = matches!(function, Numpy::Filled(_) | Numpy::FilledLike(_) | Numpy::Array | Numpy::AsType);
+        let takes_dtype = matches!(function, Numpy::Filled(_) | Numpy::FilledLike(_) | Numpy::Array | Numpy::AsArray | Numpy::AsType);
         let (values, dtype) = match &arguments.values[..] {
             [first, dtype]
                 if takes_dtype && arguments.keywords.iter().all(|it| it == "dtype") && arguments.keywords.len() < 2 =>
@@ -41,6 +41,12 @@ impl Lifter<'_> {
             (Numpy::Scalar(dtype), [val]) => self.stored_element(val, dtype)?.map(|it| Val::Scalar(dtype, it)),
             (Numpy::Item, [scalar]) => self.python_number(scalar),
             (Numpy::Reduce(ufunc), [array]) => self.reduce(ufunc, array),
+            (Numpy::Place(wins), [array]) => self.place_of_best(wins, array),
+            (Numpy::Conjugate, [val]) if val.dtype().is_some_and(|dtype| dtype.kind() == Kind::Complex) => {
+                self.ufunc(Ufunc::Conjugate, &args, false)?
+            }
+            (Numpy::AsArray, [array]) if array.is_array() && dtype.or(array.dtype()) == array.dtype() => Some(array.clone()),
+            (Numpy::ToList, [array]) => self.short_list(array)?,
             (Numpy::Mean, [array]) => self.mean(array),
             (Numpy::Dot, [a, b]) => self.dot(a, b),
             (Numpy::Norm, [array]) => self.norm(array),
@@ -52,7 +58,7 @@ impl Lifter<'_> {
             }
             (Numpy::AsType, [_]) if dtype.is_none() => None,
             (Numpy::Array | Numpy::AsType | Numpy::Copy, [array]) if array.is_array() => self.copied(array, dtype),
-            (Numpy::Array, [items]) => self.vector_of(items, dtype)?,
+            (Numpy::Array | Numpy::AsArray, [items]) => self.vector_of(items, dtype)?,
             (Numpy::Fill, [Val::Array(view), val]) if view.ty.writable && !val.is_array() => {
                 self.assign_array(view, val)?.map(|()| Val::None)
             }
@@ -100,6 +106,24 @@ impl Lifter<'_> {
         }
     }
 
+    /// Whether two values are equal, if one is a known `dtype` and the other names a type.
+    pub(crate) fn same_dtype(&mut self, a: &Val, b: &Val) -> Option<bool> {
+        let mut is_dtype = |val: &Val| {
+            matches!(*val, Val::Entry(path) if matches!(self.glance(path), Look::Native(Native { builtin: Some(Builtin::Numpy(Numpy::DType(_))), .. })))
+        };
+        (is_dtype(a) || is_dtype(b)).then_some(())?;
+        Some(self.dtype_named(a)? == self.dtype_named(b)?)
+    }
+
+    fn short_list(&mut self, array: &Val) -> Flow<Option<Val>> {
+        let (Some(source), Some(dtype)) = (Source::of(array), array.dtype()) else { return Ok(None) };
+        let shape = self.common_shape(std::slice::from_ref(&source));
+        let Some(count) = shape.and_then(|shape| self.unrolled_length(&shape)) else { return Ok(None) };
+        let items = self.items_of(&source, count);
+        let numbers: Vec<_> = items.into_iter().filter_map(|item| self.python_number(&Val::Scalar(dtype, item))).collect();
+        self.make_sequence(SeqKind::List, &numbers).map(Some)
+    }
+
     fn dtype_named(&mut self, val: &Val) -> Option<DType> {
         let &Val::Entry(path) = val else { return None };
         let Look::Native(native) = self.look(path) else { return None };
@@ -108,7 +132,7 @@ impl Lifter<'_> {
             Builtin::Int => Some(DType::Int64),
             Builtin::Float => Some(DType::Float64),
             Builtin::Complex => Some(DType::Complex128),
-            Builtin::Numpy(Numpy::Scalar(dtype)) => Some(dtype),
+            Builtin::Numpy(Numpy::Scalar(dtype) | Numpy::DType(dtype)) => Some(dtype),
             _ => None,
         }
     }

@@ -1,9 +1,9 @@
 //! Reductions of a whole small array to a scalar.
 
-use pyp_analyzer::ir::{Emit, Op, SeqOp, Ty, Unary, Value};
+use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Unary, Value};
 use pyp_ufuncs::{DType, Element, Fault, Kind, Ufunc, promote};
 
-use super::form::{assemble_element, element_words};
+use super::form::{View, assemble_element, element_words};
 use super::loops::Source;
 use crate::lifter::Lifter;
 use crate::profile::Doubt;
@@ -43,8 +43,39 @@ impl Lifter<'_> {
         Some(Val::Scalar(dtype, self.in_dtype(Ufunc::Divide, dtype, &[sum, size])))
     }
 
-    /// Of two arrays with one axis each.
+    /// The index of the first element that none `wins` against. The host has any array with a NaN.
+    pub(super) fn place_of_best(&mut self, wins: Ufunc, array: &Val) -> Option<Val> {
+        let (source, dtype) = (Source::of(array)?, array.dtype().filter(|it| it.kind() != Kind::Complex)?);
+        let shape = self.common_shape(std::slice::from_ref(&source)).filter(|shape| shape.len() == 1)?;
+        self.require_small(&shape);
+        let zero = self.int(0);
+        let first = vec![self.element_at(&source, &[zero]).real(), zero];
+        let best = self.for_each_index(&shape, &[], first, &mut |this, index, best| {
+            let element = this.element_at(&source, index);
+            let ordinary = this.in_dtype(Ufunc::Equal, dtype, &[element, element]).real();
+            this.require(ordinary, Doubt::Unusual);
+            let better = this.in_dtype(wins, dtype, &[element, Element::Real(best[0])]).real();
+            vec![this.select(better, element.real(), best[0]), this.select(better, index[0], best[1])]
+        });
+        Some(Val::Scalar(DType::Int64, Element::Real(best[1])))
+    }
+
+    /// Of two vectors, or of a small square matrix and a vector.
     pub(super) fn dot(&mut self, a: &Val, b: &Val) -> Option<Val> {
+        if let Val::Array(matrix) = a
+            && let (2, Some(count)) = (matrix.ty.ndim, matrix.ty.short)
+        {
+            let square = self.with_int(Binary::Eq, matrix.axes[0].len, count.into());
+            let rows = self.guard_value(square, matrix.offset, Doubt::Unusual).ok()?;
+            let matrix = View { offset: rows, ..View::clone(matrix) };
+            let product = |index: u8| {
+                let index = self.int(index.into());
+                let row = self.array_item(&matrix, index);
+                if let Val::Scalar(dtype, sum) = self.dot(&row, b)? { Some((dtype, sum)) } else { None }
+            };
+            let (dtypes, sums): (Vec<_>, Vec<_>) = (0..count).map(product).collect::<Option<_>>()?;
+            return Some(Val::Vector(dtypes[0], sums.into()));
+        }
         let (sources, from) = ([Source::of(a)?, Source::of(b)?], [a.dtype()?, b.dtype()?]);
         let [x, y] = sources.each_ref().map(|source| self.common_shape(std::slice::from_ref(source)));
         let (&[x], &[y]) = (&x?[..], &y?[..]) else { return None };
@@ -61,6 +92,7 @@ impl Lifter<'_> {
 
     pub(super) fn norm(&mut self, array: &Val) -> Option<Val> {
         array.dtype().filter(|dtype| dtype.kind() == Kind::Float)?;
+        self.common_shape(&[Source::of(array)?]).filter(|shape| shape.len() == 1)?;
         let Val::Scalar(dtype, square) = self.dot(array, array)? else { return None };
         Some(Val::Scalar(dtype, self.in_dtype(Ufunc::Sqrt, dtype, &[square])))
     }
@@ -135,7 +167,7 @@ impl Lifter<'_> {
         Some(Val::Scalar(dtype, Element::Real(result[0])))
     }
 
-    /// A ufunc whose inputs and result have one type. It looks for no faults.
+    /// A ufunc whose inputs have one type. It looks for no faults.
     fn in_dtype(&mut self, ufunc: Ufunc, dtype: DType, inputs: &[Element]) -> Element {
         let signature =
             ufunc.resolve(&vec![dtype.into(); inputs.len()], None).expect("these ufuncs take any real type");

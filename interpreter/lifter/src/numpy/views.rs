@@ -6,6 +6,8 @@ use pyp_analyzer::ir::{Binary, Emit, Op, Ty, Unary, Value};
 use pyp_ufuncs::{DType, Element, Kind};
 
 use super::form::{ArrayType, Axis, LONGEST_AXIS, MOST_AXES, View, element_words, parts};
+use crate::builtin::{Builtin, Numpy};
+use crate::live::Step;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::profile::Doubt;
@@ -205,6 +207,10 @@ impl Lifter<'_> {
     /// `None` if it has no fast form.
     pub(crate) fn numpy_attribute(&mut self, owner: &Val, name: &str) -> Option<Val> {
         match (owner, name) {
+            (_, "dtype") => {
+                let dtype = Builtin::Numpy(Numpy::DType(owner.dtype()?));
+                Some(Val::Entry(self.path(Step::Known(dtype))))
+            }
             (&Val::Scalar(dtype, Element::Complex(x, y)), "real" | "imag") => {
                 Some(Val::Scalar(dtype.part(), Element::Real(if name == "real" { x } else { y })))
             }

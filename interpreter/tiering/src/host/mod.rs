@@ -103,7 +103,8 @@ impl Host for Server<'_, '_> {
             Err(trouble) => Some(trouble),
         };
         if self.trouble.is_none() {
-            words[..result.len()].copy_from_slice(&result);
+            // There is room only up to the last word that compiled code reads.
+            words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
         }
         self.trouble.is_some().into()
     }

@@ -2,14 +2,19 @@
 
 use pyp_lifter::{Builtin, Effect, Gives, Native, Numpy};
 use pyp_ufuncs::Ufunc;
-use rustpython_vm::{AsObject, PyObject};
+use rustpython_vm::{AsObject, PyObject, VirtualMachine};
 
-/// A ufunc, or one of NumPy's classes.
-pub fn object(object: &PyObject) -> Option<Native> {
+/// A native method of a generator of random numbers.
+pub const DRAW: Native = Native { builtin: None, effect: Effect::Draws, gives: Gives::Unknown, binds: true, owner: None };
+
+/// A ufunc, a dtype, or one of NumPy's classes.
+pub fn object(object: &PyObject, vm: &VirtualMachine) -> Option<Native> {
     let (fast, effect) = if let Some(ufunc) = pyp_numpy::as_ufunc(object) {
         (Numpy::Ufunc(ufunc), Effect::Computes(ufunc.nin() as u8))
     } else if let Some(dtype) = pyp_numpy::scalar_class_dtype(object) {
         (Numpy::Scalar(dtype), Effect::Computes(1))
+    } else if pyp_numpy::is_dtype(object) {
+        (Numpy::DType(pyp_numpy::to_dtype(object, vm).ok()?), Effect::Unknown)
     } else {
         pyp_numpy::array_class().filter(|class| class.is(object)).map(|_| (Numpy::Class, Effect::Unknown))?
     };
@@ -30,7 +35,6 @@ pub fn by_name(name: &str, is_method: bool) -> Native {
         "norm" | "_norm" => (Some(Numpy::Norm), 4),
         "where" => (Some(Numpy::Ufunc(Ufunc::Where)), 3),
         "clip" => (Some(Numpy::Ufunc(Ufunc::Clip)), 3),
-        "conj" | "conjugate" => (None, 1),
         "zeros" | "empty" => (Some(Numpy::Filled(0)), 3),
         "ones" => (Some(Numpy::Filled(1)), 3),
         "zeros_like" | "empty_like" => (Some(Numpy::FilledLike(0)), 3),
@@ -40,21 +44,20 @@ pub fn by_name(name: &str, is_method: bool) -> Native {
         "copy" => (Some(Numpy::Copy), 2),
         "item" => (Some(Numpy::Item), 8),
         "fill" => return native(Some(Numpy::Fill), Effect::Unknown, is_method),
-        "argmax" | "argmin" | "ptp" | "round" | "around" | "inner" | "vdot" | "concatenate" => (None, 2),
+        "argmax" => (Some(Numpy::Place(Ufunc::Greater)), 2),
+        "argmin" => (Some(Numpy::Place(Ufunc::Less)), 2),
+        "asarray" => (Some(Numpy::AsArray), 2),
+        "tolist" => (Some(Numpy::ToList), 1),
+        "conj" | "conjugate" => (Some(Numpy::Conjugate), 1),
+        "ptp" | "round" | "around" | "inner" | "vdot" | "concatenate" => (None, 2),
         "std" | "var" | "cumsum" | "cumprod" | "take" | "trace" => (None, 3),
-        "arange" | "argsort" | "asarray" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full"
+        "arange" | "argsort" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full"
         | "full_like" | "interp" | "is_integer" | "isscalar" | "ndim" | "nonzero" | "ravel" | "repeat" | "reshape"
-        | "searchsorted" | "shape" | "size" | "squeeze" | "tobytes" | "tolist" | "transpose" => (None, 8),
+        | "searchsorted" | "shape" | "size" | "squeeze" | "tobytes" | "transpose" => (None, 8),
         "sort" if !is_method => (None, 8),
         _ => return native(None, Effect::Unknown, is_method),
     };
     native(fast, Effect::Computes(before_out), is_method)
-}
-
-/// A native method of a generator of random numbers.
-pub fn draw(name: &str) -> Native {
-    let changes_its_argument = matches!(name, "shuffle" | "permuted") || name.starts_with('_');
-    native(None, if changes_its_argument { Effect::Unknown } else { Effect::Draws }, true)
 }
 
 fn native(fast: Option<Numpy>, effect: Effect, binds: bool) -> Native {
