@@ -15,6 +15,7 @@ mod parallel;
 mod program;
 mod routines;
 mod seq;
+mod transcendental;
 
 pub use code::CompileError;
 pub use context::{Attention, Host};

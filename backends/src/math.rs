@@ -2,7 +2,7 @@
 
 use pyp_analyzer::ir::Math;
 
-use crate::nan;
+use crate::{nan, transcendental};
 
 macro_rules! libm {
     ($($routine:ident $name:ident($($arg:ident),*),)*) => {
@@ -52,6 +52,10 @@ pub fn address(routine: Math) -> usize {
         Math::PowMod => pow_mod as *const (),
         Math::IntPow => int_pow as *const (),
         Math::Gcd => gcd as *const (),
+        Math::QuickExp => transcendental::address::<transcendental::Exp>(),
+        Math::QuickLog => transcendental::address::<transcendental::Log>(),
+        Math::QuickPow => transcendental::address::<transcendental::Pow>(),
+        Math::QuickTanh => transcendental::address::<transcendental::Tanh>(),
         Math::Isqrt => isqrt as *const (),
         Math::Other(routine) => routine.address(),
         _ => unreachable!("{routine} comes from libm"),

@@ -80,7 +80,7 @@ for name in ["sum", "max", "mean", "argmax", "cumsum"]:
     for axis in [0, -1, 1, (0,)]:
         call(name, nothing, axis)
     for axis in [2, -3, (0, 0), 1.0, [0]]:
-        call(name, a, axis)
+        call(name, a, axis, message=axis != 1.0)
     call(name, [[1, 2], [3, 4.5]], 1)
     call(name, [])
     call(name, 7)

@@ -193,6 +193,11 @@ pub enum Math {
     Pow,
     Fmod,
     Hypot,
+    /// These four are pyp's own. They have vector forms, and now and then differ from C's in the last bit.
+    QuickExp,
+    QuickLog,
+    QuickPow,
+    QuickTanh,
     /// `math.hypot` of two or three coordinates, which is not C's.
     Norm2,
     Norm3,
@@ -369,7 +374,8 @@ impl std::fmt::Display for Math {
 impl Math {
     pub fn is_from_libm(self) -> bool {
         use Math::*;
-        let is_own = matches!(self, Norm2 | Norm3 | RoundDigits | Identify | Other(_));
+        let is_own = matches!(self, Norm2 | Norm3 | RoundDigits | Identify | Other(_))
+            || matches!(self, QuickExp | QuickLog | QuickPow | QuickTanh);
         !is_own && self.signature().0[0] == Ty::Float
     }
 
@@ -377,7 +383,9 @@ impl Math {
     pub fn signature(self) -> (&'static [Ty], Ty) {
         use Ty::{Float, Int};
         match self {
-            Math::Atan2 | Math::Pow | Math::Fmod | Math::Hypot | Math::Norm2 => (&[Float, Float], Float),
+            Math::Atan2 | Math::Pow | Math::QuickPow | Math::Fmod | Math::Hypot | Math::Norm2 => {
+                (&[Float, Float], Float)
+            }
             Math::Norm3 => (&[Float, Float, Float], Float),
             Math::RoundDigits => (&[Float, Int], Float),
             Math::Ratio => (&[Int, Int], Float),

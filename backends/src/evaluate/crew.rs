@@ -52,7 +52,9 @@ pub fn for_each(count: usize, task: &(dyn Fn(usize) + Sync)) {
     };
     // Nothing may unwind while others still hold the work.
     machine.share(threads, &|| catch_unwind(AssertUnwindSafe(&work)).unwrap_or_else(|it| *panic.lock() = Some(it)));
-    panic.into_inner().into_iter().for_each(|it| resume_unwind(it));
+    if let Some(panic) = panic.into_inner() {
+        resume_unwind(panic);
+    }
 }
 
 /// Runs a compiler in the background. A machine that is forced waits for it.

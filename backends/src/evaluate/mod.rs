@@ -6,6 +6,7 @@
 mod compiled;
 pub mod crew;
 pub mod flags;
+mod mostly;
 mod plan;
 mod primitives;
 pub mod vectors;
@@ -21,6 +22,8 @@ use plan::Plan;
 
 /// Operations on single elements after which a formula is compiled. They take about as long as LLVM does.
 const HOT: u64 = 400_000_000;
+/// Fewer elements than this take less time than the call.
+const SHORT: usize = 64;
 
 /// What to compute for each element.
 pub struct Formula {
@@ -87,9 +90,9 @@ impl Evaluator {
     }
 
     /// Counts elements that are about to be computed, and starts the compiler once they are many.
+    #[inline]
     pub fn warm(&'static self, elements: usize) {
-        let before = self.heat.load(Relaxed);
-        if before >= HOT || !self.main.gains_from_compiling {
+        if elements < SHORT || !self.main.gains_from_compiling || self.heat.load(Relaxed) >= HOT {
             return;
         }
         let work = elements.saturating_mul(self.main.cost).min(HOT as usize) as u64;

@@ -18,7 +18,8 @@ const PADDING: usize = 64;
 
 /// What a call and a division cost, against a simple operation.
 const CALL: usize = 100;
-const INTEGER_DIVISION: usize = 40;
+const VECTOR_CALL: usize = 15;
+const INTEGER_DIVISION: usize = 10;
 const FLOAT_DIVISION: usize = 5;
 
 /// The areas that a place may be in. The columns follow.
@@ -49,6 +50,15 @@ pub struct Plan {
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Repeated([u64; UNIFORM / 8]);
+
+/// Where the areas are, for one block of one run.
+struct Areas<'a> {
+    own: [usize; COLUMNS as usize],
+    columns: &'a [usize],
+    sizes: &'a [usize],
+    /// The elements before the block.
+    done: usize,
+}
 
 struct Step {
     primitive: Primitive,
@@ -106,10 +116,9 @@ impl Plan {
             Vec::<Repeated>::with_capacity(if self.scratch > SCRATCH { self.scratch / UNIFORM + 1 } else { 0 });
         let scratch = if self.scratch > SCRATCH { far.as_mut_ptr() as usize } else { near.as_mut_ptr() as usize };
         let mut held = 0u64;
-        let mut areas = SmallVec::<[usize; 32]>::new();
-        areas.extend_from_slice(&[self.constants.as_ptr() as usize, scratch, scratch + self.uniforms * UNIFORM]);
-        areas.push(&raw mut held as usize);
-        areas.extend_from_slice(columns);
+        let own =
+            [self.constants.as_ptr() as usize, scratch, scratch + self.uniforms * UNIFORM, &raw mut held as usize];
+        let mut areas = Areas { own, columns, sizes: &self.sizes, done: 0 };
 
         let mut operands = Operands { len: 1, ..Operands::default() };
         // SAFETY: the columns are the caller's promise, and the plan gave every other value room for a block.
@@ -120,18 +129,13 @@ impl Plan {
                 let word = if ty == Ty::Bool { copies.cast::<u8>().read().into() } else { copies.cast::<u64>().read() };
                 copies.write(Repeated::new(word, ty));
             }
-            let mut left = len;
-            loop {
-                operands.len = left.min(self.block);
+            while areas.done < len {
+                operands.len = self.block.min(len - areas.done);
                 self.varying.iter().for_each(|step| step.run(&areas, &mut operands));
-                left -= operands.len;
-                if left == 0 {
-                    return held;
-                }
-                let columns = areas[usize::from(COLUMNS)..].iter_mut();
-                columns.zip(&self.sizes).for_each(|(column, size)| *column += size * self.block);
+                areas.done += operands.len;
             }
         }
+        held
     }
 
     fn empty(sizes: Vec<usize>) -> Plan {
@@ -200,6 +204,7 @@ impl Planner<'_> {
             Op::Binary(op) => Some(primitives::binary(op, self.formula.func[inst.args[0]].ty)),
             Op::Select => Some(primitives::select(inst.ty)),
             Op::Fma => Some(primitives::fma()),
+            Op::Math(math) if let Some(primitive) = primitives::vector_call(math) => Some(primitive),
             Op::Math(math) | Op::Patch(math) => {
                 routine = math::address(math);
                 let patches = matches!(inst.op, Op::Patch(_));
@@ -239,13 +244,15 @@ impl Planner<'_> {
     fn charge(&mut self, op: Op, varies: bool) {
         let cost = match op {
             _ if !varies => 0,
+            Op::Math(math) if primitives::vector_call(math).is_some() => VECTOR_CALL,
             Op::Math(_) | Op::Patch(_) => CALL,
             Op::Binary(op) if op.divides() => INTEGER_DIVISION,
             Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => FLOAT_DIVISION,
             _ => 0,
         };
         self.plan.cost += cost;
-        self.plan.gains_from_compiling &= cost < CALL;
+        // Compiled code would do these one lane at a time.
+        self.plan.gains_from_compiling &= cost <= FLOAT_DIVISION;
     }
 
     fn new_uniform(&mut self) -> Place {
@@ -283,7 +290,7 @@ impl Planner<'_> {
 
 impl Step {
     #[inline]
-    unsafe fn run(&self, areas: &[usize], operands: &mut Operands) {
+    unsafe fn run(&self, areas: &Areas<'_>, operands: &mut Operands) {
         (operands.result, operands.routine) = (self.result.address(areas), self.routine);
         for (arg, place) in operands.args.iter_mut().zip(&self.args) {
             *arg = Arg { address: place.address(areas), mask: if place.varies() { usize::MAX } else { 0 } };
@@ -298,8 +305,11 @@ impl Place {
         self.area >= REGISTERS
     }
 
-    fn address(self, areas: &[usize]) -> usize {
-        areas[usize::from(self.area)] + self.offset as usize
+    fn address(self, areas: &Areas<'_>) -> usize {
+        match self.area.checked_sub(COLUMNS).map(usize::from) {
+            Some(column) => areas.columns[column] + areas.done * areas.sizes[column],
+            None => areas.own[usize::from(self.area)] + self.offset as usize,
+        }
     }
 }
 

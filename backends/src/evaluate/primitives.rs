@@ -5,7 +5,9 @@
 use pyp_analyzer::ir::{Binary, Math, Storage, Ty, Unary};
 use pyp_analyzer::passes::fold::{evaluate, evaluate_unary};
 
-use super::vectors::{Loop, widest};
+use super::mostly::{Division, Vector};
+use super::vectors::{Loop, has_fma, widest};
+use crate::transcendental;
 
 /// How many bytes of copies stand for a uniform value in a block of `LANES` or more: as many as one trip reads.
 pub const UNIFORM: usize = 128;
@@ -34,7 +36,7 @@ pub struct Arg {
 impl Arg {
     /// Reads a `V` at the place of a `T`.
     #[inline(always)]
-    unsafe fn read<T, V>(self, index: usize) -> V {
+    pub unsafe fn read<T, V>(self, index: usize) -> V {
         // SAFETY: the caller's promise.
         unsafe { (self.address as *const T).add(index & self.mask).cast::<V>().read_unaligned() }
     }
@@ -128,6 +130,10 @@ pub fn binary(op: Binary, operands: Ty) -> Primitive {
                 (Binary::Or, Ty::Bool) => each!(|a: u8, b: u8| -> u8 { a | b }),
                 (Binary::Xor | Binary::Ne, Ty::Bool) => each!(|a: u8, b: u8| -> u8 { a ^ b }),
                 (Binary::Eq, Ty::Bool) => each!(|a: u8, b: u8| -> u8 { a ^ b ^ 1 }),
+                (Binary::FloorDiv, _) => widest::<Division<true, true>>(),
+                (Binary::FloorMod, _) => widest::<Division<true, false>>(),
+                (Binary::UDiv, _) => widest::<Division<false, true>>(),
+                (Binary::URem, _) => widest::<Division<false, false>>(),
                 (_, Ty::Bool) => unreachable!("{op} takes no booleans"),
                 $($((Binary::$op, _) => {
                     each!(|a: u64, b: u64| -> $result { evaluate(Binary::$op, a, b).unwrap_or(0) as $result })
@@ -136,7 +142,7 @@ pub fn binary(op: Binary, operands: Ty) -> Primitive {
         };
     }
     words! {
-        Add Sub Mul FloorDiv FloorMod Div UDiv URem And Or Xor Shl Shr UShr Min Max FAdd FSub FMul FDiv CopySign => u64;
+        Add Sub Mul Div And Or Xor Shl Shr UShr Min Max FAdd FSub FMul FDiv CopySign => u64;
         Eq Ne Lt Le ULt AddOverflows SubOverflows MulOverflows FEq FNe FLt FLe => u8;
     }
 }
@@ -151,6 +157,18 @@ pub fn select(ty: Ty) -> Primitive {
 
 pub fn fma() -> Primitive {
     each!(|a: f64, b: f64, c: f64| -> f64 { a.mul_add(b, c) })
+}
+
+/// A routine that has a vector form.
+pub fn vector_call(routine: Math) -> Option<Primitive> {
+    match routine {
+        _ if !has_fma() => None,
+        Math::QuickExp => Some(widest::<Vector<transcendental::Exp, 0>>()),
+        Math::QuickLog => Some(widest::<Vector<transcendental::Log, 0>>()),
+        Math::QuickPow => Some(widest::<Vector<transcendental::Pow, 1>>()),
+        Math::QuickTanh => Some(widest::<Vector<transcendental::Tanh, 0>>()),
+        _ => None,
+    }
 }
 
 /// If `PATCH`, the first two operands are those of an `Op::Patch`.

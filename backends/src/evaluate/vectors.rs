@@ -10,6 +10,14 @@ pub trait Loop {
     unsafe fn run(args: &Self::Args);
 }
 
+/// Whether the widest loops have a fused multiply-add.
+pub fn has_fma() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => *BITS >= 256,
+        _ => cfg!(target_arch = "aarch64"),
+    }
+}
+
 pub fn widest<L: Loop>() -> unsafe fn(&L::Args) {
     #[cfg(target_arch = "x86_64")]
     {

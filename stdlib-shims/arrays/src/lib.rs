@@ -35,7 +35,7 @@ pub use packed::{Plain, with_room};
 pub(crate) use packed::{for_each_part, vectorised};
 pub use places::{Places, Stray};
 pub use pyp_backends::evaluate::crew;
-pub use reduce::{Initial, Reduction, accumulate, arg_extreme, at, pairwise_sum, reduce, reduceat};
+pub use reduce::{Initial, Reduction, accumulate, arg_extreme, at, check_slice_starts, pairwise_sum, reduce, reduceat};
 pub use sharing::share_memory;
 pub use sort::{Polyline, Sorting, count_bins, search_sorted, sort, sorted_positions};
 pub use steps::continue_steps;

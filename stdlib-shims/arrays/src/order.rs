@@ -8,6 +8,7 @@ use std::sync::Arc;
 use pyp_ufuncs::DType;
 use smallvec::{SmallVec, smallvec};
 
+use crate::array::copied;
 use crate::{Array, Buffer, Error, Result, Shape, Strides, show_shape};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,7 +43,7 @@ pub fn broadcast_shapes(shapes: &[&[usize]]) -> Result<Shape> {
 /// The order in which to loop over operands that broadcast to `ndim` axes. An axis moves inward past another only if
 /// some operand steps less along it, and none says otherwise.
 pub fn loop_order(ndim: usize, operands: &[&Array], order: Order) -> Axes {
-    let mut axes: Axes = (0..ndim).collect();
+    let mut axes = in_turn(ndim);
     if order == Order::F || order == Order::A && operands.iter().all(|operand| operand.is_f_contiguous()) {
         axes.reverse();
     }
@@ -57,12 +58,18 @@ pub fn loop_order(ndim: usize, operands: &[&Array], order: Order) -> Axes {
                 None => {}
             }
         }
-        axes[from..=to].rotate_left(1);
+        (from..to).for_each(|at| axes.swap(at, at + 1));
     }
     axes
 }
 
+#[inline]
+fn in_turn(ndim: usize) -> Axes {
+    if ndim <= 4 { Axes::from_buf_and_len([0, 1, 2, 3], ndim) } else { (0..ndim).collect() }
+}
+
 /// The strides that leave no gap, and the number of bytes.
+#[inline]
 pub(crate) fn packed(
     shape: &[usize],
     dtype: DType,
@@ -75,7 +82,11 @@ pub(crate) fn packed(
         let next = isize::try_from(shape[axis].max(1)).ok().and_then(|len| step.checked_mul(len));
         step = next.ok_or_else(|| Error::Value(too_big.into()))?;
     }
-    Ok((strides, if shape.contains(&0) { 0 } else { step as usize }))
+    if shape.contains(&0) {
+        strides.fill(0);
+        step = 0;
+    }
+    Ok((strides, step as usize))
 }
 
 impl Array {
@@ -89,6 +100,17 @@ impl Array {
         Self::allocated(shape, dtype, axes.iter().copied(), Buffer::unfilled)
     }
 
+    /// For a caller that writes every element. It is in C order, and must be small but not empty.
+    #[inline]
+    pub(crate) fn unfilled_like(&self, dtype: DType) -> Result<Self> {
+        let (shape, mut strides, mut bytes) = (copied(&self.shape), copied(&self.strides), dtype.size());
+        for (stride, &len) in strides.iter_mut().zip(&self.shape).rev() {
+            (*stride, bytes) = (bytes as isize, bytes * len);
+        }
+        Ok(Self { buffer: Buffer::unfilled(bytes)?, offset: 0, shape, strides, dtype, writable: true })
+    }
+
+    #[inline]
     pub fn is_c_contiguous(&self) -> bool {
         self.has_no_gaps((0..self.ndim()).rev())
     }
@@ -99,7 +121,7 @@ impl Array {
 
     /// The order of axes that a copy gets.
     pub fn axes_in(&self, order: Order) -> Axes {
-        let mut axes: Axes = (0..self.ndim()).collect();
+        let mut axes = in_turn(self.ndim());
         match order {
             Order::C => {}
             Order::F => axes.reverse(),
@@ -149,6 +171,7 @@ impl Array {
         Ok(Self { buffer, offset: 0, shape: Shape::from_slice(shape), strides, dtype, writable: true })
     }
 
+    #[inline]
     fn has_no_gaps(&self, mut innermost_first: impl Iterator<Item = usize>) -> bool {
         let mut step = self.dtype.size() as isize;
         let follows = |axis: usize| {

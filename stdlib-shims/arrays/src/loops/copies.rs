@@ -1,11 +1,11 @@
 //! Assignment, copies and casts.
 
-use pyp_ufuncs::{DType, Faults, Scalar};
+use pyp_ufuncs::{DType, Faults, Kind, Scalar};
 
 use super::kernel::{Kernel, Node, Source};
 use super::pass::share;
 use super::strided::{Nest, Strided, View};
-use super::{Deferred, Input, run};
+use super::{Deferred, Input, WORTH_DEFERRING, flat, run};
 use crate::order::loop_order;
 use crate::{Array, Error, Order, Result, show_shape};
 
@@ -35,7 +35,12 @@ impl Array {
 
     /// Always gives a new array.
     pub fn astype(&self, dtype: DType, order: Order) -> Result<(Array, Faults)> {
-        let result = Array::unfilled_along(&self.shape, dtype, &self.axes_in(order))?;
+        let is_flat = order != Order::F && (1..WORTH_DEFERRING).contains(&self.size()) && self.is_c_contiguous();
+        let result = if is_flat {
+            self.unfilled_like(dtype)?
+        } else {
+            Array::unfilled_along(&self.shape, dtype, &self.axes_in(order))?
+        };
         let faults = assign(&result, Input::Array(self))?;
         Ok((result, faults))
     }
@@ -44,6 +49,9 @@ impl Array {
 fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<Faults> {
     if !target.writable {
         return Err(Error::Value("assignment destination is read-only".into()));
+    }
+    if let Some(faults) = mask.is_none().then(|| assign_small(target, source)).flatten() {
+        return Ok(faults);
     }
     check_fits("input array", source.shape(), &target.shape)?;
     mask.map_or(Ok(()), |mask| check_fits("where mask", &mask.shape, &target.shape))?;
@@ -73,6 +81,21 @@ fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<
         _ => return run(&|sources| Node::cast(sources[0], target.dtype), &[source], &[target], mask, nest),
     }
     Ok(Faults::NONE)
+}
+
+/// The quick way, for few elements with no gaps.
+fn assign_small(target: &Array, source: Input<'_>) -> Option<Faults> {
+    let size = Some(target.size()).filter(|size| (1..WORTH_DEFERRING).contains(size) && target.is_c_contiguous())?;
+    match source {
+        Input::Array(array) if !array.shape.iter().eq(&target.shape) || !array.is_c_contiguous() => None,
+        Input::Array(array) if array.dtype == target.dtype => {
+            // SAFETY: both are that many adjacent bytes, and this copy allows overlap.
+            unsafe { target.to_write().copy_from(array.to_read(), size * target.dtype.size()) };
+            Some(Faults::NONE)
+        }
+        _ if [source.dtype(), target.dtype].iter().any(|dtype| dtype.kind() == Kind::Complex) => None,
+        _ => flat::run(Node::cast(Source::Leaf(0), target.dtype), &[source], target, false),
+    }
 }
 
 /// A source may have more axes, of length 1.

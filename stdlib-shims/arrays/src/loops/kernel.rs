@@ -1,5 +1,7 @@
 //! Turns a recipe of ufuncs and casts into IR for the evaluator, once.
 
+use std::cell::Cell;
+
 use parking_lot::RwLock;
 use pyp_analyzer::ir::{Binary, Cursor, Emit, Func, Storage, Unary, Value};
 use pyp_backends::evaluate::{Check, Column, Evaluator, Formula, Trigger};
@@ -47,12 +49,19 @@ pub struct Kernel {
 }
 
 impl Node {
+    #[inline]
     pub fn new(ufunc: Ufunc, signature: &Signature, sources: impl IntoIterator<Item = Source>) -> Self {
         let mut sources = sources.into_iter();
         let padded = |dtypes: &[DType], index: usize| dtypes[index.min(dtypes.len() - 1)];
         let inputs = std::array::from_fn(|index| padded(&signature.inputs, index));
         let outputs = std::array::from_fn(|index| padded(&signature.outputs, index));
         Self { ufunc, inputs, outputs, scalar: signature.scalar, operands: std::array::from_fn(|_| sources.next()) }
+    }
+
+    /// Its operands are the first leaves.
+    #[inline]
+    pub fn on_leaves(ufunc: Ufunc, signature: &Signature) -> Self {
+        Self::new(ufunc, signature, (0..signature.inputs.len() as u8).map(Source::Leaf))
     }
 
     pub fn cast(source: Source, to: DType) -> Self {
@@ -79,7 +88,16 @@ impl Node {
 }
 
 impl Kernel {
-    pub fn of(recipe: &Recipe) -> &'static Kernel {
+    pub fn find(recipe: &Recipe) -> &'static Kernel {
+        match recipe.nodes[..] {
+            [node] if !recipe.masked && node.operands.iter().flatten().count() == recipe.leaves.len() => {
+                Kernel::single(node, &recipe.leaves, &recipe.outputs)
+            }
+            _ => Kernel::of(recipe),
+        }
+    }
+
+    fn of(recipe: &Recipe) -> &'static Kernel {
         static KERNELS: RwLock<FxHashMap<Recipe, &Kernel>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
         if let Some(kernel) = KERNELS.read().get(recipe) {
             return kernel;
@@ -88,12 +106,35 @@ impl Kernel {
     }
 
     /// The kernel of one node, for [`Kernel::on_scalars`].
-    pub fn for_scalars(node: Node, inputs: impl Iterator<Item = DType>) -> &'static Kernel {
-        let mut recipe = Recipe::default();
-        inputs.for_each(|dtype| recipe.leaves.push((dtype, false)));
-        recipe.nodes.push(node);
-        recipe.outputs.extend_from_slice(&node.outputs[..node.ufunc.nout()]);
-        Kernel::of(&recipe)
+    #[inline]
+    pub fn for_scalars(node: Node, inputs: impl ExactSizeIterator<Item = DType>) -> &'static Kernel {
+        let (mut leaves, count) = ([(DType::Bool, false); 3], inputs.len());
+        leaves.iter_mut().zip(inputs).for_each(|(leaf, dtype)| leaf.0 = dtype);
+        Kernel::single(node, &leaves[..count], &node.outputs[..node.ufunc.nout()])
+    }
+
+    /// The kernel of one node on the first leaves. Such a recipe fits in a word, so recent ones are found quickly.
+    #[inline]
+    pub fn single(node: Node, leaves: &[(DType, bool)], outputs: &[DType]) -> &'static Kernel {
+        const SLOTS: usize = 256;
+        thread_local! {
+            static RECENT: [Cell<Option<(u64, &'static Kernel)>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] };
+        }
+        let mut key = (node.ufunc as u64) << 1 | u64::from(node.scalar);
+        node.inputs.iter().chain(&node.outputs).for_each(|&dtype| key = key << 4 | dtype as u64);
+        leaves.iter().for_each(|&(dtype, uniform)| key = key << 5 | (dtype as u64) << 1 | u64::from(uniform));
+        outputs.iter().for_each(|&dtype| key = key << 4 | dtype as u64);
+        key = key << 4 | (leaves.len() << 2 | outputs.len()) as u64;
+        let slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize % SLOTS;
+        RECENT.with(|recent| match recent[slot].get() {
+            Some((known, kernel)) if known == key => kernel,
+            _ => {
+                let (leaves, nodes, outputs) = (leaves.into(), [node][..].into(), outputs.into());
+                let kernel = Kernel::of(&Recipe { leaves, nodes, outputs, masked: false });
+                recent[slot].set(Some((key, kernel)));
+                kernel
+            }
+        })
     }
 
     /// The inputs must be of the leaves' types.
@@ -115,6 +156,7 @@ impl Kernel {
     }
 
     /// What the checks that held say about one node.
+    #[inline]
     pub fn faults(&self, held: u64, node: usize) -> Faults {
         let mut faults = Faults::NONE;
         if held != 0 {

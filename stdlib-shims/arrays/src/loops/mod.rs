@@ -4,7 +4,9 @@
 
 mod copies;
 mod expression;
+mod flat;
 mod kernel;
+mod parts;
 mod pass;
 mod scalars;
 mod strided;
@@ -24,7 +26,7 @@ use crate::order::{Axes, loop_order};
 use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, show_shape};
 
 /// The fewest elements for which fusing saves more than it costs.
-const WORTH_DEFERRING: usize = 4096;
+pub(crate) const WORTH_DEFERRING: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
@@ -47,6 +49,11 @@ pub struct Call<'a> {
 
 /// Gives the outputs. Inputs may overlap them in any way: all are as if read first.
 pub fn elementwise(call: &Call<'_>) -> Result<(SmallVec<[Array; 2]>, Faults)> {
+    if let Some((result, faults)) = call.quickly()? {
+        let mut results = SmallVec::new();
+        results.push(result);
+        return Ok((results, faults));
+    }
     let (shape, order) = call.loops()?;
     let mut results = SmallVec::<[Array; 2]>::new();
     for (index, &dtype) in call.signature.outputs.iter().enumerate() {
@@ -85,11 +92,11 @@ pub fn defer(call: &Call<'_>, name: &'static str) -> Result<Option<Array>> {
 
 /// Casts the inputs to the signature's types.
 pub fn on_scalars(ufunc: Ufunc, signature: &Signature, inputs: &[Scalar]) -> (SmallVec<[Scalar; 2]>, Faults) {
-    let node = Node::new(ufunc, signature, (0..inputs.len() as u8).map(Source::Leaf));
-    Kernel::for_scalars(node, inputs.iter().map(|input| input.dtype)).on_scalars(inputs)
+    Kernel::for_scalars(Node::on_leaves(ufunc, signature), inputs.iter().map(|input| input.dtype)).on_scalars(inputs)
 }
 
 impl<'a> Input<'a> {
+    #[inline]
     pub fn dtype(&self) -> DType {
         match self {
             Input::Array(array) => array.dtype,
@@ -97,10 +104,12 @@ impl<'a> Input<'a> {
         }
     }
 
+    #[inline]
     pub fn shape(&self) -> &'a [usize] {
         self.array().map_or(&[], |array| &array.shape)
     }
 
+    #[inline]
     pub fn array(&self) -> Option<&'a Array> {
         if let Input::Array(array) = self { Some(array) } else { None }
     }
@@ -132,6 +141,19 @@ impl<'a> Call<'a> {
 
     fn node(&self, sources: &[Source]) -> Node {
         Node::new(self.ufunc, self.signature, sources.iter().copied())
+    }
+
+    #[inline]
+    fn quickly(&self) -> Result<Option<(Array, Faults)>> {
+        let (&[dtype], None, Order::K) = (&self.signature.outputs[..], self.mask, self.order) else { return Ok(None) };
+        let Some(model) = flat::model(self.inputs) else { return Ok(None) };
+        let (out, is_new) = match self.outs.first().copied().flatten() {
+            Some(out) if out.writable && flat::is_like(out, model) => (out.clone(), false),
+            None if dtype == dtype.part() => (model.unfilled_like(dtype)?, true),
+            _ => return Ok(None),
+        };
+        let node = Node::on_leaves(self.ufunc, self.signature);
+        Ok(flat::run(node, self.inputs, &out, is_new).map(|faults| (out, faults)))
     }
 
     /// The shape to loop over, and the order of its axes.

@@ -12,11 +12,12 @@ use pyp_ufuncs::{DType, Scalar};
 use smallvec::SmallVec;
 
 use super::kernel::{Kernel, Recipe, parts};
+use super::parts::Parts;
 use super::strided::{Nest, Strided, Tile, View};
 
 /// A run that is worth a call of the evaluator to itself.
 const LONG: usize = 96;
-const STAGE: usize = 16 << 10;
+const STAGE: usize = 24 << 10;
 /// Finding the fault behind a flag repeats this many elements.
 const LONGEST_BLOCK: usize = 8192;
 /// The least work that is worth a task, in the evaluator's units. One takes about as long as moving 4 bytes.
@@ -38,6 +39,8 @@ enum Column {
     InPlace(Strided),
     /// With its offset in the stage.
     Staged(Strided, usize),
+    /// Complex numbers, which are two of the evaluator's columns. The stage has the parts, and then room for the whole.
+    Parts(Strided, usize),
 }
 
 /// What one thread needs to run a pass.
@@ -95,30 +98,31 @@ impl<'a> Operands<'a> {
     pub fn into_pass(mut self) -> Pass {
         let (mut row, mut period, mut staged, mut bytes) = (self.size, 1, 0, 0);
         for column in &self.columns {
-            let (Column::InPlace(strided) | Column::Staged(strided, _)) = column else { continue };
-            bytes += strided.size;
+            let (Column::InPlace(strided) | Column::Staged(strided, _) | Column::Parts(strided, _)) = column else {
+                continue;
+            };
+            (bytes, staged) = (bytes + strided.size, staged + column.room());
             match column {
                 Column::InPlace(_) => row = row.min(strided.inner.0),
-                _ if strided.inner.0 >= LONG => staged += strided.size,
-                _ => (staged, period) = (staged + strided.size, period.max(strided.inner.0)),
+                _ if strided.inner.0 < LONG => period = period.max(strided.inner.0),
+                _ => {}
             }
         }
         let mut block = LONGEST_BLOCK;
         if staged > 0 {
-            let (room, mut used) = (STAGE / staged / 16 * 16, 0);
+            let (room, mut used) = ((STAGE / staged / 16 * 16).min(LONGEST_BLOCK), 0);
             period = if period <= room { period } else { 1 };
             // Whole vectors, if the period leaves room for that.
             block = room - room % if 16 * period <= room { 16 * period } else { period };
             for column in &mut self.columns {
-                if let Column::Staged(strided, offset) = column {
-                    (*offset, used) = (used, used + room * strided.size);
+                let size = column.room();
+                if let Column::Staged(_, offset) | Column::Parts(_, offset) = column {
+                    (*offset, used) = (used, used + room * size);
                 }
             }
         }
-        let kernel = Kernel::of(&self.recipe);
-        if self.size >= LONG {
-            kernel.evaluator.warm(self.size);
-        }
+        let kernel = Kernel::find(&self.recipe);
+        kernel.evaluator.warm(self.size);
         Pass { kernel, columns: self.columns, inputs: self.inputs, row, period, block, bytes }
     }
 
@@ -128,15 +132,28 @@ impl<'a> Operands<'a> {
 
     #[inline]
     fn push(&mut self, mut strided: Strided, dtype: DType, uniform: bool, must_stage: bool) {
-        strided.size = dtype.part().size();
         let in_place = uniform || !must_stage && strided.has_adjacent_elements() && self.is_long(&strided);
-        let column = |strided| if in_place { Column::InPlace(strided) } else { Column::Staged(strided, 0) };
-        if dtype == dtype.part() {
-            return self.columns.push(column(strided));
+        match dtype == dtype.part() {
+            true if in_place => self.columns.push(Column::InPlace(strided)),
+            true => self.columns.push(Column::Staged(strided, 0)),
+            false if uniform => {
+                self.columns.push(Column::InPlace(strided.clone()));
+                strided.address += strided.size / 2;
+                self.columns.push(Column::InPlace(strided));
+            }
+            false => self.columns.push(Column::Parts(strided, 0)),
         }
-        self.columns.push(column(strided.clone()));
-        strided.address += strided.size;
-        self.columns.push(column(strided));
+    }
+}
+
+impl Column {
+    /// The bytes of the stage for each element.
+    fn room(&self) -> usize {
+        match self {
+            Column::Staged(strided, _) => strided.size,
+            Column::Parts(strided, _) => 2 * strided.size,
+            _ => 0,
+        }
     }
 }
 
@@ -177,7 +194,7 @@ impl Pass {
             addresses.clear();
             for (index, column) in self.columns.iter().enumerate() {
                 let is_input = index < self.inputs;
-                addresses.push(match column {
+                let address = match column {
                     Column::Constant(word) => std::ptr::from_ref(word) as usize,
                     Column::InPlace(strided) if is_input => strided.tile(start, 1).address,
                     Column::InPlace(strided) => strided.tile(start, 1).address.wrapping_add(shift),
@@ -188,14 +205,30 @@ impl Pass {
                         }
                         room + offset
                     }
-                });
+                    Column::Parts(strided, offset) => {
+                        let parts = Parts::new(room + offset, count, strided.size);
+                        if is_input {
+                            // SAFETY: the column has room for a block.
+                            unsafe { parts.split(strided, start) };
+                        }
+                        addresses.push(parts.real);
+                        parts.imaginary
+                    }
+                };
+                addresses.push(address);
             }
             // SAFETY: the block lies within one run of each column that is in place, and outputs that are read are staged.
             unsafe { self.kernel.evaluator.run(count, &addresses, &mut stage.held) };
             for column in &self.columns[self.inputs..] {
-                if let Column::Staged(strided, offset) = column {
-                    // SAFETY: the evaluator has just filled the column.
-                    unsafe { strided.scatter(start..start + count, room + offset, shift) };
+                // SAFETY: the evaluator has just filled the column.
+                unsafe {
+                    match column {
+                        Column::Staged(strided, offset) => strided.scatter(start..start + count, room + offset, shift),
+                        Column::Parts(strided, offset) => {
+                            Parts::new(room + offset, count, strided.size).join(strided, start, shift)
+                        }
+                        _ => {}
+                    }
                 }
             }
             start += count;

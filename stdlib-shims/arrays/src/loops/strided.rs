@@ -91,7 +91,12 @@ impl<'a> View<'a> {
 
 impl Strided {
     /// The view must broadcast to the nest's shape.
+    #[inline]
     pub fn new(view: View<'_>, nest: Nest<'_>) -> Self {
+        if let &[len @ (2..)] = nest.shape {
+            let inner = (len, view.step(0, nest));
+            return Self { address: view.address, size: view.dtype.size(), inner, outer: SmallVec::new() };
+        }
         Self::along(view, nest, &nest.spans(1, |_, axis| view.step(axis, nest)))
     }
 

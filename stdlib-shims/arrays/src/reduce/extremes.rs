@@ -1,5 +1,6 @@
 //! `argmin` and `argmax`: the first place of the extreme, where a NaN beats every number.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use pyp_backends::evaluate::vectors::{Loop, widest};
@@ -97,18 +98,36 @@ impl<T: Bounded, const GREATEST: bool> Loop for Real<T, GREATEST> {
     /// Finds the extreme of each chunk with vectors, and looks for its place only in the chunk that wins.
     #[inline(always)]
     unsafe fn run(block: &Block) {
-        const CHUNK: usize = 512;
+        const CHUNK: usize = 2048;
+        const GROUP: usize = 16;
         // SAFETY: the caller's promise.
         let (places, data) = unsafe { block.slices::<usize, T>(block.rows) };
         for (place, row) in places.iter_mut().zip(data.chunks_exact(block.len)) {
             let (mut best, mut start) = (row[0], 0);
+            if row.len() < 2 * GROUP {
+                for (index, &element) in row.iter().enumerate() {
+                    let beats = if GREATEST { element > best } else { element < best };
+                    let wins = beats | element.is_unordered() & !best.is_unordered();
+                    (best, start) =
+                        (select_unpredictable(wins, element, best), select_unpredictable(wins, index, start));
+                }
+                *place = start;
+                continue;
+            }
             for (number, chunk) in row.chunks(CHUNK).enumerate() {
                 let extreme = Extreme::<T, GREATEST>::run(best, chunk);
                 if extreme != best && !best.is_unordered() {
                     (best, start) = (extreme, number * CHUNK);
                 }
             }
-            *place = start + row[start..].iter().position(|&it| it == best || it.is_unordered()).unwrap_or(0);
+            let is_it = |element: T| (element == best) | element.is_unordered();
+            for group in row[start..].as_chunks::<GROUP>().0 {
+                if group.iter().fold(false, |any, &element| any | is_it(element)) {
+                    break;
+                }
+                start += GROUP;
+            }
+            *place = start + row[start..].iter().position(|&element| is_it(element)).unwrap_or(0);
         }
     }
 }

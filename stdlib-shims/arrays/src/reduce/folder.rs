@@ -11,7 +11,7 @@ use pyp_ufuncs::{DType, Fault, Faults, Kind, Scalar, Signature, Ufunc};
 use super::folds::{self, Across, Along, Block, Bounded, Fold, Freedom, Greatest, Least, Product, Sum};
 use super::pairwise::Term;
 use crate::cast_scalar;
-use crate::loops::{Kernel, Node, Source};
+use crate::loops::{Kernel, Node};
 
 /// Room for one element of any type.
 pub type Cell = [u64; 2];
@@ -32,7 +32,7 @@ pub struct Folder {
 
 enum Loops {
     Typed { along: unsafe fn(&Block), across: unsafe fn(&Block), scan: unsafe fn(&Block) },
-    General(&'static Kernel),
+    General { chained: &'static Kernel, across: &'static Kernel },
 }
 
 impl Folder {
@@ -70,9 +70,13 @@ impl Folder {
 
     /// Works in the loop's own type.
     pub fn general(ufunc: Ufunc, dtype: DType) -> Self {
-        let signature = Signature { inputs: [dtype; 2][..].into(), outputs: [dtype][..].into(), scalar: false };
-        let node = Node::new(ufunc, &signature, [Source::Leaf(0), Source::Leaf(1)]);
-        let loops = Loops::General(Kernel::for_scalars(node, [dtype; 2].into_iter()));
+        let kernel = |scalar| {
+            let signature = Signature { inputs: [dtype; 2][..].into(), outputs: [dtype][..].into(), scalar };
+            Kernel::for_scalars(Node::on_leaves(ufunc, &signature), [dtype; 2].into_iter())
+        };
+        // Where each step needs the one before, NumPy multiplies complex numbers as it does scalars.
+        let chained = kernel(ufunc == Ufunc::Multiply && dtype.kind() == Kind::Complex);
+        let loops = Loops::General { chained, across: kernel(false) };
         Self { dtype, freedom: Freedom::Nowhere, neutral: None, absorbing: None, rounds: false, loops }
     }
 
@@ -83,7 +87,7 @@ impl Folder {
         unsafe {
             match self.loops {
                 Loops::Typed { along, .. } => self.flagged(along, &block),
-                Loops::General(kernel) => self.each(kernel, block, |row, _| row),
+                Loops::General { chained, .. } => self.each(chained, block, |row, _| row),
             }
         }
     }
@@ -102,7 +106,7 @@ impl Folder {
                         faults |= self.settle(block.totals, block.len);
                     }
                 }
-                Loops::General(kernel) => faults = self.each(kernel, block, |_, column| column),
+                Loops::General { across, .. } => faults = self.each(across, block, |_, column| column),
             }
         }
         faults
@@ -115,7 +119,8 @@ impl Folder {
         unsafe {
             match self.loops {
                 Loops::Typed { scan, .. } => faults = self.flagged(scan, &block),
-                Loops::General(kernel) => {
+                Loops::General { chained, across } => {
+                    let kernel = if block.rows > 2 { chained } else { across };
                     for at in (block.len..block.rows * block.len).map(|index| block.data + index * size) {
                         faults |= self.combine(kernel, at - block.len * size, at, at);
                     }

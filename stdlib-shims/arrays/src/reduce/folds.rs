@@ -133,23 +133,26 @@ impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
 
     /// The compiler puts lanes on a fold of integers, but not on one of floats.
     #[inline(always)]
-    fn run(mut total: T, mut elements: &[T]) -> T {
+    fn run(mut total: T, elements: &[T]) -> T {
         const LANES: usize = 32;
-        if T::IS_FLOAT && elements.len() >= 2 * LANES {
-            let (chunks, rest) = elements.as_chunks::<LANES>();
-            let mut lanes = [total; LANES];
-            for chunk in chunks {
+        if T::IS_FLOAT && elements.len() >= LANES {
+            let (chunks, mut lanes) = (elements.as_chunks::<LANES>().0, [total; LANES]);
+            // It does no harm to see some elements twice.
+            for chunk in chunks.iter().chain(elements.last_chunk()) {
                 for lane in 0..LANES {
                     lanes[lane] = Self::pair(lanes[lane], chunk[lane]);
                 }
             }
             // Otherwise the order of these last steps would decide how the lanes above are laid out.
-            let lanes = std::hint::black_box(lanes);
+            let (lanes, mut fewer) = (std::hint::black_box(lanes), [total; LANES / 4]);
             for lane in 0..LANES / 4 {
                 let [a, b, c, d] = [lanes[lane], lanes[lane + 8], lanes[lane + 16], lanes[lane + 24]];
-                total = Self::pair(total, Self::pair(Self::pair(a, b), Self::pair(c, d)));
+                fewer[lane] = Self::pair(Self::pair(a, b), Self::pair(c, d));
             }
-            elements = rest;
+            let [a, b, c, d, e, f, g, h] = std::hint::black_box(fewer);
+            let halves =
+                [Self::pair(Self::pair(a, b), Self::pair(c, d)), Self::pair(Self::pair(e, f), Self::pair(g, h))];
+            return Self::pair(halves[0], halves[1]);
         }
         for &element in elements {
             total = Self::pair(total, element);

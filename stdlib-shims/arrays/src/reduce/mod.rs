@@ -13,13 +13,13 @@ use pyp_ufuncs::{DType, Faults, Scalar, Ufunc};
 
 pub use extremes::arg_extreme;
 pub use pairwise::pairwise_sum;
-pub use partial::{accumulate, at, reduceat};
+pub use partial::{accumulate, at, check_slice_starts, reduceat};
 
-use crate::loops::Nest;
+use crate::loops::{Nest, WORTH_DEFERRING};
 use crate::{Array, Axes, Error, Input, Order, Result, Shape, assign, cast_scalar, loop_order, show_shape};
-use folder::Folder;
+use folder::{Cell, Folder};
 use folding::Folding;
-use folds::Freedom;
+use folds::{Block, Freedom};
 use schedule::Schedule;
 use stream::with_stream;
 
@@ -67,6 +67,9 @@ pub fn reduce(array: &Array, reduction: &Reduction<'_>) -> Result<(Array, Faults
         Initial::Nothing => None,
         Initial::Value(value) => Some(value),
     };
+    if let Some(total) = quickly(array, reduction, initial) {
+        return Ok((Array::from_scalar(total.0)?, total.1));
+    }
     let is_reduced = |axis: usize| axes.contains(&axis);
     let kept: Axes = (0..array.ndim()).filter(|&axis| reduction.keepdims || !is_reduced(axis)).collect();
     let shape: Shape = (0..array.ndim()).map(|axis| if is_reduced(axis) { 1 } else { array.shape[axis] }).collect();
@@ -110,6 +113,32 @@ pub fn reduce(array: &Array, reduction: &Reduction<'_>) -> Result<(Array, Faults
     let Some(out) = reduction.out else { return Ok((totals, faults)) };
     faults |= assign(out, Input::Array(&totals))?;
     Ok((out.clone(), faults))
+}
+
+/// The total of a few adjacent elements, which need no schedule.
+fn quickly(array: &Array, reduction: &Reduction<'_>, initial: Option<Scalar>) -> Option<(Scalar, Faults)> {
+    let (dtype, len) = (array.dtype, array.size());
+    let is_plain =
+        reduction.mask.is_none() && reduction.out.is_none() && !reduction.keepdims && reduction.dtype == dtype;
+    if !is_plain
+        || reduction.axes.len() < array.ndim()
+        || !(1..WORTH_DEFERRING).contains(&len)
+        || !array.is_c_contiguous()
+    {
+        return None;
+    }
+    let (folder, data, mut total) = (Folder::new(reduction.ufunc, dtype), array.to_read() as usize, Cell::default());
+    let initial = initial
+        .map(|value| cast_scalar(value, dtype).0)
+        .or(folder.neutral.filter(|_| folder.freedom == Freedom::Anywhere));
+    let initial = initial.filter(|_| folder.dtype == dtype && data.is_multiple_of(dtype.part().size()))?;
+    let totals = total.as_mut_ptr().cast::<u8>();
+    // SAFETY: the elements are adjacent, aligned and of the folder's type, and the cell holds one more.
+    unsafe {
+        initial.write(totals);
+        let faults = folder.along(Block { totals: totals as usize, data, rows: 1, len });
+        Some((Scalar::read(dtype, totals), faults))
+    }
 }
 
 fn check_out(out: &Array, shape: &Shape, reduction: &Reduction<'_>) -> Result<()> {

@@ -8,7 +8,7 @@ use super::folder::Folder;
 use super::folding::segment;
 use super::folds::Block;
 use super::stream::with_stream;
-use crate::loops::{Kernel, Nest, Node, Source, share};
+use crate::loops::{Kernel, Nest, Node, share};
 use crate::{Array, Axes, Error, Input, Order, Result, assign, cast_scalar, loop_order};
 
 /// The running totals along an axis.
@@ -36,14 +36,12 @@ pub fn accumulate(array: &Array, ufunc: Ufunc, dtype: DType, axis: usize) -> Res
 /// The total from each index up to the next, or to the end. Where the next is not greater, it is just one element.
 pub fn reduceat(array: &Array, ufunc: Ufunc, dtype: DType, indices: &[i64], axis: usize) -> Result<(Array, Faults)> {
     let len = array.shape[axis];
-    if let Some(index) = indices.iter().find(|&&index| index < 0 || index as usize >= len) {
-        return Err(Error::Index(format!("index {index} out-of-bounds in {ufunc}.reduceat [0, {len})")));
-    }
+    check_slice_starts(ufunc, indices, len)?;
     let (folder, mut shape) = (Folder::new(ufunc, dtype), array.shape.clone());
     shape[axis] = indices.len();
     let order: Axes = (0..array.ndim()).filter(|&other| other != axis).chain([axis]).collect();
     let totals = Array::unfilled_along(&shape, folder.dtype, &order)?;
-    let result = Array::unfilled_along(&shape, dtype, &loop_order(array.ndim(), &[array], Order::K))?;
+    let result = Array::unfilled(&shape, dtype)?;
     if result.is_empty() {
         return Ok((result, Faults::NONE));
     }
@@ -67,6 +65,13 @@ pub fn reduceat(array: &Array, ufunc: Ufunc, dtype: DType, indices: &[i64], axis
     Ok((result, faults))
 }
 
+pub fn check_slice_starts(ufunc: Ufunc, indices: &[i64], len: usize) -> Result<()> {
+    if let Some(index) = indices.iter().find(|&&index| index < 0 || index as usize >= len) {
+        return Err(Error::Index(format!("index {index} out-of-bounds in {ufunc}.reduceat [0, {len})")));
+    }
+    Ok(())
+}
+
 /// Applies the ufunc in place to the element at each offset in turn, so one that comes twice is updated twice.
 /// `values` are its second operands: one for each offset, in C order, or one for all.
 pub fn at(
@@ -85,7 +90,7 @@ pub fn at(
     assert!(count == 1 || count == offsets.len());
     let (first, step) =
         (values.as_ref().map_or(0, |it| it.to_read() as usize), if count == 1 { 0 } else { last.size() });
-    let node = Node::new(ufunc, signature, (0..ufunc.nin() as u8).map(Source::Leaf));
+    let node = Node::on_leaves(ufunc, signature);
     let kernel = Kernel::for_scalars(node, [dtype, last].into_iter().take(ufunc.nin()));
     let is_plain = *signature.inputs == [dtype; 2] && *signature.outputs == [dtype] && values.is_some();
     let folder = is_plain.then(|| Folder::new(ufunc, dtype)).filter(|folder| folder.dtype == dtype);

@@ -1,6 +1,6 @@
 //! What works along one axis: running totals, `reduceat`, the places of extremes, and `trace`.
 
-use pyp_arrays::{Array, Input, Order, accumulate, arg_extreme, assign, normalize_axis, reduceat};
+use pyp_arrays::{Array, Input, Order, accumulate, arg_extreme, assign, check_slice_starts, normalize_axis, reduceat};
 use pyp_ufuncs::{Casting, DType, Ufunc};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{AsObject, PyObject, PyResult, VirtualMachine};
@@ -35,6 +35,7 @@ pub(crate) fn ufunc_reduceat(ufunc: Ufunc, args: FuncArgs, vm: &VirtualMachine) 
         bind_keeping_none("reduceat", ["array", "indices"], ["axis", "dtype", "out"], args, vm)?;
     let (indices, array, out) = (to_indices(&indices, vm)?, to_array(&array, None, vm)?, method_out(out, vm));
     let (axis, target) = (only_axis("reduceat", &axis, &array, vm)?, to_out(&out, vm)?);
+    check_slice_starts(ufunc, &indices, array.shape[axis]).or_raise(vm)?;
     let dtype = loop_dtype(ufunc, array.dtype, to_requested(&dtype, vm)?, target.as_ref(), vm)?;
     let (result, faults) = reduceat(&array, ufunc, dtype, &indices, axis).or_raise(vm)?;
     deliver(&result, target.as_ref(), "provided out is the wrong size for the reduction.", vm)?;

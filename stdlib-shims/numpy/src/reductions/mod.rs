@@ -13,6 +13,7 @@ pub(crate) use along::{ufunc_accumulate, ufunc_reduceat};
 
 use crate::convert::{as_index, warn_if_imaginary_is_lost};
 use crate::dtype::relations::check_cast;
+use crate::ufunc::no_loop;
 use crate::{Names, OrRaise, as_array, bind_keeping_none, new_array, new_result, report, to_array, to_axes};
 use crate::{to_dtype, to_element, to_isize, unsupported};
 
@@ -106,6 +107,8 @@ impl Request {
 }
 
 fn reduce(array: &Array, reduction: &Reduction<'_>, vm: &VirtualMachine) -> PyResult<Array> {
+    // NumPy's totals are cast to `out` and back as it goes, which warns once more.
+    reduction.out.map_or(Ok(()), |out| warn_if_imaginary_is_lost(reduction.dtype, out.dtype, vm))?;
     let (result, faults) = pyp_arrays::reduce(array, reduction).or_raise(vm)?;
     report(faults, "reduce", vm)?;
     Ok(result)
@@ -127,7 +130,7 @@ fn loop_dtype(
         _ => own,
     };
     let operands = requested.map_or([total, own], |dtype| [dtype; 2]).map(Into::into);
-    let signature = ufunc.resolve(&operands, requested).map_err(|error| vm.new_type_error(error.to_string()))?;
+    let signature = ufunc.resolve(&operands, requested).map_err(|error| no_loop(error, &operands, vm))?;
     let dtype = signature.outputs[0];
     if signature.inputs[0] != dtype {
         return Err(vm.new_type_error(NoLoop::Output(ufunc).to_string()));

@@ -15,6 +15,8 @@ use pyp_ufuncs::{DType, Signature, Ufunc};
 use rustpython_vm::{PyObject, PyObjectRef, PyPayload, pyclass};
 use strum::VariantArray;
 
+pub(crate) use run::no_loop;
+
 use crate::module::Getter;
 use crate::{Names, new_item};
 

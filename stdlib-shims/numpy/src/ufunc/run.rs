@@ -194,7 +194,7 @@ pub(super) fn check_cast(
 }
 
 #[cold]
-pub(super) fn no_loop(error: NoLoop, operands: &[Operand], vm: &VirtualMachine) -> PyBaseExceptionRef {
+pub(crate) fn no_loop(error: NoLoop, operands: &[Operand], vm: &VirtualMachine) -> PyBaseExceptionRef {
     let NoLoop::CommonType(_) = error else { return vm.new_type_error(error.to_string()) };
     let class = |operand: &Operand| match operand {
         Operand::Typed(dtype) => format!("<class 'numpy.dtypes.{dtype:?}DType'>"),
