@@ -1,9 +1,9 @@
-//! Joins arrays end to end.
+//! Joins arrays end to end, or the two parts of one in the other order.
 
 use pyp_ufuncs::{DType, Faults};
 
 use crate::order::Axes;
-use crate::{Array, Error, Input, Result, Shape, assign};
+use crate::{Array, Error, Input, Order, Result, Shape, assign};
 
 /// The shape of what joining gives. Each array has the axis, if it has as many axes as the first.
 pub fn joined_shape(arrays: &[Array], axis: usize) -> Result<Shape> {
@@ -42,6 +42,15 @@ pub fn join_into(target: &Array, arrays: &[Array], axis: usize) -> Result<Faults
         start += array.shape[axis];
     }
     Ok(faults)
+}
+
+/// A copy in which the elements have moved on along an axis, with the last ones coming back at the start.
+pub fn roll(array: &Array, axis: usize, shift: isize) -> Result<Array> {
+    let len = array.shape[axis];
+    let back = shift.checked_rem_euclid(len as isize).unwrap_or(0) as usize;
+    let rolled = Array::unfilled_along(&array.shape, array.dtype, &array.axes_in(Order::K))?;
+    join_into(&rolled, &[array.sliced(axis, len - back, back, 1), array.sliced(axis, 0, len - back, 1)], axis)?;
+    Ok(rolled)
 }
 
 /// Outermost first. An axis moves outwards only if all arrays have it further out. Unlike in a loop's order, a stride

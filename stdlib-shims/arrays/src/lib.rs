@@ -24,7 +24,7 @@ pub use array::{Array, Shape, Strides};
 pub use buffer::Buffer;
 pub use error::{Error, Result};
 pub use index::{Index, Selection, check_position, resolve_slice, select};
-pub use join::{join_into, joined_shape, room_to_join};
+pub use join::{join_into, joined_shape, roll, room_to_join};
 pub use loops::{
     Call, Input, ScalarLoop, assign, assign_where, cast_scalar, defer, elementwise, has_late_faults, on_scalars,
     take_late_faults,

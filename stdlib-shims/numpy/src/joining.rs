@@ -1,20 +1,22 @@
-//! `concatenate`, and the questions of whether arrays share memory.
+//! `concatenate` and `roll`, and the questions of whether arrays share memory.
 
-use pyp_arrays::{Array, join_into, joined_shape, room_to_join};
-use pyp_ufuncs::Casting;
+use pyp_arrays::{Array, Axes, Order, broadcast_shapes, join_into, joined_shape, normalize_axis, room_to_join};
+use pyp_ufuncs::{Casting, DType};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{PyResult, VirtualMachine};
+use smallvec::{SmallVec, smallvec};
 
 use crate::array::reshape::as_line;
-use crate::convert::{sequence_items, to_common_arrays, warn_if_imaginary_is_lost};
+use crate::convert::{as_index, sequence_items, to_common_arrays, warn_if_imaginary_is_lost};
 use crate::dtype::relations::check_cast;
 use crate::{
     Names, OrRaise, as_array, bind, bind_keeping_none, drop_nones, new_array, report, to_array, to_axis, to_casting,
-    to_isize, to_optional_dtype,
+    to_integers, to_isize, to_optional_dtype,
 };
 
 pub(crate) fn define(names: &mut Names) {
     names.function("concatenate", concatenate);
+    names.function("roll", roll);
     names.function("shares_memory", |args, vm| share_memory("shares_memory", true, args, vm));
     names.function("may_share_memory", |args, vm| share_memory("may_share_memory", false, args, vm));
 }
@@ -63,6 +65,39 @@ fn concatenate(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     }
     report(join_into(&target, &arrays, axis).or_raise(vm)?, "cast", vm)?;
     Ok(out.unwrap_or_else(|| new_array(target, vm)))
+}
+
+fn roll(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    let ([array, shifts], [axes]) = bind("roll", ["a", "shift"], ["axis"], args, vm)?;
+    let array = to_array(&array, None, vm)?;
+    let mut rolled = if axes.is_some() { array.clone() } else { as_line(&array, vm)? };
+    let given = axes.as_ref().map_or(Ok(smallvec![0]), |axes| to_integers(axes, vm))?;
+    let given =
+        given.into_iter().map(|axis| normalize_axis(axis, rolled.ndim())).collect::<Result<Axes, _>>().or_raise(vm)?;
+    let shifts: SmallVec<[isize; 4]> = match as_index(&shifts, vm) {
+        Some(shift) => smallvec![shift],
+        None => match to_array(&shifts, Some(DType::Int64), vm)? {
+            shifts if shifts.ndim() > 1 => {
+                return Err(vm.new_value_error("'shift' and 'axis' should be scalars or 1D sequences"));
+            }
+            shifts => shifts.packed(DType::Int64).or_raise(vm)?.as_slice().into(),
+        },
+    };
+    let count = broadcast_shapes(&[&[shifts.len()], &[given.len()]]).map_err(|_| {
+        vm.new_value_error(format!(
+            "shape mismatch: objects cannot be broadcast to a single shape.  Mismatch is between arg 0 with shape \
+             ({},) and arg 1 with shape ({},).",
+            shifts.len(),
+            given.len()
+        ))
+    })?[0];
+    for (&shift, &axis) in shifts.iter().cycle().zip(given.iter().cycle()).take(count) {
+        rolled = pyp_arrays::roll(&rolled, axis, shift).or_raise(vm)?;
+    }
+    if count == 0 {
+        rolled = rolled.copy(Order::K).or_raise(vm)?;
+    }
+    Ok(new_array(rolled.reshaped_view(&array.shape).expect("it has this shape, or is one contiguous line"), vm))
 }
 
 /// `max_work=0` compares only the bounds. Any other amount gives the exact answer.
