@@ -109,7 +109,11 @@ impl Lifter<'_> {
                 self.with_int(of_ints, order, 0)
             }
             (Val::Tuple(a), Val::Tuple(b)) => return self.compare_items(op, a, b),
-            _ if op == Equal && let Some(same) = self.same_dtype(a, b) => self.bool(same),
+            _ if op == Equal
+                && let Some(same) = self.same_dtype(a, b) =>
+            {
+                self.bool(same)
+            }
             (Val::None, Val::None) if op == Equal => self.bool(true),
             _ if a.is_opaque()
                 || b.is_opaque()

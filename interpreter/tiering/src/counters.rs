@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use rustpython_vm::VirtualMachine;
 use rustpython_vm::bytecode::CodeFlags;
 
+use crate::budget::Budget;
 use crate::consumers::{self, Advice};
 use crate::report::{Journal, Label};
 use crate::site::{Site, Tools};
@@ -53,6 +54,7 @@ pub struct Counters {
     pub engine: Engine,
     pub journal: Journal,
     forced: bool,
+    budget: Budget,
     codes: FxHashMap<CodeId, Counter>,
     /// The table is pruned when it has grown to this size.
     prune_at: usize,
@@ -93,6 +95,7 @@ impl Counters {
             engine,
             journal,
             forced: settings.forced,
+            budget: Budget::default(),
             codes: FxHashMap::default(),
             prune_at: 512,
             timer: Timer::new(attention),
@@ -114,6 +117,7 @@ impl Counters {
         }
         if event == Event::BackEdge
             && counter.heat < HOT
+            && counter.sites.is_empty()
             && counter.invited.is_none()
             && !self.forced
             && consumers::client().is_none()
@@ -208,7 +212,14 @@ impl Counters {
 
     /// Returns whether the site is still worth entering.
     fn enter(&mut self, spot: Spot, client: Option<CodeId>, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
-        let site = self.codes.get_mut(&spot.code).expect("counted").sites.entry((spot.pc, client)).or_default();
+        let counter = self.codes.get_mut(&spot.code).expect("counted");
+        // A script's loops share one counter, and the next must earn its own heat.
+        if !counter.sites.contains_key(&(spot.pc, client))
+            && !frame.public().code().flags.contains(CodeFlags::OPTIMIZED)
+        {
+            (counter.heat, counter.bonus) = (0, 0);
+        }
+        let site = counter.sites.entry((spot.pc, client)).or_default();
         if site.given_up.is_some() {
             return false;
         }
@@ -232,11 +243,9 @@ impl Counters {
                 self.timer.start_slice(overhead)
             }
         };
-        let visit = site.enter(
-            spot,
-            frame,
-            &mut Tools { engine: &mut self.engine, journal: &mut self.journal, alone, before_running, vm },
-        );
+        let (engine, journal, budget) =
+            (&mut self.engine, &mut self.journal, (!self.forced).then_some(&mut self.budget));
+        let visit = site.enter(spot, frame, &mut Tools { engine, journal, budget, alone, before_running, vm });
         drop((solo, deferral));
 
         if let Some(reason) = &site.given_up {

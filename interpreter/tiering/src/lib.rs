@@ -7,6 +7,7 @@
 //! Compiled code never runs Python code. So between taking a frame over and handing it back, nothing can see that
 //! variables and lists are being kept outside the VM.
 
+mod budget;
 mod consumers;
 mod counters;
 mod fragile;

@@ -6,12 +6,15 @@ use pyp_layout::Frame;
 use pyp_lifter::{Doubt, Spot};
 use rustpython_vm::VirtualMachine;
 
+use crate::budget::Budget;
 use crate::report::{Journal, Label};
 use crate::version::{Engine, Failure, Misfit, Version, Visit};
 
 /// The most versions for different types, and the most compilations of them all.
 const MOST_VERSIONS: usize = 4;
 const MOST_COMPILATIONS: u32 = 30;
+/// While compiling has to pause, this many events pass between attempts to enter.
+const PAUSED_EVENTS: u32 = 8;
 /// A site is judged after this many visits, or sooner if they have wasted this much time.
 const WINDOW: u32 = 256;
 const WASTE: Duration = Duration::from_millis(20);
@@ -60,6 +63,8 @@ struct Window {
 pub struct Tools<'a> {
     pub engine: &'a mut Engine,
     pub journal: &'a mut Journal,
+    /// `None` if the back end is forced.
+    pub budget: Option<&'a mut Budget>,
     pub alone: bool,
     pub before_running: &'a mut dyn FnMut(Duration),
     pub vm: &'a VirtualMachine,
@@ -92,9 +97,9 @@ impl Site {
             self.rest -= 1;
             return None;
         }
-        let mut unfit = None;
+        let (mut unfit, may_compile) = (None, tools.budget.as_ref().is_none_or(|budget| budget.allows_compiling()));
         for index in 0..self.versions.len() {
-            if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS {
+            if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS && may_compile {
                 unfit = Some(index);
                 continue;
             }
@@ -110,6 +115,10 @@ impl Site {
         }
         if self.compilations >= MOST_COMPILATIONS {
             return self.miss(Reason::Unstable, 8);
+        }
+        if !may_compile {
+            self.rest = PAUSED_EVENTS;
+            return None;
         }
         let index = unfit.unwrap_or_else(|| {
             if self.versions.len() < MOST_VERSIONS {
@@ -146,6 +155,7 @@ impl Site {
         self.compilations += 1;
         let start = Instant::now();
         let compiled = version.compile(spot, frame, tools.engine, tools.vm);
+        tools.budget.iter_mut().for_each(|budget| budget.spend(start.elapsed()));
         tools.dump(spot, || {
             format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len()))
         });
@@ -190,6 +200,7 @@ impl Site {
         tools.dump(visit.cause.spot, || {
             format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt)
         });
+        tools.budget.iter_mut().for_each(|budget| budget.earn(visit.running));
         // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
         self.versions[..=index].rotate_right(1);
         let version = &mut self.versions[0];

@@ -75,7 +75,8 @@ pub fn without_warnings<T>(work: impl FnOnce() -> T) -> T {
 }
 
 pub(crate) fn check_may_warn(vm: &VirtualMachine) -> PyResult<()> {
-    if MUST_NOT_WARN.get() { Err(vm.new_runtime_error("a warning is due where none may be given")) } else { Ok(()) }
+    // Such a caller stops Python code with the recursion limit, and so already takes this error to mean "not here".
+    if MUST_NOT_WARN.get() { Err(vm.new_recursion_error("a warning is due where none may be given")) } else { Ok(()) }
 }
 
 pub(crate) fn define(names: &mut Names) {

@@ -18,7 +18,8 @@ use crate::value::Val;
 impl Lifter<'_> {
     /// `None` if there is no fast form.
     pub(crate) fn numpy_call(&mut self, function: Numpy, arguments: &Arguments) -> Flow<Option<Val>> {
-        let takes_dtype = matches!(function, Numpy::Filled(_) | Numpy::FilledLike(_) | Numpy::Array | Numpy::AsArray | Numpy::AsType);
+        let takes_dtype =
+            matches!(function, Numpy::Filled(_) | Numpy::FilledLike(_) | Numpy::Array | Numpy::AsArray | Numpy::AsType);
         let (values, dtype) = match &arguments.values[..] {
             [first, dtype]
                 if takes_dtype && arguments.keywords.iter().all(|it| it == "dtype") && arguments.keywords.len() < 2 =>
@@ -45,7 +46,9 @@ impl Lifter<'_> {
             (Numpy::Conjugate, [val]) if val.dtype().is_some_and(|dtype| dtype.kind() == Kind::Complex) => {
                 self.ufunc(Ufunc::Conjugate, &args, false)?
             }
-            (Numpy::AsArray, [array]) if array.is_array() && dtype.or(array.dtype()) == array.dtype() => Some(array.clone()),
+            (Numpy::AsArray, [array]) if array.is_array() && dtype.or(array.dtype()) == array.dtype() => {
+                Some(array.clone())
+            }
             (Numpy::ToList, [array]) => self.short_list(array)?,
             (Numpy::Mean, [array]) => self.mean(array),
             (Numpy::Dot, [a, b]) => self.dot(a, b),
@@ -108,9 +111,7 @@ impl Lifter<'_> {
 
     /// Whether two values are equal, if one is a known `dtype` and the other names a type.
     pub(crate) fn same_dtype(&mut self, a: &Val, b: &Val) -> Option<bool> {
-        let mut is_dtype = |val: &Val| {
-            matches!(*val, Val::Entry(path) if matches!(self.glance(path), Look::Native(Native { builtin: Some(Builtin::Numpy(Numpy::DType(_))), .. })))
-        };
+        let mut is_dtype = |val: &Val| matches!(*val, Val::Entry(path) if matches!(self.glance(path), Look::Native(Native { builtin: Some(Builtin::Numpy(Numpy::DType(_))), .. })));
         (is_dtype(a) || is_dtype(b)).then_some(())?;
         Some(self.dtype_named(a)? == self.dtype_named(b)?)
     }
@@ -120,7 +121,8 @@ impl Lifter<'_> {
         let shape = self.common_shape(std::slice::from_ref(&source));
         let Some(count) = shape.and_then(|shape| self.unrolled_length(&shape)) else { return Ok(None) };
         let items = self.items_of(&source, count);
-        let numbers: Vec<_> = items.into_iter().filter_map(|item| self.python_number(&Val::Scalar(dtype, item))).collect();
+        let numbers: Vec<_> =
+            items.into_iter().filter_map(|item| self.python_number(&Val::Scalar(dtype, item))).collect();
         self.make_sequence(SeqKind::List, &numbers).map(Some)
     }
 

@@ -7,9 +7,9 @@ use pyp_ufuncs::{DType, Element, Kind};
 
 use super::form::{ArrayType, Axis, LONGEST_AXIS, MOST_AXES, View, element_words, parts};
 use crate::builtin::{Builtin, Numpy};
-use crate::live::Step;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, unsupported};
+use crate::live::Step;
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::types::Type;

@@ -5,7 +5,8 @@ use pyp_ufuncs::Ufunc;
 use rustpython_vm::{AsObject, PyObject, VirtualMachine};
 
 /// A native method of a generator of random numbers.
-pub const DRAW: Native = Native { builtin: None, effect: Effect::Draws, gives: Gives::Unknown, binds: true, owner: None };
+pub const DRAW: Native =
+    Native { builtin: None, effect: Effect::Draws, gives: Gives::Unknown, binds: true, owner: None };
 
 /// A ufunc, a dtype, or one of NumPy's classes.
 pub fn object(object: &PyObject, vm: &VirtualMachine) -> Option<Native> {
@@ -51,8 +52,8 @@ pub fn by_name(name: &str, is_method: bool) -> Native {
         "conj" | "conjugate" => (Some(Numpy::Conjugate), 1),
         "ptp" | "round" | "around" | "inner" | "vdot" | "concatenate" => (None, 2),
         "std" | "var" | "cumsum" | "cumprod" | "take" | "trace" => (None, 3),
-        "arange" | "argsort" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full"
-        | "full_like" | "interp" | "is_integer" | "isscalar" | "ndim" | "nonzero" | "ravel" | "repeat" | "reshape"
+        "arange" | "argsort" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full" | "full_like"
+        | "interp" | "is_integer" | "isscalar" | "ndim" | "nonzero" | "ravel" | "repeat" | "reshape"
         | "searchsorted" | "shape" | "size" | "squeeze" | "tobytes" | "transpose" => (None, 8),
         "sort" if !is_method => (None, 8),
         _ => return native(None, Effect::Unknown, is_method),
