@@ -66,6 +66,7 @@ for number in (0, 1, 5, -1, -5, -8, 2**70, np.int8(-128)):
 
 for name in ("pi", "e", "euler_gamma", "inf", "nan", "newaxis", "little_endian"):
     case(name, "value", lambda: getattr(np, name))
+case("__version__", "module", lambda: np.version.version == np.__version__)
 case("__version__", "series", lambda: np.__version__.split(".")[:2])
 for name in ("NaN", "float_", "alltrue"):
     case("exceptions", f"removed {name}", lambda: getattr(np, name))

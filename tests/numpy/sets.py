@@ -26,6 +26,7 @@ for name in ("isin", "union1d", "intersect1d", "setxor1d", "setdiff1d"):
 for name in ("isin", "intersect1d", "setxor1d", "setdiff1d"):
     call(name, [5, 1, 3], [3, 4, 1], assume_unique=True)
 call("isin", [2**62 + 1, -1], np.arange(20, dtype="uint64") + 2**62)
+call("isin", [2**63 - 1, -(2**63), *range(-3, 40)], np.arange(0, 30, 3, "int8"))
 call("isin", [1.5], [1], kind="table")
 call("isin", [1], [1], kind="hash")
 

@@ -24,7 +24,7 @@ for _, a in arrays(["int16", "float64"]):
     for shape in (0, 5, (2, 9), (), -1):
         call("resize", a, shape)
     other = array(a.shape, "float32", seed=1)
-    for name in ("stack", "hstack", "vstack", "dstack", "column_stack", "block"):
+    for name in ("stack", "hstack", "vstack", "dstack", "column_stack", "block", "concat"):
         call(name, [a, a])
         call(name, [a, other])
     call("stack", (a, a), -1, dtype="complex64")

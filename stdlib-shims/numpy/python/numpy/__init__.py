@@ -32,7 +32,8 @@ _NAMES: dict[str, str] = {
     "_editing": "append delete insert resize trim_zeros",
     "_grids": "c_ fromfunction index_exp indices ix_ meshgrid mgrid ogrid r_ s_",
     "_iterating": "broadcast ndenumerate ndindex nditer",
-    "_joining": "array_split block column_stack dsplit dstack hsplit hstack split stack tile unstack vsplit vstack",
+    "_joining": "array_split block column_stack concat dsplit dstack hsplit hstack split stack tile unstack vsplit "
+    "vstack",
     "_kinds": "asarray_chkfinite astype common_type isdtype isfortran iterable min_scalar_type require typecodes",
     "_mapping": "apply_along_axis apply_over_axes vectorize",
     "_matrices": "diag diag_indices diag_indices_from diagflat eye fill_diagonal identity mask_indices tri tril "
@@ -89,7 +90,7 @@ __all__ += ["__version__", "pi", "e", "euler_gamma", "inf", "nan", "newaxis", "l
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         value = getattr(_load(_HOMES[name]), name)
-    elif name in _SUBMODULES:
+    elif name in _SUBMODULES or name == "version":
         value = _load(name)
     elif name[:1] == "_":
         raise AttributeError(f"module 'numpy' has no attribute {name!r}")

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy._arguments import ALL, Any, as_shape, normalize_axis_index
 
+concat = np.concatenate
+
 
 def _arrays(sequence: Any) -> list[Any]:
     if not hasattr(sequence, "__getitem__"):

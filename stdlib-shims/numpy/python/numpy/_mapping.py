@@ -63,21 +63,23 @@ class vectorize:
         return call, tuple([bound[key] for key in mapped])
 
     def _map_elements(self, function: Any, args: tuple[Any, ...]) -> Any:
-        parts = [_elements(arg) for arg in args]
-        shape = np.broadcast_shapes(*[own for own, _ in parts])
-        axes = _calling_order(args, shape)
-        columns = [_stretch(items, own, shape, axes) for own, items in parts]
+        shapes, columns = zip(*map(_elements, args), strict=True)
+        shape, axes = max(shapes), None
+        if len(shape) > 1 or min(shapes) != shape:
+            shape = np.broadcast_shapes(*shapes)
+            axes = _calling_order(args, shape)
+            columns = tuple([_stretch(items, own, shape, axes) for own, items in zip(shapes, columns, strict=True)])
         results = []
         dtypes = self.otypes
         if dtypes is None:
             if not columns[0]:
                 raise ValueError("cannot call `vectorize` on size 0 inputs unless `otypes` is set")
             # A trial call gives the dtypes. Unless it is cached, the function sees the first elements twice.
-            trial = function(*[_first(arg, column[0]) for arg, column in zip(args, columns, strict=True)])
-            dtypes = [np.asarray(each).dtype for each in (trial if isinstance(trial, tuple) else (trial,))]
+            trial = function(*map(_first, args, columns))
+            dtypes = [np.asarray(each).dtype for each in trial] if isinstance(trial, tuple) else [np.asarray(trial).dtype]
             if self.cache:
                 results.append(trial)
-                columns = [column[1:] for column in columns]
+                columns = tuple([column[1:] for column in columns])
         if len(columns) == 1:
             results += [function(x) for x in columns[0]]
         else:
@@ -152,8 +154,9 @@ def _stretch(items: list[Any], own: tuple[int, ...], shape: tuple[int, ...], axe
     return [items[i] for i in (sources if axes is None else sources.transpose(axes)).ravel().tolist()]
 
 
-def _first(arg: Any, element: Any) -> Any:
+def _first(arg: Any, elements: list[Any]) -> Any:
     """The first element of an argument as the trial call sees it: a NumPy scalar, if it is a number."""
+    element = elements[0]
     if isinstance(element, (int, float, complex)) and not (isinstance(element, int) and element.bit_length() > 63):
         return np.asarray(arg).flat[0]
     return element

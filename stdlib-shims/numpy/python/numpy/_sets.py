@@ -112,9 +112,18 @@ def isin(
             # Mixed signs would be searched as floats, which merges large neighbours.
             converted = candidates.astype(flat.dtype)
             return isin(a, converted[converted == candidates], invert=invert)
-        candidates = np.sort(candidates)
-        found = candidates[candidates[:-1].searchsorted(flat)] == flat
+        found = _search(flat, np.sort(candidates))
     return (~found if invert else found).reshape(a.shape)
+
+
+def _search(values: Any, ordered: Any) -> Any:
+    """Whether each value is in a sorted array."""
+    if values.dtype.kind == ordered.dtype.kind == "i" and ordered[0] >= 0 and ordered[-1] < len(values):
+        # The table has a false entry at each end, for the values beyond it.
+        table = np.zeros(int(ordered[-1]) + 3, bool)
+        table[1:][ordered] = True
+        return table.take(np.add(values, 1, dtype=np.intp), mode="clip")
+    return ordered[ordered[:-1].searchsorted(values)] == values
 
 
 def union1d(ar1: Any, ar2: Any) -> Any:
