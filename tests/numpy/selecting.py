@@ -44,6 +44,7 @@ for order in ("C", "F", "K"):
     for at in [(1, 2), ([0, 1], [2, 0]), ([[0], [1]], [0, 1]), (2, -1), (1,), (0.5, 1), np.eye(2, dtype=int)]:
         for mode in ("raise", "wrap", ("clip", "wrap")):
             call("ravel_multi_index", at, (2, 3), mode, order)
+case("ndindex", "long", lambda: [at for at, _ in zip(np.ndindex(70_000, 2), range(3), strict=False)])
 call("unravel_index", 3, 5)
 call("unravel_index", 0, ())
 

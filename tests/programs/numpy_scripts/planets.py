@@ -20,7 +20,8 @@ class System:
     def energy(self) -> float:
         i, j = np.triu_indices(len(self.mass), k=1)
         distance = np.sqrt(((self.position[i] - self.position[j]) ** 2).sum(1))
-        return 0.5 * np.sum(self.mass * np.sum(self.velocity**2, axis=1)) - np.sum(self.mass[i] * self.mass[j] / distance)
+        kinetic = 0.5 * np.sum(self.mass * np.sum(self.velocity**2, axis=1))
+        return kinetic - np.sum(self.mass[i] * self.mass[j] / distance)
 
 
 radius = np.array([1.0, 1.6, 2.9])

@@ -18,6 +18,7 @@ dt = pi / 200
 for step in range(201):
     if step % 50 == 0:
         density = real(conj(psi) * psi)
-        print("t = %.3f  <x> = %+.3f  norm = %.10f" % (step * dt, round(dot(x, density) * dx, 3) + 0, sum(density) * dx))
+        centre = round(dot(x, density) * dx, 3) + 0
+        print(f"t = {step * dt:.3f}  <x> = {centre:+.3f}  norm = {sum(density) * dx:.10f}")
     psi = exp(-0.5j * V * dt) * fft.ifft(exp(-0.5j * k**2 * dt) * fft.fft(exp(-0.5j * V * dt) * psi))
 print("peak at", x[argmax(abs(psi))])

@@ -11,7 +11,16 @@ def ndindex(*shape: Any) -> Any:
     """Every index of an array of this shape, in C order."""
     if len(shape) == 1 and isinstance(shape[0], tuple):
         shape = shape[0]
-    return product(*map(range, as_shape(shape)))
+    shape = as_shape(shape)
+    # `product` makes a list of each range before it starts.
+    return product(*map(range, shape)) if sum(shape) < 1 << 16 else _count_through(shape)
+
+
+def _count_through(shape: tuple[int, ...]) -> Any:
+    if 0 not in shape:
+        for leading in ndindex(shape[:-1]):
+            for last in range(shape[-1]):
+                yield (*leading, last)
 
 
 def ndenumerate(arr: Any) -> Any:

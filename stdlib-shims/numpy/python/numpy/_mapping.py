@@ -75,8 +75,10 @@ class vectorize:
             if not columns[0]:
                 raise ValueError("cannot call `vectorize` on size 0 inputs unless `otypes` is set")
             # A trial call gives the dtypes. Unless it is cached, the function sees the first elements twice.
-            trial = function(*map(_first, args, columns))
-            dtypes = [np.asarray(each).dtype for each in trial] if isinstance(trial, tuple) else [np.asarray(trial).dtype]
+            trial = function(*map(_first, args, columns, strict=True))
+            dtypes = (
+                [np.asarray(each).dtype for each in trial] if isinstance(trial, tuple) else [np.asarray(trial).dtype]
+            )
             if self.cache:
                 results.append(trial)
                 columns = tuple([column[1:] for column in columns])

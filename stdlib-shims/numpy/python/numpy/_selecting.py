@@ -1,10 +1,9 @@
 """Picking and placing elements by indices or conditions, and converting between flat and tuple indices."""
 
 from math import prod
-from operator import index
 
 import numpy as np
-from numpy._arguments import Any, as_tuple, deliver, normalize_axis_index, shape_along, weak_or_array
+from numpy._arguments import Any, as_shape, deliver, normalize_axis_index, shape_along, weak_or_array
 
 
 def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
@@ -144,7 +143,7 @@ def _confine(indices: Any, length: int, mode: str, complaint: str) -> Any:
 
 def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Any, ...]:
     """For flat indices into an array of some shape, the index along each axis."""
-    lengths = list(map(index, as_tuple(shape)))
+    lengths = as_shape(shape)
     is_scalar = type(indices) is int or type(indices) is np.intp
     rest: Any = int(indices) if is_scalar else _as_indices(indices)
     size = _size(lengths, order)
@@ -162,7 +161,7 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Any, ...]
 
 def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: str = "C") -> Any:
     """For indices along each axis of some shape, the flat indices."""
-    lengths = list(map(index, as_tuple(dims)))
+    lengths = as_shape(dims)
     size = _size(lengths, order)
     if len(multi_index) != len(lengths):
         raise ValueError(f"parameter multi_index must be a sequence of length {len(lengths)}")
@@ -178,7 +177,7 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
     return flat
 
 
-def _size(lengths: list[int], order: str) -> int:
+def _size(lengths: tuple[int, ...], order: str) -> int:
     if order != "C" and order != "F":
         raise ValueError("only 'C' or 'F' order is permitted")
     size = prod(lengths)
