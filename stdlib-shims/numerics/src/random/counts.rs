@@ -54,8 +54,6 @@ impl Stream {
     pub fn multinomial(&mut self, mut trials: i64, chances: &[f64], counts: &mut [i64]) {
         counts.fill(0);
         let Some((last, others)) = counts.split_last_mut() else { return };
-        // `RandomState` has always used the newer binomial here.
-        self.legacy = false;
         let mut remaining = 1.0;
         for (count, chance) in others.iter_mut().zip(chances) {
             *count = self.binomial(trials, chance / remaining);

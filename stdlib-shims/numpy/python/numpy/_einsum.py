@@ -69,7 +69,8 @@ def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str]:
     inputs, arrow, output = subscripts.replace(" ", "").partition("->")
     written = inputs.split(",")
     if len(written) != len(ndims):
-        which = "more" if len(written) < len(ndims) else "fewer"
+        # This is the way round that NumPy has it.
+        which = "fewer" if len(written) < len(ndims) else "more"
         raise ValueError(f"{which} operands provided to einstein sum function than specified in the subscripts string")
     for text in (*written, output):
         for label in text.replace("...", "", 1):

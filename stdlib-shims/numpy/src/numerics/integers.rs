@@ -182,8 +182,8 @@ fn sample(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
 
 /// `chances` has a row for each element of `trials`, or one row for them all.
 fn multinomial(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
-    let ([this, trials, chances], []) = bind("_multinomial", ["self", "trials", "chances"], [], args, vm)?;
-    let this = PyStream::of(&this, vm)?;
+    let ([this, trials, chances], [legacy]) = bind("_multinomial", ["self", "trials", "chances"], ["legacy"], args, vm)?;
+    let (this, legacy) = (PyStream::of(&this, vm)?, to_flag(legacy, false, vm)?);
     let (trials, chances) = (to_packed(&trials, DType::Int64, vm)?, to_packed(&chances, DType::Float64, vm)?);
     let kinds = chances.shape.last().copied().unwrap_or(1);
     if trials.as_slice::<i64>().iter().any(|&count| count < 0) {
@@ -194,7 +194,7 @@ fn multinomial(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let fill = |out: &mut [i64]| {
         let rows = chances.as_slice().chunks(kinds.max(1)).cycle().chain(std::iter::repeat(&[][..]));
         for ((counts, &trials), chances) in out.chunks_mut(kinds.max(1)).zip(trials.as_slice()).zip(rows) {
-            this.with(false, |stream| stream.multinomial(trials, chances, counts));
+            this.with(legacy, |stream| stream.multinomial(trials, chances, counts));
         }
     };
     Ok(new_array(filled(&shape, DType::Int64, fill, vm)?, vm))

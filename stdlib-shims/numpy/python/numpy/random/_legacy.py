@@ -143,7 +143,7 @@ class RandomState(_numpy._RandomState):  # type: ignore[misc]
         if chances.ndim != 1:
             raise (ValueError if chances.ndim else TypeError)("pvals must be a 1-d sequence")
         _shared.check_multinomial(chances, pvals)
-        return self._multinomial(np.full(_shared.shape_of(size), int(n)), chances)
+        return self._multinomial(np.full(_shared.shape_of(size), int(n)), chances, legacy=True)
 
     def dirichlet(self, alpha: Any, size: Any = None) -> Any:
         alpha = _shared.as_concentrations(alpha)

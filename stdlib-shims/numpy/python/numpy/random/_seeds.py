@@ -64,4 +64,6 @@ def _words(seed: Any) -> list[int]:
         raise TypeError("seed must be integer")
     if isinstance(seed, str):
         return _words(int(seed, 0))
+    if any(isinstance(item, (list, tuple, range, np.ndarray)) for item in seed):
+        raise TypeError("SeedSequence does not accept nested sequences.")
     return [word for item in seed for word in _words(item)]
