@@ -1,7 +1,7 @@
 //! Matrix products and correlations.
 //!
-//! The order of a sum depends only on shapes and strides. Short sums take the order of NumPy's OpenBLAS: term by term,
-//! with fused steps in a product of two matrices and separate ones in an inner product.
+//! The order of a sum depends only on shapes and strides. Inner products and small matrix products take the order of
+//! OpenBLAS's kernels for Haswell, which NumPy uses on most machines.
 
 use std::num::Wrapping;
 use std::ops::{Add, Mul};
@@ -13,6 +13,7 @@ pub use pyp_dense::View;
 /// The length from which an inner product is summed in lanes.
 const LONG: usize = 16;
 /// Up to this many multiplications, a plain loop is quicker than a call to faer.
+/// Compiled loops rely on a matrix of order 7 or less, times a vector, being the inner product with each row.
 const FEW: usize = 64;
 /// A tile of a product is about this long each way, or longer if that makes fewer multiplications than `TILE_WORK`.
 const TILE_SIDE: usize = 384;
@@ -181,27 +182,21 @@ fn inner_anywhere<T: Term>(a: &[T], b: &[T]) -> T {
     sum_products(a.len().min(b.len()), |k| unsafe { (*a.get_unchecked(k), *b.get_unchecked(k)) })
 }
 
-/// Sums in 32 lanes, then in 16, and adds the last terms one by one.
+/// Sums in 16 lanes, and adds the last terms one by one.
 #[inline(always)]
 fn sum_products<T: Term>(len: usize, term: impl Fn(usize) -> (T, T)) -> T {
     let (in_lanes, mut sum) = (len - len % LONG, T::default());
     if in_lanes > 0 {
-        let add_terms = |lanes: &mut [T], first: usize| {
+        let mut lanes = [T::default(); LONG];
+        for block in 0..len / LONG {
             for (k, lane) in lanes.iter_mut().enumerate() {
-                let (a, b) = term(first + k);
+                let (a, b) = term(block * LONG + k);
                 *lane = a.fused(b, *lane);
             }
-        };
-        let mut wide = [T::default(); 2 * LONG];
-        for block in 0..len / (2 * LONG) {
-            add_terms(&mut wide, block * 2 * LONG);
         }
-        let mut narrow: [T; LONG] = std::array::from_fn(|k| wide[k + k / 4 * 4] + wide[k + k / 4 * 4 + 4]);
-        if len % (2 * LONG) >= LONG {
-            add_terms(&mut narrow, in_lanes - LONG);
-        }
-        let [a, b, c, d] = std::array::from_fn(|k| narrow[k] + narrow[k + 4] + narrow[k + 8] + narrow[k + 12]);
-        sum = (a + c) + (b + d);
+        let pair = |k: usize| lanes[k] + lanes[k + 2];
+        let half = |k: usize| (pair(k) + pair(k + 4)) + (pair(k + 8) + pair(k + 12));
+        sum = half(0) + half(1);
     }
     (in_lanes..len).map(term).fold(sum, |sum, (a, b)| sum + a * b)
 }

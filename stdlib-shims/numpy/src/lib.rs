@@ -34,7 +34,6 @@ pub(crate) use errstate::report;
 pub use errstate::{ignored_faults, warned_faults, without_warnings};
 pub use module::{FROZEN_PACKAGE, is_export, is_loaded, module_def};
 pub(crate) use module::{Names, from_package};
-pub use numerics::is_scalar_draw;
 pub use pyp_numerics::products::{dot_double, dot_single};
 pub use scalar::{as_scalar, new_item, new_scalar, scalar_class, scalar_class_dtype};
 pub use ufunc::as_ufunc;

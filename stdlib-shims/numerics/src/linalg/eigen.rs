@@ -168,5 +168,6 @@ fn normalise(vector: &mut [Complex64], real_matrix: bool, value: Complex64) {
     let peak = vector[at];
     let phase = peak.conj() / if real_matrix && peak.re < 0.0 { -peak.norm() } else { peak.norm() };
     vector.iter_mut().for_each(|item| *item *= phase);
-    vector[at].im = 0.0;
+    // The second of a pair is the conjugate of the first, to the sign of this zero.
+    vector[at].im = if real_matrix { 0f64.copysign(value.im) } else { 0.0 };
 }

@@ -112,7 +112,10 @@ impl Task {
                 match full.map(|full| if full { rows } else { count }) {
                     None => vec![write(&packed), parts(reflections.iter().map(|reflection| reflection.weight))],
                     Some(n) => {
-                        vec![write(&qr::apply(&reflections, Matrix::identity(rows, n))), write(&packed.upper(n))]
+                        // LAPACK negates what is below the diagonal, and zeros show that when they are printed.
+                        let start =
+                            Matrix::from_fn(rows, n, |i, j| if i > j { -0.0 } else { f64::from(i == j) }.into());
+                        vec![write(&qr::apply(&reflections, start)), write(&packed.upper(n))]
                     }
                 }
             }

@@ -17,9 +17,7 @@ pub fn svd<T: Number>(mut a: Matrix<T>, full: Option<bool>) -> Option<(Vec<f64>,
     let (rows, columns, count) = (a.rows, a.columns, a.rows.min(a.columns));
     let width = |side: usize| full.map_or(0, |full| if full { side } else { count });
     if !a.is_finite() {
-        let unknown = |side| Matrix::from_fn(side, width(side), |_, _| f64::NAN.into());
-        let has_nan = a.items.iter().any(|item| item.size().is_nan());
-        return (!has_nan).then(|| (vec![f64::NAN; count], [unknown(rows), unknown(columns)]));
+        return None;
     }
     let scale = a.moderate();
     let (mut values, vectors) = if count > SMALL {
@@ -203,9 +201,11 @@ impl Bidiagonal {
     }
 
     fn sort(&mut self) {
+        // LAPACK gives a sign to the right vector, unless there is only one.
+        let side = usize::from(self.d.len() > 1);
         for (at, value) in self.d.iter_mut().enumerate() {
             if *value < 0.0 {
-                self.bases[1].column_mut(at).iter_mut().for_each(|item| *item = -*item);
+                self.bases[side].column_mut(at).iter_mut().for_each(|item| *item = -*item);
             }
             *value = value.abs();
         }

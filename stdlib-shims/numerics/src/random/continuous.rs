@@ -155,8 +155,8 @@ impl Stream {
         let r = 1.0 + (1.0 + 4.0 * kappa * kappa).sqrt();
         let rho = (r - (2.0 * r).sqrt()) / (2.0 * kappa);
         let s = if kappa < 1e-5 { 1.0 / kappa + kappa } else { (1.0 + rho * rho) / (2.0 * rho) };
-        // Where `s` is not finite the loop below would never end.
-        if kappa > 1e6 && !(self.legacy && s.is_finite()) {
+        // Once `s` is lost in rounding, the loop below would never end.
+        if kappa > if self.legacy { 1e15 } else { 1e6 } {
             let angle = centre + (1.0 / kappa).sqrt() * self.normal();
             let angle = if angle < -PI { angle + TAU } else { angle };
             return if angle > PI { angle - TAU } else { angle };

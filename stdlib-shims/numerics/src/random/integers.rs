@@ -20,12 +20,19 @@ impl Bounded {
     }
 
     /// Uniform on `0..=most`, which must fit the width.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, stream: &mut Stream, most: u64) -> u64 {
-        if most == 0 {
-            return 0;
+        match self.bits {
+            _ if most == 0 => 0,
+            _ if most > u32::MAX.into() => self.draw_from(stream, most, 64),
+            32.. => self.draw_from(stream, most, 32),
+            bits => self.draw_from(stream, most, bits.min(16)),
         }
-        let bits = if most <= u32::MAX.into() { self.bits.min(32) } else { 64 };
+    }
+
+    /// Inlined, so that each width has its own masks and shifts.
+    #[inline(always)]
+    fn draw_from(&mut self, stream: &mut Stream, most: u64, bits: u32) -> u64 {
         let full = u64::MAX >> (64 - bits);
         if self.masked || most == full {
             let mask = u64::MAX >> most.leading_zeros();
@@ -47,7 +54,7 @@ impl Bounded {
     }
 
     /// The low `bits` of the result are fresh.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, stream: &mut Stream, bits: u32) -> u64 {
         match bits {
             64 => stream.bits64(),
@@ -63,12 +70,12 @@ impl Bounded {
 
 impl Stream {
     /// Fisher and Yates' shuffle.
-    pub fn shuffle(&mut self, items: &mut [i64]) {
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
         self.shuffle_tail(items, 1, true);
     }
 
     /// Shuffles until the items from `first` on are settled.
-    pub fn shuffle_tail(&mut self, items: &mut [i64], first: usize, masked: bool) {
+    pub fn shuffle_tail<T>(&mut self, items: &mut [T], first: usize, masked: bool) {
         let mut bounded = Bounded::new(64, masked);
         for at in (first..items.len()).rev() {
             items.swap(at, bounded.draw(self, at as u64) as usize);

@@ -10,8 +10,9 @@ _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 # The axes that an ellipsis stands for get labels of their own, counted back from this one.
 _LAST_UNNAMED = 0x200
 
-# An array, and a label for each of its axes.
-Term = tuple[Any, str]
+# Which operand to replace, a function of it, and the function's other argument. An int there is another operand.
+Step = tuple[int, Any, Any]
+_plans: dict[tuple[Any, ...], list[Step]] = {}
 
 
 def einsum(
@@ -19,24 +20,22 @@ def einsum(
 ) -> Any:
     """Multiplies the operands, and sums over each label that the output lacks. `optimize` changes nothing."""
     subscripts, arrays = _read_arguments(operands)
-    labels, output = _parse(subscripts, tuple([a.ndim for a in arrays]))
+    key = subscripts, tuple([a.shape for a in arrays])
+    if (steps := _plans.get(key)) is None:
+        if len(_plans) > 256:
+            _plans.clear()
+        steps = _plans[key] = _Plan(*key).steps
     common = np.result_type(*arrays, *([] if out is None else [out])) if dtype is None else np.dtype(dtype)
-    terms = [
-        _take_diagonals(a if a.dtype == common else a.astype(common, casting=casting), own)
-        for a, own in zip(arrays, labels, strict=True)
-    ]
-    lengths = _lengths(terms)
-    if len(terms) > 1:
-        terms = [_drop_broadcast(term, lengths) for term in terms]
-    while len(terms) > 1:
-        i, j = _cheapest_pair(terms, output, lengths) if len(terms) > 2 else (0, 1)
-        second, first = terms.pop(j), terms.pop(i)
-        terms.insert(i, _contract(first, second, output + "".join([own for _, own in terms]), lengths))
-    result, own = _sum_all_but(terms[0], output)
-    result = result.transpose([own.index(label) for label in output])
+    arrays = [a if a.dtype is common else a.astype(common, casting=casting) for a in arrays]
+    for at, function, argument in steps:
+        if type(argument) is int:
+            arrays[at], arrays[argument] = function(arrays[at], arrays[argument]), None
+        else:
+            arrays[at] = function(arrays[at], argument)
+    result = arrays[0]
     if out is not None:
         return deliver(result.astype(out.dtype, casting=casting, copy=False), out)
-    return np.asarray(result, order=order) if output else result[()]
+    return np.asarray(result, order=order) if result.ndim else result[()]
 
 
 def _read_arguments(arguments: tuple[Any, ...]) -> tuple[str, list[Any]]:
@@ -59,13 +58,8 @@ def _spell(numbers: Any) -> str:
     return "".join(["..." if number is ... else _LETTERS[number] for number in numbers])
 
 
-_parsed: dict[tuple[str, tuple[int, ...]], tuple[list[str], str]] = {}
-
-
 def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str]:
     """The labels of each operand, and of the output."""
-    if known := _parsed.get((subscripts, ndims)):
-        return known
     inputs, arrow, output = subscripts.replace(" ", "").partition("->")
     written = inputs.split(",")
     if len(written) != len(ndims):
@@ -95,11 +89,7 @@ def _parse(subscripts: str, ndims: tuple[int, ...]) -> tuple[list[str], str]:
             raise ValueError(
                 f"einstein sum subscripts string included output subscript '{label}' which never appeared in an input"
             )
-    if len(_parsed) > 256:
-        _parsed.clear()
-    known = [_expand(text, count) for text, count in zip(written, spare, strict=True)], _expand(output, max(spare))
-    _parsed[subscripts, ndims] = known
-    return known
+    return [_expand(text, count) for text, count in zip(written, spare, strict=True)], _expand(output, max(spare))
 
 
 def _lacks_ellipsis(what: str) -> str:
@@ -113,68 +103,88 @@ def _expand(text: str, count: int) -> str:
     return text.replace("...", "".join(map(chr, range(_LAST_UNNAMED - count, _LAST_UNNAMED))))
 
 
-def _take_diagonals(a: Any, labels: str) -> Term:
-    while len(set(labels)) < len(labels):
-        label = max(labels, key=labels.count)
-        first, last = labels.index(label), labels.rindex(label)
-        if a.shape[first] != a.shape[last]:
-            raise ValueError(f"the axes of an operand that are labelled '{label}' differ in length: {a.shape}")
-        diagonal = a.diagonal(0, first, last)
-        # Scripts write to a diagonal through `einsum`.
-        diagonal.flags.writeable = a.flags.writeable
-        a, labels = diagonal, labels[:first] + labels[first + 1 : last] + labels[last + 1 :] + label
-    return a, labels
+class _Plan:
+    """Works out the steps for operands of given shapes. The result ends in the place of the first."""
+
+    def __init__(self, subscripts: str, shapes: tuple[tuple[int, ...], ...]) -> None:
+        self.steps: list[Step] = []
+        labels, self.output = _parse(subscripts, tuple(map(len, shapes)))
+        # The labels of each operand that is not yet multiplied into another.
+        self.labels = dict(enumerate(labels))
+        self.lengths: dict[str, int] = {}
+        for at, shape in enumerate(shapes):
+            for label, length in zip(labels[at], shape, strict=True):
+                if length != shape[labels[at].index(label)]:
+                    raise ValueError(f"the axes of operand {at} that are labelled '{label}' differ in length: {shape}")
+                if self.lengths.get(label, 1) == 1:
+                    self.lengths[label] = length
+                elif length not in (1, self.lengths[label]):
+                    raise ValueError(
+                        f"operands could not be broadcast together with shapes {' '.join(map(str, shapes))}"
+                    )
+        for at, shape in enumerate(shapes):
+            repeated = [axis for axis, label in enumerate(labels[at]) if shape[axis] != self.lengths[label]]
+            self._remove(at, np.squeeze, repeated)
+            self._take_diagonals(at)
+        while len(self.labels) > 1:
+            self._contract(*min([(i, j) for j in self.labels for i in self.labels if i < j], key=self._size_of_product))
+        self._sum_all_but(0, self.output)
+        self._transpose(0, self.output)
+
+    def _remove(self, at: int, function: Any, axes: list[int]) -> None:
+        if axes:
+            self.steps.append((at, function, tuple(axes)))
+            self.labels[at] = "".join([label for axis, label in enumerate(self.labels[at]) if axis not in axes])
+
+    def _take_diagonals(self, at: int) -> None:
+        while len(set(labels := self.labels[at])) < len(labels):
+            label = max(labels, key=labels.count)
+            self._remove(at, _diagonal, [labels.index(label), labels.rindex(label)])
+            self.labels[at] += label
+
+    def _sum_all_but(self, at: int, needed: str) -> None:
+        self._remove(at, _sum, [axis for axis, label in enumerate(self.labels[at]) if label not in needed])
+
+    def _transpose(self, at: int, labels: str) -> None:
+        if labels != self.labels[at]:
+            self.steps.append((at, np.transpose, [self.labels[at].index(label) for label in labels]))
+
+    def _reshape(self, at: int, groups: list[str]) -> None:
+        self.steps.append((at, np.reshape, [prod([self.lengths[label] for label in group]) for group in groups]))
+
+    def _needed_after(self, pair: tuple[int, int]) -> str:
+        return self.output + "".join([labels for at, labels in self.labels.items() if at not in pair])
+
+    def _size_of_product(self, pair: tuple[int, int]) -> int:
+        kept = set(self.labels[pair[0]] + self.labels[pair[1]]) & set(self._needed_after(pair))
+        return prod([self.lengths[label] for label in kept])
+
+    def _contract(self, i: int, j: int) -> None:
+        needed = self._needed_after((i, j))
+        self._sum_all_but(i, needed + self.labels[j])
+        self._sum_all_but(j, needed + self.labels[i])
+        left, right = self.labels[i], self.labels[j]
+        stack = "".join([label for label in left if label in right and label in needed])
+        summed = "".join([label for label in left if label in right and label not in needed])
+        rows = "".join([label for label in left if label not in right])
+        columns = "".join([label for label in right if label not in left])
+        for at, down, across in (i, rows, summed), (j, summed, columns):
+            self._transpose(at, stack + down + across)
+            if not len(down) == len(across) == 1:
+                self._reshape(at, [*stack, down, across])
+        self.steps.append((i, np.matmul if summed else np.multiply, j))
+        del self.labels[j]
+        self.labels[i] = stack + rows + columns
+        if not len(rows) == len(columns) == 1:
+            self._reshape(i, list(self.labels[i]))
 
 
-def _lengths(terms: list[Term]) -> dict[str, int]:
-    lengths: dict[str, int] = {}
-    for a, labels in terms:
-        for label, length in zip(labels, a.shape, strict=True):
-            if lengths.get(label, 1) == 1:
-                lengths[label] = length
-            elif length not in (1, lengths[label]):
-                shapes = " ".join([str(a.shape) for a, _ in terms])
-                raise ValueError(f"operands could not be broadcast together with shapes {shapes}")
-    return lengths
+def _diagonal(a: Any, axes: tuple[int, int]) -> Any:
+    diagonal = a.diagonal(0, *axes)
+    # Scripts write to a diagonal through `einsum`.
+    diagonal.flags.writeable = a.flags.writeable
+    return diagonal
 
 
-def _drop_broadcast(term: Term, lengths: dict[str, int]) -> Term:
-    a, labels = term
-    if 1 not in a.shape:
-        return term
-    kept = [label for label, length in zip(labels, a.shape, strict=True) if length == lengths[label]]
-    return a.reshape([lengths[label] for label in kept]), "".join(kept)
-
-
-def _cheapest_pair(terms: list[Term], output: str, lengths: dict[str, int]) -> tuple[int, int]:
-    def size(pair: tuple[int, int]) -> int:
-        needed = output + "".join([labels for at, (_, labels) in enumerate(terms) if at not in pair])
-        return prod([lengths[label] for label in set(terms[pair[0]][1] + terms[pair[1]][1]) if label in needed])
-
-    return min([(i, j) for j in range(len(terms)) for i in range(j)], key=size)
-
-
-def _sum_all_but(term: Term, needed: str) -> Term:
-    a, labels = term
-    axes = tuple([axis for axis, label in enumerate(labels) if label not in needed])
-    if not axes:
-        return term
-    return np.asarray(a.sum(axes, a.dtype)), "".join([label for label in labels if label in needed])
-
-
-def _contract(first: Term, second: Term, needed: str, lengths: dict[str, int]) -> Term:
-    (a, left), (b, right) = _sum_all_but(first, needed + second[1]), _sum_all_but(second, needed + first[1])
-    stack = [label for label in left if label in right and label in needed]
-    summed = [label for label in left if label in right and label not in needed]
-    rows = [label for label in left if label not in right]
-    columns = [label for label in right if label not in left]
-
-    def arranged(x: Any, labels: str, down: list[str], across: list[str]) -> Any:
-        shape = [lengths[label] for label in stack] + [
-            prod([lengths[label] for label in part]) for part in (down, across)
-        ]
-        return x.transpose([labels.index(label) for label in stack + down + across]).reshape(shape)
-
-    a, b = arranged(a, left, rows, summed), arranged(b, right, summed, columns)
-    labels = stack + rows + columns
-    return (a @ b if summed else a * b).reshape([lengths[label] for label in labels]), "".join(labels)
+def _sum(a: Any, axes: tuple[int, ...]) -> Any:
+    return np.asarray(a.sum(axes, a.dtype))

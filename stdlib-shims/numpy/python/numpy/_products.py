@@ -27,7 +27,9 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
         axisa = axisb = axisc = axis
     a, b = np.asarray(a), np.asarray(b)
     if a.shape == b.shape == (3,) and a.dtype == b.dtype == float and axisa == axisb == axisc == -1:
-        return np.array(_cross_terms(*a.tolist(), *b.tolist()))
+        # Plain arithmetic is quicker, and compiled loops can inline it.
+        (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+        return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("At least one array has zero dimension")
     a = np.moveaxis(a, normalize_axis_index(axisa, a.ndim, "axisa"), 0)
@@ -39,13 +41,9 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
         )
     result = np.empty((*np.broadcast_shapes(a.shape[1:], b.shape[1:]), 3), np.promote_types(a.dtype, b.dtype))
     axisc = normalize_axis_index(axisc, result.ndim, "axisc")
-    parts = [vectors[at, ...] for vectors in (a, b) for at in range(3)]
-    result[..., 0], result[..., 1], result[..., 2] = _cross_terms(*parts, subtract=np.subtract)
+    for i, j, k in (0, 1, 2), (1, 2, 0), (2, 0, 1):
+        np.subtract(a[j, ...] * b[k, ...], a[k, ...] * b[j, ...], out=result[..., i])
     return np.moveaxis(result, -1, axisc)
-
-
-def _cross_terms(ax: Any, ay: Any, az: Any, bx: Any, by: Any, bz: Any, subtract: Any = float.__sub__) -> Any:
-    return subtract(ay * bz, az * by), subtract(az * bx, ax * bz), subtract(ax * by, ay * bx)
 
 
 def kron(a: Any, b: Any) -> Any:

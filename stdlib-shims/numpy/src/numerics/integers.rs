@@ -1,10 +1,10 @@
 //! The methods that draw integers: `integers` and `randint`, and what shuffles, choices and multinomials are made of.
 
 use num_traits::{Signed, ToPrimitive};
-use pyp_arrays::{Array, Shape, for_each_run};
+use pyp_arrays::{Array, Shape, for_each_run, pairwise_sum};
 use pyp_numerics::random::Bounded;
 use pyp_ufuncs::{DType, Kind, Scalar};
-use rustpython_vm::builtins::PyInt;
+use rustpython_vm::builtins::{PyInt, PyList};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{AsObject, PyObject, PyResult, VirtualMachine};
 use smallvec::{SmallVec, smallvec};
@@ -17,6 +17,7 @@ use crate::{Names, OrRaise, bind, new_array, new_item, new_scalar, to_array, to_
 
 pub(super) fn define(names: &mut Names, class: Class) {
     names.method_of(class, "_orders", orders);
+    names.method_of(class, "_shuffle_list", shuffle_list);
     names.method_of(class, "_sample", sample);
     names.method_of(class, "_multinomial", multinomial);
 }
@@ -152,6 +153,13 @@ fn orders(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     Ok(new_array(filled(&shape, DType::Int64, fill, vm)?, vm))
 }
 
+fn shuffle_list(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    let ([this, list], []) = bind("_shuffle_list", ["self", "list"], [], args, vm)?;
+    let (this, mut items) = (PyStream::of(&this, vm)?, list.try_downcast_ref::<PyList>(vm)?.borrow_vec_mut());
+    this.with(false, |stream| stream.shuffle(&mut items));
+    Ok(vm.ctx.none())
+}
+
 /// Distinct numbers below `population`, as `Generator.choice` picks them.
 fn sample(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let ([this, population, count, shuffle], []) =
@@ -180,22 +188,30 @@ fn sample(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     Ok(new_array(chosen, vm))
 }
 
-/// `chances` has a row for each element of `trials`, or one row for them all.
+/// `trials` has an element for each vector drawn, and `chances` has a row for each, or one row for them all.
 fn multinomial(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
-    let ([this, trials, chances], [legacy]) = bind("_multinomial", ["self", "trials", "chances"], ["legacy"], args, vm)?;
+    let ([this, trials, chances], [legacy]) =
+        bind("_multinomial", ["self", "trials", "chances"], ["legacy"], args, vm)?;
     let (this, legacy) = (PyStream::of(&this, vm)?, to_flag(legacy, false, vm)?);
     let (trials, chances) = (to_packed(&trials, DType::Int64, vm)?, to_packed(&chances, DType::Float64, vm)?);
     let kinds = chances.shape.last().copied().unwrap_or(1);
+    let rows = chances.as_slice::<f64>().chunks(kinds.max(1));
+    if !rows.clone().flatten().all(|chance| (0.0..=1.0).contains(chance)) {
+        return Err(vm.new_value_error("pvals < 0, pvals > 1 or pvals contains NaNs"));
+    }
+    if rows.clone().any(|row| pairwise_sum(&row[..kinds - 1]) > 1.0 + 1e-12) {
+        return Err(
+            vm.new_value_error(format!("sum(pvals[{}:-1]) > 1.0", if chances.ndim() > 1 { "...," } else { "" }))
+        );
+    }
     if trials.as_slice::<i64>().iter().any(|&count| count < 0) {
         return Err(vm.new_value_error("n < 0"));
     }
-    let mut shape = trials.shape.clone();
-    shape.push(kinds);
     let fill = |out: &mut [i64]| {
-        let rows = chances.as_slice().chunks(kinds.max(1)).cycle().chain(std::iter::repeat(&[][..]));
+        let rows = rows.cycle().chain(std::iter::repeat(&[][..]));
         for ((counts, &trials), chances) in out.chunks_mut(kinds.max(1)).zip(trials.as_slice()).zip(rows) {
             this.with(legacy, |stream| stream.multinomial(trials, chances, counts));
         }
     };
-    Ok(new_array(filled(&shape, DType::Int64, fill, vm)?, vm))
+    Ok(new_array(filled(&[&trials.shape[..], &[kinds]].concat(), DType::Int64, fill, vm)?, vm))
 }

@@ -8,8 +8,6 @@ mod matrices;
 mod products;
 mod stream;
 
-pub use stream::is_scalar_draw;
-
 use crate::Names;
 
 pub(crate) fn define(names: &mut Names) {

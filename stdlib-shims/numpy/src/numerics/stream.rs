@@ -1,22 +1,23 @@
 //! The native base classes of NumPy's random generators, which `numpy.random` completes.
 //!
 //! `_Stream` refers to a state, and a generator shares that of its bit generator. `_Generator` and `_RandomState` add
-//! the methods that draw numbers. Those check every argument before they draw.
+//! the methods that draw numbers, and must have no others: compiled code knows a draw by its class's name. Given plain
+//! numbers, a draw runs no Python code, and it checks every argument before it changes the state.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pyp_arrays::{Array, Plain};
 use pyp_numerics::random::{DISTRIBUTIONS, Engine, NORMAL, Stream, UNIT, mix_entropy, seed_words};
 use pyp_ufuncs::DType;
 use rustpython_vm::builtins::PyTypeRef;
-use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
-use rustpython_vm::function::{FuncArgs, PyMethodDef, PyNativeFn};
+use rustpython_vm::function::FuncArgs;
 use rustpython_vm::types::PyTypeFlags;
-use rustpython_vm::{Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
+use rustpython_vm::{PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
 
-use super::{distributions, integers};
-use crate::module::{Class, new_class};
+use super::distributions::{draw, draw_lengths};
+use super::integers;
+use crate::module::new_class;
 use crate::{Names, OrRaise, bind, new_array, to_array, to_isize, to_shape, to_text};
 
 #[pyclass(name = "_Stream", module = "numpy.random")]
@@ -25,21 +26,6 @@ pub(super) struct PyStream(Mutex<Arc<Mutex<Stream>>>);
 
 #[pyclass(flags(BASETYPE))]
 impl PyStream {}
-
-/// The addresses of the bodies of the methods that draw numbers, in order.
-static DRAWS: OnceLock<Vec<usize>> = OnceLock::new();
-
-/// Whether this is a generator's bound method that draws numbers, such as `np.random.rand` or `rng.normal`.
-///
-/// Given Python's or NumPy's numbers, such a method runs no Python code, and changes no state if it fails.
-pub fn is_scalar_draw(object: &PyObject) -> bool {
-    // The VM does not export the type of its built-in functions, but it can be inferred.
-    fn downcast_like<T: PyPayload>(object: &PyObject, _: fn(&'static PyMethodDef) -> T) -> Option<&Py<T>> {
-        object.downcast_ref()
-    }
-    let method = downcast_like(object, PyMethodDef::to_function).zip(DRAWS.get());
-    method.is_some_and(|(method, draws)| draws.binary_search(&address(method.as_func())).is_ok())
-}
 
 pub(super) fn define(names: &mut Names) {
     names.function("_mix_entropy", mixed_pool);
@@ -55,41 +41,22 @@ pub(super) fn define(names: &mut Names) {
     names.method_of(base, "_raw", raw);
     integers::define(names, base);
 
-    let mut draws = Vec::new();
     for (name, legacy) in [("_Generator", false), ("_RandomState", true)] {
         let class = new_class(name, base, &[PyTypeFlags::BASETYPE], base.slots.basicsize, names.ctx);
         class.slots.new.store(Some(construct));
         names.constant(name, class.to_owned());
         for distribution in DISTRIBUTIONS {
-            let draw = move |args, vm: &VirtualMachine| distributions::draw(distribution, legacy, args, vm);
-            names.add_method(class, distribution.name, draw);
+            names.add_method(class, distribution.name, move |args, vm| draw(distribution, legacy, args, vm));
         }
-        let mut others: Vec<(&'static str, Body)> = vec![(if legacy { "randint" } else { "integers" }, integers::draw)];
         if legacy {
-            others.push(("random_sample", |legacy, args, vm| distributions::draw(&UNIT, legacy, args, vm)));
-            others.push(("rand", |_, args, vm| distributions::draw_lengths("rand", &UNIT, args, vm)));
-            others.push(("randn", |_, args, vm| distributions::draw_lengths("randn", &NORMAL, args, vm)));
+            names.method_of(class, "randint", |args, vm| integers::draw(true, args, vm));
+            names.method_of(class, "random_sample", |args, vm| draw(&UNIT, true, args, vm));
+            names.method_of(class, "rand", |args, vm| draw_lengths("rand", &UNIT, args, vm));
+            names.method_of(class, "randn", |args, vm| draw_lengths("randn", &NORMAL, args, vm));
+        } else {
+            names.method_of(class, "integers", |args, vm| integers::draw(false, args, vm));
         }
-        for &(name, body) in &others {
-            names.add_method(class, name, move |args, vm| body(legacy, args, vm));
-        }
-        let all = DISTRIBUTIONS.iter().map(|it| it.name).chain(others.iter().map(|it| it.0));
-        draws.extend(all.filter_map(|name| address_of_method(class, name, names)));
     }
-    draws.sort_unstable();
-    DRAWS.get_or_init(|| draws);
-}
-
-/// A method that both generators have. It is told whether this one is `RandomState`.
-type Body = fn(bool, FuncArgs, &VirtualMachine) -> PyResult;
-
-fn address_of_method(class: Class, name: &str, names: &Names) -> Option<usize> {
-    let method = class.get_attr(names.ctx.intern_str(name))?;
-    Some(address(method.downcast_ref::<PyMethodDescriptor>()?.method.func))
-}
-
-fn address(body: &dyn PyNativeFn) -> usize {
-    std::ptr::from_ref(body).addr()
 }
 
 impl PyStream {

@@ -90,7 +90,8 @@ def cond(x: Any, p: Any = None) -> Any:
         raise LinAlgError("cond is not defined on empty arrays")
     with np.errstate(all="ignore"):
         if p in (None, 2, -2):
-            values = svdvals(x)
+            finite = np.isfinite(as_matrices(x)).all((-2, -1), keepdims=True)
+            values = svdvals(np.where(finite, x, False))
             ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
         else:
             ratio = matrix_norm(as_matrices(x, square=True), ord=p) * matrix_norm(_inverse_or_nan(x), ord=p)

@@ -125,14 +125,13 @@ class Generator(_numpy._Generator):  # type: ignore[misc]
             raise ValueError(
                 "pvals must have at least 1 dimension and the last dimension of pvals must be greater than 0."
             )
-        _shared.check_multinomial(chances, pvals)
         trials, shape = np.asarray(n, np.int64), _shared.shape_of(size)
         if trials.ndim or chances.ndim > 1:
             common = np.broadcast_shapes(trials.shape, chances.shape[:-1], shape)
             if size is not None and common != shape:
                 raise ValueError(f"Output size {shape} is not compatible with broadcast dimensions of inputs {common}.")
             shape, chances = common, np.broadcast_to(chances, common + chances.shape[-1:])
-        return self._multinomial(np.broadcast_to(trials, shape), chances)
+        return self._multinomial(np.full(shape, trials) if shape else trials, chances)
 
     def multivariate_hypergeometric(
         self, colors: Any, nsample: int, size: Any = None, method: str = "marginals"

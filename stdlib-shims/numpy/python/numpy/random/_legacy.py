@@ -54,7 +54,7 @@ class RandomState(_numpy._RandomState):  # type: ignore[misc]
     def get_state(self, legacy: bool = True) -> Any:
         spare = self._swap_spare_normal(None)
         self._swap_spare_normal(spare)
-        state = self._bit_generator.state | {"has_gauss": int(spare is not None), "gauss": spare or 0.0}
+        state: Any = self._bit_generator.state | {"has_gauss": int(spare is not None), "gauss": spare or 0.0}
         if not legacy:
             return state
         if state["bit_generator"] != "MT19937":
@@ -89,7 +89,7 @@ class RandomState(_numpy._RandomState):  # type: ignore[misc]
         return self.randint(low, int(high) + 1, size, np.int64)
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
-        items = None if type(a) is int else _shared.as_population(a, size)
+        items: Any = None if type(a) is int else _shared.as_population(a, size)
         ndim = 0 if items is None else getattr(items, "ndim", 1)
         if ndim == 1:
             population = len(items)
@@ -142,7 +142,6 @@ class RandomState(_numpy._RandomState):  # type: ignore[misc]
         chances = np.asarray(pvals, np.float64)
         if chances.ndim != 1:
             raise (ValueError if chances.ndim else TypeError)("pvals must be a 1-d sequence")
-        _shared.check_multinomial(chances, pvals)
         return self._multinomial(np.full(_shared.shape_of(size), int(n)), chances, legacy=True)
 
     def dirichlet(self, alpha: Any, size: Any = None) -> Any:

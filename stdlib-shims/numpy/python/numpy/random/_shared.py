@@ -15,17 +15,18 @@ def random_bytes(draw_integers: Any, length: int) -> bytes:
 
 
 def shuffle_sequence(source: Any, items: Any) -> None:
-    if not isinstance(items, list):
-        from collections.abc import Sequence
-
-        if not isinstance(items, Sequence):
-            kind = type(items).__name__
-            warn(f"you are shuffling a '{kind}' object, which is not a Sequence: it may go wrong", UserWarning)
-    shuffled = [items[position] for position in source._orders(len(items)).tolist()]
     if type(items) is list:
-        items[:] = shuffled
-    elif len(shuffled) > 1:
-        for position, item in enumerate(shuffled):
+        source._shuffle_list(items)
+        return
+    from collections.abc import Sequence
+
+    if not isinstance(items, Sequence):
+        warn(
+            f"you are shuffling a '{type(items).__name__}' object, which is not a Sequence: it may go wrong",
+            UserWarning,
+        )
+    if len(items) > 1:
+        for position, item in enumerate([items[position] for position in source._orders(len(items)).tolist()]):
             items[position] = item
 
 
@@ -75,15 +76,6 @@ def weighted_distinct(source: Any, p: Any, count: int) -> Any:
         p[fresh] = 0
         found += fresh
     return np.array(found, np.int64)
-
-
-def check_multinomial(chances: Any, given: Any) -> None:
-    if chances.size and not (chances.min() >= 0 and chances.max() <= 1):
-        raise ValueError("pvals < 0, pvals > 1 or pvals contains NaNs")
-    if (chances[..., :-1].sum(-1) > 1 + 1e-12).any():
-        narrow = isinstance(given, np.ndarray) and given.dtype != np.float64
-        note = " once pvals is cast to 64-bit floating point" if narrow else ""
-        raise ValueError(f"sum(pvals[{'...,' if chances.ndim > 1 else ''}:-1]) > 1.0{note}")
 
 
 def as_concentrations(alpha: Any) -> Any:
