@@ -1,8 +1,12 @@
-"""Series with their coefficients from the lowest degree up: the class `Polynomial`, and a module for each basis."""
+"""Series with their coefficients from the lowest degree up. Each basis has a module of functions and a class."""
 
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
-from numpy.polynomial._class import Polynomial
+from numpy.polynomial.chebyshev import Chebyshev
+from numpy.polynomial.hermite import Hermite
+from numpy.polynomial.hermite_e import HermiteE
+from numpy.polynomial.laguerre import Laguerre
+from numpy.polynomial.legendre import Legendre
+from numpy.polynomial.polynomial import Polynomial
 
-__all__ = ["Polynomial", "chebyshev", "hermite", "hermite_e", "laguerre", "legendre", "polynomial"]
-
-polynomial.Polynomial = Polynomial  # type: ignore[attr-defined]
+__all__ = ["Chebyshev", "Hermite", "HermiteE", "Laguerre", "Legendre", "Polynomial"]
+__all__ += ["chebyshev", "hermite", "hermite_e", "laguerre", "legendre", "polynomial"]

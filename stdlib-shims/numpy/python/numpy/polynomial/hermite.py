@@ -1,32 +1,42 @@
 """Physicists' Hermite series, which are orthogonal with weight exp(-x²)."""
 
 import numpy as np
-from numpy.polynomial import _series
+from numpy.polynomial._basis import Basis, degrees, raised
+from numpy.polynomial._class import Series
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["hermfit", "hermgauss", "hermval", "hermvander"]
+
+class _Basis(Basis):
+    total_weight = float(np.sqrt(np.pi))
+
+    def recurrence(self, n: Any) -> tuple[Any, Any, Any, Any]:
+        return 1, 0, 2 * n, 2
+
+    def first(self, x: Any) -> Any:
+        return x * 2
+
+    def line(self, off: Any, scl: Any) -> Any:
+        return super().line(off, scl / 2)
+
+    def following(self, x: Any, last: Any, before: Any, n: int) -> Any:
+        return last * (x * 2) - before * (2 * (n - 1))
+
+    def fold(self, x: Any, c: Any, n: int) -> tuple[Any, Any]:
+        return c * (2 * (n - 1)), c * (x * 2)
+
+    def derivative(self, c: Any) -> Any:
+        return (c * (2 * degrees(c)))[1:]
+
+    def antiderivative(self, c: Any) -> Any:
+        return raised(c / (2 * degrees(c) + 2))
 
 
-def hermval(x: Any, c: Any, tensor: bool = True) -> Any:
-    """The value of a series."""
-    x, c = _series.operands(x, c, tensor)
-    c0, c1 = _series.clenshaw(c, lambda c1, n: (c1 * (2 * (n - 1)), c1 * (x * 2)))
-    return c0 + c1 * (x * 2)
+class Hermite(Series):
+    _basis = _Basis()
+    basis_name = "H"
 
 
-def hermvander(x: Any, deg: int) -> Any:
-    """The members of the basis up to degree `deg`, along a new last axis."""
-    return _series.vander(x, deg, lambda x: x * 2, lambda x, last, before, n: last * (x * 2) - before * (2 * (n - 1)))
-
-
-def hermfit(x: Any, y: Any, deg: Any, rcond: float | None = None, full: bool = False, w: Any = None) -> Any:
-    """The least-squares series through points."""
-    return _series.fit(hermvander, x, y, deg, rcond, full, w)
-
-
-def hermgauss(deg: int) -> tuple[Any, Any]:
-    """The nodes and weights of Gauss quadrature."""
-    return _series.gauss(deg, np.sqrt(np.pi), np.zeros_like, lambda n: np.sqrt(n / 2))
+__all__ = ["Hermite", *Hermite._basis.export("herm", globals())]

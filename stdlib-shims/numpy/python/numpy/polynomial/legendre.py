@@ -1,34 +1,41 @@
 """Legendre series, which are orthogonal on [-1, 1] with weight 1."""
 
-import numpy as np
-from numpy.polynomial import _series
+from numpy.polynomial._basis import Basis, degrees, raised
+from numpy.polynomial._class import Series
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["legfit", "leggauss", "legval", "legvander"]
+
+class _Basis(Basis):
+    total_weight = 2.0
+    has_complex_roots = True
+
+    def recurrence(self, n: Any) -> tuple[Any, Any, Any, Any]:
+        return n + 1, 0, n, 2 * n + 1
+
+    def following(self, x: Any, last: Any, before: Any, n: int) -> Any:
+        return (last * x * (2 * n - 1) - before * (n - 1)) / n
+
+    def fold(self, x: Any, c: Any, n: int) -> tuple[Any, Any]:
+        return c * ((n - 1) / n), c * x * ((2 * n - 1) / n)
+
+    def derivative(self, c: Any) -> Any:
+        for n in range(len(c) - 1, 2, -1):
+            c[n - 2] += c[n]
+        return (c * (2 * degrees(c) - 1))[1:]
+
+    def antiderivative(self, c: Any) -> Any:
+        shares = c / (2 * degrees(c) + 1)
+        result = raised(shares)
+        result[1:-2] -= shares[2:]
+        return result
 
 
-def legval(x: Any, c: Any, tensor: bool = True) -> Any:
-    """The value of a series."""
-    x, c = _series.operands(x, c, tensor)
-    c0, c1 = _series.clenshaw(c, lambda c1, n: (c1 * ((n - 1) / n), c1 * x * ((2 * n - 1) / n)))
-    return c0 + c1 * x
+class Legendre(Series):
+    _basis = _Basis()
+    basis_name = "P"
 
 
-def legvander(x: Any, deg: int) -> Any:
-    """The members of the basis up to degree `deg`, along a new last axis."""
-    return _series.vander(
-        x, deg, lambda x: x, lambda x, last, before, n: (last * x * (2 * n - 1) - before * (n - 1)) / n
-    )
-
-
-def legfit(x: Any, y: Any, deg: Any, rcond: float | None = None, full: bool = False, w: Any = None) -> Any:
-    """The least-squares series through points."""
-    return _series.fit(legvander, x, y, deg, rcond, full, w)
-
-
-def leggauss(deg: int) -> tuple[Any, Any]:
-    """The nodes and weights of Gauss quadrature."""
-    return _series.gauss(deg, 2.0, np.zeros_like, lambda n: n / np.sqrt(4 * n * n - 1))
+__all__ = ["Legendre", *Legendre._basis.export("leg", globals())]
