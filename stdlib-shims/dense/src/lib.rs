@@ -58,11 +58,12 @@ macro_rules! multiply {
             #[inline(never)]
             unsafe fn multiply(out: View<Self>, left: View<Self>, right: View<Self>, subtract: bool) {
                 // SAFETY: the caller vouches for the elements.
-                let (out, [left, right]) = unsafe {
-                    let read = |it: View<Self>| MatRef::from_raw_parts(it.start, it.rows, it.columns, it.steps[0], it.steps[1]);
-                    let View { start, rows, columns, steps } = out;
-                    (MatMut::from_raw_parts_mut(start.cast_mut(), rows, columns, steps[0], steps[1]), [read(left), read(right)])
-                };
+                let [left, right] = [left, right].map(|View { start, rows, columns, steps }| unsafe {
+                    MatRef::from_raw_parts(start, rows, columns, steps[0], steps[1])
+                });
+                let View { start, rows, columns, steps } = out;
+                // SAFETY: as above.
+                let out = unsafe { MatMut::from_raw_parts_mut(start.cast_mut(), rows, columns, steps[0], steps[1]) };
                 let (accumulate, factor) = if subtract { (Accum::Add, -$one) } else { (Accum::Replace, $one) };
                 matmul(out, accumulate, left, right, factor, Par::Seq);
             }

@@ -31,12 +31,10 @@ pub fn eigen<T: Schur>(mut a: Matrix<T>, vectors: bool) -> Option<(Vec<Complex64
         (values, widened.whole().times(Matrix { rows: n, columns: basis.rows, items }.whole()).items)
     };
     let mut found = Matrix { rows: n, columns: if vectors { n } else { 0 }, items };
-    for at in 0..found.columns {
-        let column = found.column_mut(at);
-        for (row, item) in column.to_vec().into_iter().enumerate() {
-            column[sources[row]] = item * weights[row];
-        }
-        normalise(column, T::PARTS == 1, values[at]);
+    for (column, &value) in found.items.chunks_mut(n.max(1)).zip(&values) {
+        let balanced = column.to_vec();
+        (0..n).for_each(|row| column[sources[row]] = balanced[row] * weights[row]);
+        normalise(column, T::PARTS == 1, value);
     }
     Some((values.into_iter().map(|value| value * scale).collect(), found))
 }

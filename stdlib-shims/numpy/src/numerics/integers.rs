@@ -1,7 +1,7 @@
 //! The methods that draw integers: `integers` and `randint`, and what shuffles, choices and multinomials are made of.
 
 use num_traits::{Signed, ToPrimitive};
-use pyp_arrays::{Array, Shape, for_each_run, pairwise_sum};
+use pyp_arrays::{Array, MAX_AXES, Shape, for_each_run, pairwise_sum};
 use pyp_numerics::random::Bounded;
 use pyp_ufuncs::{DType, Kind, Scalar};
 use rustpython_vm::builtins::{PyInt, PyList};
@@ -194,6 +194,9 @@ fn multinomial(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         bind("_multinomial", ["self", "trials", "chances"], ["legacy"], args, vm)?;
     let (this, legacy) = (PyStream::of(&this, vm)?, to_flag(legacy, false, vm)?);
     let (trials, chances) = (to_packed(&trials, DType::Int64, vm)?, to_packed(&chances, DType::Float64, vm)?);
+    if trials.ndim() >= MAX_AXES {
+        return Err(vm.new_value_error(format!("an array can have at most {MAX_AXES} dimensions")));
+    }
     let kinds = chances.shape.last().copied().unwrap_or(1);
     let rows = chances.as_slice::<f64>().chunks(kinds.max(1));
     if !rows.clone().flatten().all(|chance| (0.0..=1.0).contains(chance)) {

@@ -38,6 +38,7 @@ pub(super) fn vector_product(name: &str, a: &Array, b: &Array, vm: &VirtualMachi
 }
 
 /// Multiplies over the last two axes, which must fit. The others must broadcast to `stack`.
+/// Faults are reported under `name`, unless it is empty.
 pub(super) fn multiply(
     name: &str,
     a: Array,
@@ -133,8 +134,8 @@ pub(super) fn core_mismatch(
     vm: &VirtualMachine,
 ) -> PyBaseExceptionRef {
     vm.new_value_error(format!(
-        "{name}: {operand} has a mismatch in its core dimension {axis}, with gufunc signature {signature} (size {found} \
-         is different from {expected})"
+        "{name}: {operand} has a mismatch in its core dimension {axis}, with gufunc signature {signature} (size \
+         {found} is different from {expected})"
     ))
 }
 

@@ -83,10 +83,10 @@ fn contract(name: &str, a: Array, b: Array, vm: &VirtualMachine) -> PyResult {
     if a.ndim() == 1 && b.ndim() == 1 {
         return Ok(new_scalar(vector_product(name, &a, &b, vm)?, vm));
     }
-    let dtype = promote(a.dtype, b.dtype);
-    if a.ndim() == 2 && b.ndim() == 2 {
-        return Ok(new_array(multiply(name, a, b, &[], dtype, vm)?, vm));
+    if a.ndim() <= 2 && b.ndim() <= 2 {
+        return Ok(new_array(stacked_product(name, a, b, vm)?, vm));
     }
+    let dtype = promote(a.dtype, b.dtype);
     let b = if across > 0 { b.with_axis_moved(across, 0) } else { b };
     let shape: Shape = a.shape[..last].iter().chain(&b.shape[1..]).copied().collect();
     if shape.len() > MAX_AXES {
@@ -105,7 +105,7 @@ fn matmul(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let dtype = to_optional_dtype(dtype, vm)?.unwrap_or(promote(a.dtype, b.dtype));
     check_cast("input 0", a.dtype, dtype, casting, vm)?;
     check_cast("input 1", b.dtype, dtype, casting, vm)?;
-    let result = stacked_product(with_dtype(a, Some(dtype), vm)?, with_dtype(b, Some(dtype), vm)?, vm)?;
+    let result = stacked_product("matmul", with_dtype(a, Some(dtype), vm)?, with_dtype(b, Some(dtype), vm)?, vm)?;
     match out {
         Some(out) => deliver(&result, out, casting, vm),
         None if order == Order::F => Ok(new_result(result.copy(order).or_raise(vm)?, vm)),
@@ -118,7 +118,7 @@ fn operator(a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
         (Some(a), Some(b)) if a.ndim() == 1 && a.shape == b.shape => {
             new_scalar(vector_product("matmul", &a, &b, vm)?, vm)
         }
-        (Some(a), Some(b)) => new_result(stacked_product(a, b, vm)?, vm),
+        (Some(a), Some(b)) => new_result(stacked_product("matmul", a, b, vm)?, vm),
         _ => vm.ctx.not_implemented(),
     })
 }
@@ -131,7 +131,7 @@ fn in_place(this: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
              dimensions.",
         ));
     }
-    deliver(&stacked_product(a, b, vm)?, this.to_owned(), Casting::SameKind, vm)
+    deliver(&stacked_product("matmul", a, b, vm)?, this.to_owned(), Casting::SameKind, vm)
 }
 
 /// `None` for an object that is no array, or that asks for its own `@` to be used.
@@ -153,7 +153,8 @@ fn to_operand(object: &PyObject, vm: &VirtualMachine) -> PyResult<Option<Array>>
     Ok(as_array_object(object, vm)?.map(|found| found.array()))
 }
 
-fn stacked_product(a: Array, b: Array, vm: &VirtualMachine) -> PyResult<Array> {
+/// As `matmul`. Faults are reported under `name`.
+fn stacked_product(name: &str, a: Array, b: Array, vm: &VirtualMachine) -> PyResult<Array> {
     if let Some(at) = [&a, &b].iter().position(|input| input.ndim() == 0) {
         return Err(too_few_axes("matmul", &format!("Input operand {at}"), [0, 1], MATMUL, vm));
     }
@@ -164,7 +165,7 @@ fn stacked_product(a: Array, b: Array, vm: &VirtualMachine) -> PyResult<Array> {
         return Err(core_mismatch("matmul", "Input operand 1", 0, [b_core[0], a_core[1]], MATMUL, vm));
     }
     let stack = if a_stack == b_stack { a_stack.into() } else { broadcast_shapes(&[a_stack, b_stack]).or_raise(vm)? };
-    let mut result = multiply("matmul", a, b, &stack, dtype, vm)?;
+    let mut result = multiply(name, a, b, &stack, dtype, vm)?;
     for (axis, _) in [(stack.len() + 1, is_column), (stack.len(), is_row)].into_iter().filter(|it| it.1) {
         result.shape.remove(axis);
         result.strides.remove(axis);

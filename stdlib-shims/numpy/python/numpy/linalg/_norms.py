@@ -14,6 +14,8 @@ def general_norm(x: Any, order: Any, axis: Any, keepdims: Any) -> Any:
     x, keepdims = np.asarray(x), bool(keepdims)
     if x.dtype.kind not in "fc":
         x = x.astype(float)
+    if type(axis) is int:
+        return _of_vectors(x, order, axis, keepdims)
     if axis is None:
         if order is None or (x.ndim == 2 and order in ("f", "fro")) or (x.ndim == 1 and order == 2):
             return norm(x).reshape((1,) * x.ndim) if keepdims else norm(x)
@@ -34,7 +36,7 @@ def general_norm(x: Any, order: Any, axis: Any, keepdims: Any) -> Any:
     return np.expand_dims(result, (rows, columns)) if keepdims else result
 
 
-def _of_vectors(x: Any, order: Any, axis: tuple[int, ...], keepdims: bool) -> Any:
+def _of_vectors(x: Any, order: Any, axis: Any, keepdims: bool) -> Any:
     if order is None or order == 2:
         squares = (x.conj() * x).real if x.dtype.kind == "c" else x * x
         return np.sqrt(np.add.reduce(squares, axis, keepdims=keepdims))
