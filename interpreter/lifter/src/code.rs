@@ -41,6 +41,7 @@ pub struct Instr {
 #[derive(Clone, Debug)]
 pub enum Constant {
     None,
+    Ellipsis,
     Bool(bool),
     Int(i128),
     Float(f64),
@@ -208,6 +209,7 @@ fn decode_constant<C: VmConstant>(constant: BorrowedConstant<'_, C>) -> Constant
     let inner = |element: &C| decode_constant(element.borrow_constant());
     match constant {
         BorrowedConstant::None => Constant::None,
+        BorrowedConstant::Ellipsis => Constant::Ellipsis,
         BorrowedConstant::Boolean { value } => Constant::Bool(value),
         BorrowedConstant::Integer { value } => i128::try_from(value).map_or(Constant::Other, Constant::Int),
         BorrowedConstant::Float { value } => Constant::Float(value),

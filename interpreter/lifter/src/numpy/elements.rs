@@ -138,6 +138,8 @@ impl Lifter<'_> {
         let val = match val {
             _ if own.kind() == Kind::Complex && dtype.kind() != Kind::Complex => return Ok(None),
             _ if !dtype.is_integer() || can_cast(own, dtype, Casting::Safe) && val.dtype().is_some() => val,
+            // Into an unsigned type, NumPy's integers wrap around.
+            Val::Scalar(own, _) if own.is_integer() && dtype.kind() == Kind::Unsigned => val,
             Val::Float(x) => Val::Int(self.truncate(x)?),
             Val::Scalar(own, x) if own.is_inexact() => Val::Int(self.truncate(x.real())?),
             Val::Scalar(..) => self.python_number(&val).expect("a scalar"),

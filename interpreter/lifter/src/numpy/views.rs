@@ -7,6 +7,7 @@ use pyp_ufuncs::{DType, Element, Kind};
 
 use super::form::{ArrayType, Axis, LONGEST_AXIS, MOST_AXES, View, element_words, parts};
 use crate::builtin::{Builtin, Numpy};
+use crate::code::Constant;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::live::Step;
@@ -85,7 +86,7 @@ impl Lifter<'_> {
         }
     }
 
-    /// The host has any key that is more than integers, slices and new axes.
+    /// The host has any key that is more than integers, slices, new axes and an ellipsis.
     pub(crate) fn subscript_array(&mut self, array: &Val, key: &Val) -> Flow<Val> {
         let Val::Array(view) = self.settle(array)? else { unreachable!("{array:?} is an array") };
         match if self.generic { None } else { self.select_elements(&view, key)? } {
@@ -116,7 +117,14 @@ impl Lifter<'_> {
             key => vec![key],
         };
         let (mut offset, mut kept, mut axes) = (view.offset, Vec::new(), self.axes(view).into_iter());
-        for key in &keys {
+        let mut has_ellipsis = false;
+        for (position, key) in keys.iter().enumerate() {
+            if matches!(self.constant_of(key), Some(Constant::Ellipsis)) && !std::mem::replace(&mut has_ellipsis, true) {
+                let later = keys[position + 1..].iter().filter(|key| self.resolve(key) != Val::None).count();
+                let skipped = axes.len().saturating_sub(later);
+                kept.extend(axes.by_ref().take(skipped));
+                continue;
+            }
             let key = self.resolve(key);
             if key == Val::None {
                 kept.push(Axis { len: self.int(1), stride: self.int(0) });
@@ -139,7 +147,8 @@ impl Lifter<'_> {
             offset = self.moved(offset, first, stride);
         }
         kept.extend(axes);
-        Ok((kept.len() <= MOST_AXES).then_some((offset, kept)))
+        // With an ellipsis, one element is an array with no axes.
+        Ok((usize::from(has_ellipsis)..=MOST_AXES).contains(&kept.len()).then_some((offset, kept)))
     }
 
     /// The start, step and count. Bounds are taken to need no clamping until one has, which keeps subscripts affine
