@@ -35,6 +35,7 @@ impl Lifter<'_> {
         }
         let mut applied = pyp_ufuncs::apply(self, ufunc, signature, inputs);
         if let (Ufunc::Power, DType::Float64, &[x, y]) = (ufunc, signature.outputs[0], inputs)
+            && signature.scalar
             && !self.needs_exact_faults()
         {
             let exact_powers = self.entry.exact_powers;

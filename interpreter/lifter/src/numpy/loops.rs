@@ -15,7 +15,7 @@ use crate::profile::Doubt;
 use crate::value::Val;
 
 /// Larger operations are left to the interpreter, whose own loops have vectors and threads, and fuse.
-pub const SMALL_ARRAY: i64 = 2048;
+const SMALL_ARRAY: i64 = 512;
 
 /// An operand of a loop over elements.
 #[derive(Clone)]

@@ -18,7 +18,6 @@ use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::types::Type;
 use crate::value::Val;
-pub use loops::SMALL_ARRAY;
 use loops::Source;
 pub use reductions::Summers;
 

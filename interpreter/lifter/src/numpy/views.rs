@@ -119,7 +119,8 @@ impl Lifter<'_> {
         let (mut offset, mut kept, mut axes) = (view.offset, Vec::new(), self.axes(view).into_iter());
         let mut has_ellipsis = false;
         for (position, key) in keys.iter().enumerate() {
-            if matches!(self.constant_of(key), Some(Constant::Ellipsis)) && !std::mem::replace(&mut has_ellipsis, true) {
+            if matches!(self.constant_of(key), Some(Constant::Ellipsis)) && !std::mem::replace(&mut has_ellipsis, true)
+            {
                 let later = keys[position + 1..].iter().filter(|key| self.resolve(key) != Val::None).count();
                 let skipped = axes.len().saturating_sub(later);
                 kept.extend(axes.by_ref().take(skipped));

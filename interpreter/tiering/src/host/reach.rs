@@ -1,6 +1,5 @@
 //! Decides whether the host may touch an object: it must see nothing stale, change no twin, and run no finaliser.
 
-use pyp_lifter::SMALL_ARRAY;
 use rustc_hash::FxHashSet;
 use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple, PyType, PyTypeRef};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
@@ -8,9 +7,6 @@ use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 use super::{Server, Trouble, require};
 use crate::fragile::is_fragile;
 use crate::world;
-
-/// The most elements in an array that the host works on.
-const LARGEST_ARRAY: usize = 8 * SMALL_ARRAY as usize;
 
 impl Server<'_, '_> {
     /// The object's own entries are about to be read.
@@ -87,7 +83,7 @@ impl Server<'_, '_> {
             require(!dropping || !is_fragile(&object))?;
             // Compiled code stores straight into an array, so none is stale. On a large one, the interpreter fuses.
             if let Some(array) = pyp_numpy::as_array(&object) {
-                require(array.size() <= LARGEST_ARRAY)?;
+                require(array.size() < pyp_arrays::WORTH_DEFERRING)?;
                 continue;
             }
             // Whatever an instance or a class does with its attributes, it does in Python.

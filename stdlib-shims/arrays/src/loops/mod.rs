@@ -26,7 +26,7 @@ use crate::order::{Axes, loop_order};
 use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, show_shape};
 
 /// The fewest elements for which fusing saves more than it costs.
-pub(crate) const WORTH_DEFERRING: usize = 4096;
+pub const WORTH_DEFERRING: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {

@@ -1,7 +1,7 @@
 //! `a[index]`, `a[index] = value` and `len(a)`.
 
 use pyp_arrays::{Array, Index, Input, Order, Places, Selection, Shape, Stray, assign_where, select};
-use pyp_ufuncs::{DType, Scalar};
+use pyp_ufuncs::{DType, Kind, Scalar};
 use rustpython_vm::builtins::{PyInt, PySlice, PyTuple};
 use rustpython_vm::{AsObject, Py, PyObject, PyRef, PyResult, VirtualMachine};
 use smallvec::SmallVec;
@@ -115,7 +115,9 @@ fn set(this: &Py<PyArray>, index: &PyObject, value: &PyObject, vm: &VirtualMachi
     indices.iter_mut().for_each(lone_integer_to_position);
     match select(&array, &indices).or_raise(vm)? {
         Selection::View(view) if view.ndim() == 0 && indices.iter().all(|index| matches!(index, Index::At(_))) => {
-            cast_into(&view, Input::Scalar(to_element(value, array.dtype, vm)?), vm)
+            // A scalar that is cast is stored before its fault is reported.
+            let cast = as_scalar(value).filter(|_| array.dtype.kind() != Kind::Signed);
+            cast_into(&view, Input::Scalar(cast.map_or_else(|| to_element(value, array.dtype, vm), Ok)?), vm)
         }
         Selection::View(view) => assign_object(&view, value, vm),
         Selection::Places(places) => places.write(&to_array(value, Some(array.dtype), vm)?).or_raise(vm),
