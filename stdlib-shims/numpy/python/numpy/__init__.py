@@ -27,7 +27,7 @@ little_endian = _sys.byteorder == "little"
 _NAMES: dict[str, str] = {
     # Creation and shaping.
     "_axes": "atleast_1d atleast_2d atleast_3d broadcast_arrays broadcast_shapes expand_dims flip fliplr flipud "
-    "moveaxis permute_dims roll rollaxis rot90",
+    "moveaxis permute_dims rollaxis rot90",
     "_bits": "base_repr binary_repr packbits unpackbits",
     "_editing": "append delete insert resize trim_zeros",
     "_grids": "c_ fromfunction index_exp indices ix_ meshgrid mgrid ogrid r_ s_",

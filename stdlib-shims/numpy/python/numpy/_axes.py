@@ -1,7 +1,7 @@
-"""Adding, moving, reversing, rolling and broadcasting axes."""
+"""Adding, moving, reversing and broadcasting axes."""
 
 import numpy as np
-from numpy._arguments import ALL, Any, as_shape, as_tuple, normalize_axis_index, normalize_axis_tuple
+from numpy._arguments import ALL, Any, as_shape, normalize_axis_index, normalize_axis_tuple
 
 _REVERSED = slice(None, None, -1)
 
@@ -104,38 +104,6 @@ def rot90(m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
     if turns % 2 == 0:
         return flip(m, axes if turns else ())
     return flip(m, second if turns == 1 else first).swapaxes(first, second)
-
-
-def roll(a: Any, shift: Any, axis: Any = None) -> Any:
-    """A copy with the elements shifted along some axes. Those that fall off one end come back at the other."""
-    a = np.asanyarray(a)
-    if axis is None:
-        if a.ndim != 1:
-            return roll(a.ravel(), shift, 0).reshape(a.shape)
-        axis = 0
-    if type(shift) is int and type(axis) is int:
-        return _roll_one(a, shift, normalize_axis_index(axis, a.ndim))
-
-    axes = normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
-    if np.ndim(shift) > 1:
-        raise ValueError("'shift' and 'axis' should be scalars or 1D sequences")
-    shifts = as_tuple(shift)
-    count = len(axes) if len(axes) == len(shifts) else broadcast_shapes(len(shifts), len(axes))[0]
-    for i in range(count):
-        a = _roll_one(a, int(shifts[i % len(shifts)]), axes[i % len(axes)])
-    return a if count else a.copy("K")
-
-
-def _roll_one(a: Any, shift: int, axis: int) -> Any:
-    rolled = target = np.empty_like(a)
-    if axis:
-        a, target = a.swapaxes(0, axis), rolled.swapaxes(0, axis)
-    n = len(a)
-    if n:
-        shift %= n
-        target[shift:] = a[: n - shift]
-        target[:shift] = a[n - shift :]
-    return rolled
 
 
 def broadcast_shapes(*args: Any) -> tuple[int, ...]:
