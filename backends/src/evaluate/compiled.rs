@@ -36,10 +36,22 @@ impl Compiled {
     }
 }
 
+/// LLVM keeps small integers small, so more of them fit in a vector.
+fn packing(formula: &Formula) -> u32 {
+    let storages = formula
+        .inputs
+        .iter()
+        .filter(|it| !it.uniform)
+        .map(|it| it.storage)
+        .chain(formula.outputs.iter().map(|it| it.1));
+    let has_floats = formula.func.values.values().any(|inst| inst.ty == Ty::Float);
+    if has_floats { 1 } else { 4 / storages.map(Storage::size).max().unwrap_or(1).min(4) as u32 }
+}
+
 /// Its inputs are the columns and then the length.
 fn as_loop(formula: &Formula) -> Func {
     let (old, mut func) = (&formula.func, Func::new());
-    func.lanes = llvm::lanes();
+    func.lanes = llvm::lanes() * packing(formula);
     let (lanes, body) = (i64::from(func.lanes), func.new_block());
     let [done, mut held, mut kept] = [false, true, true].map(|wide| func.new_param(body, Ty::Int, wide));
     let mut at = Cursor::new(&mut func, body);

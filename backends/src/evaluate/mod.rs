@@ -111,9 +111,6 @@ impl Evaluator {
     pub unsafe fn run(&self, len: usize, columns: &[usize], held: &mut u64) {
         assert_eq!(columns.len(), self.formula.inputs.len() + self.formula.outputs.len());
         let watches = self.confirming.iter().any(|(_, bits, _)| bits & !*held != 0);
-        if watches {
-            flags::take();
-        }
         // SAFETY: the caller's promise, here and below.
         *held |= unsafe {
             match self.compiled.get().filter(|code| len >= code.lanes) {
@@ -121,6 +118,7 @@ impl Evaluator {
                 None => self.main.run(len, columns),
             }
         };
+        // Reading the flags is slow, so they are not cleared first. One left by other code only costs a second look.
         let raised = if watches { flags::take() } else { return };
         let raised = [raised.divide() || raised.overflow() || raised.invalid(), raised.underflow()];
         for ((trigger, bits, plan), raised) in self.confirming.iter().zip(raised) {
@@ -128,6 +126,7 @@ impl Evaluator {
                 let plan = plan.get_or_init(|| Plan::new(&self.formula, &[], self.formula.checks(*trigger)));
                 // SAFETY: as above. The inputs are as they were.
                 *held |= unsafe { plan.run(len, columns) };
+                flags::take();
             }
         }
     }

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 /// Smaller blocks come from the allocator.
 const LARGE: usize = 512 << 10;
+const LINE: usize = 64;
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Larger zeros are left to the system, which supplies only the pages that are used.
@@ -42,7 +43,8 @@ pub unsafe fn release(start: NonNull<u8>, len: usize) {
         // SAFETY: the caller's promise.
         return unsafe { alloc::dealloc(start.as_ptr(), layout(len)) };
     }
-    let block = (start.as_ptr() as usize, mapped_length(len).expect("it was allocated"));
+    // SAFETY: a large block has its mapped length just before it.
+    let block = (start.as_ptr() as usize, unsafe { start.cast::<usize>().sub(1).read() });
     if block.1 > MOST_SPARE_BYTES {
         return unmap(block);
     }
@@ -55,17 +57,17 @@ pub unsafe fn release(start: NonNull<u8>, len: usize) {
 
 /// A block that vectors will run over starts on a cache line.
 fn layout(len: usize) -> Layout {
-    Layout::from_size_align(len.max(1), if len < 1024 { 16 } else { 64 }).expect("it is small")
+    Layout::from_size_align(len.max(1), if len < 1024 { 16 } else { LINE }).expect("it is small")
 }
 
 fn allocate_large(len: usize, zeroed: bool) -> Option<NonNull<u8>> {
-    let length = mapped_length(len)?;
+    let length = mapped_length(len).filter(|&length| length <= isize::MAX as usize)?;
     let mut spares = SPARES.lock();
-    let spare = spares.blocks.iter().rposition(|block| block.1 == length).filter(|_| !zeroed || len <= MOST_CLEARED);
-    if let Some(index) = spare {
+    let fitting = spares.blocks.iter().enumerate().rev().filter(|(_, block)| (length..=2 * length).contains(&block.1));
+    if let Some((index, _)) = fitting.min_by_key(|(_, block)| block.1).filter(|_| !zeroed || len <= MOST_CLEARED) {
         let start = spares.blocks.remove(index).0 as *mut u8;
         drop(spares);
-        // SAFETY: the block has room for any length of its class, and nothing else uses it.
+        // SAFETY: the block has room for that length, and nothing else uses it.
         unsafe { start.write_bytes(0, if zeroed { len } else { 0 }) };
         return NonNull::new(start);
     }
@@ -75,7 +77,10 @@ fn allocate_large(len: usize, zeroed: bool) -> Option<NonNull<u8>> {
     })?;
     spares.mapped += 1;
     // Operands that all start a page would compete for the same sets of the cache.
-    NonNull::new((base + spares.mapped * 320 % PAGE) as *mut u8)
+    let start = NonNull::new((base + LINE * (1 + spares.mapped * 5 % (PAGE / LINE - 1))) as *mut u8)?;
+    // SAFETY: that is in the first page of the mapping.
+    unsafe { start.cast::<usize>().sub(1).write(length) };
+    Some(start)
 }
 
 /// Lengths fall in a few classes, so that a block serves for an array of nearly the same size.

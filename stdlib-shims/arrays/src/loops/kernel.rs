@@ -121,7 +121,8 @@ impl Kernel {
             static RECENT: [Cell<Option<(u64, &'static Kernel)>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] };
         }
         let mut key = (node.ufunc as u64) << 1 | u64::from(node.scalar);
-        node.inputs.iter().chain(&node.outputs).for_each(|&dtype| key = key << 4 | dtype as u64);
+        node.inputs.iter().for_each(|&dtype| key = key << 4 | dtype as u64);
+        node.outputs.iter().for_each(|&dtype| key = key << 4 | dtype as u64);
         leaves.iter().for_each(|&(dtype, uniform)| key = key << 5 | (dtype as u64) << 1 | u64::from(uniform));
         outputs.iter().for_each(|&dtype| key = key << 4 | dtype as u64);
         key = key << 4 | (leaves.len() << 2 | outputs.len()) as u64;
@@ -137,21 +138,24 @@ impl Kernel {
         })
     }
 
-    /// The inputs must be of the leaves' types.
-    pub fn on_scalars(&self, inputs: &[Scalar]) -> (SmallVec<[Scalar; 2]>, Faults) {
+    /// The inputs must be of the leaves' types. A ufunc with one result gives it twice.
+    #[inline]
+    pub fn on_scalars(&self, inputs: &[Scalar]) -> ([Scalar; 2], Faults) {
         let mut cells = [[0u64; 2]; 5];
-        let cells = cells.each_mut().map(|cell| cell.as_mut_ptr().cast::<u8>());
-        let (mut columns, mut held) = (SmallVec::<[usize; 12]>::new(), 0);
-        for (dtype, cell) in inputs.iter().map(|input| input.dtype).chain(self.outputs.iter().copied()).zip(cells) {
-            parts(dtype).for_each(|offset| columns.push(cell as usize + offset));
+        let (cells, outputs) = (cells.as_mut_ptr(), &self.outputs[..]);
+        let cell = |index: usize| cells.wrapping_add(index).cast::<u8>();
+        let (mut columns, mut count, mut held) = ([0; 10], 0, 0);
+        for (index, dtype) in inputs.iter().map(|input| input.dtype).chain(outputs.iter().copied()).enumerate() {
+            columns[count..count + 2].copy_from_slice(&[cell(index) as usize, cell(index) as usize + dtype.size() / 2]);
+            count += parts(dtype).len();
         }
         // SAFETY: each operand has a cell of its own, which holds any element.
         unsafe {
-            inputs.iter().zip(cells).for_each(|(input, cell)| input.write(cell));
-            self.evaluator.run(1, &columns, &mut held);
-            let results =
-                self.outputs.iter().zip(&cells[inputs.len()..]).map(|(&dtype, &cell)| Scalar::read(dtype, cell));
-            (results.collect(), self.faults(held, 0))
+            inputs.iter().enumerate().for_each(|(index, input)| input.write(cell(index)));
+            self.evaluator.run(1, &columns[..count], &mut held);
+            let first = Scalar::read(outputs[0], cell(inputs.len()));
+            let second = outputs.get(1).map_or(first, |&dtype| Scalar::read(dtype, cell(inputs.len() + 1)));
+            ([first, second], self.faults(held, 0))
         }
     }
 
@@ -207,7 +211,7 @@ impl Kernel {
 
 /// Where the real part is, and the imaginary part if there is one.
 #[inline]
-pub fn parts(dtype: DType) -> impl Iterator<Item = usize> {
+pub fn parts(dtype: DType) -> impl ExactSizeIterator<Item = usize> {
     (0..1 + usize::from(dtype.kind() == Kind::Complex)).map(move |part| part * dtype.size() / 2)
 }
 

@@ -12,7 +12,7 @@ mod scalars;
 mod strided;
 
 use pyp_ufuncs::{DType, Faults, Scalar, Signature, Ufunc};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 pub use copies::{assign, assign_where, cast_scalar};
 pub(crate) use expression::{Deferred, Expression};
@@ -49,23 +49,37 @@ pub struct Call<'a> {
 
 /// Gives the outputs. Inputs may overlap them in any way: all are as if read first.
 pub fn elementwise(call: &Call<'_>) -> Result<(SmallVec<[Array; 2]>, Faults)> {
-    if let Some((result, faults)) = call.quickly()? {
-        let mut results = SmallVec::new();
-        results.push(result);
-        return Ok((results, faults));
+    if call.signature.outputs.len() == 1 {
+        return elementwise_one(call).map(|(result, faults)| (smallvec![result], faults));
     }
     let (shape, order) = call.loops()?;
-    let mut results = SmallVec::<[Array; 2]>::new();
-    for (index, &dtype) in call.signature.outputs.iter().enumerate() {
-        results.push(match call.outs.get(index).copied().flatten() {
-            Some(out) => out.clone(),
-            None if call.mask.is_some() => Array::zeros_along(&shape, dtype, &order)?,
-            None => Array::unfilled_along(&shape, dtype, &order)?,
-        });
+    let nest = Nest { shape: &shape, order: &order };
+    let results = [call.output(0, nest)?, call.output(1, nest)?];
+    let faults = run(&|sources| call.node(sources), call.inputs, &results.each_ref(), call.mask, nest)?;
+    Ok((results.into(), faults))
+}
+
+/// The same, for a ufunc with one result.
+#[inline]
+pub fn elementwise_one(call: &Call<'_>) -> Result<(Array, Faults)> {
+    let model = flat::model(call.inputs).filter(|_| call.mask.is_none() && call.order == Order::K);
+    let flat = |out: &Array, is_new| flat::run(Node::on_leaves(call.ufunc, call.signature), call.inputs, out, is_new);
+    let dtype = call.signature.outputs[0];
+    match (model, call.outs.first().copied().flatten()) {
+        (Some(model), None) if dtype == dtype.part() => {
+            let result = model.unfilled_like(dtype)?;
+            let faults = flat(&result, true).expect("a new array overlaps nothing");
+            Ok((result, faults))
+        }
+        (Some(model), Some(out))
+            if out.writable
+                && flat::is_like(out, model)
+                && let Some(faults) = flat(out, false) =>
+        {
+            Ok((out.clone(), faults))
+        }
+        _ => call.in_nest(),
     }
-    let (outs, nest) = ([&results[0], &results[results.len() - 1]], Nest { shape: &shape, order: &order });
-    let faults = run(&|sources| call.node(sources), call.inputs, &outs[..results.len()], call.mask, nest)?;
-    Ok((results, faults))
 }
 
 /// Gives the result without computing it, if that is safe and may pay. An operation that uses it then computes it in
@@ -92,7 +106,9 @@ pub fn defer(call: &Call<'_>, name: &'static str) -> Result<Option<Array>> {
 
 /// Casts the inputs to the signature's types.
 pub fn on_scalars(ufunc: Ufunc, signature: &Signature, inputs: &[Scalar]) -> (SmallVec<[Scalar; 2]>, Faults) {
-    Kernel::for_scalars(Node::on_leaves(ufunc, signature), inputs.iter().map(|input| input.dtype)).on_scalars(inputs)
+    let kernel = Kernel::for_scalars(Node::on_leaves(ufunc, signature), inputs.iter().map(|input| input.dtype));
+    let (results, faults) = kernel.on_scalars(inputs);
+    (SmallVec::from_buf_and_len(results, signature.outputs.len()), faults)
 }
 
 impl<'a> Input<'a> {
@@ -143,20 +159,25 @@ impl<'a> Call<'a> {
         Node::new(self.ufunc, self.signature, sources.iter().copied())
     }
 
+    fn in_nest(&self) -> Result<(Array, Faults)> {
+        let (shape, order) = self.loops()?;
+        let nest = Nest { shape: &shape, order: &order };
+        let result = self.output(0, nest)?;
+        let faults = run(&|sources| self.node(sources), self.inputs, &[&result], self.mask, nest)?;
+        Ok((result, faults))
+    }
+
     #[inline]
-    fn quickly(&self) -> Result<Option<(Array, Faults)>> {
-        let (&[dtype], None, Order::K) = (&self.signature.outputs[..], self.mask, self.order) else { return Ok(None) };
-        let Some(model) = flat::model(self.inputs) else { return Ok(None) };
-        let (out, is_new) = match self.outs.first().copied().flatten() {
-            Some(out) if out.writable && flat::is_like(out, model) => (out.clone(), false),
-            None if dtype == dtype.part() => (model.unfilled_like(dtype)?, true),
-            _ => return Ok(None),
-        };
-        let node = Node::on_leaves(self.ufunc, self.signature);
-        Ok(flat::run(node, self.inputs, &out, is_new).map(|faults| (out, faults)))
+    fn output(&self, index: usize, Nest { shape, order }: Nest<'_>) -> Result<Array> {
+        match self.outs.get(index).copied().flatten() {
+            Some(out) => Ok(out.clone()),
+            None if self.mask.is_some() => Array::zeros_along(shape, self.signature.outputs[index], order),
+            None => Array::unfilled_along(shape, self.signature.outputs[index], order),
+        }
     }
 
     /// The shape to loop over, and the order of its axes.
+    #[inline]
     fn loops(&self) -> Result<(Shape, Axes)> {
         let outs = || self.outs.iter().copied().flatten();
         if outs().any(|out| !out.writable) {

@@ -105,13 +105,14 @@ impl<T: Bounded, const GREATEST: bool> Loop for Real<T, GREATEST> {
         for (place, row) in places.iter_mut().zip(data.chunks_exact(block.len)) {
             let (mut best, mut start) = (row[0], 0);
             if row.len() < 2 * GROUP {
+                let mut has_nan = false;
                 for (index, &element) in row.iter().enumerate() {
                     let beats = if GREATEST { element > best } else { element < best };
-                    let wins = beats | element.is_unordered() & !best.is_unordered();
-                    (best, start) =
-                        (select_unpredictable(wins, element, best), select_unpredictable(wins, index, start));
+                    has_nan |= element.is_unordered();
+                    (best, start) = (if beats { element } else { best }, select_unpredictable(beats, index, start));
                 }
-                *place = start;
+                *place =
+                    if has_nan { row.iter().position(|element| element.is_unordered()).unwrap_or(0) } else { start };
                 continue;
             }
             for (number, chunk) in row.chunks(CHUNK).enumerate() {

@@ -8,7 +8,9 @@ use pyp_backends::evaluate::flags;
 use pyp_backends::evaluate::vectors::widest;
 use pyp_ufuncs::{DType, Fault, Faults, Kind, Scalar, Signature, Ufunc};
 
-use super::folds::{self, Across, Along, Block, Bounded, Fold, Freedom, Greatest, Least, Product, Sum};
+use super::folds::{
+    self, Across, Along, Block, Bounded, Extreme, Fold, Freedom, Greatest, Least, Product, Sum, Updates,
+};
 use super::pairwise::Term;
 use crate::cast_scalar;
 use crate::loops::{Kernel, Node};
@@ -31,8 +33,16 @@ pub struct Folder {
 }
 
 enum Loops {
-    Typed { along: unsafe fn(&Block), across: unsafe fn(&Block), scan: unsafe fn(&Block) },
-    General { chained: &'static Kernel, across: &'static Kernel },
+    Typed {
+        along: unsafe fn(&Block),
+        across: unsafe fn(&Block),
+        scan: unsafe fn(&Block),
+        update: unsafe fn(&Updates<'_>),
+    },
+    General {
+        chained: &'static Kernel,
+        across: &'static Kernel,
+    },
 }
 
 impl Folder {
@@ -47,6 +57,7 @@ impl Folder {
             (Multiply | Minimum | Fmin | LogicalAnd | BitwiseAnd, Kind::Bool) => {
                 Self { absorbing: Some(0), ..Self::typed::<Least<u8>>(Bool, 1) }
             }
+            (LogicalXor | BitwiseXor, Kind::Bool) => Self::typed::<folds::Parity>(Bool, 0),
             (Add, _) if dtype.is_integer() => Self::typed::<folds::WrappingSum>(wide, 0),
             (Multiply, _) if dtype.is_integer() => Self::typed::<folds::WrappingProduct>(wide, 1),
             (BitwiseAnd, _) if dtype.is_integer() => Self::typed::<folds::And>(wide, u64::MAX),
@@ -60,8 +71,13 @@ impl Folder {
             },
             (Multiply, Kind::Float) if dtype == Float64 => Self::typed::<Product<f64>>(dtype, 1.0),
             (Multiply, Kind::Float) => Self::typed::<Product<f32>>(Float32, 1.0),
-            (Maximum | Minimum, _) => {
-                return Self::extreme(ufunc == Maximum, dtype).unwrap_or_else(|| Self::general(ufunc, dtype));
+            (Fmax, _) if dtype == Float64 => Self::typed::<Extreme<f64, true, true>>(dtype, f64::NAN),
+            (Fmin, _) if dtype == Float64 => Self::typed::<Extreme<f64, false, true>>(dtype, f64::NAN),
+            (Fmax, _) if dtype == Float32 => Self::typed::<Extreme<f32, true, true>>(dtype, f32::NAN),
+            (Fmin, _) if dtype == Float32 => Self::typed::<Extreme<f32, false, true>>(dtype, f32::NAN),
+            (Maximum | Minimum | Fmax | Fmin, _) => {
+                return Self::extreme(matches!(ufunc, Maximum | Fmax), dtype)
+                    .unwrap_or_else(|| Self::general(ufunc, dtype));
             }
             _ => return Self::general(ufunc, dtype),
         };
@@ -86,6 +102,19 @@ impl Folder {
         // SAFETY: the caller's promise.
         unsafe {
             match self.loops {
+                Loops::Typed { along, .. }
+                    if self.freedom == Freedom::Pairwise && block.rows == 1 && block.len < 256 =>
+                {
+                    // Reading the flags takes longer than a short sum, and one that stays finite has raised none.
+                    let (totals, is_finite) = (block.totals as *mut u8, |word| f64::from_bits(word).is_finite());
+                    let before = Scalar::read(self.dtype, totals);
+                    along(&block);
+                    if Scalar::read(self.dtype, totals).words.into_iter().all(is_finite) {
+                        return Faults::NONE;
+                    }
+                    before.write(totals);
+                    self.flagged(along, &block)
+                }
                 Loops::Typed { along, .. } => self.flagged(along, &block),
                 Loops::General { chained, .. } => self.each(chained, block, |row, _| row),
             }
@@ -130,6 +159,13 @@ impl Folder {
         faults
     }
 
+    /// Declines if it has no loop of its own for totals of this type.
+    pub unsafe fn update(&self, dtype: DType, updates: &Updates<'_>) -> Option<Faults> {
+        let Loops::Typed { update, .. } = self.loops else { return None };
+        // SAFETY: the caller's promise.
+        (dtype == self.dtype).then(|| unsafe { self.flagged(update, updates) })
+    }
+
     /// Ends a run for these adjacent totals.
     #[inline]
     pub unsafe fn settle(&self, totals: usize, count: usize) -> Faults {
@@ -148,7 +184,12 @@ impl Folder {
     fn typed<F: Fold>(dtype: DType, neutral: F::Element) -> Self {
         // SAFETY: that is the type of the element.
         let neutral = Some(unsafe { Scalar::read(dtype, (&raw const neutral).cast()) });
-        let loops = Loops::Typed { along: widest::<Along<F>>(), across: widest::<Across<F>>(), scan: folds::scan::<F> };
+        let loops = Loops::Typed {
+            along: widest::<Along<F>>(),
+            across: widest::<Across<F>>(),
+            scan: folds::scan::<F>,
+            update: folds::update::<F>,
+        };
         Self { dtype, freedom: F::FREEDOM, neutral, absorbing: None, rounds: false, loops }
     }
 
@@ -169,7 +210,7 @@ impl Folder {
 
     /// The loops that round do only the arithmetic that NumPy's do, so the hardware's flags are their faults.
     #[inline]
-    unsafe fn flagged(&self, run: unsafe fn(&Block), block: &Block) -> Faults {
+    unsafe fn flagged<T>(&self, run: unsafe fn(&T), block: &T) -> Faults {
         let (is_exact, mut faults) = (self.freedom == Freedom::Anywhere, Faults::NONE);
         if !is_exact {
             flags::take();
@@ -188,10 +229,13 @@ impl Folder {
     /// `total` gives the index of an element's total, from its row and column.
     unsafe fn each(&self, kernel: &Kernel, block: Block, total: fn(usize, usize) -> usize) -> Faults {
         let (size, mut faults) = (self.dtype.size(), Faults::NONE);
-        for index in 0..block.rows * block.len {
-            let total = block.totals + total(index / block.len, index % block.len) * size;
-            // SAFETY: the caller's promise.
-            faults |= unsafe { self.combine(kernel, total, block.data + index * size, total) };
+        for row in 0..block.rows {
+            for column in 0..block.len {
+                let (total, element) =
+                    (block.totals + total(row, column) * size, block.data + (row * block.len + column) * size);
+                // SAFETY: the caller's promise.
+                faults |= unsafe { self.combine(kernel, total, element, total) };
+            }
         }
         faults
     }
@@ -199,8 +243,10 @@ impl Folder {
     unsafe fn combine(&self, kernel: &Kernel, left: usize, right: usize, result: usize) -> Faults {
         // SAFETY: the caller's promise.
         unsafe {
-            let (results, faults) =
-                kernel.on_scalars(&[left, right].map(|at| Scalar::read(self.dtype, at as *const u8)));
+            let (results, faults) = kernel.on_scalars(&[
+                Scalar::read(self.dtype, left as *const u8),
+                Scalar::read(self.dtype, right as *const u8),
+            ]);
             results[0].write(result as *mut u8);
             faults
         }

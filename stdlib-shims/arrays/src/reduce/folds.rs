@@ -64,6 +64,18 @@ words! {
     Xor std::ops::BitXor::bitxor,
 }
 
+pub struct Parity;
+
+impl Fold for Parity {
+    type Element = u8;
+    const FREEDOM: Freedom = Freedom::Anywhere;
+
+    #[inline(always)]
+    fn pair(total: u8, element: u8) -> u8 {
+        total ^ u8::from(element != 0)
+    }
+}
+
 pub struct Sum<T>(PhantomData<T>);
 
 impl<T: Term> Fold for Sum<T> {
@@ -117,23 +129,24 @@ macro_rules! bounded {
 bounded!(MIN MAX false: i8 u8 i16 u16 i32 u32 i64 u64);
 bounded!(NEG_INFINITY INFINITY true: f32 f64);
 
-pub struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
+/// A NaN wins, unless it is skipped.
+pub struct Extreme<T, const GREATEST: bool, const SKIPS_NAN: bool = false>(PhantomData<T>);
 pub type Greatest<T> = Extreme<T, true>;
 pub type Least<T> = Extreme<T, false>;
 
-impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
+impl<T: Bounded, const GREATEST: bool, const SKIPS_NAN: bool> Fold for Extreme<T, GREATEST, SKIPS_NAN> {
     type Element = T;
     const FREEDOM: Freedom = Freedom::Anywhere;
 
     #[inline(always)]
     fn pair(total: T, element: T) -> T {
         let stays = if GREATEST { total > element } else { total < element };
-        if stays | total.is_unordered() { total } else { element }
+        if stays | (if SKIPS_NAN { element } else { total }).is_unordered() { total } else { element }
     }
 
     /// The compiler puts lanes on a fold of integers, but not on one of floats.
     #[inline(always)]
-    fn run(mut total: T, elements: &[T]) -> T {
+    fn run(total: T, elements: &[T]) -> T {
         const LANES: usize = 32;
         if T::IS_FLOAT && elements.len() >= LANES {
             let (chunks, mut lanes) = (elements.as_chunks::<LANES>().0, [total; LANES]);
@@ -154,10 +167,13 @@ impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
                 [Self::pair(Self::pair(a, b), Self::pair(c, d)), Self::pair(Self::pair(e, f), Self::pair(g, h))];
             return Self::pair(halves[0], halves[1]);
         }
+        // Each step waits for the last, and is quicker if it need not look for a NaN.
+        let (mut plain, mut has_nan) = (total, total.is_unordered());
         for &element in elements {
-            total = Self::pair(total, element);
+            plain = if (if GREATEST { plain > element } else { plain < element }) { plain } else { element };
+            has_nan |= element.is_unordered();
         }
-        total
+        if has_nan { elements.iter().fold(total, |total, &element| Self::pair(total, element)) } else { plain }
     }
 }
 
@@ -205,6 +221,29 @@ impl<F: Fold> Loop for Across<F> {
                 *total = F::pair(*total, element);
             }
         }
+    }
+}
+
+/// Elements to fold into totals that lie anywhere, in turn.
+pub struct Updates<'a> {
+    /// The totals are at these offsets from `totals`.
+    pub totals: usize,
+    pub offsets: &'a [isize],
+    /// Aligned elements, `step` bytes apart.
+    pub data: usize,
+    pub step: usize,
+}
+
+pub unsafe fn update<F: Fold>(updates: &Updates<'_>) {
+    for (index, &offset) in updates.offsets.iter().enumerate() {
+        let total = updates.totals.wrapping_add_signed(offset) as *mut F::Element;
+        // SAFETY: the caller's promise.
+        unsafe {
+            total.write_unaligned(F::pair(
+                total.read_unaligned(),
+                *((updates.data + index * updates.step) as *const F::Element),
+            ))
+        };
     }
 }
 

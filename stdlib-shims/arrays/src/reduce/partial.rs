@@ -6,7 +6,7 @@ use pyp_ufuncs::{DType, Faults, Scalar, Signature, Ufunc};
 
 use super::folder::Folder;
 use super::folding::segment;
-use super::folds::Block;
+use super::folds::{Block, Updates};
 use super::stream::with_stream;
 use crate::loops::{Kernel, Nest, Node, share};
 use crate::{Array, Axes, Error, Input, Order, Result, assign, cast_scalar, loop_order};
@@ -93,24 +93,21 @@ pub fn at(
     let node = Node::on_leaves(ufunc, signature);
     let kernel = Kernel::for_scalars(node, [dtype, last].into_iter().take(ufunc.nin()));
     let is_plain = *signature.inputs == [dtype; 2] && *signature.outputs == [dtype] && values.is_some();
-    let folder = is_plain.then(|| Folder::new(ufunc, dtype)).filter(|folder| folder.dtype == dtype);
-
-    let start = array.to_write() as usize;
     let inside = -(array.offset as isize)..=array.buffer.size() as isize - (array.offset + dtype.size()) as isize;
-    for (index, &offset) in offsets.iter().enumerate() {
-        assert!(inside.contains(&offset));
-        let (total, data) = (start.wrapping_add_signed(offset), first + index * step);
-        // SAFETY: the element is inside the buffer, and the values are a copy that has one for this index.
-        unsafe {
-            if let Some(folder) = folder.as_ref().filter(|_| total.is_multiple_of(dtype.part().size())) {
-                faults |= folder.along(Block { totals: total, data, rows: 1, len: 1 });
-                continue;
-            }
-            let old = Scalar::read(dtype, total as *const u8);
-            let operands = [old, if values.is_some() { Scalar::read(last, data as *const u8) } else { old }];
-            let (results, raised) = kernel.on_scalars(&operands[..ufunc.nin()]);
-            let (new, lost) = cast_scalar(results[0], dtype);
-            new.write(total as *mut u8);
+    assert!(offsets.iter().fold(true, |all, offset| all & inside.contains(offset)));
+    let updates = Updates { totals: array.to_write() as usize, offsets, data: first, step };
+    // SAFETY: the elements are inside the buffer, and the values are a copy that has one for each.
+    unsafe {
+        if let Some(raised) = is_plain.then(|| Folder::new(ufunc, dtype).update(dtype, &updates)).flatten() {
+            return Ok(Faults(faults.0 | raised.0));
+        }
+        for (index, &offset) in offsets.iter().enumerate() {
+            let total = updates.totals.wrapping_add_signed(offset) as *mut u8;
+            let old = Scalar::read(dtype, total);
+            let value = if values.is_some() { Scalar::read(last, (first + index * step) as *const u8) } else { old };
+            let ([result, _], raised) = kernel.on_scalars(&[old, value][..ufunc.nin()]);
+            let (new, lost) = cast_scalar(result, dtype);
+            new.write(total);
             faults |= Faults(raised.0 | lost.0);
         }
     }

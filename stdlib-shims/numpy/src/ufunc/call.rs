@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::overrides;
-use super::quick::{Form, on_numbers};
+use super::quick::{Form, quickly};
 use super::run::{Options, resolve, run};
 use crate::dtype::relations::check_cast;
 use crate::{PyArray, as_array, bind_keeping_none, to_array, to_casting, to_dtype, to_optional_dtype, to_order, warn};
@@ -23,7 +23,7 @@ pub(super) fn call(ufunc: Ufunc, mut args: FuncArgs, vm: &VirtualMachine) -> PyR
     }
     if given == least
         && args.kwargs.is_empty()
-        && let Some(result) = on_numbers(ufunc, Form::Call, &args.args[0], &args.args[least - 1], vm)
+        && let Some(result) = quickly(ufunc, Form::Call, &args.args[0], &args.args[least - 1], vm)
     {
         return result;
     }

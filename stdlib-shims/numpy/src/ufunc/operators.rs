@@ -8,7 +8,7 @@ use rustpython_vm::types::{PyComparisonOp, PyTypeSlots};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use super::argument::Argument;
-use super::quick::{Form, on_numbers};
+use super::quick::{Form, quickly};
 use super::run::{Options, no_loop, run, run_loop};
 use super::{new_ufunc, overrides};
 use crate::{Names, PyArray, as_array, as_scalar, new_item, new_result, to_array};
@@ -60,11 +60,11 @@ fn all_slots(names: &Names) -> impl Iterator<Item = &'static PyTypeSlots> {
 }
 
 fn unary(ufunc: Ufunc, a: &PyObject, vm: &VirtualMachine) -> PyResult {
-    on_numbers(ufunc, Form::Operator, a, a, vm).unwrap_or_else(|| operate(ufunc, &[Argument::of(a, vm)?], vm))
+    quickly(ufunc, Form::Operator, a, a, vm).unwrap_or_else(|| operate(ufunc, &[Argument::of(a, vm)?], vm))
 }
 
 fn binary(ufunc: Ufunc, a: &PyObject, b: &PyObject, plain: Plain<'_>, vm: &VirtualMachine) -> PyResult {
-    if let Some(result) = on_numbers(ufunc, Form::Operator, a, b, vm) {
+    if let Some(result) = quickly(ufunc, Form::Operator, a, b, vm) {
         return result;
     }
     match (Argument::known(a, vm), Argument::known(b, vm)) {
@@ -99,6 +99,9 @@ fn compare(op: PyComparisonOp, a: &PyObject, b: &PyObject, vm: &VirtualMachine) 
 }
 
 fn in_place(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
+    if let Some(result) = super::quick::on_arrays::<true>(ufunc, a, b, vm) {
+        return result;
+    }
     let right = match Argument::known(b, vm) {
         Some(right) => right,
         None => match Other::of(b, true, vm)? {

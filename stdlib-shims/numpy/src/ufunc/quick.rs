@@ -1,18 +1,18 @@
-//! The short way for a ufunc on numbers, which remembers the loop for each pair of their types.
+//! The short way for a ufunc on numbers or small arrays, which remembers the loop for each pair of their types.
 //!
 //! It leaves anything unusual to [`run`](super::run), which gives the same results.
 
 use std::sync::OnceLock;
 
-use pyp_arrays::ScalarLoop;
-use pyp_ufuncs::{DType, Operand, Scalar, Ufunc};
+use pyp_arrays::{Call, Input, ScalarLoop, elementwise_one};
+use pyp_ufuncs::{DType, Operand, Scalar, Signature, Ufunc};
 use rustpython_vm::{PyObject, PyResult, VirtualMachine};
 use strum::VariantArray;
 
 use crate::convert::as_element;
 use crate::dtype::relations::as_weak;
 use crate::errstate::report_in;
-use crate::{as_scalar, new_scalar};
+use crate::{OrRaise, PyArray, as_scalar, new_result, new_scalar};
 
 #[derive(Clone, Copy)]
 pub(super) enum Form {
@@ -21,10 +21,10 @@ pub(super) enum Form {
 }
 
 struct Known {
-    code: ScalarLoop,
+    code: OnceLock<ScalarLoop>,
     /// What a Python number is converted to.
     inputs: [DType; 2],
-    scalar: bool,
+    signature: Signature,
 }
 
 const OPERANDS: usize = DType::VARIANTS.len() + 3;
@@ -36,25 +36,60 @@ type Table = Box<[OnceLock<Option<Known>>]>;
 static TABLES: [[OnceLock<Table>; 2]; Ufunc::VARIANTS.len()] = [const { [const { OnceLock::new() }; 2] }; _];
 
 /// A ufunc with one input is given it twice.
-pub(super) fn on_numbers(
+pub(super) fn quickly(ufunc: Ufunc, form: Form, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> Option<PyResult> {
+    if a.downcastable::<PyArray>() || b.downcastable::<PyArray>() {
+        return on_arrays::<false>(ufunc, a, b, vm);
+    }
+    let (left, right) = (as_scalar(a), as_scalar(b));
+    let operand =
+        |scalar: Option<Scalar>, object| scalar.map_or_else(|| as_weak(object, vm), |it| Some(it.dtype.into()));
+    let Known { code, inputs, signature } = known(ufunc, form, [operand(left, a)?, operand(right, b)?])?;
+    let code = code.get_or_init(|| ScalarLoop::new(ufunc, signature, &inputs[..ufunc.nin()]));
+    let inputs =
+        [left.or_else(|| as_element(a, Some(inputs[0]), vm))?, right.or_else(|| as_element(b, Some(inputs[1]), vm))?];
+    let (result, faults) = code.run(&inputs[..ufunc.nin()]);
+    Some(report_in(faults, ufunc.name(), signature.scalar, vm).map(|()| new_scalar(result, vm)))
+}
+
+/// At least one operand is an array. If `IN_PLACE`, the first is, and it takes the result.
+pub(super) fn on_arrays<const IN_PLACE: bool>(
     ufunc: Ufunc,
-    form: Form,
     a: &PyObject,
     b: &PyObject,
     vm: &VirtualMachine,
 ) -> Option<PyResult> {
-    let (left, right) = (as_scalar(a), as_scalar(b));
-    let operand =
-        |scalar: Option<Scalar>, object| scalar.map_or_else(|| as_weak(object, vm), |it| Some(it.dtype.into()));
-    let operands = [operand(left, a)?, operand(right, b)?];
+    let (left, right) =
+        (a.downcast_ref::<PyArray>().map(|it| it.borrow()), b.downcast_ref::<PyArray>().map(|it| it.borrow()));
+    let typed = |object: &PyObject| as_scalar(object).map(Input::Scalar);
+    let (first, last) = (
+        left.as_deref().map(Input::Array).or_else(|| typed(a)),
+        right.as_deref().map(Input::Array).or_else(|| typed(b)),
+    );
+    let operand = |input: &Option<Input<'_>>, object| {
+        input.as_ref().map_or_else(|| as_weak(object, vm), |it| Some(it.dtype().into()))
+    };
+    let Known { inputs, signature, .. } = known(ufunc, Form::Call, [operand(&first, a)?, operand(&last, b)?])?;
+    let weak = |object, dtype| as_element(object, Some(dtype), vm).map(Input::Scalar);
+    let inputs = [first.or_else(|| weak(a, inputs[0]))?, last.or_else(|| weak(b, inputs[1]))?];
+    let out = if IN_PLACE { Some(left.as_deref().filter(|out| out.dtype == signature.outputs[0])?) } else { None };
+    let call = Call { outs: &[out], ..Call::new(ufunc, signature, &inputs[..signature.inputs.len()]) };
+    if call.is_large() {
+        return None;
+    }
+    let outcome = elementwise_one(&call);
+    // Python may run from here on.
+    drop((left, right));
+    Some(outcome.or_raise(vm).and_then(|(result, faults)| {
+        report_in(faults, ufunc.name(), false, vm)?;
+        Ok(if IN_PLACE { a.to_owned() } else { new_result(result, vm) })
+    }))
+}
+
+#[inline]
+fn known(ufunc: Ufunc, form: Form, operands: [Operand; 2]) -> Option<&'static Known> {
     let table = TABLES[ufunc as usize][form as usize]
         .get_or_init(|| (0..OPERANDS * OPERANDS).map(|_| OnceLock::new()).collect());
-    let known = table[number(operands[0]) * OPERANDS + number(operands[1])].get_or_init(|| find(ufunc, form, operands));
-    let Known { code, inputs, scalar } = *known.as_ref()?;
-    let inputs =
-        [left.or_else(|| as_element(a, Some(inputs[0]), vm))?, right.or_else(|| as_element(b, Some(inputs[1]), vm))?];
-    let (result, faults) = code.run(&inputs[..ufunc.nin()]);
-    Some(report_in(faults, ufunc.name(), scalar, vm).map(|()| new_scalar(result, vm)))
+    table[number(operands[0]) * OPERANDS + number(operands[1])].get_or_init(|| find(ufunc, form, operands)).as_ref()
 }
 
 fn number(operand: Operand) -> usize {
@@ -79,5 +114,5 @@ fn find(ufunc: Ufunc, form: Form, operands: [Operand; 2]) -> Option<Known> {
     }
     let inputs =
         [0, nin - 1].map(|at| if operands[at].is_weak() { signature.inputs[at] } else { operands[at].dtype() });
-    Some(Known { code: ScalarLoop::new(ufunc, &signature, &inputs[..nin]), inputs, scalar: signature.scalar })
+    Some(Known { code: OnceLock::new(), inputs, signature })
 }
