@@ -78,6 +78,21 @@ impl Buffer {
         self.to_write()
     }
 
+    #[inline]
+    pub fn is_deferred(&self) -> bool {
+        self.start.load(Acquire).is_null()
+    }
+
+    /// Promises that only the next operation will read it. That may then overwrite what it would be computed from.
+    pub fn note_last_use(&self) {
+        self.deferred().inspect(|deferred| deferred.is_last_use.store(true, Relaxed));
+    }
+
+    /// Lets this be written to without `reader` being computed first.
+    pub(crate) fn forget_reader(&self, reader: &Arc<Buffer>) {
+        self.readers.lock().retain(|known| known.as_ptr() != Arc::as_ptr(reader));
+    }
+
     /// The expression must read no buffer that is exported or deferred.
     pub(crate) fn deferring(len: usize, deferred: Deferred) -> Result<Arc<Self>> {
         // Computing it cannot fail, so a length that is too great must fail now.
@@ -86,7 +101,7 @@ impl Buffer {
         let (mut buffer, deferred) = (Self::default(), Arc::new(deferred));
         (buffer.len, buffer.deferred) = (len, Some(Arc::clone(&deferred)).into());
         let buffer = Arc::new(buffer);
-        for source in deferred.buffers() {
+        for source in deferred.arrays().map(|array| &array.buffer) {
             let mut readers = source.readers.lock();
             readers.retain(|reader| reader.strong_count() > 0);
             readers.push(Arc::downgrade(&buffer));
@@ -97,7 +112,7 @@ impl Buffer {
 
     #[inline]
     pub(crate) fn deferred(&self) -> Option<Arc<Deferred>> {
-        if self.start.load(Acquire).is_null() { self.deferred.lock().clone() } else { None }
+        if self.is_deferred() { self.deferred.lock().clone() } else { None }
     }
 
     pub(crate) fn is_exported(&self) -> bool {

@@ -59,23 +59,27 @@ fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<
     if size == 0 {
         return Ok(Faults::NONE);
     }
-    let (order, to) = (loop_order(ndim, &[target], Order::K), View::to_write(target));
+    let order = loop_order(ndim, &[target], Order::K);
     let nest = Nest { shape: &target.shape, order: &order };
     match source {
         Input::Scalar(scalar) if mask.is_none() => {
             let ((scalar, faults), mut cell) = (cast_scalar(scalar, target.dtype), [0u64; 2]);
             // SAFETY: the cell holds any element.
             unsafe { scalar.write(cell.as_mut_ptr().cast()) };
-            copy(to, View { address: cell.as_ptr() as usize, dtype: target.dtype, shape: &[], strides: &[] }, nest);
+            copy(
+                View::to_write(target),
+                View { address: cell.as_ptr() as usize, dtype: target.dtype, shape: &[], strides: &[] },
+                nest,
+            );
             return Ok(faults);
         }
         Input::Array(array)
             if mask.is_none() && array.dtype == target.dtype && Deferred::of(source, size).is_none() =>
         {
             if !array.may_overlap(target) {
-                copy(to, View::to_read(array), nest);
+                copy(View::to_write(target), View::to_read(array), nest);
             } else if !array.coincides(target, ndim) {
-                copy(to, View::to_read(&array.copy(Order::K)?), nest);
+                copy(View::to_write(target), View::to_read(&array.copy(Order::K)?), nest);
             }
         }
         _ => return run(&|sources| Node::cast(sources[0], target.dtype), &[source], &[target], mask, nest),

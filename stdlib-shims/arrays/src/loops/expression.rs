@@ -48,6 +48,7 @@ pub struct Deferred {
     names: SmallVec<[Option<&'static str>; 2]>,
     /// Some expression has taken on the reporting of the faults.
     is_claimed: AtomicBool,
+    pub is_last_use: AtomicBool,
     dtype: DType,
     shape: Shape,
     strides: Strides,
@@ -111,8 +112,17 @@ impl<'a> Expression<'a> {
             Input::Scalar(scalar) => Leaf::Scalar(scalar),
         });
         let (leaves, nodes, names, is_claimed) = (leaves.collect(), self.nodes, self.names, false.into());
-        let deferred =
-            Deferred { leaves, nodes, names, is_claimed, dtype, shape: shape.clone(), strides: strides.clone(), order };
+        let deferred = Deferred {
+            leaves,
+            nodes,
+            names,
+            is_claimed,
+            is_last_use: false.into(),
+            dtype,
+            shape: shape.clone(),
+            strides: strides.clone(),
+            order,
+        };
         let buffer = Buffer::deferring(bytes, deferred).map_err(|_| order::too_much(bytes, &shape, dtype))?;
         Ok(Array { buffer, offset: 0, shape, strides, dtype, writable: true })
     }
@@ -175,8 +185,8 @@ impl Deferred {
         (is_whole && array.size() == size).then_some(deferred)
     }
 
-    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
-        self.leaves.iter().filter_map(|leaf| if let Leaf::Array(array) = leaf { Some(&*array.buffer) } else { None })
+    pub fn arrays(&self) -> impl Iterator<Item = &Array> {
+        self.leaves.iter().filter_map(|leaf| if let Leaf::Array(array) = leaf { Some(array) } else { None })
     }
 
     /// # Safety

@@ -11,6 +11,9 @@ mod pass;
 mod scalars;
 mod strided;
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use pyp_ufuncs::{DType, Faults, Scalar, Signature, Ufunc};
 use smallvec::{SmallVec, smallvec};
 
@@ -212,9 +215,15 @@ fn run(
     if size == 0 {
         return Ok(Faults::NONE);
     }
-    // This computes whatever deferred input reads an output, so only the other inputs can overlap one.
-    outs.iter().for_each(|out| _ = out.to_write());
     let clashes = |array: &Array| outs.iter().any(|out| array.may_overlap(out) && !array.coincides(out, ndim));
+    for array in inputs.iter().filter_map(Input::array) {
+        let can_fuse = |deferred: Arc<Deferred>| deferred.is_last_use.load(Relaxed) && !deferred.arrays().any(clashes);
+        if array.buffer.deferred().is_some_and(can_fuse) {
+            outs.iter().for_each(|out| out.buffer.forget_reader(&array.buffer));
+        }
+    }
+    // This computes any other deferred input that reads an output, so no leaf that is spliced can clash.
+    outs.iter().for_each(|out| _ = out.to_write());
     if let Some(mask) = mask.filter(|mask| clashes(mask)) {
         return run(node, inputs, outs, Some(&mask.copy(Order::K)?), nest);
     }

@@ -170,7 +170,8 @@ impl<T: Bounded, const GREATEST: bool, const SKIPS_NAN: bool> Fold for Extreme<T
         // Each step waits for the last, and is quicker if it need not look for a NaN.
         let (mut plain, mut has_nan) = (total, total.is_unordered());
         for &element in elements {
-            plain = if (if GREATEST { plain > element } else { plain < element }) { plain } else { element };
+            let stays = if GREATEST { plain > element } else { plain < element };
+            plain = if stays { plain } else { element };
             has_nan |= element.is_unordered();
         }
         if has_nan { elements.iter().fold(total, |total, &element| Self::pair(total, element)) } else { plain }

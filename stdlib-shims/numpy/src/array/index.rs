@@ -18,6 +18,7 @@ pub(crate) fn define(names: &mut Names) {
     mapping.subscript.store(Some(|this, index, vm| get(PyArray::of(this.obj, vm)?, index, vm)));
     mapping.ass_subscript.store(Some(|this, index, value, vm| {
         let value = value.ok_or_else(|| vm.new_value_error("cannot delete array elements"))?;
+        crate::fusion::note_if_last_use(&value, vm);
         set(PyArray::of(this.obj, vm)?, index, &value, vm)?;
         // The value may have been deferred.
         crate::report(Default::default(), "cast", vm)

@@ -9,24 +9,36 @@ use pyp_arrays::{Array, Call, defer};
 use pyp_ufuncs::Fault;
 use rustpython_vm::builtins::{PyDict, PyList, PyStr, PyTuple, PyType};
 use rustpython_vm::frame::current_thread_iframe;
-use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
+use rustpython_vm::{PyObject, PyObjectRef, PyResult, VirtualMachine};
 
-use crate::OrRaise;
 use crate::errstate::{check_may_warn, ignored_faults, warned_faults};
+use crate::{OrRaise, PyArray};
+use sites::Role;
 
 /// The call's result, not yet computed, if that is likely to pay. `name` is what its warnings will say.
 #[inline]
 pub(crate) fn deferred(call: &Call<'_>, name: &'static str, vm: &VirtualMachine) -> PyResult<Option<Array>> {
-    if !call.is_large() || !is_used_at_once() || !may_report_late(vm) {
+    if !call.is_large() || current_role() != Role::Feeds || !may_report_late(vm) {
         return Ok(None);
     }
     defer(call, name).or_raise(vm)
 }
 
-fn is_used_at_once() -> bool {
+/// Called with the right side of an update or an assignment, so that `a += a * b` can run in place.
+#[inline]
+pub(crate) fn note_if_last_use(value: &PyObject, vm: &VirtualMachine) {
+    if let Some(array) = value.downcast_ref::<PyArray>().filter(|_| value.strong_count() == 1) {
+        let array = array.borrow();
+        // The stack may only borrow a variable's reference, so the count alone proves nothing.
+        if array.buffer.is_deferred() && current_role() == Role::Consumes && check_may_warn(vm).is_ok() {
+            array.buffer.note_last_use();
+        }
+    }
+}
+
+fn current_role() -> Role {
     // SAFETY: the pointer is null or this thread's innermost frame, which outlives the call that it is making.
-    unsafe { current_thread_iframe().as_ref() }
-        .is_some_and(|frame| sites::is_used_at_once(frame.code(), frame.get_lasti()))
+    unsafe { current_thread_iframe().as_ref() }.map_or(Role::None, |frame| sites::role(frame.code(), frame.get_lasti()))
 }
 
 /// Whether a fault can do no more than print a warning. Compiled code, which may not even do that, also keeps the

@@ -15,7 +15,16 @@ const REDUCTIONS: &[&str] =
     &["sum", "prod", "max", "min", "amax", "amin", "any", "all", "mean", "argmax", "argmin", "astype"];
 const HARMLESS_BUILTINS: &[&str] = &["len", "float", "int", "complex", "slice"];
 
-type Sites = (PyRef<PyCode>, Vec<bool>);
+type Sites = (PyRef<PyCode>, Vec<Role>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    None,
+    /// Its result is likely to go straight into another array operation.
+    Feeds,
+    /// It updates or assigns to something, from a result that only the stack has held.
+    Consumes,
+}
 
 /// What the stack holds.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -33,7 +42,7 @@ enum Slot {
 }
 
 /// `position` is a running frame's, so it is past the opcode, and at most at the next one.
-pub fn is_used_at_once(code: &Py<PyCode>, position: u32) -> bool {
+pub fn role(code: &Py<PyCode>, position: u32) -> Role {
     static KNOWN: Mutex<FxHashMap<usize, Sites>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let _forgotten;
     let mut known = KNOWN.lock();
@@ -41,12 +50,12 @@ pub fn is_used_at_once(code: &Py<PyCode>, position: u32) -> bool {
         _forgotten = std::mem::take(&mut *known);
     }
     let (_, sites) = known.entry(code.get_id()).or_insert_with(|| (code.to_owned(), find(code)));
-    sites.get(position as usize) == Some(&true)
+    sites.get(position as usize).copied().unwrap_or(Role::None)
 }
 
-fn find(code: &Py<PyCode>) -> Vec<bool> {
+fn find(code: &Py<PyCode>) -> Vec<Role> {
     let instructions = &code.instructions;
-    let mut scan = Scan { code, stack: Vec::new(), sites: vec![false; instructions.len() + 1] };
+    let mut scan = Scan { code, stack: Vec::new(), sites: vec![Role::None; instructions.len() + 1] };
     let (mut at, mut arg) = (0, 0);
     while at < instructions.len() {
         let instruction = instructions.read_op(at).deoptimize();
@@ -64,7 +73,7 @@ struct Scan<'a> {
     code: &'a Py<PyCode>,
     /// The top of the stack. Nothing is known of what lies below.
     stack: Vec<Slot>,
-    sites: Vec<bool>,
+    sites: Vec<Role>,
 }
 
 impl Scan<'_> {
@@ -109,14 +118,18 @@ impl Scan<'_> {
                 Ok(BinaryOperator::Subscr | BinaryOperator::MatrixMultiply | BinaryOperator::InplaceMatrixMultiply) => {
                     self.replace(2, Slot::Other);
                 }
-                _ if arg >= u32::from(BinaryOperator::InplaceAdd) => self.operate(2, Slot::Other),
+                _ if arg >= u32::from(BinaryOperator::InplaceAdd) => {
+                    let operands = self.pop(2);
+                    self.consume(operands[1], result);
+                    self.stack.push(Slot::Other);
+                }
                 _ => self.operate(2, result),
             },
             Call | CallKw => self.call(count + 2 + usize::from(op == CallKw), result),
             StoreSlice | StoreSubscr => {
                 let operands = self.pop(3 + usize::from(op == StoreSlice));
                 if op == StoreSlice || operands[2] == Slot::Slices {
-                    self.note_used(&operands[..1]);
+                    self.consume(operands[0], result);
                 }
             }
             _ => self.stack.clear(),
@@ -144,10 +157,17 @@ impl Scan<'_> {
         self.stack.push(result);
     }
 
+    fn consume(&mut self, value: Slot, own: Slot) {
+        if let (Slot::Result(..), Slot::Result(at, next)) = (value, own) {
+            self.note_used(&[value]);
+            self.sites[at + 1..=next].fill(Role::Consumes);
+        }
+    }
+
     fn note_used(&mut self, operands: &[Slot]) {
         for operand in operands {
             if let &Slot::Result(at, next) = operand {
-                self.sites[at + 1..=next].fill(true);
+                self.sites[at + 1..=next].fill(Role::Feeds);
             }
         }
     }

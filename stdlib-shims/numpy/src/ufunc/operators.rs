@@ -102,6 +102,7 @@ fn in_place(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> Py
     if let Some(result) = super::quick::on_arrays::<true>(ufunc, a, b, vm) {
         return result;
     }
+    crate::fusion::note_if_last_use(b, vm);
     let right = match Argument::known(b, vm) {
         Some(right) => right,
         None => match Other::of(b, true, vm)? {
