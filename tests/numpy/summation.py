@@ -47,7 +47,9 @@ for shape, (dtype, working) in itertools.product(SHAPES, KINDS):
         label = f"{dtype} as {working} {shape} {label}"
         case("sum", label, lambda: [digest(a.sum(axes, working)) for axes in axis_choices(a.ndim)])
 
-for shape, dtype in itertools.product([(300007,), (1501, 200), (70001, 4), (3, 100003), (40, 90, 80)], ["float64", "int16"]):
+for shape, dtype in itertools.product(
+    [(300007,), (1501, 200), (70001, 4), (3, 100003), (40, 90, 80)], ["float64", "int16"]
+):
     for label, a in itertools.islice(views(noise(shape, dtype)), 3):
         label = f"{dtype} {shape} {label}"
         for name in ["mean", "std", "max", "min", "argmax", "argmin", "cumsum", "any", "all"]:

@@ -78,6 +78,12 @@ fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<
         {
             if !array.may_overlap(target) {
                 copy(View::to_write(target), View::to_read(array), nest);
+            } else if let (&[to], &[from]) = (&target.strides[..], &array.strides[..])
+                && to != from
+                && to.signum() * from.signum() == 1
+                && array.shape == target.shape
+            {
+                copy_in_turn(target, array);
             } else if !array.coincides(target, ndim) {
                 copy(View::to_write(target), View::to_read(&array.copy(Order::K)?), nest);
             }
@@ -112,6 +118,21 @@ fn check_fits(what: &str, mut from: &[usize], to: &[usize]) -> Result<()> {
     }
     let (from, to) = (show_shape(from), show_shape(to));
     Err(Error::Value(format!("could not broadcast {what} from shape {from} into shape {to}")))
+}
+
+/// For two overlapping lines that run the same way at different rates, NumPy makes no copy. It goes up through
+/// memory, or down if the target starts inside the source, and so may read what it has just written.
+fn copy_in_turn(target: &Array, source: &Array) {
+    let (len, size) = (target.size(), target.dtype.size());
+    let [target, source] =
+        [target, source].map(|it| if it.strides[0] < 0 { it.sliced(0, len - 1, len, -1) } else { it.clone() });
+    let (to, from) = (target.to_write(), source.to_read());
+    let (to_step, from_step) = (target.strides[0] as usize, source.strides[0] as usize);
+    let goes_down = (from as usize + 1..from as usize + len * from_step).contains(&(to as usize));
+    for index in (0..len).map(|index| if goes_down { len - 1 - index } else { index }) {
+        // SAFETY: both have this element, and this copy allows overlap.
+        unsafe { to.add(index * to_step).copy_from(from.add(index * from_step), size) };
+    }
 }
 
 /// The views have one type, and do not overlap.
