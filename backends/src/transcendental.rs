@@ -46,7 +46,7 @@ impl Function for Exp {
 impl Function for Log {
     #[inline(always)]
     fn is_ordinary(x: f64, _: f64) -> bool {
-        (f64::MIN_POSITIVE <= x) & (x <= f64::MAX)
+        x.to_bits().wrapping_sub(f64::MIN_POSITIVE.to_bits()) <= f64::MAX.to_bits() - f64::MIN_POSITIVE.to_bits()
     }
 
     #[inline(always)]

@@ -109,8 +109,8 @@ impl<'a> Operands<'a> {
             }
         }
         let mut block = LONGEST_BLOCK;
-        if staged > 0 {
-            let (room, mut used) = ((STAGE / staged / 16 * 16).min(LONGEST_BLOCK), 0);
+        if let Some(room) = STAGE.checked_div(staged) {
+            let (room, mut used) = ((room / 16 * 16).min(LONGEST_BLOCK), 0);
             period = if period <= room { period } else { 1 };
             // Whole vectors, if the period leaves room for that.
             block = room - room % if 16 * period <= room { 16 * period } else { period };

@@ -204,6 +204,6 @@ impl Scan<'_> {
                 _ => false,
             }
         }
-        if self.code.constants.iter().nth(index).is_some_and(has_slice) { Slot::Slices } else { Slot::Other }
+        if self.code.constants.get(index).is_some_and(has_slice) { Slot::Slices } else { Slot::Other }
     }
 }

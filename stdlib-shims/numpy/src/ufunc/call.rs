@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::overrides;
-use super::quick::{Form, quickly};
+use super::quick::{Form, on_arrays, quickly};
 use super::run::{Options, resolve, run};
 use crate::dtype::relations::check_cast;
 use crate::{PyArray, as_array, bind_keeping_none, to_array, to_casting, to_dtype, to_optional_dtype, to_order, warn};
@@ -25,6 +25,14 @@ pub(super) fn call(ufunc: Ufunc, mut args: FuncArgs, vm: &VirtualMachine) -> PyR
         && args.kwargs.is_empty()
         && let Some(result) = quickly(ufunc, Form::Call, &args.args[0], &args.args[least - 1], vm)
     {
+        return result;
+    }
+    let out = match (&args.args[least..], args.kwargs.len()) {
+        ([], 1) => args.kwargs.get("out"),
+        ([out], 0) if !matches!(ufunc, Ufunc::Maximum | Ufunc::Minimum) => Some(out),
+        _ => None,
+    };
+    if let Some(result) = out.and_then(|out| on_arrays(ufunc, &args.args[0], &args.args[least - 1], Some(out), vm)) {
         return result;
     }
     if let Some(result) = overrides::try_them(ufunc, "__call__", &args, vm)? {

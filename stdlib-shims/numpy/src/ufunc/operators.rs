@@ -99,7 +99,7 @@ fn compare(op: PyComparisonOp, a: &PyObject, b: &PyObject, vm: &VirtualMachine) 
 }
 
 fn in_place(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
-    if let Some(result) = super::quick::on_arrays::<true>(ufunc, a, b, vm) {
+    if let Some(result) = super::quick::on_arrays(ufunc, a, b, Some(a), vm) {
         return result;
     }
     crate::fusion::note_if_last_use(b, vm);

@@ -38,7 +38,7 @@ static TABLES: [[OnceLock<Table>; 2]; Ufunc::VARIANTS.len()] = [const { [const {
 /// A ufunc with one input is given it twice.
 pub(super) fn quickly(ufunc: Ufunc, form: Form, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> Option<PyResult> {
     if a.downcastable::<PyArray>() || b.downcastable::<PyArray>() {
-        return on_arrays::<false>(ufunc, a, b, vm);
+        return on_arrays(ufunc, a, b, None, vm);
     }
     let (left, right) = (as_scalar(a), as_scalar(b));
     let operand =
@@ -51,11 +51,12 @@ pub(super) fn quickly(ufunc: Ufunc, form: Form, a: &PyObject, b: &PyObject, vm: 
     Some(report_in(faults, ufunc.name(), signature.scalar, vm).map(|()| new_scalar(result, vm)))
 }
 
-/// At least one operand is an array. If `IN_PLACE`, the first is, and it takes the result.
-pub(super) fn on_arrays<const IN_PLACE: bool>(
+/// An operand or `target`, which takes the result, must be an array.
+pub(super) fn on_arrays(
     ufunc: Ufunc,
     a: &PyObject,
     b: &PyObject,
+    target: Option<&PyObject>,
     vm: &VirtualMachine,
 ) -> Option<PyResult> {
     let (left, right) =
@@ -71,17 +72,22 @@ pub(super) fn on_arrays<const IN_PLACE: bool>(
     let Known { inputs, signature, .. } = known(ufunc, Form::Call, [operand(&first, a)?, operand(&last, b)?])?;
     let weak = |object, dtype| as_element(object, Some(dtype), vm).map(Input::Scalar);
     let inputs = [first.or_else(|| weak(a, inputs[0]))?, last.or_else(|| weak(b, inputs[1]))?];
-    let out = if IN_PLACE { Some(left.as_deref().filter(|out| out.dtype == signature.outputs[0])?) } else { None };
-    let call = Call { outs: &[out], ..Call::new(ufunc, signature, &inputs[..signature.inputs.len()]) };
+    let out = match target {
+        Some(target) => {
+            Some(target.downcast_ref::<PyArray>().map(|it| it.borrow()).filter(|it| it.dtype == signature.outputs[0])?)
+        }
+        None => None,
+    };
+    let call = Call { outs: &[out.as_deref()], ..Call::new(ufunc, signature, &inputs[..signature.inputs.len()]) };
     if call.is_large() {
         return None;
     }
     let outcome = elementwise_one(&call);
     // Python may run from here on.
-    drop((left, right));
+    drop((left, right, out));
     Some(outcome.or_raise(vm).and_then(|(result, faults)| {
         report_in(faults, ufunc.name(), false, vm)?;
-        Ok(if IN_PLACE { a.to_owned() } else { new_result(result, vm) })
+        Ok(target.map_or_else(|| new_result(result, vm), PyObject::to_owned))
     }))
 }
 
