@@ -204,7 +204,8 @@ impl Lifter<'_> {
         let stack = &mut self.state.top_mut().stack;
         let held = stack.len() - link_operands(link);
         let is_needed = |val: &Val| matches!(val, Val::Unbound | Val::Entry(_));
-        stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::None);
+        // An empty tuple will do for any operand, even that of `*`.
+        stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::tuple([]));
         self.enter_frame(frame)
     }
 
