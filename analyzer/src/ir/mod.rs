@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 pub use emit::{Cursor, Emit};
 pub use op::{Binary, Math, Op, SeqOp, Storage, Unary};
-pub use routine::{Function, Routine};
+pub use routine::{Function, Quick, Routine};
 pub use verify::{Broken, Level, verify};
 
 macro_rules! index {

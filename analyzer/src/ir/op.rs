@@ -4,7 +4,7 @@
 //! or that say which guard must come first. A wide operation that touches memory or calls out takes a mask of the
 //! active lanes as its last operand.
 
-use super::{Class, Exit, Routine, State, Ty};
+use super::{Class, Exit, Quick, Routine, State, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -193,11 +193,6 @@ pub enum Math {
     Pow,
     Fmod,
     Hypot,
-    /// These four are pyp's own. They have vector forms, and now and then differ from C's in the last bit.
-    QuickExp,
-    QuickLog,
-    QuickPow,
-    QuickTanh,
     /// `math.hypot` of two or three coordinates, which is not C's.
     Norm2,
     Norm3,
@@ -217,6 +212,8 @@ pub enum Math {
     Gcd,
     /// Of a number that is not negative.
     Isqrt,
+    #[strum(disabled)]
+    Quick(Quick),
     /// One that the front end supplies.
     #[strum(disabled)]
     Other(&'static Routine),
@@ -367,15 +364,18 @@ impl Binary {
 
 impl std::fmt::Display for Math {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if let Math::Other(routine) = self { routine.name } else { self.into() })
+        match self {
+            Math::Quick(function) => write!(f, "quick_{function}"),
+            Math::Other(routine) => f.write_str(routine.name),
+            plain => f.write_str(plain.into()),
+        }
     }
 }
 
 impl Math {
     pub fn is_from_libm(self) -> bool {
         use Math::*;
-        let is_own = matches!(self, Norm2 | Norm3 | RoundDigits | Identify | Other(_))
-            || matches!(self, QuickExp | QuickLog | QuickPow | QuickTanh);
+        let is_own = matches!(self, Norm2 | Norm3 | RoundDigits | Identify | Quick(_) | Other(_));
         !is_own && self.signature().0[0] == Ty::Float
     }
 
@@ -383,9 +383,7 @@ impl Math {
     pub fn signature(self) -> (&'static [Ty], Ty) {
         use Ty::{Float, Int};
         match self {
-            Math::Atan2 | Math::Pow | Math::QuickPow | Math::Fmod | Math::Hypot | Math::Norm2 => {
-                (&[Float, Float], Float)
-            }
+            Math::Atan2 | Math::Pow | Math::Fmod | Math::Hypot | Math::Norm2 => (&[Float, Float], Float),
             Math::Norm3 => (&[Float, Float, Float], Float),
             Math::RoundDigits => (&[Float, Int], Float),
             Math::Ratio => (&[Int, Int], Float),
@@ -393,6 +391,7 @@ impl Math {
             Math::PowMod => (&[Int, Int, Int], Int),
             Math::IntPow | Math::Gcd => (&[Int, Int], Int),
             Math::Isqrt => (&[Int], Int),
+            Math::Quick(function) => (&[Float; 2][..function.operands()], Float),
             Math::Other(routine) => routine.signature(),
             _ => (&[Float], Float),
         }

@@ -1,4 +1,4 @@
-//! Pure C functions that a front end adds to the IR's own.
+//! Pure C functions beyond the IR's own: pyp's transcendentals, and those that a front end adds.
 
 use super::Ty;
 
@@ -16,6 +16,34 @@ pub enum Function {
     Float4(extern "C" fn(f64, f64, f64, f64) -> f64),
     FloatInt(extern "C" fn(f64, i64) -> f64),
     Int2(extern "C" fn(i64, i64) -> i64),
+}
+
+/// These have vector forms, and now and then differ from C's in the last bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Quick {
+    Exp,
+    Exp2,
+    Expm1,
+    Log,
+    Log2,
+    Log10,
+    Log1p,
+    Pow,
+    Sinh,
+    Cosh,
+    Tanh,
+    Atan,
+    Atan2,
+    /// These two are only for results that will be rounded to an `f32`.
+    ShortSin,
+    ShortCos,
+}
+
+impl Quick {
+    pub const fn operands(self) -> usize {
+        if matches!(self, Quick::Pow | Quick::Atan2) { 2 } else { 1 }
+    }
 }
 
 impl Routine {

@@ -3,7 +3,7 @@
 //! They are a machine of their own, since compiled code may ask for such work while it holds the runtime's.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -12,10 +12,12 @@ use crate::{Machine, Target};
 
 static MACHINE: Mutex<Option<Machine>> = Mutex::new(None);
 static THREADS: AtomicUsize = AtomicUsize::new(1);
+static EAGER: AtomicBool = AtomicBool::new(false);
 
 /// Starts no thread yet.
 pub fn hire(machine: Machine) {
     THREADS.store(machine.threads, Relaxed);
+    EAGER.store(machine.forced && machine.target.stress, Relaxed);
     *MACHINE.lock() = Some(machine);
 }
 
@@ -55,6 +57,11 @@ pub fn for_each(count: usize, task: &(dyn Fn(usize) + Sync)) {
     if let Some(panic) = panic.into_inner() {
         resume_unwind(panic);
     }
+}
+
+/// Whether each formula is to be compiled at its first use, as a test of that code.
+pub(super) fn is_eager() -> bool {
+    EAGER.load(Relaxed)
 }
 
 /// Runs a compiler in the background. A machine that is forced waits for it.

@@ -95,7 +95,8 @@ impl Evaluator {
         if elements < SHORT || !self.main.gains_from_compiling || self.heat.load(Relaxed) >= HOT {
             return;
         }
-        let work = elements.saturating_mul(self.main.cost).min(HOT as usize) as u64;
+        let work =
+            if crew::is_eager() { HOT } else { (elements as u64).saturating_mul(self.main.cost as u64).min(HOT) };
         let before = self.heat.fetch_add(work, Relaxed);
         if before < HOT && before + work >= HOT {
             crew::compile(|target| drop(Compiled::new(&self.formula, target).map(|code| self.compiled.set(code))));

@@ -65,7 +65,7 @@ macro_rules! as_loop {
     };
 }
 
-impl<F: Function, const SECOND: usize> Loop for Vector<F, SECOND> {
+impl<F: Function> Loop for Vector<F> {
     as_loop!();
 }
 
@@ -73,10 +73,10 @@ impl<const SIGNED: bool, const QUOTIENT: bool> Loop for Division<SIGNED, QUOTIEN
     as_loop!();
 }
 
-pub struct Vector<F, const SECOND: usize>(PhantomData<F>);
+pub struct Vector<F>(PhantomData<F>);
 
-impl<F: Function, const SECOND: usize> Mostly for Vector<F, SECOND> {
-    const SECOND: usize = SECOND;
+impl<F: Function> Mostly for Vector<F> {
+    const SECOND: usize = F::OPERANDS - 1;
 
     #[inline(always)]
     fn is_ordinary(a: u64, b: u64) -> bool {

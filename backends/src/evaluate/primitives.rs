@@ -7,7 +7,7 @@ use pyp_analyzer::passes::fold::{evaluate, evaluate_unary};
 
 use super::mostly::{Division, Vector};
 use super::vectors::{Loop, has_fma, widest};
-use crate::transcendental;
+use crate::transcendental::{self, Function, Visitor};
 
 /// How many bytes of copies stand for a uniform value in a block of `LANES` or more: as many as one trip reads.
 pub const UNIFORM: usize = 128;
@@ -161,14 +161,18 @@ pub fn fma() -> Primitive {
 
 /// A routine that has a vector form.
 pub fn vector_call(routine: Math) -> Option<Primitive> {
-    match routine {
-        _ if !has_fma() => None,
-        Math::QuickExp => Some(widest::<Vector<transcendental::Exp, 0>>()),
-        Math::QuickLog => Some(widest::<Vector<transcendental::Log, 0>>()),
-        Math::QuickPow => Some(widest::<Vector<transcendental::Pow, 1>>()),
-        Math::QuickTanh => Some(widest::<Vector<transcendental::Tanh, 0>>()),
-        _ => None,
+    struct Widest;
+
+    impl Visitor for Widest {
+        type Output = Primitive;
+
+        fn visit<F: Function>(self) -> Primitive {
+            widest::<Vector<F>>()
+        }
     }
+
+    let Math::Quick(function) = routine else { return None };
+    has_fma().then(|| transcendental::visit(function, Widest))
 }
 
 /// If `PATCH`, the first two operands are those of an `Op::Patch`.

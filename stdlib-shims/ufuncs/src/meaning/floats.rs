@@ -130,14 +130,7 @@ impl Body<'_> {
 
     /// A call of the routine for this ufunc in the loop's precision.
     pub(super) fn library(&mut self, ufunc: Ufunc, operands: &[Value]) -> Value {
-        let quick = match ufunc {
-            _ if self.dtype != self.dtype.part() => None,
-            Exp => Some(Math::QuickExp),
-            Log => Some(Math::QuickLog),
-            Tanh => Some(Math::QuickTanh),
-            Power if !self.scalar => Some(Math::QuickPow),
-            _ => None,
-        };
+        let quick = routines::quick(ufunc, self.dtype).filter(|_| ufunc != Power || !self.scalar);
         let result = self.math(quick.unwrap_or_else(|| routines::real(ufunc, self.dtype.part())), operands);
         let (x, result) = (operands[0], if quick.is_some() { self.rounded(result) } else { result });
         let pole = match ufunc {

@@ -6,7 +6,7 @@ mod real;
 use pyp_analyzer::ir::{Function, Routine};
 
 pub use complex::complex;
-pub use real::{EXPONENT, LDEXP, MANTISSA, real};
+pub use real::{EXPONENT, LDEXP, MANTISSA, quick, real};
 
 /// These three take the bits of unsigned integers.
 pub static GCD: Routine = Routine { name: "unsigned_gcd", function: Function::Int2(gcd) };

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::{f32::consts as single, f64::consts as double};
 
 use half::f16;
-use pyp_analyzer::ir::{Function, Math, Routine};
+use pyp_analyzer::ir::{Function, Math, Quick, Routine};
 
 use super::routine;
 use crate::{DType, Ufunc};
@@ -41,25 +41,41 @@ macro_rules! log_of_sum {
     };
 }
 
+/// pyp's own routine, for most of the loops where NumPy has its own too. The result must still be rounded.
+pub fn quick(ufunc: Ufunc, dtype: DType) -> Option<Math> {
+    Some(Math::Quick(match ufunc {
+        _ if dtype != dtype.part() => return None,
+        Ufunc::Exp => Quick::Exp,
+        Ufunc::Exp2 => Quick::Exp2,
+        Ufunc::Expm1 => Quick::Expm1,
+        Ufunc::Log => Quick::Log,
+        Ufunc::Log2 => Quick::Log2,
+        Ufunc::Log10 => Quick::Log10,
+        Ufunc::Log1p => Quick::Log1p,
+        Ufunc::Power => Quick::Pow,
+        Ufunc::Sinh => Quick::Sinh,
+        Ufunc::Cosh => Quick::Cosh,
+        Ufunc::Tanh => Quick::Tanh,
+        Ufunc::Arctan => Quick::Atan,
+        Ufunc::Arctan2 => Quick::Atan2,
+        Ufunc::Sin if dtype == DType::Float32 => Quick::ShortSin,
+        Ufunc::Cos if dtype == DType::Float32 => Quick::ShortCos,
+        _ => return None,
+    }))
+}
+
 /// The routine for a ufunc on `float32` or `float64`. Only `nextafter` has one for `float16`.
+/// Some that are [`quick`] are here too, for the parts of complex numbers.
 pub fn real(ufunc: Ufunc, dtype: DType) -> Math {
     let [for_single, for_double] = match ufunc {
         Ufunc::Exp => libm!(Exp, expf(x)),
-        Ufunc::Exp2 => libm!(Exp2, exp2f(x)),
         Ufunc::Expm1 => libm!(Expm1, expm1f(x)),
         Ufunc::Log => libm!(Log, logf(x)),
-        Ufunc::Log2 => libm!(Log2, log2f(x)),
-        Ufunc::Log10 => libm!(Log10, log10f(x)),
-        Ufunc::Log1p => libm!(Log1p, log1pf(x)),
         Ufunc::Sin => libm!(Sin, sinf(x)),
         Ufunc::Cos => libm!(Cos, cosf(x)),
         Ufunc::Tan => libm!(Tan, tanf(x)),
         Ufunc::Arcsin => libm!(Asin, asinf(x)),
         Ufunc::Arccos => libm!(Acos, acosf(x)),
-        Ufunc::Arctan => libm!(Atan, atanf(x)),
-        Ufunc::Sinh => libm!(Sinh, sinhf(x)),
-        Ufunc::Cosh => libm!(Cosh, coshf(x)),
-        Ufunc::Tanh => libm!(Tanh, tanhf(x)),
         Ufunc::Arcsinh => libm!(Asinh, asinhf(x)),
         Ufunc::Arccosh => libm!(Acosh, acoshf(x)),
         Ufunc::Arctanh => libm!(Atanh, atanhf(x)),
