@@ -70,6 +70,20 @@ for shape in [(210, 205), (700, 400)]:
         case("ndarray.__setitem__", f"{dtype} {shape} F", lambda: digest(stencil(ramp(shape, dtype).T)))
 
 
+def with_temporaries(a, b, whole):
+    """NumPy computes into a large temporary, which decides the layout, and which factor of a product comes first."""
+    t, z, w = a.T, a + 1j * b, b - 1j * a
+    named = t * 2
+    yield from (t * 2 + b, b + t * 2, b - t * 2, t * 2 / (b + 0.05), t * 2 < b, named + b, b * named)
+    yield from (t * 2 + whole, whole.T * 2 + b, whole | whole.T * 2, t.copy("F") + b, (t * 2)[:] + b, b * 2 + t * 2)
+    yield from (z * (w + 1), (0.3 + 0.7j) * (w + 1), np.complex128(0.3 + 0.7j) * (w + 1), z[0] * (w + 1), z * w)
+
+
+for shape in [(100, 100), (200, 200)]:
+    a, b = ramp(shape), ramp(shape, step=389)
+    case("multiply", f"temporaries {shape}", lambda: digest(*with_temporaries(a, b, b.astype(int))))
+
+
 class Meddler:
     """Changes an operand between an operation and the use of its result."""
 

@@ -3,6 +3,7 @@
 //! The choice is a guess from the caller's bytecode. A wrong one costs time, and may delay a warning until the array
 //! is first read. It never changes a value.
 
+mod reuse;
 mod sites;
 
 use pyp_arrays::{Array, Call, defer};
@@ -13,12 +14,13 @@ use rustpython_vm::{PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::errstate::{check_may_warn, ignored_faults, warned_faults};
 use crate::{OrRaise, PyArray};
-use sites::Role;
+pub(crate) use reuse::reuse;
+use sites::{Role, Site};
 
 /// The call's result, not yet computed, if that is likely to pay. `name` is what its warnings will say.
 #[inline]
 pub(crate) fn deferred(call: &Call<'_>, name: &'static str, vm: &VirtualMachine) -> PyResult<Option<Array>> {
-    if !call.is_large() || current_role() != Role::Feeds || !may_report_late(vm) {
+    if !call.is_large() || current_site().role != Role::Feeds || !may_report_late(vm) {
         return Ok(None);
     }
     defer(call, name).or_raise(vm)
@@ -30,15 +32,16 @@ pub(crate) fn note_if_last_use(value: &PyObject, vm: &VirtualMachine) {
     if let Some(array) = value.downcast_ref::<PyArray>().filter(|_| value.strong_count() == 1) {
         let array = array.borrow();
         // The stack may only borrow a variable's reference, so the count alone proves nothing.
-        if array.buffer.is_deferred() && current_role() == Role::Consumes && check_may_warn(vm).is_ok() {
+        if array.buffer.is_deferred() && current_site().role == Role::Consumes && check_may_warn(vm).is_ok() {
             array.buffer.note_last_use();
         }
     }
 }
 
-fn current_role() -> Role {
+fn current_site() -> Site {
     // SAFETY: the pointer is null or this thread's innermost frame, which outlives the call that it is making.
-    unsafe { current_thread_iframe().as_ref() }.map_or(Role::None, |frame| sites::role(frame.code(), frame.get_lasti()))
+    unsafe { current_thread_iframe().as_ref() }
+        .map_or_else(Site::default, |frame| sites::at(frame.code(), frame.get_lasti()))
 }
 
 /// Whether a fault can do no more than print a warning. Compiled code, which may not even do that, also keeps the

@@ -15,10 +15,18 @@ const REDUCTIONS: &[&str] =
     &["sum", "prod", "max", "min", "amax", "amin", "any", "all", "mean", "argmax", "argmin", "astype"];
 const HARMLESS_BUILTINS: &[&str] = &["len", "float", "int", "complex", "slice"];
 
-type Sites = (PyRef<PyCode>, Vec<Role>);
+type Sites = (PyRef<PyCode>, Vec<Site>);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default)]
+pub struct Site {
+    pub role: Role,
+    /// For a binary operator, whether the stack has a reference of its own to each operand.
+    pub temporaries: [bool; 2],
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Role {
+    #[default]
     None,
     /// Its result is likely to go straight into another array operation.
     Feeds,
@@ -27,10 +35,11 @@ pub enum Role {
 }
 
 /// What the stack holds.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Slot {
-    #[default]
     Other,
+    /// It may be a variable's reference, which the stack has only borrowed.
+    Variable,
     /// NumPy or `math`, or something in them that does not fuse.
     Library,
     Elementwise,
@@ -42,7 +51,7 @@ enum Slot {
 }
 
 /// `position` is a running frame's, so it is past the opcode, and at most at the next one.
-pub fn role(code: &Py<PyCode>, position: u32) -> Role {
+pub fn at(code: &Py<PyCode>, position: u32) -> Site {
     static KNOWN: Mutex<FxHashMap<usize, Sites>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let _forgotten;
     let mut known = KNOWN.lock();
@@ -50,12 +59,12 @@ pub fn role(code: &Py<PyCode>, position: u32) -> Role {
         _forgotten = std::mem::take(&mut *known);
     }
     let (_, sites) = known.entry(code.get_id()).or_insert_with(|| (code.to_owned(), find(code)));
-    sites.get(position as usize).copied().unwrap_or(Role::None)
+    sites.get(position as usize).copied().unwrap_or_default()
 }
 
-fn find(code: &Py<PyCode>) -> Vec<Role> {
+fn find(code: &Py<PyCode>) -> Vec<Site> {
     let instructions = &code.instructions;
-    let mut scan = Scan { code, stack: Vec::new(), sites: vec![Role::None; instructions.len() + 1] };
+    let mut scan = Scan { code, stack: Vec::new(), sites: vec![Site::default(); instructions.len() + 1] };
     let (mut at, mut arg) = (0, 0);
     while at < instructions.len() {
         let instruction = instructions.read_op(at).deoptimize();
@@ -73,7 +82,7 @@ struct Scan<'a> {
     code: &'a Py<PyCode>,
     /// The top of the stack. Nothing is known of what lies below.
     stack: Vec<Slot>,
-    sites: Vec<Role>,
+    sites: Vec<Site>,
 }
 
 impl Scan<'_> {
@@ -82,10 +91,9 @@ impl Scan<'_> {
         let count = arg as usize;
         match op {
             Nop | NotTaken => {}
-            PushNull | LoadSmallInt | LoadFast | LoadFastBorrow | LoadFastCheck | LoadDeref => {
-                self.stack.push(Slot::Other)
-            }
-            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => self.stack.extend([Slot::Other; 2]),
+            PushNull | LoadSmallInt | LoadDeref => self.stack.push(Slot::Other),
+            LoadFast | LoadFastBorrow | LoadFastCheck => self.stack.push(Slot::Variable),
+            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => self.stack.extend([Slot::Variable; 2]),
             LoadConst => self.stack.push(self.constant(count)),
             LoadName => self.stack.push(self.named(count, Slot::Other)),
             LoadGlobal => {
@@ -123,7 +131,16 @@ impl Scan<'_> {
                     self.consume(operands[1], result);
                     self.stack.push(Slot::Other);
                 }
-                _ => self.operate(2, result),
+                _ => {
+                    if let Slot::Result(at, next) = result {
+                        let is_own = |depth: usize| {
+                            self.stack.iter().nth_back(depth).is_some_and(|&slot| slot != Slot::Variable)
+                        };
+                        let temporaries = [is_own(1), is_own(0)];
+                        self.sites[at + 1..=next].fill(Site { role: Role::None, temporaries });
+                    }
+                    self.operate(2, result);
+                }
             },
             Call | CallKw => self.call(count + 2 + usize::from(op == CallKw), result),
             StoreSlice | StoreSubscr => {
@@ -160,14 +177,14 @@ impl Scan<'_> {
     fn consume(&mut self, value: Slot, own: Slot) {
         if let (Slot::Result(..), Slot::Result(at, next)) = (value, own) {
             self.note_used(&[value]);
-            self.sites[at + 1..=next].fill(Role::Consumes);
+            self.sites[at + 1..=next].iter_mut().for_each(|site| site.role = Role::Consumes);
         }
     }
 
     fn note_used(&mut self, operands: &[Slot]) {
         for operand in operands {
             if let &Slot::Result(at, next) = operand {
-                self.sites[at + 1..=next].fill(Role::Feeds);
+                self.sites[at + 1..=next].iter_mut().for_each(|site| site.role = Role::Feeds);
             }
         }
     }
@@ -179,7 +196,7 @@ impl Scan<'_> {
 
     /// The deepest is first.
     fn pop(&mut self, count: usize) -> Vec<Slot> {
-        let mut slots = vec![Slot::Other; count.saturating_sub(self.stack.len())];
+        let mut slots = vec![Slot::Variable; count.saturating_sub(self.stack.len())];
         slots.extend(self.stack.drain(self.stack.len().saturating_sub(count)..));
         slots
     }

@@ -74,6 +74,15 @@ fn binary(ufunc: Ufunc, a: &PyObject, b: &PyObject, plain: Plain<'_>, vm: &Virtu
         {
             operate(ufunc, &[Argument::Weak(Operand::WeakInt, a), right], vm)
         }
+        (Some(left), Some(right)) if left.has_axes() || right.has_axes() => {
+            let (swaps, order) = crate::fusion::reuse(ufunc, a, b, vm);
+            on_arrays(
+                ufunc,
+                &if swaps { [right, left] } else { [left, right] },
+                &Options { order, ..Options::NONE },
+                vm,
+            )
+        }
         (Some(left), Some(right)) => operate(ufunc, &[left, right], vm),
         (left, _) => with_other(ufunc, [a, b], usize::from(left.is_some()), plain, vm),
     }
