@@ -107,7 +107,7 @@ class Meddler:
 
 
 def meddle(change):
-    a = ramp((10000,))
+    a = ramp((20000,))
     view = memoryview(a) if change == "exported" else None
     changes = {
         "fill": lambda: a.fill(5),
@@ -125,7 +125,7 @@ for change in ["fill", "element", "view", "sort", "exported", "export"]:
 
 
 def kept_after_assignment():
-    a = ramp((10000,))
+    a = ramp((20000,))
 
     def store(value):
         a[:] = value

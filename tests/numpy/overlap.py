@@ -7,7 +7,7 @@ import numpy as np
 from cases import case
 
 source = random.Random(4)
-SHAPES = [(5,), (97,), (5000,), (70000,), (3, 4), (40, 3), (3, 130), (70, 100), (600, 120), (9, 2, 3), (20, 5, 110)]
+SHAPES = [(5,), (97,), (5000,), (70000,), (3, 4), (40, 3), (3, 130), (130, 100), (600, 120), (9, 2, 3), (25, 5, 110)]
 DTYPES = ["uint8", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"]
 
 

@@ -5,7 +5,7 @@ use pyp_ufuncs::{DType, Faults, Kind, Scalar};
 use super::kernel::{Kernel, Node, Source};
 use super::pass::share;
 use super::strided::{Nest, Strided, View};
-use super::{Deferred, Input, WORTH_DEFERRING, flat, run};
+use super::{Deferred, Input, SMALL, flat, run};
 use crate::order::loop_order;
 use crate::{Array, Error, Order, Result, show_shape};
 
@@ -35,7 +35,7 @@ impl Array {
 
     /// Always gives a new array.
     pub fn astype(&self, dtype: DType, order: Order) -> Result<(Array, Faults)> {
-        let is_flat = order != Order::F && (1..WORTH_DEFERRING).contains(&self.size()) && self.is_c_contiguous();
+        let is_flat = order != Order::F && (1..SMALL).contains(&self.size()) && self.is_c_contiguous();
         let result = if is_flat {
             self.unfilled_like(dtype)?
         } else {
@@ -95,7 +95,7 @@ fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<
 
 /// The quick way, for few elements with no gaps.
 fn assign_small(target: &Array, source: Input<'_>) -> Option<Faults> {
-    let size = Some(target.size()).filter(|size| (1..WORTH_DEFERRING).contains(size) && target.is_c_contiguous())?;
+    let size = Some(target.size()).filter(|size| (1..SMALL).contains(size) && target.is_c_contiguous())?;
     match source {
         Input::Array(array) if !array.shape.iter().eq(&target.shape) || !array.is_c_contiguous() => None,
         Input::Array(array) if array.dtype == target.dtype => {

@@ -7,7 +7,7 @@ use pyp_ufuncs::{DType, Faults, Kind};
 
 use super::kernel::{Kernel, Node};
 use super::pass::Room;
-use super::{Input, WORTH_DEFERRING};
+use super::{Input, SMALL};
 use crate::Array;
 
 /// The array that gives the call its shape, if the inputs allow it to go this way. None so small is ever deferred.
@@ -15,7 +15,7 @@ use crate::Array;
 pub fn model<'a>(inputs: &[Input<'a>]) -> Option<&'a Array> {
     let model = inputs.iter().find_map(Input::array)?;
     let fits = |input: &Input<'_>| input.array().map_or(input.dtype().kind() != Kind::Complex, |it| is_like(it, model));
-    ((1..WORTH_DEFERRING).contains(&model.size()) && inputs.iter().all(fits)).then_some(model)
+    ((1..SMALL).contains(&model.size()) && inputs.iter().all(fits)).then_some(model)
 }
 
 #[inline]

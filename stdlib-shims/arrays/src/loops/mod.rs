@@ -29,7 +29,9 @@ use crate::order::{Axes, loop_order};
 use crate::{Array, Error, Order, Result, Shape, broadcast_shapes, show_shape};
 
 /// The fewest elements for which fusing saves more than it costs.
-pub const WORTH_DEFERRING: usize = 4096;
+pub const WORTH_DEFERRING: usize = 12_000;
+/// Fewer elements than this are never worth threads, so they may take the quick ways.
+pub(crate) const SMALL: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {

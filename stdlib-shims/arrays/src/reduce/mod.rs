@@ -15,7 +15,7 @@ pub use extremes::arg_extreme;
 pub use pairwise::pairwise_sum;
 pub use partial::{accumulate, at, check_slice_starts, reduceat};
 
-use crate::loops::{Nest, WORTH_DEFERRING};
+use crate::loops::{Nest, SMALL};
 use crate::{Array, Axes, Error, Input, Order, Result, Shape, assign, cast_scalar, loop_order, show_shape};
 use folder::{Cell, Folder};
 use folding::Folding;
@@ -120,11 +120,7 @@ fn quickly(array: &Array, reduction: &Reduction<'_>, initial: Option<Scalar>) ->
     let (dtype, len) = (array.dtype, array.size());
     let is_plain =
         reduction.mask.is_none() && reduction.out.is_none() && !reduction.keepdims && reduction.dtype == dtype;
-    if !is_plain
-        || reduction.axes.len() < array.ndim()
-        || !(1..WORTH_DEFERRING).contains(&len)
-        || !array.is_c_contiguous()
-    {
+    if !is_plain || reduction.axes.len() < array.ndim() || !(1..SMALL).contains(&len) || !array.is_c_contiguous() {
         return None;
     }
     let (folder, data, mut total) = (Folder::new(reduction.ufunc, dtype), array.to_read() as usize, Cell::default());
