@@ -56,6 +56,11 @@ impl Entry {
         self.file.file_name() == file.file_name()
     }
 
+    /// The parts of its schedule.
+    pub fn plan(&self) -> impl Iterator<Item = &str> {
+        self.schedule.iter().flat_map(|schedule| schedule.split(", "))
+    }
+
     fn parse(json: &Value) -> Result<Self, String> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Ok(Self {

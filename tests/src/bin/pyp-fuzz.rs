@@ -16,7 +16,8 @@ usage: pyp-fuzz [options]
   --seed S         which programs (default: a random seed)
   --jobs N         processes at a time (default: one for each core)
   --all            run each program in every configuration, not in one
-  --cpython PATH   also compare a fifth of the programs with this CPython 3.14 (with --all, every one)
+  --nests          generate only nests for the dependence analysis, not one program in three
+  --cpython PATH   also compare a fifth of the programs with this CPython 3.14, which needs NumPy (with --all, every one)
   --keep-going     do not stop at the first failure
   --out DIR        where to save shrunk failures (default target/fuzz)
   --show INDEX     print one program of this seed, and run nothing
@@ -60,6 +61,7 @@ fn parse() -> Result<Request, lexopt::Error> {
         seed: fastrand::u32(..),
         jobs: available_parallelism().map_or(1, usize::from),
         all_setups: false,
+        only_nests: false,
         keep_going: false,
         cpython: None,
         out: "target/fuzz".into(),
@@ -72,6 +74,7 @@ fn parse() -> Result<Request, lexopt::Error> {
             Long("seed") => campaign.seed = parser.value()?.parse()?,
             Long("jobs") => campaign.jobs = parser.value()?.parse::<std::num::NonZeroUsize>()?.get(),
             Long("all") => campaign.all_setups = true,
+            Long("nests") => campaign.only_nests = true,
             Long("cpython") => campaign.cpython = Some(parser.value()?.into()),
             Long("keep-going") => campaign.keep_going = true,
             Long("out") => campaign.out = parser.value()?.into(),

@@ -1,6 +1,6 @@
 //! Runs many programs in one process, and carries on past one that brings it down.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -8,9 +8,10 @@ use std::{fmt, fs, iter};
 
 use tempfile::TempDir;
 
-use crate::{Backend, Outcome, Report, Running, Setup, first_difference};
+use crate::{Backend, Entry, Outcome, Report, Running, Setup, first_difference};
 
 pub const DRIVER: &str = include_str!("driver.py");
+pub const TRACER: &str = include_str!("trace.py");
 const END: &str = "<<< end of program >>>\n";
 
 /// A last resort: the driver gives each program its own, shorter limit.
@@ -34,19 +35,26 @@ pub struct Ran {
     pub output: Result<String, String>,
     /// `None` if the process wrote no report.
     pub tiers: Option<Tiers>,
+    /// What a trace says against a loop that the report calls parallel.
+    pub refuted: Option<String>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Tiers {
     pub compiled: bool,
     pub parallel: bool,
     pub lanes: bool,
+    /// The parts of its loops' plans, without their numbers.
+    pub plans: BTreeSet<String>,
+    /// The lines whose loops are all called parallel, as the tracer takes them.
+    pub claims: Vec<String>,
 }
 
 impl Batch {
     pub fn new(programs: Vec<(String, String)>) -> Self {
         let batch = Self { programs, folder: tempfile::tempdir().expect("a temporary folder") };
         fs::write(batch.path("driver"), DRIVER).expect("a temporary file");
+        fs::write(batch.path("trace_loops"), TRACER).expect("a temporary file");
         for (name, source) in &batch.programs {
             fs::write(batch.path(name), source).expect("a temporary file");
         }
@@ -79,14 +87,36 @@ impl Batch {
         let tiers = |path| report.as_ref().ok().map(|report| Tiers::of(report, path));
         let mut results: VecDeque<_> = outputs
             .zip(&paths)
-            .map(|(output, path)| Ran { output: Ok(output.to_owned()), tiers: tiers(path) })
+            .map(|(output, path)| Ran { output: Ok(output.to_owned()), tiers: tiers(path), refuted: None })
             .collect();
         if !process.succeeded() || results.len() < paths.len() {
             // A crash at exit is laid on the last program.
             results.truncate(paths.len() - 1);
-            results.push_back(Ran { output: Err(process.to_string()), tiers: None });
+            results.push_back(Ran { output: Err(process.to_string()), tiers: None, refuted: None });
+        }
+        // Only a forced back end sees loops from their first iteration.
+        if !matches!(runner, Runner::Pyp(Setup::AUTO)) {
+            self.trace(results.iter_mut().zip(&paths));
         }
         results
+    }
+
+    /// Checks the verdicts of these runs against what their programs read and write in the interpreter.
+    fn trace<'a>(&self, runs: impl Iterator<Item = (&'a mut Ran, &'a PathBuf)>) {
+        let request = |(ran, path): (&'a mut Ran, &PathBuf)| {
+            let claims = &ran.tiers.as_ref().filter(|tiers| !tiers.claims.is_empty())?.claims;
+            Some((PathBuf::from(format!("{}:{}", path.display(), claims.join(","))), ran))
+        };
+        let (arguments, runs): (Vec<_>, Vec<_>) = runs.filter_map(request).unzip();
+        if runs.is_empty() {
+            return;
+        }
+        let process =
+            Setup::INTERPRETER.start(iter::once(self.path("trace_loops")).chain(arguments)).finish(LIMIT).process;
+        let failure = format!("the tracer failed: {process}");
+        for (ran, answer) in runs.into_iter().zip(process.stdout.lines().chain([&*failure])) {
+            ran.refuted = (!answer.is_empty()).then(|| answer.to_owned());
+        }
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -98,7 +128,9 @@ impl Ran {
     /// What is wrong with this run, if anything.
     pub fn fault(&self, expected: &str) -> Option<String> {
         match &self.output {
-            Ok(output) => first_difference(expected, output).map(|at| format!("differs from the interpreter: {at}")),
+            Ok(output) => first_difference(expected, output)
+                .map(|at| format!("differs from the interpreter: {at}"))
+                .or_else(|| self.refuted.clone()),
             Err(crash) => Some(crash.clone()),
         }
     }
@@ -106,7 +138,17 @@ impl Ran {
 
 impl Tiers {
     fn of(report: &Report, file: &Path) -> Self {
+        let loops = || report.loops.iter().filter(|entry| entry.is_in(file));
+        let claim = |entry: &Entry| {
+            let has_copies = entry.plan().any(|part| part.starts_with("private"));
+            format!("{}{}", entry.line, if has_copies { "+" } else { "" })
+        };
+        let is_claim = |entry: &&Entry| loops().all(|other| other.line != entry.line || other.parallel);
+        let unnumbered =
+            |part: &str| part.replace(|it: char| it.is_ascii_digit(), "").trim_end_matches("of ").trim().to_owned();
         Self {
+            plans: loops().flat_map(Entry::plan).map(unnumbered).collect(),
+            claims: loops().filter(is_claim).map(claim).collect(),
             compiled: report.compiled(file),
             parallel: report.entries_in(file).any(|entry| entry.parallel && entry.backend == Backend::Threads),
             lanes: report.entries_in(file).any(|entry| entry.lanes > 0),

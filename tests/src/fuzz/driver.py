@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from types import SimpleNamespace, TracebackType
-from typing import Any
+from typing import Any, cast
 
 SECONDS_EACH = 20
 NAN = float("nan")
@@ -35,7 +35,7 @@ def attempt(function: Callable[..., object], *arguments: object) -> None:
         print("returned", function(*arguments))
     except Exception as error:
         print("raised", type(error).__name__, "after", type(error.__context__).__name__)
-        show_traceback(error.__traceback__)
+        show_traceback(None if isinstance(error, RecursionError) else error.__traceback__)
 
 
 def show_traceback(entry: TracebackType | None) -> None:
@@ -61,6 +61,8 @@ def show_variables(variables: Mapping[str, object]) -> None:
             print(name, "=", value, "holding NAN", value.count(NAN), "times", sharing(value))
         elif isinstance(value, PRINTABLE):
             print(name, "=", "NAN" if value is NAN else repr(value))
+        elif type(value).__module__ == "numpy":
+            print(name, "=", type(value).__name__, cast(Any, value).tolist())
         elif name == "rest" and isinstance(value, Iterator):
             attempt(list, islice(value, 3))
 

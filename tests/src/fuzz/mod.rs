@@ -1,11 +1,14 @@
 //! The differential fuzzer: generated loop programs must print the same in every tier.
 //!
-//! The interpreter is the judge, and CPython can check the judge. A program depends only on the seed and its index.
+//! The interpreter is the judge, and CPython can check the judge. A loop that the report calls parallel must also
+//! stand a trace of its reads and writes. A program depends only on the seed and its index.
 
 mod batch;
 mod generate;
+mod nests;
 mod shrink;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::{fmt, fs, thread};
@@ -41,6 +44,8 @@ pub struct Campaign {
     pub jobs: usize,
     /// Run each program in every setup, not in one.
     pub all_setups: bool,
+    /// Generate only nests for the dependence analysis. Otherwise one program in three is.
+    pub only_nests: bool,
     pub keep_going: bool,
     pub cpython: Option<PathBuf>,
     /// Where failing programs are saved.
@@ -59,6 +64,10 @@ pub struct Summary {
     pub parallel: Share,
     /// Of the runs under a forced backend, those in which a loop had lanes.
     pub lanes: Share,
+    /// Loops that were called parallel, and so traced.
+    pub traced: usize,
+    /// Of the runs under `threads`, how many had a loop with each plan.
+    pub plans: BTreeMap<String, usize>,
     pub failures: Vec<String>,
 }
 
@@ -100,7 +109,8 @@ impl Campaign {
 
     /// The name and source of one program.
     pub fn program(&self, index: usize) -> (String, String) {
-        (format!("seed{}_{index}", self.seed), generate::program(u64::from(self.seed) << 32 | index as u64))
+        let generate = if self.only_nests || index.is_multiple_of(3) { nests::program } else { generate::program };
+        (format!("seed{}_{index}", self.seed), generate(u64::from(self.seed) << 32 | index as u64))
     }
 
     fn is_over(&self, summary: &Mutex<Summary>) -> bool {
@@ -164,12 +174,14 @@ impl Campaign {
 
 impl Summary {
     fn count(&mut self, runner: &Runner, ran: &Ran) {
-        match (runner, ran.tiers) {
+        match (runner, &ran.tiers) {
             (Runner::CPython(_), _) => self.compared_with_cpython += 1,
             (Runner::Pyp(setup), Some(tiers)) if *setup != Setup::AUTO => {
                 self.compiled.count(tiers.compiled);
                 self.lanes.count(tiers.lanes);
+                self.traced += tiers.claims.len();
                 if setup.has_threads() {
+                    tiers.plans.iter().for_each(|plan| *self.plans.entry(plan.clone()).or_default() += 1);
                     self.parallel.count(tiers.parallel);
                 }
             }
@@ -180,10 +192,12 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { programs, raised, compared_with_cpython, compiled, parallel, lanes, failures } = self;
+        let Self { programs, raised, compared_with_cpython, compiled, parallel, lanes, traced, plans, failures } = self;
         let raised = Share { hits: *raised, runs: *programs };
         write!(f, "{programs} programs, {} failures; {compiled} compiled, {parallel} in parallel, ", failures.len())?;
-        write!(f, "{lanes} with lanes, {raised} raised; {compared_with_cpython} compared with CPython")
+        write!(f, "{lanes} with lanes, {raised} raised; {compared_with_cpython} compared with CPython")?;
+        write!(f, "; {traced} verdicts traced\nplans:")?;
+        plans.iter().try_for_each(|(plan, &hits)| write!(f, " {plan} {:.1};", Share { hits, runs: parallel.runs }))
     }
 }
 
@@ -200,6 +214,6 @@ impl Share {
 
 impl fmt::Display for Share {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.0}%", 100.0 * self.fraction())
+        write!(f, "{:.*}%", f.precision().unwrap_or(0), 100.0 * self.fraction())
     }
 }

@@ -28,7 +28,7 @@ pub fn run(mut failure: Failure) -> Failure {
     failure
 }
 
-/// If `source` fails alone: the status it crashed with, if any, and what is wrong.
+/// If `source` fails alone: the way it fails, unless that is by its output, and what is wrong.
 fn fault(failure: &Failure, source: &str) -> Option<(Option<String>, String)> {
     let status = |crash: &String| crash.lines().next().map(str::to_owned);
     let batch = Batch::new(vec![(failure.name.clone(), source.to_owned())]);
@@ -40,7 +40,11 @@ fn fault(failure: &Failure, source: &str) -> Option<(Option<String>, String)> {
     // A deletion that breaks the syntax ends the interpreter's run too.
     let expected = expected.ok()?;
     let ran = run(&failure.runner)?;
-    Some((ran.output.as_ref().err().and_then(status), ran.fault(&expected)?))
+    let way = match &ran.output {
+        Ok(output) => (*output == expected).then(|| "refuted".to_owned()),
+        Err(crash) => status(crash),
+    };
+    Some((way, ran.fault(&expected)?))
 }
 
 /// Deletes statements, each with the block under it, until none can go.

@@ -128,6 +128,6 @@ impl Generator {
     }
 }
 
-fn mentions(lines: &[String], name: &str) -> bool {
-    lines.iter().any(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name))
+pub fn mentions(lines: &[impl AsRef<str>], name: &str) -> bool {
+    lines.iter().any(|line| line.as_ref().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name))
 }
