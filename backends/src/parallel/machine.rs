@@ -17,7 +17,7 @@ const LINGER: Duration = Duration::from_micros(200);
 pub struct Machine {
     pub(crate) threads: usize,
     /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
-    pub(crate) forced: bool,
+    pub forced: bool,
     pub target: Target,
     pool: Option<ThreadPool>,
     board: Arc<Board>,

@@ -1,6 +1,7 @@
-//! Attributes. Those of an object known at the entry are variables, like globals. Methods are found on the type.
+//! Attributes. Those of an object known at the entry are variables, like globals. Those of other instances are
+//! in their records, or left to the host. Methods are found on the type.
 
-use pyp_analyzer::ir::{Emit, Op, Ty};
+use pyp_analyzer::ir::Emit;
 
 use crate::builtin::{Builtin, Numpy};
 use crate::calls::Arguments;
@@ -14,7 +15,7 @@ use crate::state::{Link, Object};
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
-enum Found {
+pub(crate) enum Found {
     Value(Val),
     /// Takes the object as its first argument.
     Method(Path),
@@ -24,7 +25,20 @@ enum Found {
 impl Lifter<'_> {
     pub(crate) fn load_attribute(&mut self, index: usize, for_call: bool) -> Flow {
         let (name, owner) = (self.name(index), self.operand(0)?);
-        match self.find(&owner, name)? {
+        let is_entry = matches!(owner, Val::Entry(_));
+        let mut found = if is_entry { self.find(&owner, name)? } else { None };
+        if found.is_none() {
+            found = self.find_in_record(&owner, name, for_call)?;
+        }
+        if found.is_none() && !is_entry {
+            found = self.find(&owner, name)?;
+        }
+        let found = found.map_or_else(|| self.ask_host(&owner, name), Ok)?;
+        self.give_attribute(found, owner, for_call)
+    }
+
+    pub(crate) fn give_attribute(&mut self, found: Found, owner: Val, for_call: bool) -> Flow {
+        match found {
             Found::Value(val) => self.replace(1, [val].into_iter().chain(for_call.then_some(Val::Unbound))),
             Found::Method(method) if for_call => self.replace(1, [Val::Entry(method), owner]),
             Found::Method(method) => {
@@ -51,48 +65,51 @@ impl Lifter<'_> {
             }
             _ if owner.is_opaque() => {
                 self.hints.attribute_released |= self.hints.host_stores.insert(name);
-                self.host_statement(HostOp::SetAttribute(name), &[owner, self.peek(1)])?;
+                if !self.store_in_record(&owner, name, &self.peek(1))? {
+                    self.host_statement(HostOp::SetAttribute(name), &[owner, self.peek(1)])?;
+                }
             }
             _ => return raises(),
         }
         self.replace(2, [])
     }
 
-    fn find(&mut self, owner: &Val, name: Name) -> Flow<Found> {
+    /// `None` if only the object itself can tell.
+    fn find(&mut self, owner: &Val, name: Name) -> Flow<Option<Found>> {
         let class = match *owner {
             Val::Entry(path) => return self.find_on_entry(path, name),
             Val::Object(handle, example) if !self.learned(Doubt::Polymorphic) => {
-                let Some(pinned) = self.live.pin(example, true) else { return self.ask_host(owner, name) };
+                let Some(pinned) = self.live.pin(example, true) else { return Ok(None) };
                 let class = self.path(Step::Pinned(pinned));
                 let member = self.path(Step::Member(class, name));
-                let Some(has_dict) = self.plain_class(class) else { return self.ask_host(owner, name) };
-                let Some(found) = self.descriptor(member) else { return self.ask_host(owner, name) };
-                let (kind, expected) = (self.emit(Op::Kind, &[handle], Ty::Int), self.address_of(class));
+                let Some(has_dict) = self.plain_class(class) else { return Ok(None) };
+                let Some(found) = self.descriptor(member) else { return Ok(None) };
+                let (kind, expected) = (self.class_of(handle, example)?, self.address_of(class));
                 let same = self.eq(kind, expected);
                 self.guard(same, Doubt::Polymorphic)?;
                 if has_dict && matches!(found, Found::Method(_)) {
                     self.load_with_host(name);
                     self.host_with_result(HostOp::Lacks(name), std::slice::from_ref(owner), Type::None)?;
                 }
-                return Ok(found);
+                return Ok(Some(found));
             }
-            Val::Object(..) => return self.ask_host(owner, name),
+            Val::Object(..) => return Ok(None),
             _ if owner.is_number() && matches!(name.text, "real" | "imag") => {
-                return self.part(owner, name.text == "real").map(Found::Value);
+                return self.part(owner, name.text == "real").map(Found::Value).map(Some);
             }
-            _ if let Some(val) = self.numpy_attribute(owner, name.text) => return Ok(Found::Value(val)),
+            _ if let Some(val) = self.numpy_attribute(owner, name.text) => return Ok(Some(Found::Value(val))),
             _ => self.builtin_type(owner)?,
         };
         let class = self.path(Step::Known(class));
         let member = self.path(Step::Member(class, name));
-        self.descriptor(member).map_or_else(|| self.ask_host(owner, name), Ok)
+        Ok(self.descriptor(member))
     }
 
-    fn find_on_entry(&mut self, path: Path, name: Name) -> Flow<Found> {
+    fn find_on_entry(&mut self, path: Path, name: Name) -> Flow<Option<Found>> {
         if let Some(place) = self.kept_attribute(path, name) {
             let val = self.read_place(place);
             if val != Val::Entry(place) || self.glance(place) != Look::Unbound {
-                return self.bound(&val).map(Found::Value);
+                return self.bound(&val).map(Found::Value).map(Some);
             }
             self.look(place);
         }
@@ -103,24 +120,24 @@ impl Lifter<'_> {
             // A metaclass's own attributes have names like `__name__`, and a class has no instance to hide them in.
             let ordinary = !name.text.starts_with("__")
                 && matches!(self.look(member), Look::Function(_) | Look::Data | Look::Other);
-            let metaclass = self.path(Step::Type(path));
-            let plain = matches!(self.look(metaclass), Look::Native(native) if native.builtin == Some(Builtin::Type));
-            return if ordinary && plain {
-                Ok(Found::Value(Val::Entry(member)))
-            } else {
-                self.ask_host(&Val::Entry(path), name)
-            };
+            let plain = self.has_plain_metaclass(path);
+            return Ok((ordinary && plain).then_some(Found::Value(Val::Entry(member))));
         }
-        let Some(has_dict) = self.plain_class(class) else { return self.ask_host(&Val::Entry(path), name) };
+        let Some(has_dict) = self.plain_class(class) else { return Ok(None) };
         match self.descriptor(member) {
-            Some(property @ Found::Property(_)) => Ok(property),
-            _ if has_dict && self.is_volatile(name) => self.ask_host(&Val::Entry(path), name),
-            Some(method) => Ok(method),
+            Some(property @ Found::Property(_)) => Ok(Some(property)),
+            _ if has_dict && self.is_volatile(name) => Ok(None),
+            Some(method) => Ok(Some(method)),
             None if matches!(self.look(member), Look::Data | Look::Other | Look::Dict) => {
-                Ok(Found::Value(Val::Entry(member)))
+                Ok(Some(Found::Value(Val::Entry(member))))
             }
-            None => self.ask_host(&Val::Entry(path), name),
+            None => Ok(None),
         }
+    }
+
+    pub(crate) fn has_plain_metaclass(&mut self, class: Path) -> bool {
+        let metaclass = self.path(Step::Type(class));
+        matches!(self.look(metaclass), Look::Native(native) if native.builtin == Some(Builtin::Type))
     }
 
     /// Whether its instances have dicts, if they get and set attributes in the default way.
@@ -167,7 +184,7 @@ impl Lifter<'_> {
             || self.hints.host_loads.contains(&name) && self.hints.kept_stores.contains(&name)
     }
 
-    fn descriptor(&mut self, member: Path) -> Option<Found> {
+    pub(crate) fn descriptor(&mut self, member: Path) -> Option<Found> {
         match self.look(member) {
             Look::Function(_) => Some(Found::Method(member)),
             Look::Native(native) if native.binds => Some(Found::Method(member)),
@@ -176,7 +193,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn load_with_host(&mut self, name: Name) {
+    pub(crate) fn load_with_host(&mut self, name: Name) {
         self.hints.attribute_released |= self.hints.host_loads.insert(name) && self.hints.kept_stores.contains(&name);
     }
 

@@ -128,6 +128,7 @@ impl Lifter<'_> {
             }
             (Type, [val]) if val.is_opaque() => self.host_with_result(HostOp::Type, args, crate::types::Type::Any)?,
             (Type, [val]) => self.builtin_type(val).map(|class| Val::Entry(self.path(Step::Known(class))))?,
+            (IsInstance, [val, classes]) if let Some(truth) = self.is_record_of(val, classes)? => Val::Bool(truth),
             (IsInstance, [val, classes]) => {
                 return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth))));
             }

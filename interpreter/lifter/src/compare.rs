@@ -29,6 +29,7 @@ impl Lifter<'_> {
             Val::Scalar(dtype, element) => self.scalar_truth(dtype, element),
             Val::Virtual(_) => self.bool(true),
             Val::Unbound => return raises(),
+            Val::Object(..) if self.is_true_record(&val)? => self.bool(true),
             _ => self.ask(HostOp::Truth, &[val])?,
         })
     }
@@ -234,6 +235,18 @@ impl Lifter<'_> {
             (&Val::Object(x, _), &Val::Object(y, _)) => {
                 let [x, y] = [x, y].map(|handle| self.emit(Op::Origin, &[handle], Ty::Int));
                 return Ok(self.eq(x, y));
+            }
+            (&Val::Object(handle, _), Val::None) | (Val::None, &Val::Object(handle, _)) => {
+                let (origin, none) = (self.emit(Op::Origin, &[handle], Ty::Int), self.live.address_of_none());
+                return Ok(self.with_int(Binary::Eq, origin, none as i64));
+            }
+            (&Val::Entry(path), other @ &Val::Object(_, example))
+            | (other @ &Val::Object(_, example), &Val::Entry(path))
+                if self.is_likely_record(example)
+                    && self.glance(path) == Look::Other
+                    && let handle @ Val::Object(..) = self.unbox(path) =>
+            {
+                return self.is(&handle, other);
             }
             (&Val::Entry(path), other) | (other, &Val::Entry(path)) if !other.is_opaque() => {
                 // It is no data, or it would have been unboxed.

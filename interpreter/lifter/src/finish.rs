@@ -14,6 +14,12 @@ impl Lifter<'_> {
     pub(crate) fn finish(mut self) -> Result<Region, LiftError> {
         let classes = self.profile.classes.clone();
         self.func.classes = classes.all().map(|class| classes.columns(class)).collect();
+        let records = self.records();
+        if let Some(records) = &records {
+            for class in records.fields.iter().map(|field| field.class).chain(self.profile.header) {
+                self.func.classes[class].clone_from(&records.columns);
+            }
+        }
         drop_idle_collections(&mut self.func);
 
         let used: FxHashSet<_> = self.func.exits.values().filter_map(|exit| exit.state).collect();
@@ -34,6 +40,7 @@ impl Lifter<'_> {
             func: self.func,
             paths: self.profile.paths.clone(),
             classes,
+            records,
             checks: self.inputs.checks,
             inputs: self.inputs.values,
             watched: self.inputs.watched,

@@ -15,6 +15,7 @@ use crate::live::{Live, Path, Step};
 use crate::merge::{Arrival, Header, Order};
 use crate::numpy::Summers;
 use crate::profile::{Cause, Doubt, Lessons, Origin, Profile, Spot};
+use crate::records::Member;
 use crate::region::{HostSite, Region, SourceLoop};
 use crate::state::{Frame, Link, Shape, Slot, State};
 use crate::types::Type;
@@ -92,10 +93,12 @@ pub(crate) struct Hints {
     pub eager: FxHashSet<Path>,
     /// Iterators and generators to adopt at the entry.
     pub adopted: Vec<Path>,
-    /// Attributes that the host sets or gets, which therefore cannot also be kept as variables.
+    /// Attributes that are set or got by the host or in records, which therefore cannot also be kept as variables.
     pub host_stores: FxHashSet<Name>,
     pub host_loads: FxHashSet<Name>,
     pub kept_stores: FxHashSet<Name>,
+    /// What records hold or vouch for, in the order of their bits.
+    pub members: Vec<Member>,
     /// In this pass, an attribute may have stopped being a variable.
     pub attribute_released: bool,
 }
@@ -284,7 +287,7 @@ impl<'a> Lifter<'a> {
     }
 
     fn is_past_the_end(&mut self) -> bool {
-        if self.reach == Reach::Onward && self.func.values.len() < ENOUGH {
+        if self.reach == Reach::Onward && self.func.values.len() < ENOUGH && !self.is_confined() {
             return false;
         }
         let (code, pc) = (self.code(self.entry.spot.code), self.state.frames[0].pc);
@@ -293,6 +296,10 @@ impl<'a> Lifter<'a> {
             Some(range) => !range.contains(&pc) && self.state.frames.len() == 1,
             None => self.state.frames.len() == 1 && code.loops_around(pc).next().is_none(),
         }
+    }
+
+    fn is_confined(&mut self) -> bool {
+        self.profile.confined && self.code(self.entry.spot.code).loops_around(self.entry.spot.pc).next().is_some()
     }
 
     pub(crate) fn code(&mut self, id: CodeId) -> Rc<Code> {

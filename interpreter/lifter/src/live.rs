@@ -131,6 +131,7 @@ pub trait Live {
     fn code(&mut self, id: CodeId) -> Rc<Code>;
     fn look(&mut self, paths: &Paths, path: Path) -> Look;
     fn address(&mut self, paths: &Paths, path: Path) -> usize;
+    fn address_of_none(&self) -> usize;
     /// The bits of an int or a float.
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64>;
     /// Widens `ty` to hold the value. Sequences that are reached twice get one class.
@@ -138,6 +139,10 @@ pub trait Live {
     fn example(&mut self, paths: &Paths, path: Path) -> Example;
     /// Widens `ty` to hold a few values of this kind from the example.
     fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes);
+    /// Widens `ty` to hold this field of the instances like the example. Returns whether any has it.
+    fn guess_field(&mut self, example: Example, name: Name, ty: &mut Type, classes: &mut Classes) -> bool;
+    /// Pins the classes of those that can be records.
+    fn record_classes(&mut self, example: Example) -> Vec<u32>;
     /// An empty instance of the built-in type with this name.
     fn example_of_builtin(&mut self, name: &'static str) -> Example;
     /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.

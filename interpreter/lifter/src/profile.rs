@@ -5,7 +5,7 @@ use pyp_ufuncs::Fault;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::code::CodeId;
+use crate::code::{CodeId, Name};
 use crate::live::{Path, Paths};
 use crate::types::{Classes, Type};
 
@@ -47,6 +47,8 @@ pub enum Doubt {
     Unusual,
     #[error("an object had another type, or another function was called")]
     Polymorphic,
+    #[error("an object lacked an attribute, or had one of another type")]
+    Field,
     #[error("an integer could not share a variable or list with other numbers")]
     Numbers,
     #[error("a character was not ASCII")]
@@ -89,6 +91,13 @@ pub struct Profile {
     pub impatient: bool,
     /// Some of the code tests identity, so a short tuple of the VM's stays one object, as a long one does.
     pub whole_tuples: bool,
+    /// Instances stay the VM's, because taking them in costs more than the work on them.
+    pub without_records: bool,
+    /// The region ends with the loops around its entry, so that what suits them is not forced on later ones.
+    pub confined: bool,
+    /// The classes of the columns of records: for each field, and for those that come first.
+    pub(crate) fields: FxHashMap<Name, Class>,
+    pub(crate) header: Option<Class>,
     pub(crate) inputs: FxHashMap<Path, Type>,
     pub(crate) results: FxHashMap<Origin, Type>,
     pub(crate) made: FxHashMap<Origin, Class>,
@@ -103,14 +112,33 @@ impl Default for Profile {
 
 impl Profile {
     fn with(classes: Classes, lessons: Lessons) -> Self {
-        let (paths, varying, inputs, results, made) = Default::default();
-        Self { paths, classes, varying, impatient: false, whole_tuples: false, inputs, results, made, lessons }
+        let (paths, varying, inputs, results, made, fields, header, without_records, confined) = Default::default();
+        Self {
+            paths,
+            classes,
+            varying,
+            impatient: false,
+            whole_tuples: false,
+            without_records,
+            confined,
+            fields,
+            header,
+            inputs,
+            results,
+            made,
+            lessons,
+        }
     }
 
     /// Forgets the types seen, but not the lessons.
     pub fn forget_types(&mut self) {
         let blank = Self::with(Classes::new(self.classes.separate_numbers), std::mem::take(&mut self.lessons));
-        *self = Self { whole_tuples: self.whole_tuples, ..blank };
+        *self = Self {
+            whole_tuples: self.whole_tuples,
+            without_records: self.without_records,
+            confined: self.confined,
+            ..blank
+        };
     }
 
     /// Takes note of a failed guard. Returns whether compiling again would give other code.
@@ -133,6 +161,16 @@ impl Profile {
             }
         }
         true
+    }
+
+    /// Lets `widen` change the type of a field. Returns whether anything changed.
+    pub fn widen_field(&mut self, name: Name, widen: impl FnOnce(&mut Type, &mut Classes)) -> bool {
+        let Some(&class) = self.fields.get(&name) else { return false };
+        let mut ty = self.classes.get(class).element.clone();
+        self.classes.changed = false;
+        widen(&mut ty, &mut self.classes);
+        self.classes.widen(class, &ty);
+        self.classes.changed
     }
 
     /// Lets `widen` change the type that a host operation is expected to give. Returns whether anything changed.

@@ -8,6 +8,7 @@ use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Con
 use crate::code::Name;
 use crate::live::{Look, Path, Paths};
 use crate::profile::{Cause, Doubt, Origin, Spot};
+use crate::records::Records;
 use crate::state::State;
 use crate::types::{Classes, Type};
 use crate::value::Val;
@@ -16,6 +17,7 @@ pub struct Region {
     pub func: Func,
     pub paths: Paths,
     pub classes: Classes,
+    pub records: Option<Records>,
     /// What must hold at each entry.
     pub checks: Vec<(Path, Check)>,
     /// The values that fill the graph's input words, in order.

@@ -264,7 +264,7 @@ impl Counters {
         }
         // A caller that is compiled saves the cost of getting in and out here, and its loop may be parallel.
         if !self.forced && visit.cause.doubt == Doubt::Returned {
-            let saving = visit.moving + visit.running / PARALLEL_GAIN;
+            let saving = visit.moving + visit.recording + visit.running / PARALLEL_GAIN;
             self.heat_callers(
                 frame,
                 Some((saving.as_nanos() / ITERATION.as_nanos()).min((HOT * INNER_FACTOR).into()) as u32),

@@ -19,6 +19,11 @@ pub fn is_fragile_itself(object: &PyObject) -> bool {
 }
 
 pub fn is_fragile(object: &PyObject) -> bool {
+    is_fragile_with(object, |_| false)
+}
+
+/// `is_taken` tells the objects to which compiled code has a reference that does not keep them for the program.
+pub fn is_fragile_with(object: &PyObject, is_taken: impl Fn(&PyObject) -> bool) -> bool {
     if is_fragile_itself(object) {
         return true;
     }
@@ -26,7 +31,7 @@ pub fn is_fragile(object: &PyObject) -> bool {
     while let Some(part) = pending.pop().filter(|_| looked_at < PARTS) {
         looked_at += 1;
         // One reference is its owner's, and one is `part`.
-        if part.strong_count() <= 2 {
+        if part.strong_count() <= 2 || part.strong_count() == 3 && is_taken(&part) {
             if is_fragile_itself(&part) {
                 return true;
             }

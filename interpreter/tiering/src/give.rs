@@ -151,6 +151,7 @@ impl<'b> Session<'b> {
 
     /// Brings every twin that the VM can reach up to date.
     pub fn write_back_all(&mut self) {
+        self.write_back_records();
         if self.twins.is_empty() {
             return;
         }

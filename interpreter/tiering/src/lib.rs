@@ -21,6 +21,7 @@ mod observe;
 mod originals;
 mod paths;
 mod prelude;
+mod records;
 mod report;
 mod resume;
 mod session;

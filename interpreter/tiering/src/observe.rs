@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use pyp_analyzer::ir::Class;
 use pyp_lifter::{
-    ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Path, Paths, Sample, SeqKind, Type, Warning,
+    ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Name, Path, Paths, Sample, SeqKind, Type, Warning,
 };
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 use crate::fragile::is_fragile_itself;
 use crate::numpy;
 use crate::paths::{Finder, Found};
+use crate::records::{field_of, may_be_record};
 use crate::take::range_words;
 use crate::world::{self, World, interned, short_tuple};
 
@@ -23,14 +24,19 @@ const DEEPEST: u32 = 5;
 const GLANCE: usize = 32;
 /// How many items of a container a guess looks at.
 const SAMPLES: usize = 8;
+/// The most classes that compiled code tells apart at one place.
+const MOST_CLASSES: usize = 8;
 
 /// The objects that a version of a region keeps for the lifter's sake.
 #[derive(Default)]
 pub struct Keepsakes {
     /// Types and functions that its code compares with.
     pub pinned: Vec<PyObjectRef>,
+    /// Those among them that are the classes of records which a guard did not foresee.
+    met: Vec<u32>,
     /// Objects to guess from, until the next compilation is over, and the number of those before them.
-    examples: Vec<PyObjectRef>,
+    /// Each is followed by its kin: some instances that were found in the same place.
+    examples: Vec<Vec<PyObjectRef>>,
     forgotten: u32,
 }
 
@@ -41,7 +47,44 @@ impl Keepsakes {
     }
 
     fn example(&self, example: Example) -> Option<PyObjectRef> {
-        self.examples.get(example.0.checked_sub(self.forgotten + 1)? as usize).cloned()
+        self.kin(example).first().cloned()
+    }
+
+    fn kin(&self, example: Example) -> &[PyObjectRef] {
+        example
+            .0
+            .checked_sub(self.forgotten + 1)
+            .and_then(|index| self.examples.get(index as usize))
+            .map_or(&[], |it| it)
+    }
+
+    fn add_kin(&mut self, example: Example, object: &PyObject) {
+        let kin = &mut self.examples[(example.0 - self.forgotten - 1) as usize];
+        let is_wanted = match kin.len() {
+            ..GLANCE => kin.iter().all(|other| !other.is(object)),
+            len => len < GLANCE + MOST_CLASSES && kin.iter().all(|other| !other.class().is(object.class())),
+        };
+        if is_wanted && !world::is_written_in_rust(object.class()) && !is_fragile_itself(object) {
+            kin.push(object.to_owned());
+        }
+    }
+
+    fn pin(&mut self, object: &PyObject) -> u32 {
+        let index = self.pinned.iter().position(|pinned| pinned.is(object)).unwrap_or_else(|| {
+            self.pinned.push(object.to_owned());
+            self.pinned.len() - 1
+        });
+        index as u32
+    }
+
+    /// Has later compilations expect records of this class too. Returns whether that is news.
+    pub fn meet(&mut self, class: &PyObject) -> bool {
+        let is_new = self.met.len() < MOST_CLASSES && self.met.iter().all(|&it| !self.pinned[it as usize].is(class));
+        if is_new {
+            let pinned = self.pin(class);
+            self.met.push(pinned);
+        }
+        is_new
     }
 
     /// A finaliser must not wait for a compilation.
@@ -49,7 +92,7 @@ impl Keepsakes {
         if is_fragile_itself(object) {
             return Example::default();
         }
-        self.examples.push(object.to_owned());
+        self.examples.push(vec![object.to_owned()]);
         Example(self.forgotten + self.examples.len() as u32)
     }
 }
@@ -77,12 +120,13 @@ impl Observer<'_> {
 
     fn value(&mut self, object: &PyObject, ty: &mut Type, classes: &mut Classes, depth: u32) {
         let own = self.data(object, ty, classes, depth).unwrap_or_else(|| {
-            let has_example = |one: &Type| matches!(one, Type::Object(example) if example.0 > self.keepsakes.forgotten);
-            Type::Object(if ty.alternatives().iter().any(has_example) {
-                Example::default()
-            } else {
-                self.keepsakes.keep(object)
-            })
+            let example = ty.alternatives().iter().find_map(|one| match *one {
+                Type::Object(example) if example.0 > self.keepsakes.forgotten => Some(example),
+                _ => None,
+            });
+            let Some(example) = example else { return Type::Object(self.keepsakes.keep(object)) };
+            self.keepsakes.add_kin(example, object);
+            Type::Object(Example::default())
         });
         if !ty.alternatives().contains(&own) || matches!(own, Type::Tuple(_) | Type::Object(Example(1..))) {
             *ty = classes.join(ty, &own);
@@ -175,12 +219,11 @@ impl Observer<'_> {
         }
         let (list, tuple) =
             (object.downcast_ref::<PyList>().map(|list| list.borrow_vec()), object.downcast_ref::<PyTuple>());
-        let items = list.as_deref().or(tuple.map(|tuple| tuple.as_slice())).unwrap_or_default();
+        let all = list.as_deref().or(tuple.map(|tuple| tuple.as_slice())).unwrap_or_default();
         let is_number = |item: &PyObjectRef| {
             item.class().is(self.vm.ctx.types.float_type) || item.class().is(self.vm.ctx.types.int_type)
         };
-        let items =
-            items.iter().step_by(if self.thorough { 1 } else { (items.len() / GLANCE) | 1 }).chain(items.last());
+        let items = all.iter().step_by(if self.thorough { 1 } else { (all.len() / GLANCE) | 1 }).chain(all.last());
         if items.clone().any(|item| !is_number(item) && is_fragile_itself(item)) {
             return None;
         }
@@ -190,6 +233,16 @@ impl Observer<'_> {
         for item in items {
             if !(element == Type::Float && item.class().is(self.vm.ctx.types.float_type)) {
                 self.value(item, &mut element, classes, depth + 1);
+            }
+        }
+        if element.alternatives().iter().any(|one| matches!(one, Type::Object(_))) {
+            // A rare class would otherwise cost a compilation, and its own fields would stay unknown.
+            let mut met = Vec::new();
+            for item in all {
+                if met.len() < 2 * MOST_CLASSES && !met.contains(&item.class().get_id()) {
+                    met.push(item.class().get_id());
+                    self.value(item, &mut element, classes, depth + 1);
+                }
             }
         }
         classes.widen(class, &element);
@@ -250,6 +303,10 @@ impl Live for View<'_> {
         self.at(paths, path).map_or(0, |object| object.get_id())
     }
 
+    fn address_of_none(&self) -> usize {
+        self.observer.vm.ctx.none.get_id()
+    }
+
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64> {
         bits(&*self.at(paths, path)?, self.observer.vm)
     }
@@ -271,6 +328,26 @@ impl Live for View<'_> {
         }
     }
 
+    fn guess_field(&mut self, example: Example, name: Name, ty: &mut Type, classes: &mut Classes) -> bool {
+        let Observer { keepsakes, vm, .. } = &self.observer;
+        let values: Vec<_> = keepsakes.kin(example).iter().filter_map(|object| field_of(object, name, vm)).collect();
+        values.iter().for_each(|value| self.observer.widen(Some(value), ty, classes));
+        !values.is_empty()
+    }
+
+    fn record_classes(&mut self, example: Example) -> Vec<u32> {
+        let Observer { keepsakes, vm, .. } = &mut self.observer;
+        let kin: Vec<_> = keepsakes.kin(example).iter().filter(|object| may_be_record(object, vm)).cloned().collect();
+        let mut classes: Vec<_> = kin.iter().map(|object| keepsakes.pin(object.class().as_object())).collect();
+        if !kin.is_empty() || keepsakes.kin(example).is_empty() {
+            classes.extend(&keepsakes.met);
+        }
+        classes.sort_unstable();
+        classes.dedup();
+        classes.truncate(MOST_CLASSES);
+        classes
+    }
+
     fn example_of_builtin(&mut self, name: &'static str) -> Example {
         let made = self.observer.world.prelude.builtin(name).and_then(|class| class.call((), self.observer.vm).ok());
         made.map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
@@ -284,11 +361,7 @@ impl Live for View<'_> {
         } else if !matches!(world.look(Some(&object), false, vm), Look::Function(_) | Look::Native(_)) {
             return None;
         }
-        let index = keepsakes.pinned.iter().position(|pinned| pinned.is(&object)).unwrap_or_else(|| {
-            keepsakes.pinned.push(object);
-            keepsakes.pinned.len() - 1
-        });
-        Some(index as u32)
+        Some(keepsakes.pin(&object))
     }
 
     fn ignored_faults(&mut self) -> Faults {

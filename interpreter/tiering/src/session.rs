@@ -4,6 +4,7 @@
 //! it is written back. Twins are found by the container's address, so aliases stay aliases.
 
 use std::ptr::NonNull;
+use std::time::Duration;
 
 use pyp_analyzer::ir::Class;
 use pyp_backends::{Layout, Seq};
@@ -12,8 +13,10 @@ use pyp_ufuncs::DType;
 use rustc_hash::FxHashMap;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
+use crate::fragile::is_fragile_with;
 use crate::numpy::Arrays;
 use crate::paths::Found;
+use crate::records::Register;
 use crate::world::World;
 
 /// How the sequences of one class are stored.
@@ -52,6 +55,9 @@ pub struct Session<'a> {
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
     pub arrays: Arrays,
+    /// Until they have been written back, when `recording` is the time that was spent on them.
+    pub records: Option<Register<'a>>,
+    pub recording: Duration,
     /// The objects of NaNs that have an identity, both ways. A NumPy scalar's has its dtype.
     pub nans: FxHashMap<(u64, Option<DType>), PyObjectRef>,
     pub nan_bits: FxHashMap<usize, u64>,
@@ -70,8 +76,23 @@ impl<'a> Session<'a> {
         found: &'a Found,
         poison: bool,
     ) -> Self {
-        let (twins, exposed, arrays, nans, nan_bits, released) = Default::default();
-        Self { vm, world, classes, infos, found, twins, exposed, arrays, nans, nan_bits, released, poison }
+        let (twins, exposed, arrays, records, recording, nans, nan_bits, released) = Default::default();
+        Self {
+            vm,
+            world,
+            classes,
+            infos,
+            found,
+            twins,
+            exposed,
+            arrays,
+            records,
+            recording,
+            nans,
+            nan_bits,
+            released,
+            poison,
+        }
     }
 
     pub fn info(&self, class: Class) -> &'a ClassInfo {
@@ -82,10 +103,17 @@ impl<'a> Session<'a> {
         self.twins.get(&object.get_id()).is_some_and(|twin| twin.kind.is_mutable())
     }
 
+    pub fn is_fragile(&self, object: &PyObject) -> bool {
+        is_fragile_with(object, |part| self.records.as_ref().is_some_and(|records| records.has(part)))
+    }
+
     /// Takes over the reference that a sequence held, as it is about to be freed.
     pub fn release(&mut self, seq: &Seq) -> PyObjectRef {
         if self.twins.get(&(seq.origin as usize)).is_some_and(|twin| twin.seq == seq.word()) {
             self.twins.remove(&(seq.origin as usize));
+        }
+        if let Some(records) = &mut self.records {
+            records.release(seq);
         }
         // SAFETY: `attach` left this reference, and it is released once.
         let object = unsafe { PyObjectRef::from_raw(NonNull::new_unchecked(seq.origin.cast_mut().cast())) };

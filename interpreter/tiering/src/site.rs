@@ -198,13 +198,24 @@ impl Site {
         let visit =
             self.versions[index].visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
         tools.dump(visit.cause.spot, || {
-            format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt)
+            format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
         tools.budget.iter_mut().for_each(|budget| budget.earn(visit.running));
         // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
         self.versions[..=index].rotate_right(1);
         let version = &mut self.versions[0];
         self.misses = 0;
+        let is_cut_short =
+            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        // A visit that had something to teach says nothing of how long the next will last.
+        if !version.outdated
+            && let Some(wanted) = version.worth.note(&visit, !tools.engine.machine.forced)
+        {
+            version.use_records(wanted);
+            version.profile.confined = is_cut_short && !wanted;
+            self.window = Window::default();
+            return Ok(visit);
+        }
         let window = &mut self.window;
         (window.visits, window.running, window.moving) =
             (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
@@ -213,13 +224,12 @@ impl Site {
         }
 
         let Window { visits, running, moving } = std::mem::take(window);
-        let is_cut_short =
-            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
         if !version.in_place
             && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR }
             && moving > SMALL_MOVE * visits
         {
             version.work_in_place();
+            version.profile.confined = is_cut_short;
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.
         } else if is_cut_short && running < FUTILE * visits {

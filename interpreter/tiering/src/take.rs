@@ -9,7 +9,7 @@ use rustpython_vm::protocol::{BufferFlags, PyBuffer};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 use smallvec::SmallVec;
 
-use crate::fragile::{is_fragile, is_fragile_itself};
+use crate::fragile::is_fragile_itself;
 use crate::session::{Session, Twin, attach};
 use crate::world::short_tuple;
 
@@ -143,8 +143,12 @@ impl Taker<'_, '_> {
     }
 
     fn handle(&mut self, object: &PyObject, hold: Hold) -> Option<u64> {
-        if hold == Hold::Borrowed && is_fragile_itself(object) || hold == Hold::Last && is_fragile(object) {
+        if hold == Hold::Borrowed && is_fragile_itself(object) || hold == Hold::Last && self.session.is_fragile(object)
+        {
             return None;
+        }
+        if let Some(record) = self.record(object) {
+            return Some(record);
         }
         let handle = self.heap.allocate(Layout::HANDLE, 0);
         handle.set_kind(object.class().as_object().as_raw().cast());
@@ -248,7 +252,7 @@ fn lend(object: &PyObject, seq: &mut Seq, vm: &VirtualMachine) -> Option<()> {
 }
 
 /// The words of an alternative that is not the one in use.
-fn pad(ty: &Type, words: &mut Words) {
+pub fn pad(ty: &Type, words: &mut Words) {
     ty.for_each_word(&mut |storage| words.push(if storage == Storage::Ref { Seq::nothing() } else { 0 }));
 }
 

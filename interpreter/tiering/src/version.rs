@@ -16,6 +16,7 @@ use crate::host::{Server, Trouble};
 use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
+use crate::records::{Register, Worth};
 use crate::report::Label;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
@@ -47,6 +48,7 @@ pub struct Version {
     keepsakes: Keepsakes,
     /// Mutable containers are left in the VM, because copying them costs more than the work on them.
     pub in_place: bool,
+    pub worth: Worth,
     /// Its types are taken from all elements, and not from a few.
     pub thorough: bool,
     pub compilations: u32,
@@ -115,6 +117,8 @@ pub struct Visit {
     /// The time in compiled code, and the time spent getting in and out.
     pub running: Duration,
     pub moving: Duration,
+    /// The time spent on taking instances in and writing them back, which is part of neither.
+    pub recording: Duration,
 }
 
 impl Version {
@@ -144,8 +148,13 @@ impl Version {
     }
 
     pub fn work_in_place(&mut self) {
+        self.in_place = true;
+        self.use_records(false);
+    }
+
+    pub fn use_records(&mut self, wanted: bool) {
         self.profile.forget_types();
-        (self.in_place, self.outdated) = (true, true);
+        (self.profile.without_records, self.outdated) = (!wanted || self.in_place, true);
     }
 
     fn build(
@@ -223,6 +232,7 @@ impl Version {
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
 
         let mut session = Session::new(vm, &mut engine.world, &region.classes, infos, &found, engine.stress.is_some());
+        session.records = Register::of(region, &found);
         let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
         let outcome = inputs(region, &mut session, &mut engine.heap).map(|inputs| {
             compiled.entries += 1;
@@ -243,10 +253,13 @@ impl Version {
                 .overwritten
                 .iter()
                 .any(|&path| matches!(region.paths.step(path), Step::Item(_, name) if name.text == "stdout"));
+            let recorded = |session: &Session<'_>| session.records.as_ref().map_or(Duration::ZERO, |it| it.time);
+            let recorded_before = recorded(&session);
             let mut server = Server {
                 session: &mut session,
                 sites: &region.hosts,
                 watched: &watched,
+                paths: &region.paths,
                 inputs: references.map(|(_, &word)| word).collect(),
                 printing_limit: alone.then_some(limit),
                 assigns_stdout,
@@ -264,6 +277,7 @@ impl Version {
             // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
             let ended = unsafe { program.run(&inputs, &mut engine.heap, &mut server, &mut engine.machine) };
             let (running, trouble) = (entered.elapsed(), server.trouble);
+            let running = running.saturating_sub(recorded(&session) - recorded_before);
 
             let exit = region.func.exits[ended.exit];
             let mut cause = region.causes[exit.cause as usize];
@@ -271,7 +285,10 @@ impl Version {
                 cause.doubt = Doubt::Interrupted;
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
-            if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
+            let unexpected =
+                if let Some(Trouble::Unexpected(result)) = &trouble { site.zip(Some(result)) } else { None };
+            let mut explained = false;
+            if unexpected.is_some() || cause.doubt == Doubt::Field {
                 let twins = session.twins.iter().map(|(&address, twin)| (address, twin.class));
                 let seen = twins.chain(session.arrays.classes()).collect();
                 let mut observer = Observer {
@@ -284,12 +301,17 @@ impl Version {
                     vm,
                 };
                 // An outdated profile may have forgotten the classes that the twins belong to.
-                self.outdated = self.outdated
-                    || self
-                        .profile
-                        .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                if let Some((site, result)) = unexpected {
+                    self.outdated = self.outdated
+                        || self
+                            .profile
+                            .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                } else if let Some(records) = session.records.as_ref().filter(|_| !self.outdated) {
+                    explained = records.teach(&mut self.profile, &mut observer);
+                    self.outdated = explained;
+                }
                 // An example outlives the program's own use of it, so one is kept only for a compilation that is due.
-                if !self.outdated || result.as_deref().is_some_and(is_fragile) {
+                if !self.outdated || unexpected.is_none_or(|(_, result)| result.as_deref().is_some_and(is_fragile)) {
                     self.keepsakes.forget_examples();
                 }
             }
@@ -309,7 +331,7 @@ impl Version {
                 returning: cause.doubt == Doubt::Returned,
             }
             .run(&mut session, frame, unfinished);
-            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop)
+            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop, explained)
         });
         if outcome.is_some() || session.poison {
             session.write_back_all();
@@ -318,13 +340,14 @@ impl Version {
         let mut released = std::mem::take(&mut session.released);
         engine.heap.clear(|seq| released.push(session.release(seq)));
         engine.released.append(&mut released);
+        let recording = session.recording;
         drop(session);
         engine.released.extend(found.into_objects());
 
-        let (cause, hoisted, running, in_loop) = outcome.ok_or(Misfit::Values)?;
+        let (cause, hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
         compiled.time += running;
-        self.outdated |= self.profile.learn(cause, hoisted, &mut engine.lessons);
-        Ok(Visit { cause, in_loop, running, moving: start.elapsed() - running })
+        self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
+        Ok(Visit { cause, in_loop, running, moving: start.elapsed().saturating_sub(running + recording), recording })
     }
 }
 
@@ -370,5 +393,6 @@ fn inputs(region: &Region, session: &mut Session<'_>, heap: &mut Heap) -> Option
     let (found, mut words) = (session.found, Words::new());
     let mut taker = Taker { session, heap, depth: 0 };
     region.inputs.iter().try_for_each(|(path, ty)| taker.take(found.get(*path), ty, Hold::Shared, &mut words))?;
+    taker.fill_records();
     Some(words)
 }

@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use pyp_backends::{Attention, Heap, Host, Seq};
 use pyp_layout::Twister;
-use pyp_lifter::{HostOp, HostSite, Val};
+use pyp_lifter::{HostOp, HostSite, Paths, Val};
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyModule, PySet, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::bytecode::BinaryOperator;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
@@ -46,6 +46,7 @@ pub struct Server<'a, 'b> {
     pub sites: &'a [HostSite],
     /// The addresses of the dicts, cells and iterators whose contents the region keeps to itself.
     pub watched: &'a [usize],
+    pub paths: &'a Paths,
     /// The references among the region's inputs.
     pub inputs: Vec<u64>,
     /// The recursion limit of the program, or `None` if other threads are stopped, and may hold a stream's lock.
@@ -102,6 +103,7 @@ impl Host for Server<'_, '_> {
             }
             Err(trouble) => Some(trouble),
         };
+        taker.fill_records();
         if self.trouble.is_none() {
             // There is room only up to the last word that compiled code reads.
             words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
@@ -117,6 +119,9 @@ impl Host for Server<'_, '_> {
         let held_elsewhere =
             |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
         roots.extend(&self.inputs);
+        if let Some(records) = &self.session.records {
+            records.roots(roots);
+        }
         roots.extend(
             self.session
                 .twins
@@ -174,11 +179,16 @@ impl Server<'_, '_> {
                     !object.downcastable::<PyModule>()
                         || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
                 )?;
+                self.may_use_attribute(object, name, false)?;
+                if let Some(value) = self.session.changed_field(object, name) {
+                    return Ok(Some(value));
+                }
                 return attribute(object, interned(name), vm).map(Some).ok_or(Trouble::Declined);
             }
             (HostOp::SetAttribute(name), [object, value]) => {
                 self.may_trust(object.class())?;
                 require(is_instance(object, vm) && !name.text.starts_with("__"))?;
+                self.may_use_attribute(object, name, true)?;
                 self.may_displace(object.generic_getattr_opt(interned(name), None, vm).ok().flatten())?;
                 object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
             }

@@ -1,11 +1,11 @@
 //! Decides whether the host may touch an object: it must see nothing stale, change no twin, and run no finaliser.
 
+use pyp_lifter::{Name, Path, Step};
 use rustc_hash::FxHashSet;
 use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple, PyType, PyTypeRef};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, Trouble, require};
-use crate::fragile::is_fragile;
 use crate::world;
 
 impl Server<'_, '_> {
@@ -54,8 +54,22 @@ impl Server<'_, '_> {
         require(!self.session.is_twin(object) && !self.watched.contains(&object.get_id()))
     }
 
+    pub(super) fn may_use_attribute(&self, object: &PyObject, name: Name, setting: bool) -> Result<(), Trouble> {
+        require(object.dict().is_none_or(|dict| !self.holds_variables(dict.get_id())))?;
+        require(self.session.records.as_ref().is_none_or(|it| it.allows(object, name, setting, self.session.vm)))
+    }
+
+    /// An instance may have been given the globals as its dict.
+    fn holds_variables(&self, dict: usize) -> bool {
+        let is_it = |path: Path| {
+            matches!(self.paths.step(path), Step::Globals | Step::Names | Step::GlobalsOf(_) | Step::Builtins)
+                && self.session.found.get(path).is_some_and(|it| it.get_id() == dict)
+        };
+        self.watched.contains(&dict) && (0..self.paths.count() as u32).map(Path).any(is_it)
+    }
+
     pub(super) fn may_displace(&self, old: Option<PyObjectRef>) -> Result<(), Trouble> {
-        require(old.is_none_or(|old| is_leaf(&old, self.session.vm) || !is_fragile(&old)))
+        require(old.is_none_or(|old| is_leaf(&old, self.session.vm) || !self.session.is_fragile(&old)))
     }
 
     /// The object is about to be read all the way down.
@@ -80,7 +94,7 @@ impl Server<'_, '_> {
         let (mut pending, mut seen) = (vec![object.to_owned()], FxHashSet::default());
         while let Some(object) = pending.pop() {
             self.may_trust(object.class())?;
-            require(!dropping || !is_fragile(&object))?;
+            require(!dropping || !self.session.is_fragile(&object))?;
             // Compiled code stores straight into an array, so none is stale. On a large one, the interpreter fuses.
             if let Some(array) = pyp_numpy::as_array(&object) {
                 require(array.size() < pyp_arrays::WORTH_DEFERRING)?;
@@ -166,13 +180,7 @@ pub(super) fn is_leaf(object: &PyObject, vm: &VirtualMachine) -> bool {
 
 /// Of a class written in Python, with nothing built in beneath it but `object` or `tuple`.
 pub(super) fn is_instance(object: &PyObject, vm: &VirtualMachine) -> bool {
-    let class = object.class();
-    !world::is_written_in_rust(class)
-        && world::has_plain_attributes(class, vm)
-        && (object.downcastable::<rustpython_vm::builtins::PyBaseObject>() || object.downcastable::<PyTuple>())
-        && class.mro.read().iter().all(|base| {
-            !world::is_written_in_rust(base) || base.is(vm.ctx.types.object_type) || base.is(vm.ctx.types.tuple_type)
-        })
+    crate::records::may_be_record(object, vm) && world::has_plain_attributes(object.class(), vm)
 }
 
 pub fn is_view(object: &PyObject) -> bool {

@@ -1,0 +1,342 @@
+//! Fields of instances, as columns of their handles.
+//!
+//! The handle of a plain instance is a *record*: a sequence of one element, with columns for every field that the
+//! region uses. Fields go by name, whatever the instance's class, and each is a class of sequences of its own, so a
+//! store to `p.x` disturbs nothing that is known about `p.y`. A mask says which fields a record holds. One that is
+//! missing, is of an unforeseen type or could be reached in another way is not held, and stays with the host.
+//! So a wrong guess here fails a guard, and costs only speed.
+
+use pyp_analyzer::ir::{Binary, Class, Emit, Op, Storage, Ty, Value};
+
+use crate::attributes::Found;
+use crate::code::Name;
+use crate::lifter::{Flow, Lifter};
+use crate::live::{Example, Look, Path, Step};
+use crate::profile::Doubt;
+use crate::region::Check;
+use crate::types::{SeqKind, Type};
+use crate::value::Val;
+
+/// The dependence analysis has a bit for each column.
+const MOST_COLUMNS: usize = 64;
+/// The mask's other bits are flags.
+const MOST_MEMBERS: usize = 60;
+
+/// How a region's records are laid out.
+#[derive(Clone, Debug)]
+pub struct Records {
+    pub columns: Vec<Storage>,
+    pub fields: Vec<Field>,
+    /// The names of methods, each with the bit that says that no attribute of the instance hides it.
+    pub methods: Vec<(Name, u64)>,
+    /// Classes, each with the bit that says that the instance's class derives from it.
+    pub bases: Vec<(Path, u64)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: Name,
+    /// Its element is the field's type.
+    pub class: Class,
+    /// The first of its columns.
+    pub column: u8,
+    pub width: u8,
+    /// The bit of the mask that says that a record holds it.
+    pub bit: u64,
+}
+
+impl Records {
+    /// The columns that come before the fields: the mask, and the address of the instance's class.
+    pub const MASK: u8 = 0;
+    pub const KIND: u8 = 1;
+    /// In the mask: the class sets attributes in the default way.
+    pub const SETTABLE: u64 = 1 << MOST_MEMBERS;
+    /// In the mask: the class has neither `__bool__` nor `__len__`.
+    pub const TRUE: u64 = Self::SETTABLE << 1;
+    /// In the mask: the instance does not claim to be of another class.
+    pub const HONEST: u64 = Self::SETTABLE << 2;
+
+    pub fn field(&self, name: Name) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+}
+
+impl Field {
+    pub fn columns(&self) -> std::ops::Range<usize> {
+        self.column.into()..usize::from(self.column + self.width)
+    }
+}
+
+/// What a bit of the mask is about.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Member {
+    Field(Name),
+    Method(Name),
+    Base(Path),
+}
+
+/// A handle that has been checked to be a record.
+#[derive(Clone, Copy)]
+struct Record {
+    seq: Value,
+    /// Zero, but only behind that check.
+    index: Value,
+    /// What a record lacks is left to the host, and is no reason to hand back.
+    wary: bool,
+}
+
+impl Lifter<'_> {
+    /// `None` if it is for the host. Where classes differ in what they find, this finishes the instruction for all but one.
+    pub(crate) fn find_in_record(&mut self, owner: &Val, name: Name, for_call: bool) -> Flow<Option<Found>> {
+        let Some(example) = self.record_example(owner) else { return Ok(None) };
+        let classes = self.live.record_classes(example);
+        let mut groups = self.descriptors(&classes, name);
+        let seen = self.sample_field(example, name);
+        let may_hold = seen || groups.is_empty() && (example.0 == 0 || !classes.is_empty());
+        let field = self.field(name).filter(|_| may_hold);
+        if groups.is_empty() && field.is_none() {
+            return Ok(None);
+        }
+        self.load_with_host(name);
+        let doubtful = groups.is_empty() && !seen && example.0 != 0;
+        let Some(record) = self.record(owner, doubtful)? else { return Ok(None) };
+        while let Some((found, classes)) = groups.pop() {
+            let finds = self.finds(record, &found, &classes, name);
+            if groups.is_empty() && field.is_none() {
+                return self.expect(record, finds).map(|()| Some(found));
+            }
+            let other = self.not(finds);
+            self.unless(other, |this| {
+                this.give_attribute(found, owner.clone(), for_call)?;
+                let next = this.current().next;
+                this.jump(next)
+            })?;
+            self.forked = true;
+        }
+        let Some(Field { class, column, bit, .. }) = field else { return Ok(None) };
+        let held = self.has(record, bit);
+        self.expect(record, held)?;
+        let ty = self.profile.classes.get(class).element.clone();
+        let words: Vec<_> =
+            ty.words().iter().zip(column..).map(|(it, at)| self.read(record, class, at, it.ty())).collect();
+        Ok(Some(Found::Value(Val::assemble(&ty, &self.profile.classes, &mut words.into_iter()))))
+    }
+
+    /// Returns whether it did. The host adds a new attribute, so that an instance has them in the order in which they came.
+    pub(crate) fn store_in_record(&mut self, owner: &Val, name: Name, val: &Val) -> Flow<bool> {
+        let Some(example) = self.record_example(owner) else { return Ok(false) };
+        let seen = self.sample_field(example, name);
+        let may_hold = seen || matches!(owner, Val::Object(..));
+        let Some(Field { class, column, bit, .. }) = self.field(name).filter(|_| may_hold) else { return Ok(false) };
+        self.load_with_host(name);
+        let Some(record) = self.record(owner, !seen && example.0 != 0)? else { return Ok(false) };
+        let held = self.has(record, bit | Records::SETTABLE);
+        self.expect(record, held)?;
+        // A type that has just outgrown the columns makes this pass void, so their numbers do not matter.
+        for (word, column) in self.row(class, val)?.into_iter().zip(column..) {
+            let base = self.emit(Op::Column(class, column), &[record.seq], Ty::Int);
+            self.emit(Op::Store(class, column), &[base, record.index, word], Ty::Unit);
+        }
+        self.changed(class, false);
+        Ok(true)
+    }
+
+    /// The address of the class of a handle's object, if that is like the example.
+    pub(crate) fn class_of(&mut self, handle: Value, example: Example) -> Flow<Value> {
+        if !self.is_likely_record(example) {
+            return Ok(self.emit(Op::Kind, &[handle], Ty::Int));
+        }
+        let (zero, len) = (self.int(0), self.record_len(handle));
+        let exists = self.binary(Binary::ULt, zero, len);
+        let index = self.guard_value(exists, zero, Doubt::Polymorphic)?;
+        Ok(self.header(Record { seq: handle, index, wary: false }, Records::KIND))
+    }
+
+    /// Whether the value is from here on known to be an instance with no say in its own truth.
+    pub(crate) fn is_true_record(&mut self, val: &Val) -> Flow<bool> {
+        let Val::Object(_, example) = *val else { return Ok(false) };
+        if self.learned(Doubt::Field) || !self.is_likely_record(example) {
+            return Ok(false);
+        }
+        let Some(record) = self.record(val, false)? else { return Ok(false) };
+        let plain = self.has(record, Records::TRUE);
+        self.guard(plain, Doubt::Field).map(|()| true)
+    }
+
+    /// `isinstance(val, classes)`, if the mask can tell.
+    pub(crate) fn is_record_of(&mut self, val: &Val, classes: &Val) -> Flow<Option<Value>> {
+        let Val::Object(_, example) = *val else { return Ok(None) };
+        if self.learned(Doubt::Field) || !self.is_likely_record(example) {
+            return Ok(None);
+        }
+        let mut bits = 0;
+        for class in if let Val::Tuple(all) = classes { all } else { std::slice::from_ref(classes) } {
+            let Val::Entry(class) = *class else { return Ok(None) };
+            let is_ordinary = matches!(self.look(class), Look::Class { .. }) && self.has_plain_metaclass(class);
+            let Some(bit) = is_ordinary.then(|| self.enrol(Member::Base(class))).flatten() else { return Ok(None) };
+            bits |= bit;
+        }
+        let Some(record) = self.record(val, false)? else { return Ok(None) };
+        let (honest, mask) = (self.has(record, Records::HONEST), self.header(record, Records::MASK));
+        self.guard(honest, Doubt::Field)?;
+        let chosen = self.with_int(Binary::And, mask, bits.cast_signed());
+        Ok(Some(self.with_int(Binary::Ne, chosen, 0)))
+    }
+
+    /// `None` if the region has no records.
+    pub(crate) fn records(&self) -> Option<Records> {
+        let (mut columns, mut fields, mut methods, mut bases) =
+            (vec![Storage::I64; 2], Vec::new(), Vec::new(), Vec::new());
+        for (index, member) in self.hints.members.iter().enumerate() {
+            match *member {
+                Member::Method(name) => methods.push((name, 1 << index)),
+                Member::Base(class) => bases.push((class, 1 << index)),
+                Member::Field(name) => {
+                    let class = self.profile.fields[&name];
+                    let words = self.profile.classes.columns(class);
+                    if columns.len() + words.len() <= MOST_COLUMNS {
+                        fields.push(Field {
+                            name,
+                            class,
+                            column: columns.len() as u8,
+                            width: words.len() as u8,
+                            bit: 1 << index,
+                        });
+                        columns.extend(words);
+                    }
+                }
+            }
+        }
+        (!self.hints.members.is_empty()).then_some(Records { columns, fields, methods, bases })
+    }
+
+    fn record_example(&mut self, owner: &Val) -> Option<Example> {
+        let may_be = match *owner {
+            Val::Entry(path) => self.glance(path) == Look::Other,
+            _ => matches!(owner, Val::Object(..)),
+        };
+        (may_be && !self.generic && !self.profile.without_records).then(|| self.example_of(owner))
+    }
+
+    pub(crate) fn is_likely_record(&mut self, example: Example) -> bool {
+        !self.hints.members.is_empty() && example.0 != 0 && !self.live.record_classes(example).is_empty()
+    }
+
+    /// Makes it a field, if instances like the example have it, and returns whether they do.
+    fn sample_field(&mut self, example: Example, name: Name) -> bool {
+        let profile = &mut *self.profile;
+        let known = profile.fields.get(&name).map(|&class| profile.classes.get(class).element.clone());
+        let mut ty = known.unwrap_or(Type::Never);
+        let seen = self.live.guess_field(example, name, &mut ty, &mut profile.classes);
+        if seen {
+            let class = *profile.fields.entry(name).or_insert_with(|| profile.classes.create(SeqKind::List));
+            profile.classes.widen(class, &ty);
+            self.enrol(Member::Field(name));
+        }
+        seen
+    }
+
+    fn field(&self, name: Name) -> Option<Field> {
+        self.records()?.field(name).copied()
+    }
+
+    /// Gives the member's bit, if there is one to spare.
+    fn enrol(&mut self, member: Member) -> Option<u64> {
+        let members = &mut self.hints.members;
+        if !members.contains(&member) && members.len() < MOST_MEMBERS {
+            members.push(member);
+            self.stale = true;
+        }
+        members.iter().position(|other| *other == member).map(|index| 1 << index)
+    }
+
+    /// The methods and properties that go by this name in these pinned classes, each with the classes that have it.
+    fn descriptors(&mut self, pinned: &[u32], name: Name) -> Vec<(Found, Vec<Path>)> {
+        let mut groups: Vec<(Path, Found, Vec<Path>)> = Vec::new();
+        for &pinned in pinned {
+            let class = self.path(Step::Pinned(pinned));
+            let member = self.path(Step::Member(class, name));
+            let look = self.glance(member);
+            if look != Look::Property
+                && (!matches!(look, Look::Function(_)) || self.enrol(Member::Method(name)).is_none())
+            {
+                continue;
+            }
+            let mut address = |path| self.live.address(&self.profile.paths, path);
+            match groups.iter_mut().find(|(first, ..)| address(*first) == address(member)) {
+                Some((first, _, classes)) => {
+                    self.inputs.check(member, Check::Same(*first));
+                    classes.push(class);
+                }
+                None => groups.extend(self.descriptor(member).map(|found| (member, found, vec![class]))),
+            }
+        }
+        groups.into_iter().map(|(_, found, classes)| (found, classes)).collect()
+    }
+
+    /// Whether the record is of one of these classes, and has nothing of its own that comes first.
+    fn finds(&mut self, record: Record, found: &Found, classes: &[Path], name: Name) -> Value {
+        let (kind, mut finds) = (self.header(record, Records::KIND), self.bool(false));
+        for &class in classes {
+            let address = self.address_of(class);
+            let same = self.eq(kind, address);
+            finds = self.or(finds, same);
+        }
+        if matches!(found, Found::Method(_)) {
+            let bit = self.enrol(Member::Method(name)).expect("only methods with a bit are found");
+            let unhidden = self.has(record, bit);
+            finds = self.and(finds, unhidden);
+        }
+        finds
+    }
+
+    fn record(&mut self, owner: &Val, doubtful: bool) -> Flow<Option<Record>> {
+        let handle = if let Val::Entry(path) = *owner { self.unbox(path) } else { owner.clone() };
+        let Val::Object(seq, _) = handle else { return Ok(None) };
+        let (zero, len, wary) = (self.int(0), self.record_len(seq), doubtful || self.learned(Doubt::Field));
+        let exists = self.binary(Binary::ULt, zero, len);
+        let index = if wary {
+            self.fork_generic(exists);
+            self.emit(Op::Below, &[zero, len], Ty::Int)
+        } else {
+            self.guard_value(exists, zero, Doubt::Field)?
+        };
+        Ok(Some(Record { seq, index, wary }))
+    }
+
+    fn expect(&mut self, record: Record, condition: Value) -> Flow {
+        if record.wary {
+            self.fork_generic(condition);
+            return Ok(());
+        }
+        self.guard(condition, Doubt::Field)
+    }
+
+    fn has(&mut self, record: Record, bits: u64) -> Value {
+        let mask = self.header(record, Records::MASK);
+        let chosen = self.with_int(Binary::And, mask, bits.cast_signed());
+        self.with_int(Binary::Eq, chosen, bits.cast_signed())
+    }
+
+    /// The class of the columns that come before the fields, which nothing writes.
+    fn header_class(&mut self) -> Class {
+        let profile = &mut *self.profile;
+        *profile.header.get_or_insert_with(|| profile.classes.create(SeqKind::List))
+    }
+
+    /// 1 for a record, and 0 for any other handle.
+    fn record_len(&mut self, handle: Value) -> Value {
+        let class = self.header_class();
+        self.emit(Op::Len(class), &[handle], Ty::Int)
+    }
+
+    fn header(&mut self, record: Record, column: u8) -> Value {
+        let class = self.header_class();
+        self.read(record, class, column, Ty::Int)
+    }
+
+    fn read(&mut self, record: Record, class: Class, column: u8, ty: Ty) -> Value {
+        let base = self.emit(Op::Column(class, column), &[record.seq], Ty::Int);
+        self.emit(Op::Load(class, column), &[base, record.index], ty)
+    }
+}

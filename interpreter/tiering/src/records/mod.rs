@@ -1,0 +1,300 @@
+//! Takes plain instances in as records, and writes their fields back.
+//!
+//! An instance has one record in a session, found by its address, and every handle to it is that record. For a field
+//! that the record holds, the record is the truth. For any other, the instance is. Making a record never fails: a field
+//! that does not fit its type, or that could be seen or changed behind the record's back, is just not held.
+
+mod ways;
+mod worth;
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use pyp_analyzer::ir::Storage;
+use pyp_backends::{Layout, Seq};
+use pyp_lifter::{Field, Name, Path, Profile, Records, Region, Step, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use rustpython_vm::builtins::{PyTuple, PyTypeRef};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+
+use crate::fragile::is_fragile_itself;
+use crate::observe::Observer;
+use crate::paths::Found;
+use crate::session::{Session, attach, origin, seq};
+use crate::take::{Hold, Taker, Words, pad};
+use crate::world::{self, interned};
+use ways::Way;
+pub use ways::may_be_record;
+pub use worth::Worth;
+
+/// How many values that did not fit are kept to learn from: in all, and of one type for one field.
+const MISFITS: usize = 64;
+const SIMILAR_MISFITS: usize = 4;
+
+/// The records of a session.
+pub struct Register<'a> {
+    shape: &'a Records,
+    layout: &'static Layout,
+    /// In the order in which they were made. Those from `filled` on are still empty.
+    entries: Vec<Entry>,
+    filled: usize,
+    by_address: FxHashMap<usize, usize>,
+    /// By the address of each class met, where its plan is, if its instances can be records.
+    classes: FxHashMap<usize, Option<usize>>,
+    plans: Vec<Rc<Plan>>,
+    /// The columns of the fields that the region may write, and what each record had in them at first.
+    written: Vec<usize>,
+    originals: Vec<u64>,
+    /// The dicts of instances, once for each reference that the region's paths hold.
+    dicts: Vec<usize>,
+    /// The containers that could not be taken in, so that none is tried twice.
+    refused: FxHashSet<(usize, Name)>,
+    misfits: Vec<(Name, PyObjectRef)>,
+    /// The time spent on filling records and writing them back.
+    pub time: Duration,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// 0 once it has been freed.
+    seq: u64,
+    plan: usize,
+}
+
+/// What the instances of one class have in common.
+struct Plan {
+    class: PyTypeRef,
+    flags: u64,
+    /// One for each field.
+    ways: Vec<Way>,
+}
+
+impl<'a> Register<'a> {
+    pub fn of(region: &'a Region, found: &Found) -> Option<Self> {
+        let shape = region.records.as_ref()?;
+        let paths = (0..region.paths.count() as u32).map(Path);
+        let dicts = paths.filter(|&path| matches!(region.paths.step(path), Step::Dict(_)));
+        let written = shape.fields.iter().filter(|field| region.classes.get(field.class).written);
+        let (entries, by_address, classes, plans, originals, refused, misfits) = Default::default();
+        Some(Self {
+            shape,
+            layout: Layout::of(&shape.columns),
+            entries,
+            filled: 0,
+            by_address,
+            classes,
+            plans,
+            written: written.flat_map(|field| field.columns()).collect(),
+            originals,
+            dicts: dicts.filter_map(|path| Some(found.get(path)?.get_id())).collect(),
+            refused,
+            misfits,
+            time: Duration::ZERO,
+        })
+    }
+
+    /// Has the next compilation expect the values and the classes that were met. Returns whether any of that is news.
+    pub fn teach(&self, profile: &mut Profile, observer: &mut Observer<'_>) -> bool {
+        let mut news = false;
+        for (name, value) in &self.misfits {
+            news |= profile.widen_field(*name, |ty, classes| observer.widen(Some(value), ty, classes));
+        }
+        // A class is looked for by name wherever a method is called, so it is the last thing to blame.
+        news || self.plans.iter().filter(|plan| observer.keepsakes.meet(plan.class.as_object())).count() > 0
+    }
+
+    /// A record lasts while the VM can reach its instance. Its first values last with it, so that no other takes their address.
+    pub fn roots(&self, roots: &mut Vec<u64>) {
+        for (index, entry) in self.entries[..self.filled].iter().enumerate().filter(|(_, entry)| entry.seq != 0) {
+            if origin(seq(entry.seq)).is_some_and(|object| object.strong_count() > 1) {
+                roots.push(entry.seq);
+            }
+            let originals = self.written.iter().zip(self.originals_of(index));
+            roots.extend(originals.filter(|&(&column, _)| self.shape.columns[column] == Storage::Ref).map(|it| it.1));
+        }
+    }
+
+    /// The sequence is about to be freed.
+    pub fn release(&mut self, freed: &Seq) {
+        let address = freed.origin as usize;
+        if let Some(&index) = self.by_address.get(&address).filter(|&&index| self.entries[index].seq == freed.word()) {
+            self.entries[index].seq = 0;
+            self.by_address.remove(&address);
+        }
+    }
+
+    /// Whether the host may get this attribute, or with `setting`, set it.
+    pub fn allows(&self, object: &PyObject, name: Name, setting: bool, vm: &VirtualMachine) -> bool {
+        let Some(&index) = self.by_address.get(&object.get_id()) else { return true };
+        let fields = self.shape.fields.iter().map(|field| (field.name, field.bit));
+        let mut members = fields.chain(self.shape.methods.iter().copied());
+        let is_relied_on = setting && members.any(|(other, bit)| other == name && self.mask(index) & bit != 0);
+        !is_relied_on && !ways::is_back_door(object.class(), name, vm)
+    }
+
+    pub fn has(&self, object: &PyObject) -> bool {
+        self.by_address.contains_key(&object.get_id())
+    }
+
+    fn mask(&self, index: usize) -> u64 {
+        seq(self.entries[index].seq).get(Records::MASK.into(), 0)
+    }
+
+    fn originals_of(&self, index: usize) -> &[u64] {
+        &self.originals[index * self.written.len()..][..self.written.len()]
+    }
+
+    /// The words of a field, if compiled code has changed it.
+    fn changed(&self, index: usize, field: &Field) -> Option<Words> {
+        let Range { start, end } = field.columns();
+        let first = self.written.iter().position(|&column| column == start).filter(|_| start < end)?;
+        let record = seq(self.entries[index].seq);
+        let words: Words = (start..end).map(|column| record.get(column, 0)).collect();
+        (words[..] != self.originals_of(index)[first..][..words.len()]).then_some(words)
+    }
+
+    fn plan(&mut self, object: &PyObject, found: &Found, vm: &VirtualMachine) -> Option<usize> {
+        let class = object.class();
+        *self.classes.entry(class.get_id()).or_insert_with(|| {
+            may_be_record(object, vm).then(|| {
+                let settable = world::has_plain_attributes(class, vm) && !object.downcastable::<PyTuple>();
+                let is_true =
+                    ["__bool__", "__len__"].iter().all(|name| class.get_attr(vm.ctx.intern_str(*name)).is_none());
+                let flags = (u64::from(settable) * Records::SETTABLE) | (u64::from(is_true) * Records::TRUE);
+                let is_honest = ways::tells_its_class(class, vm);
+                let derives = |&&(base, _): &&(Path, u64)| {
+                    found.get(base).is_some_and(|base| class.mro.read().iter().any(|it| it.is(base)))
+                };
+                let bases: u64 = self.shape.bases.iter().filter(derives).map(|&(_, bit)| bit).sum();
+                let flags = flags | bases | (u64::from(is_honest) * Records::HONEST);
+                let ways = self.shape.fields.iter().map(|field| Way::of(class, field.name)).collect();
+                self.plans.push(Rc::new(Plan { class: class.to_owned(), flags, ways }));
+                self.plans.len() - 1
+            })
+        })
+    }
+
+    fn note_misfit(&mut self, name: Name, value: PyObjectRef) {
+        if value.is_gc_tracked() {
+            self.refused.insert((value.get_id(), name));
+        }
+        let similar = self.misfits.iter().filter(|(other, it)| *other == name && it.class().is(value.class())).count();
+        if similar < SIMILAR_MISFITS && self.misfits.len() < MISFITS && !is_fragile_itself(&value) {
+            self.misfits.push((name, value));
+        }
+    }
+}
+
+impl<'b> Taker<'_, 'b> {
+    /// The instance's record, if it can have one. A new one is empty until [`Taker::fill_records`].
+    pub fn record(&mut self, object: &PyObject) -> Option<u64> {
+        let register = self.session.records.as_mut().filter(|_| !world::is_written_in_rust(object.class()))?;
+        if let Some(&index) = register.by_address.get(&object.get_id()) {
+            return Some(register.entries[index].seq);
+        }
+        let plan = register.plan(object, self.session.found, self.session.vm).filter(|_| !is_fragile_itself(object))?;
+        let record = self.heap.allocate(register.layout, 1);
+        attach(record, object.to_owned());
+        register.by_address.insert(object.get_id(), register.entries.len());
+        register.entries.push(Entry { seq: record.word(), plan });
+        Some(record.word())
+    }
+
+    /// Fills the new records, and those that they lead to. They wait in a queue, so a chain may have any length.
+    pub fn fill_records(&mut self) {
+        if self.session.records.as_ref().is_none_or(|register| register.filled == register.entries.len()) {
+            return;
+        }
+        let (start, mut row) = (Instant::now(), Words::new());
+        while let register = self.session.register()
+            && let Some(&entry) = register.entries.get(register.filled)
+        {
+            let plan = Rc::clone(&register.plans[entry.plan]);
+            let record = seq(entry.seq);
+            self.read_fields(origin(record).expect("a record has its instance"), &plan, &mut row);
+            record.push(&row);
+            let register = self.session.register();
+            register.originals.extend(register.written.iter().map(|&column| record.get(column, 0)));
+            register.filled += 1;
+        }
+        self.session.register().time += start.elapsed();
+    }
+
+    fn read_fields(&mut self, object: &PyObject, plan: &Plan, row: &mut Words) {
+        let (vm, classes, register) = (self.session.vm, self.session.classes, self.session.register());
+        let shape = register.shape;
+        let dict = ways::own_dict(object, |dict| register.dicts.iter().filter(|&&it| it == dict).count(), vm);
+        let (is_shared, dict, mut mask) = (dict.is_err(), dict.unwrap_or(None), plan.flags);
+        row.clear();
+        row.extend([0, plan.class.get_id() as u64]);
+        for (field, way) in shape.fields.iter().zip(&plan.ways) {
+            let (data, is_safe) = (classes.get(field.class), !is_shared || matches!(way, Way::Slot(_)));
+            let value = is_safe.then(|| way.get(object, dict.as_deref(), field.name, !data.written, vm)).flatten();
+            let refused = &self.session.register().refused;
+            if let Some(value) = value.filter(|it| refused.is_empty() || !refused.contains(&(it.get_id(), field.name)))
+            {
+                let hold = if data.written { Hold::Last } else { Hold::Borrowed };
+                if self.take(Some(&value), &data.element, hold, row).is_some() {
+                    mask |= field.bit;
+                    // A handle can hold it, but then fails every guard that expects a record.
+                    if vm.is_none(&value) && matches!(data.element, Type::Object(_)) {
+                        self.session.register().note_misfit(field.name, value);
+                    }
+                    continue;
+                }
+                self.session.register().note_misfit(field.name, value);
+            }
+            row.truncate(field.column.into());
+            pad(&data.element, row);
+        }
+        let lacks =
+            |name| dict.as_ref().is_none_or(|dict| matches!(dict.inner_getitem_opt(interned(name), vm), Ok(None)));
+        mask |= shape.methods.iter().filter(|&&(name, _)| !is_shared && lacks(name)).map(|&(_, bit)| bit).sum::<u64>();
+        row[usize::from(Records::MASK)] = mask;
+    }
+}
+
+impl<'b> Session<'b> {
+    /// The value of an attribute that is stale in the instance.
+    pub fn changed_field(&mut self, object: &PyObject, name: Name) -> Option<PyObjectRef> {
+        let register = self.records.as_ref()?;
+        let field = register.shape.field(name)?;
+        let words = register.changed(*register.by_address.get(&object.get_id())?, field)?;
+        self.give(&self.info(field.class).element, &words)
+    }
+
+    /// Ends the records' part in the session. The lists that they refer to are yet to be written back.
+    pub fn write_back_records(&mut self) {
+        let Some(mut register) = self.records.take() else { return };
+        let (start, vm) = (Instant::now(), self.vm);
+        let count = if register.written.is_empty() { 0 } else { register.filled };
+        for (index, entry) in register.entries[..count].iter().enumerate().filter(|(_, entry)| entry.seq != 0) {
+            let object = origin(seq(entry.seq)).expect("a record has its instance");
+            let mut dict = None;
+            for (field, way) in register.shape.fields.iter().zip(&register.plans[entry.plan].ways) {
+                let Some(words) = register.changed(index, field) else { continue };
+                let dict = dict.get_or_insert_with(|| object.dict()).as_deref();
+                let data = self.classes.get(field.class);
+                if !matches!(data.element, Type::Float | Type::Int) {
+                    self.released
+                        .extend(way.get(object, dict, field.name, false, vm).filter(|old| old.is_gc_tracked()));
+                }
+                let value = self.give(&self.info(field.class).element, &words).expect("a field is bound");
+                way.set(object, dict, field.name, value, vm);
+            }
+        }
+        self.released.extend(register.misfits.drain(..).map(|(_, value)| value));
+        self.recording = register.time + start.elapsed();
+    }
+
+    fn register(&mut self) -> &mut Register<'b> {
+        self.records.as_mut().expect("the region has records")
+    }
+}
+
+/// The value of an instance's attribute, if a record could hold it.
+pub fn field_of(object: &PyObject, name: Name, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    may_be_record(object, vm)
+        .then(|| Way::of(object.class(), name).get(object, object.dict().as_deref(), name, true, vm))?
+}
