@@ -23,3 +23,4 @@ pub mod ir;
 pub mod kernel;
 pub mod lanes;
 pub mod passes;
+pub mod solver;
