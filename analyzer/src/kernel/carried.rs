@@ -178,7 +178,8 @@ impl Web {
 
     /// Speculates that each iteration assigns `param` before reading it, as it does when an inner loop that assigns
     /// it runs at least once. Reads then use a copy that forgets earlier iterations, and fail if it is unassigned.
-    pub fn make_private(func: &mut Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value) -> bool {
+    /// With `by_branch`, it may also be that the arm of a branch that assigns it is always taken.
+    pub fn make_private(func: &mut Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value, by_branch: bool) -> bool {
         let web = Web::of(func, cfg, nest, uses, param);
         let readers = web.readers(func, uses);
         let inner =
@@ -193,7 +194,7 @@ impl Web {
         };
         if web.members.iter().any(|&member| uses.is_condition(member))
             || readers.iter().any(reads_at_once)
-            || !readers.iter().all(assigned_by_inner_loop)
+            || !by_branch && !readers.iter().all(assigned_by_inner_loop)
         {
             return false;
         }

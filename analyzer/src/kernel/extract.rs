@@ -285,10 +285,16 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
             open.iter().map(|&index| Role::of(&kernel.body, &cfg, nest, &uses, results[index])).collect();
 
         if let Some((&index, _)) = open.iter().zip(&roles).find(|(_, role)| matches!(role, Role::Carried)) {
-            if Web::make_private(&mut kernel.body, &cfg, nest, &uses, results[index]) {
+            let private =
+                |body: &mut Func, by_branch| Web::make_private(body, &cfg, nest, &uses, results[index], by_branch);
+            if private(&mut kernel.body, false) {
                 kernel.speculative = true;
             } else {
-                folds.push(ordered::split_off(kernel, &cfg, nest, &uses, &results, results[index])?);
+                match ordered::split_off(kernel, &cfg, nest, &uses, &results, results[index]) {
+                    Ok(kind) => folds.push(kind),
+                    Err(_) if private(&mut kernel.body, true) => kernel.speculative = true,
+                    Err(refusal) => return Err(refusal),
+                }
                 for (index, _) in kernel.variables.iter().enumerate().filter(|(_, it)| **it == Variable::Folded) {
                     let ty = kernel.body[results[index]].ty;
                     kernel.body.blocks[done].end.values_mut()[index] = kernel.body.floating(Op::Const(0), ty);
