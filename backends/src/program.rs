@@ -10,7 +10,7 @@ use crate::context::{Context, Host};
 use crate::cranelift;
 use crate::heap::Heap;
 use crate::lower::FORCED;
-use crate::parallel::{KernelStats, Machine, Site};
+use crate::parallel::{self, KernelStats, Machine, Site};
 
 pub struct Program {
     code: Code,
@@ -42,10 +42,13 @@ pub struct Run<'a> {
 
 impl Program {
     pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
-        let code = cranelift::compile(graph, machine.target)?;
         let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
         let sites: Vec<_> =
             kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
+        let code = cranelift::compile(
+            &parallel::telling_changes(graph, sites.iter().map(|site| &site.proofs)),
+            machine.target,
+        )?;
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
@@ -71,6 +74,7 @@ impl Program {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> Ended<'_> {
+        self.sites.iter_mut().for_each(|site| site.proofs.forget());
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run =
             Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
@@ -122,6 +126,7 @@ pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) ->
     let (run, words, heap) = unsafe { parts(context) };
     let mut roots = words[..count].to_vec();
     run.host.roots(&mut roots);
+    roots.extend(run.sites.iter().flat_map(|site| site.proofs.references()));
     heap.collect(roots, |seq| run.host.release(seq));
     0
 }

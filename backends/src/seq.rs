@@ -339,16 +339,6 @@ impl Seq {
         self.len = end + tail;
     }
 
-    /// Puts the elements of `saved`, from `from` on, at `first`, `first + stride`, and so on.
-    pub(crate) fn restore(&self, saved: &Seq, from: usize, first: usize, stride: usize, count: usize) {
-        assert!(ptr::eq(self.layout, saved.layout) && from + count <= saved.len);
-        for n in 0..count {
-            assert!(first + n * stride < self.len);
-            // SAFETY: both elements exist.
-            unsafe { self.copy(first + n * stride, saved, from + n, 1) };
-        }
-    }
-
     /// Rearranges the elements so that those at `order` come in turn.
     pub(crate) fn permute(&mut self, order: impl ExactSizeIterator<Item = usize> + Clone) {
         let mut arranged = Seq::new(self.layout);
@@ -389,16 +379,12 @@ impl Seq {
 
     /// The sequences that the elements refer to.
     pub(crate) fn references(&self) -> impl Iterator<Item = u64> {
-        self.references_at(0..self.len)
-    }
-
-    pub(crate) fn references_at(&self, indexes: impl Iterator<Item = usize> + Clone) -> impl Iterator<Item = u64> {
         let columns = self.layout.columns().enumerate().filter(|&(_, storage)| storage == Storage::Ref);
-        columns.flat_map(move |(column, _)| indexes.clone().map(move |index| self.get(column, index)))
+        columns.flat_map(move |(column, _)| (0..self.len).map(move |index| self.get(column, index)))
     }
 
     #[inline]
-    fn address(&self, column: usize, index: usize) -> *mut u8 {
+    pub(crate) fn address(&self, column: usize, index: usize) -> *mut u8 {
         let (storage, offset) = self.layout.columns[column];
         self.data.wrapping_add(self.capacity * offset + index * storage.size())
     }

@@ -9,6 +9,7 @@
 //! for [`crate::dependence`].
 
 mod accesses;
+pub mod address;
 mod attach;
 mod bounds;
 pub(crate) mod carried;
@@ -17,8 +18,9 @@ mod extract;
 mod ordered;
 mod sink;
 mod sums;
+mod trace;
 
-pub use accesses::{Access, Expr, Place, Touch};
+pub use accesses::{Access, Touch, column_bit};
 pub use carried::identity;
 
 use crate::cfg::Cfg;

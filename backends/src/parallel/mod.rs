@@ -1,6 +1,7 @@
 //! Runs kernels: decides when, with which code and on how many threads.
 
 mod machine;
+mod proofs;
 mod site;
 mod strip;
 mod undo;
@@ -9,6 +10,8 @@ mod variants;
 use std::time::Duration;
 
 pub use machine::Machine;
+pub(crate) use proofs::telling_changes;
+use pyp_analyzer::dependence::{Method, Witness};
 pub use site::Site;
 
 use crate::code::CompileError;
@@ -20,6 +23,12 @@ pub struct KernelStats {
     pub analysed: u64,
     /// The fewest independent iterations in a row, if an analysis found that not all were.
     pub shortest_run: Option<u64>,
+    /// The nearest dependence that was met.
+    pub witness: Option<Witness>,
+    /// The dearest method that an analysis used, how many ran the inspector, and how many were answered from memory.
+    pub method: Method,
+    pub inspections: u64,
+    pub recalled: u64,
     /// Chunks that failed, so that their iterations were redone in order.
     pub failures: u64,
     /// Iterations that the kernel ran, and how many of those in strips that were open to several threads.
@@ -40,10 +49,19 @@ impl KernelStats {
         2 * self.threaded_trips > self.trips + self.skipped_trips
     }
 
+    /// Keeps the witness that says most.
+    fn note(&mut self, witness: Option<Witness>) {
+        self.witness = self.witness.into_iter().chain(witness).min_by_key(|it| (!it.certain, it.distance));
+    }
+
     /// Adds what happened to another kernel of the same loop.
     pub fn add(&mut self, other: &KernelStats) {
         self.analysed += other.analysed;
         self.shortest_run = self.shortest_run.into_iter().chain(other.shortest_run).min();
+        self.note(other.witness);
+        self.method = self.method.max(other.method);
+        self.inspections += other.inspections;
+        self.recalled += other.recalled;
         self.failures += other.failures;
         self.trips += other.trips;
         self.threaded_trips += other.threaded_trips;

@@ -6,11 +6,12 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+use pyp_analyzer::cost;
 use pyp_analyzer::kernel::{Commit, Kernel};
-use pyp_analyzer::{cost, dependence};
 
 use super::KernelStats;
 use super::machine::Machine;
+use super::proofs::Proofs;
 use super::strip::{Plan, Slot, Strip};
 use super::undo::Live;
 use super::variants::Variants;
@@ -28,6 +29,7 @@ const GUESS: f64 = 1e-7;
 
 pub struct Site {
     pub stats: KernelStats,
+    pub proofs: Proofs,
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
     compiled: Option<(Plan, Variants)>,
@@ -51,6 +53,7 @@ impl Site {
     pub fn new(kernel: Kernel, has_inner_kernels: bool) -> Self {
         Self {
             stats: KernelStats::default(),
+            proofs: Proofs::new(&kernel),
             waiting: Some(kernel),
             compiled: None,
             has_inner_kernels,
@@ -213,7 +216,8 @@ impl Site {
             return (0, None);
         }
         // SAFETY: the proof looks only at sequences that the arguments refer to.
-        let proof = dependence::prove(&plan.kernel, args, wanted, &unsafe { Live::new() });
+        let (live, seen) = (unsafe { Live::new() }, (!machine.forced).then_some(self.seen));
+        let proof = self.proofs.prove(&plan.kernel, args, wanted, &live, seen, &mut self.stats);
         self.stats.analysed += 1;
         let mut each = self.each.expect("measured");
         if proof.trips() < wanted {

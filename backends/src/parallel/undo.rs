@@ -1,9 +1,14 @@
 //! Keeps what a chunk may overwrite, so that it can be undone.
 //!
 //! The dependence analysis names the elements beforehand, so kernels pay nothing for each store, and the copy brings
-//! the elements into cache just before they are used.
+//! the elements into cache just before they are used. Only the columns that are written are kept, since another
+//! chunk may write the rest.
 
-use pyp_analyzer::dependence::{Independent, Memory, Span};
+use std::ptr;
+
+use pyp_analyzer::dependence::{Elements, Independent, Memory, Span};
+use pyp_analyzer::ir::Storage;
+use pyp_analyzer::kernel::column_bit;
 
 use crate::seq::Seq;
 
@@ -36,49 +41,139 @@ impl Memory for Live {
     fn row(&self, seq: u64, column: u8, index: u64) -> Option<u64> {
         Some(self.seq(seq).get(column.into(), index as usize)).filter(|&row| row != Seq::nothing())
     }
+
+    fn load(&self, seq: u64, column: u8, indexes: &mut [i64]) {
+        let (seq, column) = (self.seq(seq), usize::from(column));
+        let Some(storage) = seq.layout().columns().nth(column) else { return indexes.fill(0) };
+        let (words, len) = (seq.address(column, 0).cast::<u64>(), seq.len());
+        for index in indexes {
+            let word = match *index as usize {
+                at if at >= len => 0,
+                // SAFETY: the index is in range, and the column holds aligned words.
+                at if storage.size() == 8 => unsafe { *words.add(at) },
+                at => seq.get(column, at),
+            };
+            *index = word.cast_signed();
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Undo {
-    /// One for each layout met.
-    copies: Vec<Seq>,
-    /// Each span, with the copy that holds it and where.
-    spans: Vec<(Span, usize, usize)>,
+    parts: Vec<Part>,
+    /// The old elements of each part, side by side, and the indexes of those that are listed.
+    bytes: Vec<u8>,
+    indexes: Vec<usize>,
+}
+
+/// Some elements of one column.
+#[derive(Clone, Copy)]
+struct Part {
+    /// If `is_listed`, this counts through `indexes`.
+    span: Span,
+    is_listed: bool,
+    column: u16,
+    storage: Storage,
 }
 
 impl Undo {
     pub fn save(&mut self, proof: &Independent, start: u64, end: u64, live: &Live) {
-        self.spans.clear();
-        self.copies.iter_mut().for_each(Seq::clear);
-        proof.footprint(start, end, live, &mut |span| {
-            let seq = live.seq(span.seq);
-            let copy =
-                self.copies.iter().position(|copy| std::ptr::eq(copy.layout(), seq.layout())).unwrap_or_else(|| {
-                    self.copies.push(Seq::new(seq.layout()));
-                    self.copies.len() - 1
-                });
-            self.spans.push((span, copy, self.copies[copy].len()));
-            self.copies[copy].extend_stepping(seq, span.first as usize, span.stride as isize, span.count as usize);
+        self.parts.clear();
+        self.bytes.clear();
+        self.indexes.clear();
+        proof.footprint(start, end, live, &mut |columns, elements| {
+            let (span, is_listed) = match elements {
+                Elements::Span(span) => (span, false),
+                Elements::List { seq, indexes } => (self.list(seq, indexes, live), true),
+            };
+            let written = |&(column, _): &(usize, Storage)| span.count > 0 && columns & column_bit(column) != 0;
+            for (column, storage) in live.seq(span.seq).layout().columns().enumerate().filter(written) {
+                let part = Part { span, is_listed, column: column as u16, storage };
+                self.parts.push(part);
+                self.bytes.reserve(part.size());
+                // SAFETY: there is room, all of which is then filled. No other thread writes these elements.
+                unsafe {
+                    let copy = self.bytes.as_mut_ptr().add(self.bytes.len());
+                    part.transfer(&self.indexes, live, copy, |element, kept| (element, kept));
+                    self.bytes.set_len(self.bytes.len() + part.size());
+                }
+            }
         });
+    }
+
+    /// Adds the indexes that are in range to the list.
+    fn list(&mut self, seq: u64, indexes: &[i64], live: &Live) -> Span {
+        let (first, len) = (self.indexes.len(), live.seq(seq).len());
+        self.indexes.extend(indexes.iter().map(|&index| index as usize));
+        if self.indexes[first..].iter().any(|&index| index >= len) {
+            self.indexes.truncate(first);
+            self.indexes.extend(indexes.iter().map(|&index| index as usize).filter(|&index| index < len));
+        }
+        Span { seq, first: first as u64, stride: 1, count: (self.indexes.len() - first) as u64 }
     }
 
     /// The references that are now in the elements that were saved.
     pub fn references(&self, live: &Live) -> impl Iterator<Item = u64> {
-        self.spans.iter().flat_map(|&(span, ..)| {
-            let indexes = (0..span.count).map(move |step| (span.first + step * span.stride) as usize);
-            live.seq(span.seq).references_at(indexes)
+        self.parts.iter().filter(|part| part.storage == Storage::Ref).flat_map(move |part| {
+            let index = |place: usize| if part.is_listed { self.indexes[place] } else { place };
+            part.places().map(move |place| live.seq(part.span.seq).get(part.column.into(), index(place)))
         })
     }
 
     pub fn restore(&self, live: &Live) {
-        for &(span, copy, from) in &self.spans {
-            live.seq(span.seq).restore(
-                &self.copies[copy],
-                from,
-                span.first as usize,
-                span.stride as usize,
-                span.count as usize,
-            );
+        let mut from = 0;
+        for part in &self.parts {
+            let copy = self.bytes[from..][..part.size()].as_ptr().cast_mut();
+            // SAFETY: the copy is only read. The threads are done, and a kernel resizes no sequence that it was given.
+            unsafe { part.transfer(&self.indexes, live, copy, |element, kept| (kept, element)) };
+            from += part.size();
+        }
+    }
+}
+
+impl Part {
+    fn size(&self) -> usize {
+        self.span.count as usize * self.storage.size()
+    }
+
+    fn places(&self) -> impl Iterator<Item = usize> + use<> {
+        let Span { first, stride, count, .. } = self.span;
+        (0..count).map(move |step| (first + step * stride) as usize)
+    }
+
+    /// Copies between the sequence and `copy`. Given an element and where it is kept, `order` gives source and target.
+    ///
+    /// # Safety
+    /// `copy` must have room for the part, and the indexes must be those that it was made with.
+    #[inline]
+    unsafe fn transfer(
+        &self,
+        indexes: &[usize],
+        live: &Live,
+        copy: *mut u8,
+        order: impl Fn(*mut u8, *mut u8) -> (*mut u8, *mut u8),
+    ) {
+        let (seq, Span { first, stride, count, .. }) = (live.seq(self.span.seq), self.span);
+        assert!(self.is_listed || first + (count - 1) * stride < seq.len() as u64);
+        let column = seq.address(self.column.into(), 0);
+        let mover = |size: usize, length: usize| {
+            let order = &order;
+            move |(step, index): (usize, usize)| {
+                let (from, to) = order(column.wrapping_add(index * size), copy.wrapping_add(step * size));
+                // SAFETY: a span was just checked, listed indexes were when they were listed, and the copy has room.
+                unsafe { ptr::copy_nonoverlapping(from, to, length) }
+            }
+        };
+        let listed = || indexes[first as usize..][..count as usize].iter().copied().enumerate();
+        // With a constant size, a copy is a move and not a call.
+        match (self.is_listed, self.storage.size()) {
+            (false, size) if stride == 1 && count > 1 => mover(size, self.size())((0, first as usize)),
+            (false, 8) => self.places().enumerate().for_each(mover(8, 8)),
+            (false, 1) => self.places().enumerate().for_each(mover(1, 1)),
+            (false, size) => self.places().enumerate().for_each(mover(size, size)),
+            (true, 8) => listed().for_each(mover(8, 8)),
+            (true, 4) => listed().for_each(mover(4, 4)),
+            (true, size) => listed().for_each(mover(size, size)),
         }
     }
 }

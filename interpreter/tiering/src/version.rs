@@ -189,7 +189,13 @@ impl Version {
         view.at(&region.paths, Path(0));
         let fixed = view.found.into_fixed(&region.paths);
 
+        let start = Instant::now();
         let (kernels, verdicts) = kernel::find(&mut region.func).map_err(LiftError::from)?;
+        if engine.dump.visits {
+            let (micros, accesses) = (start.elapsed().as_micros(), kernels.iter().flat_map(|kernel| &kernel.accesses));
+            let (count, bytes) = (accesses.clone().count(), accesses.map(kernel::Access::bytes).sum::<usize>());
+            eprintln!("static stage: {micros} µs, {} kernels, {count} accesses, {bytes} bytes", kernels.len());
+        }
         if engine.dump.ir {
             eprintln!("{}", region.func);
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
