@@ -13,6 +13,10 @@ pub const MOST_LANES: usize = 32;
 pub trait Host {
     /// Performs an operation whose operands are in `words`, and leaves its result there. Gives 0 if that went well.
     fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64;
+    /// The same for an operation that a kernel left until later, except that a print is only prepared.
+    fn rehearse(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> bool;
+    /// Writes the prints that were prepared, or forgets them. If this gives false, the graph must make them all again.
+    fn end_rehearsal(&mut self, write: bool) -> bool;
     /// Adds the sequences that the host may still need.
     fn roots(&mut self, roots: &mut Vec<u64>);
     /// A sequence that stands for an object of the host is about to be freed.

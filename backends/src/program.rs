@@ -117,7 +117,7 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
     // SAFETY: only graphs call this, with the kernel's arguments in the words.
     unsafe {
         let (run, words, heap) = parts(context);
-        run.sites[id].offer(words, &run.thresholds[id], heap, run.machine)
+        run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine)
     }
 }
 

@@ -154,6 +154,10 @@ impl Seq {
         size_of::<Seq>() + self.capacity * self.layout.width
     }
 
+    pub(crate) fn bytes_used(&self) -> usize {
+        self.len * self.layout.width
+    }
+
     pub fn column(&self, column: usize) -> &[u8] {
         // SAFETY: each column holds `len` initialised elements.
         unsafe { std::slice::from_raw_parts(self.address(column, 0), self.len * self.layout.columns[column].0.size()) }
@@ -184,20 +188,25 @@ impl Seq {
     pub fn push(&mut self, row: &[u64]) {
         assert_eq!(row.len(), self.layout.columns.len());
         self.reserve(1);
-        for (column, (&word, &(storage, _))) in row.iter().zip(&self.layout.columns).enumerate() {
-            let at = self.address(column, self.len);
-            // SAFETY: there is room for this element, and the column is aligned for its type.
-            unsafe {
-                match (storage, storage.size()) {
-                    (_, 8) => *at.cast() = word,
-                    (Storage::F32, _) => *at.cast() = f64::from_bits(word) as f32,
-                    (_, 4) => *at.cast() = word as u32,
-                    (_, 2) => *at.cast() = word as u16,
-                    _ => *at = word as u8,
-                }
+        self.len += 1;
+        row.iter().enumerate().for_each(|(column, &word)| self.set(column, self.len - 1, word));
+    }
+
+    /// A narrow column keeps the low bits.
+    #[inline]
+    pub(crate) fn set(&mut self, column: usize, index: usize, word: u64) {
+        assert!(index < self.len);
+        let (at, storage) = (self.address(column, index), self.layout.columns[column].0);
+        // SAFETY: the index is in range, and the column is aligned for its type.
+        unsafe {
+            match (storage, storage.size()) {
+                (_, 8) => *at.cast() = word,
+                (Storage::F32, _) => *at.cast() = f64::from_bits(word) as f32,
+                (_, 4) => *at.cast() = word as u32,
+                (_, 2) => *at.cast() = word as u16,
+                _ => *at = word as u8,
             }
         }
-        self.len += 1;
     }
 
     /// Appends to a sequence of one column of whole words, for as long as there are words.
@@ -308,6 +317,14 @@ impl Seq {
         // SAFETY: these are the bytes of its capacity.
         unsafe { self.data.write_bytes(0, self.capacity * self.layout.width) };
         self.len = self.capacity;
+    }
+
+    pub(crate) fn become_zeros(&mut self, len: usize) {
+        if self.capacity != len {
+            *self = Seq::new(self.layout);
+            self.start_with(len);
+        }
+        self.fill_with_zeros();
     }
 
     /// Repeats its elements until there are `len`, for which there must be room.

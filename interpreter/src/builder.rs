@@ -51,6 +51,12 @@ impl Builder {
         self
     }
 
+    /// Lets float sums and products be reordered, as `--fast-math` does.
+    pub fn fast_math(mut self, fast_math: bool) -> Self {
+        self.options.fast_math = fast_math;
+        self
+    }
+
     /// Says at the end what was done with each hot loop, as `--explain` does.
     pub fn explain(mut self, explain: bool) -> Self {
         self.options.explain = explain;

@@ -34,6 +34,8 @@ pub struct Options {
     pub backend: Backend,
     /// How many threads a loop may use. `None` means the cores this process may use.
     pub threads: Option<NonZeroUsize>,
+    /// Whether float sums and products may be reordered, which changes their last digits.
+    pub fast_math: bool,
     /// Whether to say at exit, on stderr, what was done with each hot loop and why.
     pub explain: bool,
     /// Where to write the same as JSON. Absolute once the runtime is built, since programs change directory.
@@ -56,6 +58,7 @@ pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
         forced: options.backend != Backend::Auto,
         forced_threads: options.backend == Backend::Threads,
         threads: threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        fast_math: options.fast_math,
         reports: options.explain || options.report.is_some(),
         strict: std::env::var_os("PYP_STRICT").is_some_and(|value| value == "1"),
         stress: std::env::var("PYP_STRESS").ok().and_then(|seed| seed.parse().ok()),
@@ -82,18 +85,18 @@ pub(crate) fn finish(vm: &VirtualMachine, options: &Options) {
 
 impl Options {
     /// Every option's name. It is `--NAME` on the command line and `PYP_NAME` in the environment.
-    pub const NAMES: &[&str] = &["backend", "threads", "explain", "report"];
+    pub const NAMES: &[&str] = &["backend", "threads", "fast-math", "explain", "report"];
 
     /// Whether `--name` is complete without a value.
     pub fn is_switch(name: &str) -> bool {
-        name == "explain"
+        matches!(name, "explain" | "fast-math")
     }
 
     /// The options that the `PYP_*` variables give. An empty variable counts as unset.
     pub fn from_env() -> Result<Self, Error> {
         let mut options = Self::default();
         for name in Self::NAMES {
-            let variable = format!("PYP_{}", name.to_uppercase());
+            let variable = format!("PYP_{}", name.to_uppercase().replace('-', "_"));
             if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) {
                 options.set(name, &value).map_err(|error| Error::Option(format!("{variable}: {error}")))?;
             }
@@ -105,19 +108,19 @@ impl Options {
     pub fn set(&mut self, name: &str, value: &OsStr) -> Result<(), Error> {
         let text = value.to_string_lossy();
         let expected = |what: &str| Error::Option(format!("expected {what}, got '{text}'"));
+        let switch = || match text.to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Ok(true),
+            "0" | "false" | "no" | "off" => Ok(false),
+            _ => Err(expected("1 or 0")),
+        };
         match name {
             "backend" => {
                 self.backend =
                     text.parse().map_err(|_| expected(&format!("one of {}", Backend::VARIANTS.join(", "))))?
             }
             "threads" => self.threads = Some(text.parse().map_err(|_| expected("a whole number from 1 up"))?),
-            "explain" => {
-                self.explain = match text.to_lowercase().as_str() {
-                    "1" | "true" | "yes" | "on" => true,
-                    "0" | "false" | "no" | "off" => false,
-                    _ => return Err(expected("1 or 0")),
-                }
-            }
+            "fast-math" => self.fast_math = switch()?,
+            "explain" => self.explain = switch()?,
             "report" => self.report = Some(OsString::from(value).into()),
             _ => return Err(Error::Option(format!("there is no option named '{name}'"))),
         }

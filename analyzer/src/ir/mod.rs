@@ -113,6 +113,8 @@ pub struct Func {
     /// The columns of each class. Each column of a sequence is one contiguous array.
     pub classes: PrimaryMap<Class, Vec<Storage>>,
     pub lanes: u32,
+    /// Float sums and products may be reordered.
+    pub fast_math: bool,
     floating: FxHashMap<(Op, Ty), Value>,
 }
 
@@ -133,6 +135,7 @@ impl Func {
             exits: PrimaryMap::new(),
             classes: PrimaryMap::new(),
             lanes: 1,
+            fast_math: false,
             floating: FxHashMap::default(),
         };
         func.new_block();

@@ -68,7 +68,7 @@ pub enum Op {
     Lane,
     /// Whether a mask has a lane set.
     Any,
-    /// Combines all lanes with `Add`, `And`, `Or`, `Xor` or `Max`.
+    /// Combines all lanes with `Add`, `And`, `Or`, `Xor`, `Min`, `Max`, `FAdd` or `FMul`.
     Reduce(Binary),
     /// `vector, mask`: the value in the first lane that is set, or in any lane if none is.
     Pick,

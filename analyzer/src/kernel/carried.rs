@@ -81,6 +81,7 @@ impl Role {
 }
 
 fn reduction(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value) -> Option<Binary> {
+    use Binary::{And, FAdd, FMul, Max, Min, Or, Xor};
     let members = uses.closure(param, |_, _| true);
     let member = |value: &Value| members.contains(value);
     let mut kind = None;
@@ -93,21 +94,48 @@ fn reduction(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, param: Value) -> 
             (Op::Checked(Binary::Sub, _), [a, b]) => {
                 member(a) && !member(b) && *kind.get_or_insert(Binary::Add) == Binary::Add
             }
-            (Op::Checked(op @ Binary::Add, _) | Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor)), [a, b]) => {
-                member(a) != member(b) && *kind.get_or_insert(op) == op
+            (Op::Binary(Binary::FSub), [a, b]) => {
+                member(a) && !member(b) && *kind.get_or_insert(Binary::FAdd) == Binary::FAdd
             }
+            (
+                Op::Checked(op @ Binary::Add, _) | Op::Binary(op @ (And | Or | Xor | Min | Max | FAdd | FMul)),
+                [a, b],
+            ) => member(a) != member(b) && *kind.get_or_insert(op) == op,
             _ => false,
         };
-        if !fits || inst.ty != Ty::Int || uses.is_condition(value) {
+        let may_reorder = inst.ty == Ty::Int || inst.ty == Ty::Float && func.fast_math;
+        if !fits || !may_reorder || uses.is_condition(value) {
             return None;
         }
     }
     kind
 }
 
-/// The value from which a reduction starts.
+/// The bits from which a reduction starts.
 pub fn identity(op: Binary) -> i64 {
-    if op == Binary::And { -1 } else { 0 }
+    match op {
+        Binary::And => -1,
+        Binary::Min => i64::MAX,
+        Binary::Max => i64::MIN,
+        Binary::FAdd => (-0.0f64).to_bits().cast_signed(),
+        Binary::FMul => 1.0f64.to_bits().cast_signed(),
+        _ => 0,
+    }
+}
+
+/// Joins two results of a reduction.
+pub fn combine(op: Binary, a: u64, b: u64) -> u64 {
+    match op {
+        Binary::Add => a.wrapping_add(b),
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        Binary::Min => a.cast_signed().min(b.cast_signed()).cast_unsigned(),
+        Binary::Max => a.cast_signed().max(b.cast_signed()).cast_unsigned(),
+        Binary::FAdd => (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
+        Binary::FMul => (f64::from_bits(a) * f64::from_bits(b)).to_bits(),
+        _ => unreachable!("{op} is no reduction"),
+    }
 }
 
 impl Web {

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::attach::Offer;
 use super::carried::{Role, Uses, Web};
 use super::counted::Counted;
-use super::{Commit, Kernel, Log, Refusal, Step, Variable, accesses, bounds, ordered, sink, sums};
+use super::prints::Waiting;
+use super::{Commit, Deferral, Kernel, Log, Refusal, Step, Variable};
+use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
 use crate::passes::tidy;
@@ -20,14 +22,33 @@ pub fn run(
     nest: &Loop,
     source: u32,
     parent: Option<usize>,
+    deferrals: &[Deferral],
+) -> Result<(Kernel, Offer), Refusal> {
+    let waiting = Waiting::find(graph, cfg, nest, deferrals);
+    let mut attempt = |waiting: &Waiting| cut_out(graph, cfg, nest, source, parent, waiting);
+    match waiting.map(|waiting| attempt(&waiting)) {
+        None => attempt(&Waiting::default()),
+        Some(Ok(found)) => Ok(found),
+        // A print may show a running total. If it is rare, the iterations between two of them are still worth having.
+        Some(Err(refusal)) => attempt(&Waiting::default()).or(Err(refusal)),
+    }
+}
+
+fn cut_out(
+    graph: &mut Func,
+    cfg: &Cfg,
+    nest: &Loop,
+    source: u32,
+    parent: Option<usize>,
+    waiting: &Waiting,
 ) -> Result<(Kernel, Offer), Refusal> {
     if !cfg.is_reducible(nest) {
         return Err(Refusal::Irreducible);
     }
     let counted = Counted::find(graph, cfg, nest).ok_or(Refusal::Uncounted)?;
     let graph = &*graph;
-    let mut copy = Copier::new(graph, cfg, nest);
-    copy.blocks(&counted);
+    let mut copy = Copier::new(graph, cfg, nest, waiting);
+    let blocks = copy.blocks(&counted);
     let variables = (0..copy.variables).map(|index| match counted.counter(index) {
         Some(counter) => Variable::Counter(copy.step(counter.step)),
         None => Variable::Unchanged,
@@ -36,28 +57,49 @@ pub fn run(
     let reread = counted.tests.iter().filter(|test| test.reread).map(|test| &graph[test.limit]);
     let lengths: Vec<_> = reread.map(|len| (len.op, copy.value(len.args[0]))).collect();
 
-    let Copier { mut body, invariants, cut, .. } = copy;
+    let Copier { mut body, invariants, cut, values, .. } = copy;
+    let arguments = 1 + variables.len() + invariants.len();
+    let logs = Vec::from_iter(waiting.log(graph, &mut body, &blocks, &values, arguments as u32));
     simplify(&mut body)?;
     sums::run(&mut body);
+    extremes::run(&mut body);
     simplify(&mut body)?;
-    let arguments = 1 + variables.len() + invariants.len();
-    let (logs, accesses) = (Vec::new(), Vec::new());
-    let mut kernel =
-        Kernel { body, variables, arguments, logs, accesses, speculative: cut, split: false, source, parent };
-    kernel.accesses = accesses::collect(&mut kernel, &lengths)?;
+    let accesses = Vec::new();
+    let kernel = Kernel {
+        body,
+        variables,
+        arguments,
+        logs,
+        accesses,
+        speculative: cut,
+        split: false,
+        source,
+        parent,
+        private: None,
+    };
+    let private = copies::make(&kernel).and_then(|private| finish(private, &lengths).ok());
+    let kernel = Kernel { private: private.map(Box::new), ..finish(kernel, &lengths)? };
+    Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
+}
+
+fn finish(mut kernel: Kernel, lengths: &[(Op, Value)]) -> Result<Kernel, Refusal> {
+    kernel.accesses = accesses::collect(&mut kernel, lengths)?;
+    kernel.accesses.retain(|access| kernel.logs.iter().all(|log| log.class != access.class));
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
+    rows::bound(&mut kernel);
     // In this order, since sinking takes a subscript from outside a loop to have been checked there.
     sink::run(&mut kernel.body);
     bounds::run(&mut kernel.body);
     simplify(&mut kernel.body)?;
-    Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
+    Ok(kernel)
 }
 
 struct Copier<'a> {
     graph: &'a Func,
     cfg: &'a Cfg,
     nest: &'a Loop,
+    waiting: &'a Waiting,
     body: Func,
     fail: Exit,
     variables: usize,
@@ -68,15 +110,17 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(graph: &'a Func, cfg: &'a Cfg, nest: &'a Loop) -> Self {
+    fn new(graph: &'a Func, cfg: &'a Cfg, nest: &'a Loop, waiting: &'a Waiting) -> Self {
         let mut body = Func::new();
         body.classes = graph.classes.clone();
+        body.fast_math = graph.fast_math;
         let fail = body.exits.push(FAIL);
         let variables = graph.blocks[nest.header].params.len();
         Self {
             graph,
             cfg,
             nest,
+            waiting,
             body,
             fail,
             variables,
@@ -86,7 +130,8 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn blocks(&mut self, counted: &Counted) {
+    /// Gives each block with its copy.
+    fn blocks(&mut self, counted: &Counted) -> Vec<(Block, Block)> {
         let (graph, nest) = (self.graph, self.nest);
         let copies: FxHashMap<Block, Block> = nest.blocks.iter().map(|&block| (block, self.body.new_block())).collect();
         let header = self.body.new_block();
@@ -123,6 +168,7 @@ impl<'a> Copier<'a> {
                 (end, _) => unreachable!("{end:?} does not lead back to a loop's header"),
             };
         }
+        nest.blocks.iter().map(|&block| (block, copies[&block])).collect()
     }
 
     /// Builds the kernel's own loop around the copy. Gives the number of the next iteration.
@@ -153,9 +199,11 @@ impl<'a> Copier<'a> {
             // Chunks are short, so only inner loops need to poll.
             Op::Poll(_) if in_header => return true,
             Op::Host(..) | Op::Output(_) => {
-                self.cut = true;
+                let waits = self.waiting.has(self.graph, value);
+                inst.args.iter().filter(|_| waits).for_each(|&arg| _ = self.value(arg));
+                self.cut |= !waits;
                 self.values.insert(value, self.body.floating(Op::Const(0), inst.ty));
-                return false;
+                return waits;
             }
             _ => inst.op = inst.op.with_exit(self.fail),
         }
@@ -254,6 +302,9 @@ fn log_appends(kernel: &mut Kernel) {
     for value in appends {
         let Op::Append(class) = kernel.body[value].op else { continue };
         let Op::Input(target) = kernel.body[kernel.body[value].args[0]].op else { continue };
+        if target as usize >= kernel.arguments {
+            continue;
+        }
         let known = kernel.logs.iter().position(|log| matches!(log.commit, Commit::Extend(other) if other == target));
         let log = known.unwrap_or_else(|| {
             kernel.logs.push(Log { class, commit: Commit::Extend(target) });

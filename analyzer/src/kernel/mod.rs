@@ -13,15 +13,23 @@ pub mod address;
 mod attach;
 mod bounds;
 pub(crate) mod carried;
+mod copies;
 pub(crate) mod counted;
 mod extract;
+mod extremes;
+mod fold;
 mod ordered;
+mod prints;
+mod rows;
 mod sink;
 mod sums;
 mod trace;
+mod updates;
 
 pub use accesses::{Access, Touch, column_bit};
-pub use carried::identity;
+pub use carried::{combine, identity};
+pub use copies::Merge;
+pub use prints::{Deferral, Deferred, Operand, Script};
 
 use crate::cfg::Cfg;
 use crate::ir::{Binary, Block, Broken, Class, Func, Level, verify};
@@ -44,6 +52,8 @@ pub struct Kernel {
     pub source: u32,
     /// The kernel of the nearest enclosing loop that has one.
     pub parent: Option<usize>,
+    /// The same loop with the same arguments, where each chunk has its own copy of some sequences.
+    pub private: Option<Box<Kernel>>,
 }
 
 /// How a variable of the loop gets its value after several chunks have run.
@@ -79,7 +89,27 @@ pub enum Commit {
     /// Onto the sequence that is this argument.
     Extend(u32),
     /// Through a function that takes the kernel's arguments, with the log in place of `in0`, and returns `variables`.
-    Fold { func: Box<Func>, variables: Vec<usize> },
+    /// If it is `filtered`, chunks log less once those variables have seen some iterations.
+    Fold { func: Box<Func>, variables: Vec<usize>, filtered: bool },
+    /// By the host, which runs a script for each row: the one that the column `tag` names, or else the only one.
+    Print { scripts: Vec<Script>, tag: Option<u8> },
+    /// Into the sequence that is this argument, which must not be the memory of any of `rivals`.
+    Merge { target: u32, merge: Merge, rivals: Vec<u32> },
+}
+
+impl Kernel {
+    /// The arguments that chunks have their own copies of, and how each goes back.
+    pub fn copies(&self) -> impl Iterator<Item = (u32, Merge)> {
+        self.logs.iter().filter_map(|log| match log.commit {
+            Commit::Merge { target, merge, .. } => Some((target, merge)),
+            _ => None,
+        })
+    }
+
+    /// Whether a chunk that has succeeded may yet have to be undone.
+    pub fn commits_may_fail(&self) -> bool {
+        self.logs.iter().any(|log| !matches!(log.commit, Commit::Extend(_) | Commit::Fold { .. }))
+    }
 }
 
 /// Why a loop's iterations stay in order. A refusal may only mean that no proof was found.
@@ -112,7 +142,8 @@ pub struct Verdict {
 }
 
 /// Finds the kernels of an optimised graph, and makes the graph offer its loops to them.
-pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
+/// `deferrals` has an entry for each operation of the host.
+pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
     let cfg = Cfg::new(graph);
     let (mut kernels, mut verdicts, mut offers) = (Vec::new(), Vec::new(), Vec::new());
     let mut nearest: Vec<Option<usize>> = Vec::new();
@@ -120,7 +151,7 @@ pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
         let parent = nest.parent.and_then(|outer| nearest[outer]);
         nearest.push(parent);
         let Some(source) = graph.blocks[nest.header].source else { continue };
-        let kernel = extract::run(graph, &cfg, nest, source, parent).map(|(kernel, offer)| {
+        let kernel = extract::run(graph, &cfg, nest, source, parent, deferrals).map(|(kernel, offer)| {
             kernels.push(kernel);
             offers.push(offer);
             *nearest.last_mut().expect("just pushed") = Some(kernels.len() - 1);
@@ -133,7 +164,8 @@ pub fn find(graph: &mut Func) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
     for (id, offer) in offers.iter().enumerate().rev() {
         attach::run(graph, offer, id as u32);
     }
-    kernels.iter().try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;
+    let private = kernels.iter().filter_map(|kernel| kernel.private.as_deref());
+    kernels.iter().chain(private).try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;
     verify(graph, Level::Graph)?;
     Ok((kernels, verdicts))
 }

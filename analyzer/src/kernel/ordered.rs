@@ -6,14 +6,15 @@
 use rustc_hash::FxHashMap;
 
 use super::carried::Uses;
-use super::{Commit, Kernel, Log, Refusal, Variable};
+use super::rows::{MOST_VALUES, Rows};
+use super::{Commit, Kernel, Log, Refusal, Variable, extremes, fold};
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
-use crate::ir::{Binary, Block, Class, Cursor, Emit, End, Func, Op, Storage, Ty, Unary, Value};
+use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Op, Ty, Unary, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    /// A sum, or a search for the best.
+    /// A sum, a product, or a search for the best.
     Reduction,
     Recurrence,
 }
@@ -36,20 +37,36 @@ pub fn split_off(
     variables.iter().for_each(|&index| kernel.variables[index] = Variable::Folded);
 
     let body = &mut kernel.body;
-    let operands =
-        part.steps.iter().flat_map(|&step| body[step].args.iter().copied()).chain(part.updates.iter().copied());
-    let mut logged: Vec<_> =
-        operands.filter(|value| !part.members.contains(value) && !body[*value].op.is_floating()).collect();
-    logged.sort_unstable();
-    logged.dedup();
-    let class = body.classes.push(logged.iter().map(|&value| Storage::of(body[value].ty)).collect());
-    let func = Box::new(part.fold(body, class, &logged, &variables));
+    let places: Vec<_> = part.stages.iter().map(|stage| stage.operands(body, &part.members)).collect();
+    if places.iter().any(|values| values.len() > MOST_VALUES) {
+        return Err(Refusal::CarriedVariable);
+    }
+    let rows = Rows::new(body, places.into_iter());
+    let func = Box::new(fold::build(body, &part.stages, &rows, &variables));
+    let (word, mut filtered) = ((kernel.arguments + kernel.logs.len()) as u32, false);
+    for (place, stage) in part.stages.iter().enumerate() {
+        let mut at = Cursor::new(body, stage.block);
+        let starts =
+            variables.iter().zip(&stage.before).map(|(&index, &it)| at.input(1 + index as u32, at.func[it].ty));
+        let starts: Vec<_> = starts.collect();
+        // With several stages, another might make the best worse again.
+        if part.stages.len() == 1
+            && let Some(matters) = extremes::may_improve(&mut at, &stage.before, &stage.updates, &starts, &part.members)
+        {
+            let rest = at.func.split_block(stage.block, at.func.blocks[stage.block].insts.len());
+            let arms = at.branch(matters);
+            <[_; 2]>::from(arms).into_iter().for_each(|arm| at.func.blocks[arm].end = End::Jump(rest, Vec::new()));
+            (at.block, filtered) = (arms.0, true);
+        }
+        rows.append(&mut at, word, place);
+    }
+    kernel.logs.push(Log { class: rows.class, commit: Commit::Fold { func, variables, filtered } });
+    let steps: Vec<_> = part.stages.iter().flat_map(|stage| stage.steps.clone()).collect();
+    let updates: Vec<_> = part.stages.iter().flat_map(|stage| stage.updates.clone()).collect();
+    Ok(kind(body, &part.members, &steps, &updates))
+}
 
-    let mut at = Cursor::new(body, part.block);
-    let log = at.input((kernel.arguments + kernel.logs.len()) as u32, Ty::Ref);
-    at.emit(Op::Append(class), &[&[log], &logged[..]].concat(), Ty::Unit);
-    kernel.logs.push(Log { class, commit: Commit::Fold { func, variables } });
-
+fn kind(body: &Func, members: &[Value], steps: &[Value], updates: &[Value]) -> Kind {
     // A sum compares only to compensate. A search compares the best so far as it is.
     let is_sum =
         |&step: &Value| matches!(body[step].op, Op::Binary(Binary::FAdd | Binary::FSub) | Op::Unary(Unary::Single));
@@ -58,50 +75,106 @@ pub fn split_off(
     let is_size = |value: &Value| body[*value].op == Op::Unary(Unary::FAbs);
     let compensates =
         |step: &Value| is_size(step) || chooses(step) && (!compares(step) || body[*step].args.iter().all(is_size));
-    let sums = part.steps.iter().all(|step| is_sum(step) || compensates(step))
-        && part.steps.iter().any(is_sum)
-        && !part.updates.iter().any(is_size);
-    let searches = part.steps.iter().all(|step| compares(step) || chooses(step));
-    Ok(if sums || searches { Kind::Reduction } else { Kind::Recurrence })
+    let sums = steps.iter().all(|step| is_sum(step) || compensates(step))
+        && steps.iter().any(is_sum)
+        && !updates.iter().any(is_size);
+    let searches = steps.iter().all(|step| compares(step) || chooses(step));
+    let multiplies = |&step: &Value| match (body[step].op, &body[step].args[..]) {
+        (Op::Binary(Binary::FMul), [a, b]) => members.contains(a) != members.contains(b),
+        (op, args) => op == Op::Select && !members.contains(&args[0]),
+    };
+    if sums || searches || steps.iter().all(multiplies) { Kind::Reduction } else { Kind::Recurrence }
 }
 
-/// Some variables of a loop that are all updated in one block, by pure operations, and feed nothing else.
+/// Some variables of a loop that are updated by pure operations, and feed nothing else.
+/// One may be updated in several blocks, or several in one.
 struct Part {
     members: Vec<Value>,
     variables: Vec<Value>,
+    stages: Vec<Stage>,
+}
+
+/// What one block does to them.
+pub struct Stage {
     block: Block,
     /// The operations, in order.
-    steps: Vec<Value>,
+    pub steps: Vec<Value>,
     /// Each variable's value before and after them.
-    before: Vec<Value>,
-    updates: Vec<Value>,
+    pub before: Vec<Value>,
+    pub updates: Vec<Value>,
+}
+
+impl Stage {
+    /// What it needs from the rest of the iteration.
+    fn operands(&self, func: &Func, members: &[Value]) -> Vec<Value> {
+        let all = self.steps.iter().flat_map(|&step| &func[step].args).chain(&self.updates).copied();
+        let mut operands: Vec<_> = all.filter(|it| !members.contains(it) && !func[*it].op.is_floating()).collect();
+        operands.sort_unstable();
+        operands.dedup();
+        operands
+    }
 }
 
 impl Part {
     fn find(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, start: Value) -> Option<Part> {
         let members = members(func, nest, uses, start);
-        let is_param = |value: Value| func[value].op == Op::Param;
-        let block = cfg.home(*members.iter().find(|&&member| !is_param(member))?);
-        let simple = |member: Value| {
-            func[member].op.is_pure() && cost::cycles(func[member].op) < cost::CALL && cfg.home(member) == block
-        };
-        if !members.iter().all(|&member| !uses.is_condition(member) && (is_param(member) || simple(member))) {
+        let simple = |op: Op| op == Op::Param || op.is_pure() && cost::cycles(op) < cost::CALL;
+        if !members.iter().all(|&member| !uses.is_condition(member) && simple(func[member].op)) {
             return None;
         }
         let among =
             |values: &[Value]| values.iter().copied().filter(|value| members.contains(value)).collect::<Vec<_>>();
-        let (variables, steps) = (among(&func.blocks[nest.header].params), among(&func.blocks[block].insts));
-        let mut part = Part { members, variables, block, steps, before: Vec::new(), updates: Vec::new() };
-        for variable in part.variables.clone() {
-            let update = part.update(func, cfg, nest, variable)?;
-            part.before.push(part.trace(func, cfg, nest, variable, update)?);
-            part.updates.push(update);
+        let stage = |&block: &Block| Stage {
+            block,
+            steps: among(&func.blocks[block].insts),
+            before: Vec::new(),
+            updates: Vec::new(),
+        };
+        let stages = nest.blocks.iter().map(stage).filter(|stage| !stage.steps.is_empty()).collect();
+        let mut part = Part { variables: among(&func.blocks[nest.header].params), members, stages };
+        match (part.stages.len(), part.variables.clone()) {
+            (1, variables) => {
+                for variable in variables {
+                    let update = part.update(func, cfg, nest, variable)?;
+                    let before = part.trace(func, cfg, nest, variable, update)?;
+                    part.stages[0].before.push(before);
+                    part.stages[0].updates.push(update);
+                }
+            }
+            (2.., variables) if variables.len() == 1 => part.trace_back(func, cfg, nest)?,
+            _ => return None,
         }
-        let operands = part.steps.iter().flat_map(|&step| &func[step].args).chain(&part.updates);
-        let known =
-            |value: &Value| !part.members.contains(value) || part.steps.contains(value) || part.before.contains(value);
-        let there = |value: &Value| cfg.dominates(cfg.home(*value), block);
-        operands.into_iter().all(|value| known(value) && there(value)).then_some(part)
+        let is_whole = |stage: &Stage| {
+            let known =
+                |it: &Value| !part.members.contains(it) || stage.steps.contains(it) || stage.before.contains(it);
+            let mut operands = stage.steps.iter().flat_map(|&step| &func[step].args).chain(&stage.updates);
+            operands.all(|value| known(value) && cfg.dominates(cfg.home(*value), stage.block))
+        };
+        part.stages.iter().all(is_whole).then_some(part)
+    }
+
+    /// Follows the only variable from the end of an iteration to its start, through every stage on each path.
+    fn trace_back(&mut self, func: &Func, cfg: &Cfg, nest: &Loop) -> Option<()> {
+        let mut pending = vec![(nest.latch(), next_value(func, nest, self.variables[0]))];
+        let mut ends = FxHashMap::default();
+        while let Some((block, mut value)) = pending.pop() {
+            if let Some(known) = ends.insert(block, value) {
+                (known == value).then_some(())?;
+                continue;
+            }
+            if let Some(stage) = self.stages.iter_mut().find(|stage| stage.block == block) {
+                stage.steps.contains(&value).then_some(())?;
+                stage.updates.push(value);
+                let mut operands = stage.steps.iter().flat_map(|&step| func[step].args.iter().copied());
+                value = operands.find(|it| self.members.contains(it) && !stage.steps.contains(it))?;
+                stage.before.push(value);
+            }
+            let index = func.blocks[block].params.iter().position(|&param| param == value);
+            (self.members.contains(&value) && (block != nest.header || value == self.variables[0])).then_some(())?;
+            let arriving = |&pred: &Block| (pred, index.map_or(value, |index| func.jump_args(pred)[index]));
+            pending.extend(cfg.preds[block].iter().filter(|_| block != nest.header).map(arriving));
+        }
+        Some(())
     }
 
     /// The one new value that may reach the latch in place of `variable`.
@@ -125,7 +198,7 @@ impl Part {
     fn trace(&self, func: &Func, cfg: &Cfg, nest: &Loop, variable: Value, update: Value) -> Option<Value> {
         let mut starts: FxHashMap<Block, Value> = [(nest.header, variable)].into_iter().collect();
         let end = |starts: &FxHashMap<_, _>, block| {
-            if block == self.block { Some(update) } else { starts.get(&block).copied() }
+            if block == self.stages[0].block { Some(update) } else { starts.get(&block).copied() }
         };
         for &block in &nest.blocks[1..] {
             let holds_it = |param: &Value| {
@@ -145,47 +218,7 @@ impl Part {
             };
             cfg.preds[block].iter().all(|&pred| !nest.contains(pred) || end(&starts, pred) == Some(arrives(pred)))
         };
-        nest.blocks.iter().copied().all(agrees).then(|| starts[&self.block])
-    }
-
-    fn fold(&self, body: &Func, class: Class, logged: &[Value], variables: &[usize]) -> Func {
-        let mut func = Func::new();
-        func.classes = body.classes.clone();
-        let header = func.new_block();
-        let state: Vec<_> =
-            self.variables.iter().map(|&variable| func.new_param(header, body[variable].ty, false)).collect();
-        let row = func.new_param(header, Ty::Int, false);
-
-        let mut at = Cursor::new(&mut func, Func::ENTRY);
-        let log = at.input(0, Ty::Ref);
-        let rows = at.emit(Op::Len(class), &[log], Ty::Int);
-        let columns: Vec<_> =
-            (0..logged.len()).map(|column| at.emit(Op::Column(class, column as u8), &[log], Ty::Int)).collect();
-        let mut start: Vec<_> =
-            variables.iter().zip(&state).map(|(&index, &it)| at.input(1 + index as u32, at.func[it].ty)).collect();
-        start.push(at.int(0));
-        at.end(End::Jump(header, start));
-        at.block = header;
-        let more = at.lt(row, rows);
-        let (step, done) = at.branch(more);
-        at.func.blocks[done].end = End::Return(state.clone());
-
-        at.block = step;
-        let mut copies: FxHashMap<_, _> = self.before.iter().copied().zip(state).collect();
-        for ((&value, &column), index) in logged.iter().zip(&columns).zip(0..) {
-            copies.insert(value, at.emit(Op::Load(class, index), &[column, row], body[value].ty));
-        }
-        let copy = |at: &mut Cursor<'_>, copies: &FxHashMap<Value, Value>, value: Value| {
-            copies.get(&value).copied().unwrap_or_else(|| at.func.floating(body[value].op, body[value].ty))
-        };
-        for &value in &self.steps {
-            let args: Vec<_> = body[value].args.iter().map(|&arg| copy(&mut at, &copies, arg)).collect();
-            copies.insert(value, at.emit(body[value].op, &args, body[value].ty));
-        }
-        let mut next: Vec<_> = self.updates.iter().map(|&update| copy(&mut at, &copies, update)).collect();
-        next.push(at.with_int(Binary::Add, row, 1));
-        at.end(End::Jump(header, next));
-        func
+        nest.blocks.iter().copied().all(agrees).then(|| starts[&self.stages[0].block])
     }
 }
 

@@ -39,7 +39,7 @@ impl Widener<'_> {
     /// Combines a reduction's value from before the loop with what each lane gathered.
     pub(super) fn reduce(&mut self, op: Binary, before: Value, lanes: Value) -> Value {
         if op != Binary::Add {
-            let all = self.at.emit(Op::Reduce(op), &[lanes], Ty::Int);
+            let all = self.at.emit(Op::Reduce(op), &[lanes], self.at.func[before].ty);
             return self.at.binary(op, before, all);
         }
         let most = i64::MAX / 2 / i64::from(self.at.func.lanes);

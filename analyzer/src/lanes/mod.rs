@@ -27,7 +27,9 @@ pub fn choose(kernel: &Kernel, lanes: u32) -> Option<(Func, Vec<u32>)> {
     // For each loop, the cycles saved by the best choice within it, and that choice.
     let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
     for (index, nest) in cfg.loops.iter().enumerate().rev() {
-        let saved = saving(&scalar, &cfg, nest);
+        // The lanes of one chunk would share its copies.
+        let shares = index == 0 && kernel.copies().any(|(_, merge)| !matches!(merge, kernel::Merge::InOrder { .. }));
+        let saved = if shares { 0.0 } else { saving(&scalar, &cfg, nest) };
         if saved > best[index].0 {
             best[index] = (saved, vec![nest.header]);
         }
@@ -135,7 +137,9 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share]) -
     for (index, share) in shares.iter().enumerate() {
         start.push(match *share {
             Share::Counter(_) => continue,
-            Share::Reduction(op) => w.at.int(identity(op)),
+            Share::Reduction(op) => {
+                w.at.func.floating(Op::Const(identity(op).cast_unsigned()), w.old[params[index]].ty)
+            }
             Share::Last(_) => first[index],
         });
         held.insert(index, w.at.func.new_param(header, w.old[params[index]].ty, true));

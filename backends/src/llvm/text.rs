@@ -121,6 +121,12 @@ impl Writer<'_> {
             Op::Lane => operand(ty, format!("<{}>", join((0..self.func.lanes).map(|lane| format!("i64 {lane}"))))),
             Op::Any => self.intrinsic("vector.reduce.or", &ty, &args),
             Op::Reduce(Binary::Max) => self.intrinsic("vector.reduce.smax", &ty, &args),
+            Op::Reduce(Binary::Min) => self.intrinsic("vector.reduce.smin", &ty, &args),
+            Op::Reduce(op @ (Binary::FAdd | Binary::FMul)) => {
+                let (name, start) = if op == Binary::FAdd { ("fadd", "-0.0") } else { ("fmul", "1.0") };
+                let name = format!("vector.reduce.{name}.{}", mangle(&args[0].ty));
+                self.call(&name, &ty, &[operand("double", start), args[0].clone()])
+            }
             Op::Reduce(op) => self.intrinsic(&format!("vector.reduce.{op}"), &ty, &args),
             Op::Pick => {
                 let bits = self.cast("bitcast", &args[1], &format!("i{}", self.func.lanes));

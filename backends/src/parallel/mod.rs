@@ -1,7 +1,9 @@
 //! Runs kernels: decides when, with which code and on how many threads.
 
 mod machine;
+mod merge;
 mod proofs;
+mod replay;
 mod site;
 mod strip;
 mod undo;
@@ -12,6 +14,7 @@ use std::time::Duration;
 pub use machine::Machine;
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};
+use pyp_analyzer::kernel::Merge;
 pub use site::Site;
 
 use crate::code::CompileError;
@@ -36,6 +39,10 @@ pub struct KernelStats {
     pub threaded_trips: u64,
     /// Iterations that the graph ran after the kernel had stopped.
     pub skipped_trips: u64,
+    /// Rows of prints that were committed in order.
+    pub printed: u64,
+    /// What chunks had their own copies of.
+    pub copies: Vec<Merge>,
     pub time: Duration,
     /// The source loops that have lanes in the code now in use, and how many lanes.
     pub lanes: Option<(Vec<u32>, u32)>,
@@ -66,6 +73,10 @@ impl KernelStats {
         self.trips += other.trips;
         self.threaded_trips += other.threaded_trips;
         self.skipped_trips += other.skipped_trips;
+        self.printed += other.printed;
+        if self.copies.is_empty() {
+            self.copies.clone_from(&other.copies);
+        }
         self.time += other.time;
         self.unprofitable |= other.unprofitable;
         self.error = self.error.take().or_else(|| other.error.clone());

@@ -3,6 +3,8 @@
 //! The loop's first iterations are timed where they are. If the whole promises enough work, the kernel is compiled,
 //! the iterations are shown independent, and they run strip by strip. A kernel that keeps losing is asked less.
 
+mod private;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -16,6 +18,7 @@ use super::strip::{Plan, Slot, Strip};
 use super::undo::Live;
 use super::variants::Variants;
 use crate::code::CompileError;
+use crate::context::Host;
 use crate::cranelift;
 use crate::heap::Heap;
 use crate::seq::Layout;
@@ -33,6 +36,10 @@ pub struct Site {
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
     compiled: Option<(Plan, Variants)>,
+    /// For the same loop with private copies.
+    private: Option<Box<Site>>,
+    /// The fewest iterations that pay for the copies of a chunk.
+    least_chunk: u64,
     has_inner_kernels: bool,
     /// The seconds that an iteration takes on one thread, as last measured.
     each: Option<f64>,
@@ -50,10 +57,12 @@ pub struct Site {
 impl Site {
     pub const FIRST_THRESHOLD: u64 = 2;
 
-    pub fn new(kernel: Kernel, has_inner_kernels: bool) -> Self {
+    pub fn new(mut kernel: Kernel, has_inner_kernels: bool) -> Self {
         Self {
             stats: KernelStats::default(),
             proofs: Proofs::new(&kernel),
+            private: kernel.private.take().map(|private| Box::new(Site::new(*private, has_inner_kernels))),
+            least_chunk: 1,
             waiting: Some(kernel),
             compiled: None,
             has_inner_kernels,
@@ -78,6 +87,7 @@ impl Site {
         words: &mut [u64],
         threshold: &AtomicU64,
         heap: &mut Heap,
+        host: &mut dyn Host,
         machine: &mut Machine,
     ) -> u64 {
         let trips = words[0];
@@ -120,7 +130,7 @@ impl Site {
 
         let start = Instant::now();
         // SAFETY: the caller's promise.
-        let (done, wait) = unsafe { self.run(words, heap, machine) };
+        let (done, wait) = unsafe { self.run(words, heap, host, machine) };
         self.stats.time += start.elapsed();
         self.left = trips - done;
         let gives_up = self.strikes >= STRIKES && !machine.forced;
@@ -191,7 +201,7 @@ impl Site {
             let log = |log: &pyp_analyzer::kernel::Log| {
                 let fold = match &log.commit {
                     Commit::Fold { func, .. } => Some(cranelift::compile(func, machine.target)?),
-                    Commit::Extend(_) => None,
+                    _ => None,
                 };
                 Ok((Layout::of(&kernel.body.classes[log.class]), fold))
             };
@@ -207,7 +217,13 @@ impl Site {
     }
 
     /// Gives the iterations done, and how many to wait if the kernel should be asked again.
-    unsafe fn run(&mut self, words: &mut [u64], heap: &mut Heap, machine: &mut Machine) -> (u64, Option<u64>) {
+    unsafe fn run(
+        &mut self,
+        words: &mut [u64],
+        heap: &mut Heap,
+        host: &mut dyn Host,
+        machine: &mut Machine,
+    ) -> (u64, Option<u64>) {
         let mut clock = Instant::now();
         let (plan, variants) = self.compiled.as_mut().expect("prepared");
         let args = &mut words[..plan.kernel.arguments];
@@ -220,6 +236,13 @@ impl Site {
         let proof = self.proofs.prove(&plan.kernel, args, wanted, &live, seen, &mut self.stats);
         self.stats.analysed += 1;
         let mut each = self.each.expect("measured");
+        if proof.trips() < wanted
+            && let Some(private) = self.private.as_deref_mut()
+            && private.suits(args, wanted, each, machine)
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_private(words, heap, host, machine) };
+        }
         if proof.trips() < wanted {
             self.stats.shortest_run = Some(proof.trips().min(self.stats.shortest_run.unwrap_or(u64::MAX)));
             let least = if machine.forced { 16 } else { cost::trips_in(cost::WORTH_ENTERING, each).max(2) };
@@ -256,13 +279,14 @@ impl Site {
             } else {
                 cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
             };
-            let trips = left.min(chunk * chunks * threads as u64);
+            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
             let strip = Strip { plan, proof: &proof, codes: entrants.map(|it| &it.code), first: done, trips, chunk };
             // SAFETY: `args` have been kept up to date since the proof.
-            let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, machine) };
+            let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, host, machine) };
 
             done += outcome.trips;
             self.stats.trips += outcome.trips;
+            self.stats.printed += outcome.printed;
             self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
             self.stats.lanes.clone_from(&variants.best().lanes);
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();

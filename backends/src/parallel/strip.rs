@@ -9,20 +9,26 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pyp_analyzer::cost;
 use pyp_analyzer::dependence::Independent;
 use pyp_analyzer::ir::{Binary, Ty};
 use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
 
 use super::machine::Machine;
 use super::undo::{Live, Undo};
+use super::{merge, replay};
 use crate::code::{Code, RETURNED};
-use crate::context::{Attention, Context};
+use crate::context::{Attention, Context, Host};
 use crate::heap::Heap;
 use crate::routines::charging;
 use crate::seq::{Layout, Seq};
 
 /// Sums stay below this, so that adding up the chunks' sums cannot overflow.
 const LARGEST_SUM: u64 = 1 << 62;
+/// A strip ends early once its logs hold this many bytes, so running ahead takes bounded memory.
+const LOGGED: usize = 16 << 20;
+/// The longest that a print should wait for the end of its strip.
+const PRINT_DELAY: Duration = Duration::from_millis(20);
 
 /// What all strips of a kernel need.
 pub struct Plan {
@@ -50,6 +56,7 @@ pub struct Outcome {
     pub trips: u64,
     /// Which of the two codes failed, if one did.
     pub failed: Option<usize>,
+    pub printed: u64,
     /// For each code, the iterations committed and the time spent in it.
     pub work: [(u64, Duration); 2],
 }
@@ -73,6 +80,8 @@ struct Shared<'a> {
     args: &'a [u64],
     slots: &'a [Slot],
     next: AtomicUsize,
+    /// The bytes that finished chunks have logged.
+    logged: AtomicUsize,
     attention: &'static Attention,
     live: Live,
     /// What each thread left: the sequences it made, and the chunks that it could not yet forget how to undo.
@@ -93,6 +102,20 @@ impl Plan {
         let results = returned.map_or(&[][..], |block| block.end.values());
         let roots = (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect();
         Self { kernel, logs, roots }
+    }
+
+    /// The iterations in a chunk and in the next strip, given what would suit a kernel with no logs.
+    /// One takes `each` seconds, and `done` have run since the kernel was entered.
+    pub fn cut(&self, chunk: u64, mut chunks: u64, threads: usize, each: f64, done: u64, left: u64) -> (u64, u64) {
+        for log in &self.kernel.logs {
+            match log.commit {
+                Commit::Print { .. } => chunks = chunks.min(cost::trips_in(PRINT_DELAY, each * chunk as f64).max(1)),
+                // A search is given something to beat.
+                Commit::Fold { filtered: true, .. } if done == 0 && chunk >= 1024 => return (512, left.min(512)),
+                _ => {}
+            }
+        }
+        (chunk, left.min(chunk * chunks * threads as u64))
     }
 
     /// The most iterations that can run from these arguments with no counter or sum near overflow.
@@ -120,6 +143,7 @@ impl Strip<'_> {
         slots: &mut Vec<Slot>,
         threads: usize,
         heap: &mut Heap,
+        host: &mut dyn Host,
         machine: &mut Machine,
     ) -> Outcome {
         let count = self.trips.div_ceil(self.chunk) as usize;
@@ -132,6 +156,7 @@ impl Strip<'_> {
             args,
             slots,
             next: AtomicUsize::new(0),
+            logged: AtomicUsize::new(0),
             attention: machine.target.attention,
             live,
             left: Mutex::default(),
@@ -139,25 +164,41 @@ impl Strip<'_> {
         machine.share(threads.min(count), &|| self.work(&shared));
         shared.attention.stop_cancelling();
 
-        let good = shared.slots.iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
-        for (made, undos) in shared.left.into_inner() {
-            heap.absorb(made);
-            undos.iter().filter(|(chunk, _)| *chunk >= good).for_each(|(_, undo)| undo.restore(&shared.live));
+        let done = shared.slots.iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
+        let Shared { next, attention, live, left, .. } = shared;
+        let (made, undos): (Vec<_>, Vec<_>) = left.into_inner().into_iter().unzip();
+        made.into_iter().for_each(|made| heap.absorb(made));
+        let (mut outcome, mut good, mut failed) = (Outcome::default(), 0, done < next.into_inner().min(count));
+        for (chunk, slot) in slots[..done].iter_mut().enumerate() {
+            // Printing is slow, and leaves garbage.
+            if outcome.printed > 0 && (attention.is_raised() || heap.debt > 4 * LOGGED as i64) {
+                failed = false;
+                break;
+            }
+            let (results, trips) = (slot.results.get_mut(), self.trips_of(chunk));
+            // SAFETY: the caller's promise, and the chunk succeeded.
+            let Some(printed) = (unsafe { self.try_commit(results, trips, args, heap, host) }) else {
+                failed = true;
+                break;
+            };
+            good += 1;
+            outcome.printed += printed;
+            outcome.trips += trips;
+            outcome.work[chunk % 2].0 += trips;
+            outcome.work[chunk % 2].1 += results.time;
+        }
+        for undos in undos {
+            undos.iter().filter(|(chunk, _)| *chunk >= good).for_each(|(_, undo)| undo.restore(&live));
             // A few are kept, so that the next strip finds their memory.
             SPARE.with_borrow_mut(|spare| {
                 spare.extend(undos.into_iter().map(|(_, undo)| undo).take(2usize.saturating_sub(spare.len())))
             });
         }
-        let mut outcome = Outcome { failed: (good < count).then_some(good % 2), ..Outcome::default() };
-        for (chunk, slot) in slots[..good].iter_mut().enumerate() {
-            let (results, trips) = (slot.results.get_mut(), self.trips_of(chunk));
-            // SAFETY: the caller's promise, and the chunk succeeded.
-            unsafe { self.commit(results, trips, args, heap) };
-            outcome.trips += trips;
-            outcome.work[chunk % 2].0 += trips;
-            outcome.work[chunk % 2].1 += results.time;
+        let held = slots.iter_mut().flat_map(|slot| &slot.results.get_mut().logs).map(Seq::bytes_held).sum::<usize>();
+        if held > 4 * LOGGED {
+            slots.iter_mut().for_each(|slot| slot.results.get_mut().logs.clear());
         }
-        outcome
+        Outcome { failed: failed.then_some(good % 2), ..outcome }
     }
 
     fn trips_of(&self, chunk: usize) -> u64 {
@@ -167,7 +208,8 @@ impl Strip<'_> {
     fn work(&self, shared: &Shared<'_>) {
         let (mut young, mut made) = (Heap::for_worker(), Heap::for_worker());
         let (mut undos, mut settled, mut inputs) = (Undos::new(), 0, Vec::new());
-        loop {
+        let may_settle = !self.plan.kernel.commits_may_fail();
+        while shared.logged.load(Ordering::Relaxed) < LOGGED {
             let chunk = shared.next.fetch_add(1, Ordering::Relaxed);
             if chunk >= shared.slots.len() || !shared.attention.allows(chunk) {
                 break;
@@ -175,7 +217,7 @@ impl Strip<'_> {
             // A chunk can no longer be undone once it and all before it have succeeded.
             settled += shared.slots[settled..].iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
             let mut undo = None;
-            while let Some((_, old)) = undos.pop_front_if(|(old, _)| *old < settled) {
+            while let Some((_, old)) = undos.pop_front_if(|(old, _)| may_settle && *old < settled) {
                 undo = Some(old);
             }
             let mut undo = undo.or_else(|| SPARE.with_borrow_mut(Vec::pop)).unwrap_or_default();
@@ -198,6 +240,9 @@ impl Strip<'_> {
                     .collect()
             };
             young.promote(roots, &mut made);
+            if !results.logs.is_empty() {
+                shared.logged.fetch_add(results.logs.iter().map(Seq::bytes_used).sum(), Ordering::Relaxed);
+            }
             shared.slots[chunk].done.store(true, Ordering::Release);
         }
         shared.left.lock().push((made, undos));
@@ -229,6 +274,11 @@ impl Strip<'_> {
         let known = results.logs.len();
         results.logs.extend(self.plan.logs[known..].iter().map(|&(layout, _)| Seq::new(layout)));
         results.logs.iter_mut().for_each(Seq::clear);
+        for (log, copy) in self.plan.kernel.logs.iter().zip(&mut results.logs) {
+            if let Commit::Merge { target, merge, .. } = log.commit {
+                merge::start(merge, shared.live.seq(shared.args[target as usize]), copy);
+            }
+        }
         inputs.extend(results.logs.iter_mut().map(|log| std::ptr::from_mut(log) as u64));
         results.words.resize(code.words, 0);
 
@@ -255,10 +305,7 @@ impl Strip<'_> {
             let old = args[1 + index];
             args[1 + index] = match *variable {
                 Variable::Counter(step) => advanced(old, step_of(step, args), trips),
-                Variable::Reduction(Binary::Add) => old.wrapping_add(result),
-                Variable::Reduction(Binary::And) => old & result,
-                Variable::Reduction(Binary::Or) => old | result,
-                Variable::Reduction(_) => old ^ result,
+                Variable::Reduction(op) => kernel::combine(op, old, result),
                 Variable::Last { assigned } if results.words[assigned] == 1 => result,
                 Variable::Last { .. } | Variable::Unchanged | Variable::Folded => old,
             };
@@ -279,8 +326,43 @@ impl Strip<'_> {
                     unsafe { fold.call(&mut Context::new(args, &mut words, heap, 0)) };
                     variables.iter().zip(words).for_each(|(&variable, word)| args[1 + variable] = word);
                 }
+                (Commit::Print { .. } | Commit::Merge { .. }, _) => {}
             }
         }
+    }
+
+    /// Commits a chunk, with the logs that may yet be refused. Gives how many rows it printed.
+    unsafe fn try_commit(
+        &self,
+        results: &mut Results,
+        trips: u64,
+        args: &mut [u64],
+        heap: &mut Heap,
+        host: &mut dyn Host,
+    ) -> Option<u64> {
+        let mut merges = Vec::new();
+        for (log, copy) in self.plan.kernel.logs.iter().zip(&results.logs) {
+            if let Commit::Merge { target, merge, .. } = log.commit {
+                // SAFETY: the argument is a sequence that is no other log's target, and the threads are done.
+                let target = unsafe { Seq::at(args[target as usize]) };
+                merges.push((merge::prepare(merge, target, copy)?, merge, target, copy));
+            }
+        }
+        // Prints come last among what may fail, since they cannot be taken back.
+        let (mut kept, mut printed) = (replay::Kept::default(), 0);
+        for (log, rows) in self.plan.kernel.logs.iter().zip(&results.logs).filter(|(_, rows)| !rows.is_empty()) {
+            if let Commit::Print { scripts, tag } = &log.commit {
+                let start = Instant::now();
+                (kept, printed) = (replay::print(scripts, *tag, rows, host, heap)?, rows.len() as u64);
+                // The graph would have spent this too.
+                results.time += start.elapsed();
+            }
+        }
+        merges.into_iter().for_each(|(prepared, merge, target, copy)| merge::finish(merge, target, copy, &prepared));
+        // SAFETY: the caller's promise.
+        unsafe { self.commit(results, trips, args, heap) };
+        kept.into_iter().for_each(|(variable, word)| args[1 + variable] = word);
+        Some(printed)
     }
 }
 

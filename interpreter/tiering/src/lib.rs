@@ -57,6 +57,8 @@ pub struct Settings {
     /// Use threads wherever that is correct, whatever the cost model says.
     pub forced_threads: bool,
     pub threads: usize,
+    /// Float sums and products may be reordered.
+    pub fast_math: bool,
     /// Keep what [`Tiers::finish`] reports.
     pub reports: bool,
     /// Abort on a fault of the compiler's own, and do not go on without it.
@@ -111,6 +113,7 @@ impl Tiers {
             lessons: Default::default(),
             machine: machine(),
             heap: Default::default(),
+            fast_math: settings.fast_math,
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
             dump: settings.dump,

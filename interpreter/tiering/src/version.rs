@@ -36,6 +36,7 @@ pub struct Engine {
     pub machine: Machine,
     pub heap: Heap,
     pub exact_powers: bool,
+    pub fast_math: bool,
     pub stress: Option<u32>,
     pub dump: Dump,
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
@@ -187,10 +188,13 @@ impl Version {
             return Err(Failure::NoLoop(doubt));
         }
         view.at(&region.paths, Path(0));
+        let deferral = |site| crate::host::deferral(site, &view.found, view.observer.world, vm);
+        let deferrals: Vec<_> = region.hosts.iter().map(deferral).collect();
         let fixed = view.found.into_fixed(&region.paths);
 
+        region.func.fast_math = engine.fast_math;
         let start = Instant::now();
-        let (kernels, verdicts) = kernel::find(&mut region.func).map_err(LiftError::from)?;
+        let (kernels, verdicts) = kernel::find(&mut region.func, &deferrals).map_err(LiftError::from)?;
         if engine.dump.visits {
             let (micros, accesses) = (start.elapsed().as_micros(), kernels.iter().flat_map(|kernel| &kernel.accesses));
             let (count, bytes) = (accesses.clone().count(), accesses.map(kernel::Access::bytes).sum::<usize>());
@@ -269,6 +273,7 @@ impl Version {
                 inputs: references.map(|(_, &word)| word).collect(),
                 printing_limit: alone.then_some(limit),
                 assigns_stdout,
+                printer: Default::default(),
                 changing: None,
                 twister: None,
                 trouble: None,

@@ -19,7 +19,7 @@ impl Server<'_, '_> {
         heap: &mut Heap,
     ) -> Result<PyObjectRef, Trouble> {
         let vm = self.session.vm;
-        let (callee, mut arguments) = match world::unbind(callee, vm) {
+        let (callee, arguments) = match world::unbind(callee, vm) {
             Some((descriptor, receiver)) => (descriptor, [&[receiver.to_owned()], arguments].concat()),
             None => (callee.to_owned(), arguments.to_vec()),
         };
@@ -54,7 +54,7 @@ impl Server<'_, '_> {
                 self.may_change(&first)?;
                 arguments.get(1).filter(|_| effect == Effect::Keyed).map_or(Ok(()), |key| self.may_read(key))?;
             }
-            Effect::Prints => return self.print(&callee, &mut arguments, positional, names),
+            Effect::Prints => return self.print(callee, arguments, positional, names),
         }
         let result = callee.vectorcall(arguments, positional, names, vm).map_err(Trouble::Raised);
         // A twin keeps what was done to it before an error, unless the call is to be made again.
@@ -66,38 +66,6 @@ impl Server<'_, '_> {
                 .expect("its elements have not changed type");
         }
         result
-    }
-
-    /// The arguments are turned to text first, so that nothing is written unless all of it can be.
-    fn print(
-        &mut self,
-        callee: &PyObject,
-        arguments: &mut [PyObjectRef],
-        positional: usize,
-        names: Option<&[PyObjectRef]>,
-    ) -> Result<PyObjectRef, Trouble> {
-        let (vm, limit) = (self.session.vm, self.printing_limit.ok_or(Trouble::Declined)?);
-        let is_method = pyp_layout::method_def(callee, vm).is_none();
-        let is_file = |name: &PyObjectRef| name.downcast_ref::<PyStr>().is_some_and(|name| name.as_bytes() == b"file");
-        let named = names.and_then(|names| names.iter().position(is_file)).map(|index| positional + index);
-        let stream = match if is_method { Some(0) } else { named } {
-            Some(index) => arguments.get(index).cloned(),
-            None => vm.sys_module.dict().get_item_opt("stdout", vm).ok().flatten().filter(|_| !self.assigns_stdout),
-        };
-        require(stream.is_some_and(|stream| is_plain_stream(&stream, vm)))?;
-        for (index, argument) in
-            arguments.iter_mut().enumerate().skip(is_method.into()).filter(|&(index, _)| Some(index) != named)
-        {
-            self.may_read(argument)?;
-            if index < positional && !is_method {
-                *argument = argument.str(vm).map_err(|_| Trouble::Declined)?.into();
-            }
-        }
-        // An encoder may be written in Python.
-        let fence = vm.recursion_limit.replace(limit);
-        let result = callee.vectorcall(arguments.to_vec(), positional, names, vm);
-        vm.recursion_limit.set(fence);
-        result.map_err(Trouble::Raised)
     }
 }
 
@@ -120,16 +88,4 @@ fn may_evict_fragile(receiver: &PyObject, effect: Effect, vm: &VirtualMachine) -
     is_deque
         && !receiver.get_attr("maxlen", vm).is_ok_and(|most| vm.is_none(&most))
         && (effect == Effect::Changes || is_fragile_at(0) || is_fragile_at(-1))
-}
-
-/// A text file of the built-in kind, all the way down to its descriptor.
-fn is_plain_stream(stream: &PyObject, vm: &VirtualMachine) -> bool {
-    let mut layer = stream.to_owned();
-    for (kind, inner) in [("TextIOWrapper", "buffer"), ("BufferedWriter", "raw")] {
-        if world::is_native(layer.class(), kind) && layer.dict().is_none_or(|dict| !dict.contains_key("write", vm)) {
-            let Ok(next) = layer.get_attr(inner, vm) else { return false };
-            layer = next;
-        }
-    }
-    !layer.is(stream) && world::is_native(layer.class(), "FileIO")
 }

@@ -6,6 +6,7 @@
 
 mod calls;
 mod operators;
+mod prints;
 mod reach;
 mod survey;
 
@@ -25,6 +26,7 @@ use crate::session::{Session, origin};
 use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
 use operators::{binary, compute};
+pub use prints::{Printer, deferral};
 pub use reach::is_view;
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
 use survey::Survey;
@@ -53,6 +55,7 @@ pub struct Server<'a, 'b> {
     pub printing_limit: Option<usize>,
     /// The region may assign `sys.stdout`, so the VM's may not be the one to print to.
     pub assigns_stdout: bool,
+    pub printer: Printer,
     /// The sequence that the graph expects the current operation to change.
     pub changing: Option<u64>,
     /// The generator of random numbers that was last drawn from.
@@ -109,6 +112,17 @@ impl Host for Server<'_, '_> {
             words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
         }
         self.trouble.is_some().into()
+    }
+
+    fn rehearse(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> bool {
+        self.printer.rehearsing = true;
+        let done = !self.printer.owes_an_error() && self.perform(site, words, heap) == 0;
+        (self.printer.rehearsing, self.trouble) = (false, None);
+        done
+    }
+
+    fn end_rehearsal(&mut self, write: bool) -> bool {
+        self.write_gathered(write)
     }
 
     fn roots(&mut self, roots: &mut Vec<u64>) {

@@ -95,6 +95,8 @@ impl Server<'_, '_> {
         while let Some(object) = pending.pop() {
             self.may_trust(object.class())?;
             require(!dropping || !self.session.is_fragile(&object))?;
+            // A kernel has run on since the moment of the print that is being rehearsed.
+            require(!self.printer.rehearsing || object.class().is(vm.ctx.types.tuple_type))?;
             // Compiled code stores straight into an array, so none is stale. On a large one, the interpreter fuses.
             if let Some(array) = pyp_numpy::as_array(&object) {
                 require(array.size() < pyp_arrays::WORTH_DEFERRING)?;
