@@ -61,6 +61,9 @@ pub fn split_off(
         rows.append(&mut at, word, place);
     }
     kernel.logs.push(Log { class: rows.class, commit: Commit::Fold { func, variables, filtered } });
+    if part.stages.iter().any(|stage| stage.reads_a_last_value(body)) {
+        return Ok(Kind::Recurrence);
+    }
     let steps: Vec<_> = part.stages.iter().flat_map(|stage| stage.steps.clone()).collect();
     let updates: Vec<_> = part.stages.iter().flat_map(|stage| stage.updates.clone()).collect();
     Ok(kind(body, &part.members, &steps, &updates))
@@ -75,14 +78,18 @@ fn kind(body: &Func, members: &[Value], steps: &[Value], updates: &[Value]) -> K
     let is_size = |value: &Value| body[*value].op == Op::Unary(Unary::FAbs);
     let compensates =
         |step: &Value| is_size(step) || chooses(step) && (!compares(step) || body[*step].args.iter().all(is_size));
+    let takes_a_term = |&step: &Value| match (body[step].op, &body[step].args[..]) {
+        (Op::Binary(Binary::FSub), [_, term]) => !members.contains(term),
+        (Op::Binary(_), [a, b]) => members.contains(a) != members.contains(b),
+        (_, args) => body[step].op != Op::Select || !members.contains(&args[0]),
+    };
     let sums = steps.iter().all(|step| is_sum(step) || compensates(step))
         && steps.iter().any(is_sum)
-        && !updates.iter().any(is_size);
+        && !updates.iter().any(is_size)
+        && (steps.iter().any(is_size) || steps.iter().all(takes_a_term));
     let searches = steps.iter().all(|step| compares(step) || chooses(step));
-    let multiplies = |&step: &Value| match (body[step].op, &body[step].args[..]) {
-        (Op::Binary(Binary::FMul), [a, b]) => members.contains(a) != members.contains(b),
-        (op, args) => op == Op::Select && !members.contains(&args[0]),
-    };
+    let multiplies =
+        |step: &Value| matches!(body[*step].op, Op::Binary(Binary::FMul) | Op::Select) && takes_a_term(step);
     if sums || searches || steps.iter().all(multiplies) { Kind::Reduction } else { Kind::Recurrence }
 }
 
@@ -105,6 +112,17 @@ pub struct Stage {
 }
 
 impl Stage {
+    /// Whether it uses a variable that it then overwrites, as in `change += x - previous; previous = x`.
+    fn reads_a_last_value(&self, func: &Func) -> bool {
+        self.before.iter().zip(&self.updates).any(|(&old, update)| {
+            let mut derived = vec![old];
+            for &step in &self.steps {
+                derived.extend(func[step].args.iter().any(|arg| derived.contains(arg)).then_some(step));
+            }
+            !derived.contains(update) && (derived.len() > 1 || self.updates.contains(&old))
+        })
+    }
+
     /// What it needs from the rest of the iteration.
     fn operands(&self, func: &Func, members: &[Value]) -> Vec<Value> {
         let all = self.steps.iter().flat_map(|&step| &func[step].args).chain(&self.updates).copied();

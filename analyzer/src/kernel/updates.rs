@@ -6,7 +6,7 @@ use super::carried::Uses;
 use super::copies::Merge;
 use super::extremes::prefers;
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, End, Func, Op, Storage, Unary, Value};
+use crate::ir::{Binary, Block, End, Func, Math, Op, Storage, Unary, Value};
 use crate::passes::finite;
 
 pub struct Update {
@@ -142,7 +142,7 @@ impl Matcher<'_> {
             Binary::Add | Binary::Sub => Merge::Add { slack: is_checked.then_some(0) },
             Binary::FAdd | Binary::FSub if self.storage != Storage::F64 => return None,
             Binary::FAdd | Binary::FSub if func.fast_math => Merge::With(Binary::FAdd),
-            Binary::FAdd | Binary::FSub => Merge::InOrder { finite: is_checked },
+            Binary::FAdd | Binary::FSub => Merge::InOrder { finite: is_checked || result != stored },
             Binary::And | Binary::Or | Binary::Xor if !is_checked => Merge::With(op),
             Binary::Min | Binary::Max if result == stored => Merge::With(op),
             _ => return None,
@@ -150,9 +150,12 @@ impl Matcher<'_> {
         Some((merge, term))
     }
 
-    /// What was cut to the width of an element to give `value`, and the operations that cut it.
+    /// What gave `value` by being cut to the width of an element, or given a NaN's identity, and the operations that did.
     fn before_narrowing(&self, value: Value) -> (Value, Vec<Value>) {
         let func = self.func;
+        if let (Op::Patch(Math::Identify), &[test, whole, _]) = (func[value].op, &func[value].args[..]) {
+            return (whole, vec![value, test]);
+        }
         let (unused, (least, most)) = (64 - 8 * self.storage.size() as i64, self.storage.range());
         let operand = |value: Value, op: Binary, constant: i64| {
             let inst = &func[value];

@@ -43,6 +43,11 @@ pub fn prepare(merge: Merge, target: &Seq, copy: &Seq) -> Option<Vec<u64>> {
                     .collect(),
             )
         }
+        // An infinity may call for a warning, and a NaN for an identity.
+        Merge::With(Binary::FAdd) => {
+            let add = |(old, sum)| if sum == 0 { old } else { combine(Binary::FAdd, old, sum) };
+            pairs.map(|pair| Some(add(pair)).filter(|&new| new == pair.0 || f64::from_bits(new).is_finite())).collect()
+        }
         Merge::With(op) => Some(pairs.map(|(old, new)| combine(op, old, new)).collect()),
         Merge::InOrder { finite } => {
             let mut sums: Vec<_> = olds.collect();
