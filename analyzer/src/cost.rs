@@ -39,6 +39,7 @@ pub fn cycles(op: Op) -> f64 {
         Op::Binary(op) if op.divides() => 10.0,
         Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => 5.0,
         Op::Math(_) | Op::Seq(..) | Op::Host(..) => CALL,
+        Op::Invoke(_) => CALL * TRIPS,
         Op::Patch(_) => 3.0,
         Op::Append(_) => 4.0,
         _ => 0.5,

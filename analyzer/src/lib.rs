@@ -19,6 +19,7 @@
 pub mod cfg;
 pub mod cost;
 pub mod dependence;
+pub mod helpers;
 pub mod ir;
 pub mod kernel;
 pub mod lanes;

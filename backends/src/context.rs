@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use crate::heap::Heap;
+use crate::helpers::Helpers;
 use crate::program::Run;
 use crate::seq::Seq;
 
@@ -71,6 +72,7 @@ pub struct Context<'a> {
     /// For a graph: each kernel's threshold, and the rest of what it may call.
     pub thresholds: *const AtomicU64,
     pub run: *mut Run<'static>,
+    pub helpers: *const Helpers,
     /// For a graph: a flag for each source loop, set when it is reached.
     pub reached: *mut bool,
     /// For a chunk: gives the references that it has stored outside its variables.
@@ -90,6 +92,7 @@ impl Context<'_> {
             rank: rank as i64,
             thresholds: std::ptr::null(),
             run: std::ptr::null_mut(),
+            helpers: std::ptr::null(),
             reached: std::ptr::null_mut(),
             stored: None,
             fuel: i64::MAX,

@@ -8,7 +8,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::Module;
 use pyp_analyzer::cfg::reverse_postorder;
 use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, Value};
@@ -16,28 +16,68 @@ use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, V
 use crate::code::{Code, CompileError};
 use crate::lower::{self, Target};
 
+/// A lowered function, with the types that it takes after the context, and those that it returns.
+pub struct Function {
+    pub func: Func,
+    pub arguments: Vec<Ty>,
+    pub results: Vec<Ty>,
+}
+
+/// The machine code of functions that may enter each other.
+pub struct Linked {
+    pub addresses: Vec<usize>,
+    /// The most bytes of stack that one call takes.
+    pub largest_frame: usize,
+    _owner: Owner,
+}
+
 pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
-    let failed = |error: cranelift_module::ModuleError| CompileError::Cranelift(format!("{error:?}"));
     let lowered = lower::run(func, target);
+    let linked = link(&[Function { func: lowered.func, arguments: Vec::new(), results: vec![Ty::Int] }])?;
+    // SAFETY: this is the lowered function, and `linked` holds its memory.
+    Ok(unsafe { Code::new(linked.addresses[0] as *const u8, lowered.words, linked) })
+}
+
+pub fn link(functions: &[Function]) -> Result<Linked, CompileError> {
+    /// The return address and the frame pointer.
+    const LINKAGE: usize = 16;
+    /// Addresses to reserve for functions that must be near enough for short calls. The largest region fits many times.
+    const ARENA: usize = 32 << 20;
+    let failed = |error: cranelift_module::ModuleError| CompileError::Cranelift(format!("{error:?}"));
     let isa = ISA.clone().map_err(CompileError::Cranelift)?;
-    let mut owner = Owner(Some(JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()))));
+    let mut jit = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+    if functions.len() > 1 {
+        let arena = ArenaMemoryProvider::new_with_size(ARENA).map_err(|it| CompileError::Cranelift(it.to_string()))?;
+        jit.memory_provider(Box::new(arena));
+    }
+    let mut owner = Owner(Some(JITModule::new(jit)));
     let module = owner.0.as_mut().expect("just made");
-    let mut context = module.make_context();
-    context.func.signature.params.push(AbiParam::new(types::I64));
-    context.func.signature.returns.push(AbiParam::new(types::I64));
+    let mut declared = Vec::new();
+    for function in functions {
+        let (mut signature, parameter) = (module.make_signature(), |&ty| AbiParam::new(machine_type(ty)));
+        signature.params.extend([Ty::Int].iter().chain(&function.arguments).map(parameter));
+        signature.returns.extend(function.results.iter().map(parameter));
+        declared.push((module.declare_anonymous_function(&signature).map_err(failed)?, signature));
+    }
 
-    let mut scratch = FunctionBuilderContext::new();
-    let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-    let mut emitter =
-        Emitter { func: &lowered.func, builder, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
-    emitter.function();
-    emitter.builder.finalize(module.target_config());
-
-    let id = module.declare_anonymous_function(&context.func.signature).map_err(failed)?;
-    module.define_function(id, &mut context).map_err(failed)?;
+    let (mut scratch, mut largest_frame) = (FunctionBuilderContext::new(), 0);
+    for (Function { func, .. }, (id, signature)) in functions.iter().zip(&declared) {
+        let mut context = module.make_context();
+        context.func.signature = signature.clone();
+        let callees: Vec<_> =
+            declared.iter().map(|(id, _)| module.declare_func_in_func(*id, &mut context.func)).collect();
+        let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        let mut emitter = Emitter { func, builder, callees, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
+        emitter.function();
+        emitter.builder.finalize(module.target_config());
+        module.define_function(*id, &mut context).map_err(failed)?;
+        let layout = context.compiled_code().and_then(|code| code.buffer.frame_layout());
+        let layout = layout.ok_or_else(|| CompileError::Cranelift("a function has no frame".to_owned()))?;
+        largest_frame = largest_frame.max(layout.frame_to_fp_offset as usize + LINKAGE);
+    }
     module.finalize_definitions().map_err(failed)?;
-    // SAFETY: this is the lowered function, and `owner` holds its memory.
-    Ok(unsafe { Code::new(module.get_finalized_function(id), lowered.words, owner) })
+    let addresses = declared.iter().map(|(id, _)| module.get_finalized_function(*id) as usize).collect();
+    Ok(Linked { addresses, largest_frame, _owner: owner })
 }
 
 static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
@@ -65,6 +105,7 @@ impl Drop for Owner {
 struct Emitter<'a> {
     func: &'a Func,
     builder: FunctionBuilder<'a>,
+    callees: Vec<clif::FuncRef>,
     values: SecondaryMap<Value, Option<clif::Value>>,
     blocks: SecondaryMap<Block, Option<clif::Block>>,
 }
@@ -102,6 +143,9 @@ impl Emitter<'_> {
             Inst { op: Op::Const(bits), ty: Ty::Float, .. } => self.builder.ins().f64const(f64::from_bits(bits)),
             Inst { op: Op::Const(bits), ty, .. } => self.builder.ins().iconst(machine_type(ty), bits.cast_signed()),
             Inst { op: Op::Context, .. } => self.builder.block_params(self.block(Func::ENTRY))[0],
+            Inst { op: Op::Argument(index), .. } => {
+                self.builder.block_params(self.block(Func::ENTRY))[1 + index as usize]
+            }
             _ => self.values[value].expect("a value is defined before its uses"),
         }
     }
@@ -138,6 +182,16 @@ impl Emitter<'_> {
             Op::Read(storage) => self.read(storage, args[0], args[1]),
             Op::Write(storage) => return self.write(storage, args[0], args[1], args[2]),
             Op::Call(address) => return self.call(address, &args, inst.ty),
+            Op::Enter(index) => {
+                let call = self.builder.ins().call(self.callees[usize::from(index)], &args);
+                self.builder.inst_results(call)[0]
+            }
+            Op::Second => self.builder.inst_results(self.builder.func.dfg.value_def(args[0]).unwrap_inst())[1],
+            Op::Frame(words) => {
+                let data = clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 8 * words, 3);
+                let slot = self.builder.create_sized_stack_slot(data);
+                self.builder.ins().stack_addr(types::I64, slot, 0)
+            }
             op => unreachable!("{op:?} is not scalar, lowered IR"),
         })
     }

@@ -7,6 +7,7 @@ mod context;
 mod cranelift;
 pub mod evaluate;
 mod heap;
+mod helpers;
 mod llvm;
 mod lower;
 mod math;

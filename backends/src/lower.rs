@@ -2,6 +2,8 @@
 //!
 //! The result takes the context, and returns one integer: the number of the exit taken, or [`RETURNED`].
 
+pub mod helpers;
+
 use std::mem::offset_of;
 
 use pyp_analyzer::cfg::{Cfg, reverse_postorder};
@@ -35,12 +37,15 @@ pub struct Target {
 pub fn run(func: &Func, target: Target) -> Lowered {
     let mut func = func.clone();
     mark_loops(&mut func);
+    let roots = kernel_roots(&func);
+    lower(func, target, None, &roots)
+}
+
+fn lower(mut func: Func, target: Target, returns: Option<Ty>, roots: &FxHashMap<Block, Vec<Value>>) -> Lowered {
     let first = func.split_block(Func::ENTRY, 0);
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
-    let (order, roots) = (reverse_postorder(&func), kernel_roots(&func));
-    let (replacements, leaving) = Default::default();
-    let mut lowering =
-        Lowering { func, block: Func::ENTRY, target, after_host: false, replacements, leaving, words: 0 };
+    let order = reverse_postorder(&func);
+    let mut lowering = Lowering::new(func, target, returns);
     lowering.inputs();
     order[1..].iter().for_each(|&block| lowering.lower_block(block, roots.get(&block)));
     lowering.func.replace_uses(&lowering.replacements);
@@ -76,7 +81,7 @@ fn kernel_roots(func: &Func) -> FxHashMap<Block, Vec<Value>> {
         let is_root = |value: &Value| func[*value].ty == Ty::Ref && !func[*value].wide;
         values.chain(&func.blocks[header].params).copied().filter(is_root).collect()
     };
-    let allocating = cfg.loops.iter().filter(|nest| nest.insts(func).any(|value| func[value].op.allocates()));
+    let allocating = cfg.loops.iter().filter(|nest| nest.insts(func).any(|value| func[value].op.makes_garbage()));
     allocating.map(|nest| (nest.header, roots(nest.header))).collect()
 }
 
@@ -84,6 +89,8 @@ struct Lowering {
     func: Func,
     block: Block,
     target: Target,
+    /// For a helper: the type of its first result.
+    returns: Option<Ty>,
     /// The next guard tests what the host did, so it must not be forced to fail.
     after_host: bool,
     replacements: FxHashMap<Value, Value>,
@@ -103,6 +110,11 @@ impl Emit for Lowering {
 }
 
 impl Lowering {
+    fn new(func: Func, target: Target, returns: Option<Ty>) -> Self {
+        let (replacements, leaving) = Default::default();
+        Self { func, block: Func::ENTRY, target, returns, after_host: false, replacements, leaving, words: 0 }
+    }
+
     fn inputs(&mut self) {
         let inputs = self.field(offset_of!(Context, inputs));
         for value in self.func.values.keys() {
@@ -130,6 +142,7 @@ impl Lowering {
         }
         match end {
             End::Exit(exit) => self.leave(exit, 0),
+            End::Return(values) if self.returns.is_some() => self.give_results(&values),
             End::Return(values) => {
                 self.write_words(&values);
                 let status = self.int(RETURNED.cast_signed());
@@ -171,6 +184,8 @@ impl Lowering {
             Op::StoreRun(class, column) => self.emit(Op::WriteRun(storage(class, column)), args, ty),
             Op::Append(class) => self.append(class, args[0], &args[1..], mask),
             Op::Truncate(_) => self.set_len(args[0], args[1]),
+            Op::Seq(SeqOp::Unknown, _) => self.func.floating(Op::Const(Seq::nothing()), ty),
+            Op::Seq(SeqOp::Peek | SeqOp::Poke, _) => self.int(0),
             Op::Seq(op, class) => {
                 let mut first = vec![self.field(offset_of!(Context, heap))];
                 if matches!(op, SeqOp::New | SeqOp::Zeros) {
@@ -184,6 +199,14 @@ impl Lowering {
                 self.call_out(program::call_host as *const (), site, args)
             }
             Op::Kernel(id) => self.call_out(program::call_kernel as *const (), id, args),
+            Op::Invoke(callee) => self.invoke(callee, args),
+            Op::Returned(word) => self.returned(args[0], word, ty),
+            Op::Helpers => self.field(offset_of!(Context, helpers)),
+            Op::IsOwn => {
+                let offset = self.int(offset_of!(Seq, of_call) as i64);
+                self.emit(Op::Read(Storage::Bool), &[args[0], offset], ty)
+            }
+            Op::Collect(_) if self.returns.is_some() => self.collect(crate::helpers::collect as *const (), args),
             Op::Collect(state) => {
                 let values = self.func.states[state].values.iter().copied();
                 let roots: Vec<_> = values.filter(|&it| self.func[it].ty == Ty::Ref).collect();
@@ -391,6 +414,9 @@ impl Lowering {
 
     fn leave(&mut self, exit: Exit, flags: u64) {
         self.func.blocks[self.block].cold = true;
+        if let Some(ty) = self.returns {
+            return self.fail(exit, ty);
+        }
         let (state, number) = (self.func.exits[exit].state, self.int((u64::from(exit.as_u32()) | flags).cast_signed()));
         if let Some(&known) = self.leaving.get(&state) {
             return self.end(End::Jump(known, vec![number]));

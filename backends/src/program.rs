@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
+use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
 use pyp_analyzer::kernel::Kernel;
 
@@ -9,6 +10,7 @@ use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
 use crate::cranelift;
 use crate::heap::Heap;
+use crate::helpers::{Failure, Helpers};
 use crate::lower::FORCED;
 use crate::parallel::{self, KernelStats, Machine, Site};
 
@@ -20,6 +22,9 @@ pub struct Program {
     reached: Vec<bool>,
     /// Under stress, which guard of the next run is to fail, counting from 1.
     pub fuel: i64,
+    helpers: Option<Helpers>,
+    /// How many frames deep its helpers may go in the next run.
+    pub frames: i64,
 }
 
 /// How a run ended.
@@ -27,6 +32,8 @@ pub struct Ended<'a> {
     pub exit: Exit,
     /// Nothing was wrong: the guard was failed for stress.
     pub forced: bool,
+    /// Why a helper failed, if that is what ended it.
+    pub failure: Option<Failure>,
     /// They start with the values of the exit's state.
     pub words: &'a [u64],
 }
@@ -59,7 +66,15 @@ impl Program {
             thresholds,
             reached: vec![false; loops],
             fuel: i64::MAX,
+            helpers: None,
+            frames: 0,
         })
+    }
+
+    /// Adds the helpers that the graph invokes.
+    pub fn with_helpers(self, helpers: &[Helper], machine: &Machine) -> Result<Program, CompileError> {
+        let helpers = (!helpers.is_empty()).then(|| Helpers::compile(helpers, machine.target)).transpose()?;
+        Ok(Program { helpers, ..self })
     }
 
     /// Runs until the graph leaves.
@@ -81,9 +96,14 @@ impl Program {
         (context.reached, context.fuel) = (self.reached.as_mut_ptr(), self.fuel);
         context.thresholds = self.thresholds.as_ptr();
         context.run = std::ptr::from_mut(&mut run).cast();
+        if let Some(helpers) = &mut self.helpers {
+            (helpers.inputs, helpers.frames) = (inputs.as_ptr(), self.frames);
+            context.helpers = helpers;
+        }
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
-        Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, words: &self.words }
+        let failure = self.helpers.as_mut().and_then(Helpers::take_failure);
+        Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, failure, words: &self.words }
     }
 
     /// Whether the graph has got as far as this source loop.

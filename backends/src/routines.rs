@@ -15,6 +15,7 @@ pub fn address(op: SeqOp) -> usize {
         SeqOp::New => new as *const (),
         SeqOp::Zeros => zeros as *const (),
         SeqOp::Call(address) => return address,
+        SeqOp::Unknown | SeqOp::Peek | SeqOp::Poke => unreachable!("{op} does nothing"),
         SeqOp::Slice => slice as *const (),
         SeqOp::Repeat => repeat as *const (),
         SeqOp::Concat => concat as *const (),

@@ -70,6 +70,8 @@ pub struct Seq {
     /// Otherwise `data` is the host's, and is copied before it grows.
     owned: bool,
     pub(crate) marked: bool,
+    /// It was made during the invocation of a helper that is still running.
+    pub(crate) of_call: bool,
 }
 
 // SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
@@ -80,7 +82,7 @@ unsafe impl Send for Seq {}
 impl Seq {
     pub const fn new(layout: &'static Layout) -> Seq {
         let data = NonNull::<u64>::dangling().as_ptr().cast();
-        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false }
+        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false, of_call: false }
     }
 
     /// The sequence that a word of compiled code refers to.
@@ -263,7 +265,8 @@ impl Seq {
     pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
         let block = self.layout.block(capacity);
         let mut grown = Seq::new(self.layout);
-        (grown.capacity, grown.origin, grown.marked) = (capacity, self.origin, self.marked);
+        (grown.capacity, grown.origin) = (capacity, self.origin);
+        (grown.marked, grown.of_call) = (self.marked, self.of_call);
         if block.size() > 0 {
             // SAFETY: the size is not zero.
             grown.data = unsafe { alloc::alloc(block) };

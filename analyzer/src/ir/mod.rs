@@ -2,6 +2,7 @@
 //!
 //! One representation serves two levels. A **graph** has guards that carry frame states, and may call the host.
 //! A **kernel** is cut out of a graph: it has no frame states, never calls the host, and has one way to fail.
+//! The same goes for a [helper](crate::helpers).
 //!
 //! Only a [`End::Jump`] passes arguments, and a branch's targets have no other predecessor, so every edge has a
 //! block of its own to hold code. Constants and inputs belong to no block and may be used anywhere.
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use emit::{Cursor, Emit};
-pub use op::{Binary, Math, Op, SeqOp, Storage, Unary};
+pub use op::{Binary, Callee, Math, Op, SeqOp, Storage, Unary};
 pub use routine::{Function, Routine};
 pub use verify::{Broken, Level, verify};
 

@@ -12,6 +12,8 @@ pub enum Op {
     Param,
     /// A word that the caller supplies.
     Input(u32),
+    /// A word that a helper is invoked with.
+    Argument(u32),
     Const(u64),
 
     Unary(Unary),
@@ -64,6 +66,16 @@ pub enum Op {
     /// A word left by the `Host` or `Kernel` that is its operand, which it follows directly.
     Output(u32),
 
+    /// `frames left, arguments...`: runs a helper. Gives a status: 0 means done. In a helper, any other is passed on
+    /// at once as its own failure. Elsewhere the first operand is `Helpers`, and the last are `Peek`s.
+    Invoke(Callee),
+    /// A word given by the `Invoke` that is its operand, which it follows directly.
+    Returned(u32),
+    /// The runtime's handle for the graph's helpers.
+    Helpers,
+    /// In a helper: whether the sequence was made since the outermost invocation began.
+    IsOwn,
+
     /// The number of each lane.
     Lane,
     /// Whether a mask has a lane set.
@@ -90,6 +102,21 @@ pub enum Op {
     WritePacked(Storage),
     /// Calls the C function at this address.
     Call(usize),
+    /// Calls this one of the functions that are compiled together. Gives its first result.
+    Enter(u16),
+    /// The other result of the `Enter` that is its operand.
+    Second,
+    /// The address of this many words on the stack.
+    Frame(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Callee {
+    pub helper: u16,
+    /// How many words it gives.
+    pub results: u16,
+    /// Some paths were cut off unanalysed, so a failure may hide an effect.
+    pub speculative: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -245,6 +272,11 @@ pub enum SeqOp {
     Compare,
     /// Calls the front end's C function at this address. It takes the heap and the sequences, and only reads those.
     Call(usize),
+    /// These three do nothing but tell analyses what the next `Invoke` may do. The first gives any sequence of the
+    /// class, and the others read it and change it.
+    Unknown,
+    Peek,
+    Poke,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -265,7 +297,7 @@ pub enum Storage {
 
 impl Op {
     pub fn is_floating(self) -> bool {
-        matches!(self, Op::Const(_) | Op::Input(_) | Op::Context)
+        matches!(self, Op::Const(_) | Op::Input(_) | Op::Argument(_) | Op::Context)
     }
 
     /// The result depends on the operands alone, and computing it anywhere is harmless.
@@ -273,7 +305,7 @@ impl Op {
         match self {
             Op::Patch(routine) => routine != Math::Identify,
             Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Fma | Op::Math(_) | Op::Origin | Op::Kind => true,
-            op => matches!(op, Op::Lane | Op::Any | Op::Reduce(_) | Op::Pick),
+            op => matches!(op, Op::IsOwn | Op::Lane | Op::Any | Op::Reduce(_) | Op::Pick),
         }
     }
 
@@ -282,7 +314,7 @@ impl Op {
         self.exit().is_some()
             || self.resizes().is_some()
             || self.writes().is_some()
-            || matches!(self, Op::Host(..) | Op::Kernel(_) | Op::Collect(_) | Op::Call(_))
+            || matches!(self, Op::Host(..) | Op::Kernel(_) | Op::Invoke(_) | Op::Collect(_) | Op::Call(_))
             || matches!(self, Op::Write(_) | Op::WriteRun(_) | Op::WritePacked(_))
     }
 
@@ -305,7 +337,7 @@ impl Op {
     /// The class of the sequence, its first operand, whose length and columns this may change.
     pub fn resizes(self) -> Option<Class> {
         match self {
-            Op::Append(class) | Op::Truncate(class) | Op::Seq(SeqOp::Splice, class) => Some(class),
+            Op::Append(class) | Op::Truncate(class) | Op::Seq(SeqOp::Splice | SeqOp::Poke, class) => Some(class),
             Op::Host(_, class) => class,
             _ => None,
         }
@@ -315,10 +347,15 @@ impl Op {
     pub fn writes(self) -> Option<Class> {
         match self {
             Op::Store(class, _) | Op::StoreRun(class, _) | Op::Truncate(class) => Some(class),
-            Op::Seq(SeqOp::Splice | SeqOp::Reverse | SeqOp::Sort, class) => Some(class),
+            Op::Seq(SeqOp::Splice | SeqOp::Reverse | SeqOp::Sort | SeqOp::Poke, class) => Some(class),
             Op::Host(_, class) => class,
             _ => None,
         }
+    }
+
+    /// May leave new sequences on the heap.
+    pub fn makes_garbage(self) -> bool {
+        self.allocates() || matches!(self, Op::Host(..) | Op::Invoke(_))
     }
 
     /// Gives a sequence that nothing else refers to yet.

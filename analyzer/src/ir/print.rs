@@ -87,6 +87,7 @@ impl Printer<'_> {
             (Op::Const(_), Ty::Ref) => "empty".to_owned(),
             (Op::Const(bits), _) => bits.cast_signed().to_string(),
             (Op::Input(index), _) => format!("in{index}"),
+            (Op::Argument(index), _) => format!("arg{index}"),
             (Op::Context, _) => "context".to_owned(),
             _ => self.numbers.get(&value).map_or_else(|| format!("undefined({value})"), |number| format!("v{number}")),
         }
@@ -110,6 +111,7 @@ fn name(op: Op) -> String {
         Op::Poll(_) => "poll".to_owned(),
         Op::Collect(_) => "collect".to_owned(),
         Op::Call(_) => "call".to_owned(),
+        Op::Invoke(callee) => format!("invoke.{}", callee.helper),
         Op::Host(site, _) => format!("host.{site}"),
         // `Load(c0, 1)` becomes `load.c0.1`.
         other => format!("{other:?}").to_lowercase().replace(", ", ".").replace('(', ".").replace(')', ""),

@@ -104,13 +104,13 @@ fn well_typed(func: &Func, inst: &Inst) -> bool {
         Op::Math(routine) => masked(routine.signature().0),
         Op::Patch(routine) => masked(&[&[Ty::Bool, inst.ty], routine.signature().0].concat()),
         Op::Guard(_) => !inst.wide && (types[..] == [Ty::Bool] || types[..] == [Ty::Bool, inst.ty]),
-        Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind => masked(&[Ty::Ref]),
+        Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind | Op::IsOwn => masked(&[Ty::Ref]),
         Op::Load(class, index) | Op::LoadRun(class, index) => masked(&[Ty::Int; 2]) && inst.ty == column(class, index),
         Op::Store(class, index) | Op::StoreRun(class, index) => masked(&[Ty::Int, Ty::Int, column(class, index)]),
         Op::Append(class) => {
             masked(&[Ty::Ref].into_iter().chain(func.classes[class].iter().map(|it| it.ty())).collect::<Vec<_>>())
         }
-        Op::Param | Op::Const(_) | Op::Input(_) | Op::Context => false,
+        Op::Param | Op::Const(_) | Op::Input(_) | Op::Argument(_) | Op::Context => false,
         _ => true,
     }
 }

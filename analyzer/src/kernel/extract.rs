@@ -205,6 +205,7 @@ impl<'a> Copier<'a> {
                 self.values.insert(value, self.body.floating(Op::Const(0), inst.ty));
                 return waits;
             }
+            Op::Invoke(callee) => self.cut |= callee.speculative,
             _ => inst.op = inst.op.with_exit(self.fail),
         }
         inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));

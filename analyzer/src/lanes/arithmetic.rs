@@ -13,7 +13,7 @@ impl Widener<'_> {
         let args: Vec<_> = self.old[old].args.iter().map(|&arg| self.value(arg)).collect();
         let wide = args.iter().any(|&arg| self.at.func[arg].wide);
         let new = match op {
-            Op::Seq(..) | Op::Truncate(_) => return None,
+            Op::Seq(..) | Op::Truncate(_) | Op::Invoke(_) => return None,
             Op::Within(..) | Op::Below => args[0],
             Op::Guard(_) => {
                 self.require(args[0], active);

@@ -76,7 +76,7 @@ impl Ranges {
     fn of(&self, func: &Func, value: Value) -> Range {
         match func[value].op {
             Op::Const(bits) => Range(bits.cast_signed().into(), bits.cast_signed().into()),
-            Op::Input(_) => FULL,
+            Op::Input(_) | Op::Argument(_) => FULL,
             _ => self.0[value],
         }
     }

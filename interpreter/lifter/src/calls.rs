@@ -1,4 +1,4 @@
-//! Calls: a Python function is inlined, a builtin gets its fast form, and the host makes the harmless rest.
+//! Calls: a Python function is inlined unless it is recursive, a builtin gets its fast form, and the host makes the harmless rest.
 
 use pyp_analyzer::ir::{Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
@@ -184,14 +184,21 @@ impl Lifter<'_> {
         self.inline(&function, arguments, link)
     }
 
-    /// Goes on in a new frame. Only a generator function gives its result at once.
+    /// Goes on in a new frame. Only a generator function or a recursive call gives its result at once.
     pub(crate) fn inline(&mut self, function: &Val, arguments: Arguments, link: Link) -> Flow<Val> {
         let (id, globals) = self.function_parts(function)?;
         let code = self.code(id);
-        self.may_inline(id, &code)?;
+        let recurs = self.recurs(id, &code);
+        if recurs && (code.is_generator() || !matches!(link, Link::Call(_)) || self.profile.refuses(id)) {
+            return unsupported("this recursion");
+        }
+        self.may_inline(&code)?;
         let locals = self.bind(function, &code, arguments)?;
         let mut frame =
             Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
+        if recurs {
+            return self.invoke(frame);
+        }
         if code.is_generator() && matches!(link, Link::Call(_)) && !code.cleans_up {
             frame.link = Link::Generator(self.state.objects.len());
             return Ok(self.state.create(Object::Suspended { frame: Box::new(frame), consumer: None }));
@@ -222,14 +229,12 @@ impl Lifter<'_> {
         spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some())
     }
 
-    fn may_inline(&mut self, id: CodeId, code: &Code) -> Flow {
-        let (in_loop, frames) = (self.is_in_loop(), &self.state.frames);
+    fn may_inline(&mut self, code: &Code) -> Flow {
+        let (in_loop, frames) = (self.is_in_loop() || self.is_in_helper(), &self.state.frames);
         if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
             || !code.flags.contains(CodeFlags::OPTIMIZED)
         {
             unsupported("a call to a coroutine, or to a function that takes `**`")
-        } else if code.author != Author::Prelude && frames.iter().any(|frame| frame.code == id) {
-            unsupported("recursion")
         } else if frames.len() > DEEPEST || self.reach == Reach::Frame || code.author == Author::Library && !in_loop {
             unsupported("a call that was not inlined")
         } else {
@@ -314,6 +319,9 @@ impl Lifter<'_> {
         if link == Link::Root {
             self.checkpoint = None;
             return Err(Stop::HandBack(Doubt::Returned));
+        }
+        if self.is_in_helper() && self.state.frames.len() == 2 {
+            return self.return_from_helper();
         }
         if link == Link::Contains {
             result = Val::Bool(self.truth(&result)?);

@@ -2,7 +2,7 @@
 
 use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::ir::{Func, Op, Value};
-use pyp_analyzer::passes;
+use pyp_analyzer::{helpers, passes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::Code;
@@ -21,23 +21,26 @@ impl Lifter<'_> {
             }
         }
         drop_idle_collections(&mut self.func);
+        let root = self.code(self.entry.spot.code);
+        let may_hoist = |cause: u32| {
+            let cause = self.causes[cause as usize];
+            let lessons = if cause.in_prelude { &self.profile.lessons } else { self.lessons };
+            !lessons.has(cause.spot, cause.doubt, true)
+        };
+        let helpers = helpers::cut_out(&mut self.func, &self.recursion.drafts, &may_hoist)?;
 
         let used: FxHashSet<_> = self.func.exits.values().filter_map(|exit| exit.state).collect();
-        let (mut snapshots, root) = (Vec::new(), self.code(self.entry.spot.code));
+        let mut snapshots = Vec::new();
         for (id, state) in self.func.states.keys().zip(self.snapshots).filter(|(id, _)| used.contains(id)) {
             let (snapshot, values) = number_words(&self.func, state, &root);
             (self.func.states[id].snapshot, self.func.states[id].values) = (snapshots.len() as u32, values);
             snapshots.push(snapshot);
         }
 
-        let may_hoist = |cause: u32| {
-            let cause = self.causes[cause as usize];
-            let lessons = if cause.in_prelude { &self.profile.lessons } else { self.lessons };
-            !lessons.has(cause.spot, cause.doubt, true)
-        };
         passes::optimise(&mut self.func, &may_hoist)?;
         Ok(Region {
             func: self.func,
+            helpers,
             paths: self.profile.paths.clone(),
             classes,
             records,
@@ -80,8 +83,7 @@ fn number_words(func: &Func, mut state: State, root: &Code) -> (Snapshot, Vec<Va
 fn drop_idle_collections(func: &mut Func) {
     let cfg = Cfg::new(func);
     for nest in &cfg.loops {
-        let allocates = |value: Value| func[value].op.allocates() || matches!(func[value].op, Op::Host(..));
-        if !nest.insts(func).any(allocates) {
+        if !nest.insts(func).any(|value| func[value].op.makes_garbage()) {
             let Func { blocks, values, .. } = func;
             blocks[nest.header].insts.retain(|&value| !matches!(values[value].op, Op::Collect(_)));
         }

@@ -28,6 +28,7 @@ mod numbers;
 mod numpy;
 mod profile;
 mod records;
+mod recursion;
 mod region;
 mod sequences;
 mod slices;

@@ -16,6 +16,7 @@ use crate::merge::{Arrival, Header, Order};
 use crate::numpy::Summers;
 use crate::profile::{Cause, Doubt, Lessons, Origin, Profile, Spot};
 use crate::records::Member;
+use crate::recursion::{Recursion, RecursionHints};
 use crate::region::{HostSite, Region, SourceLoop};
 use crate::state::{Frame, Link, Shape, Slot, State};
 use crate::types::Type;
@@ -101,6 +102,7 @@ pub(crate) struct Hints {
     pub members: Vec<Member>,
     /// In this pass, an attribute may have stopped being a variable.
     pub attribute_released: bool,
+    pub recursion: RecursionHints,
 }
 
 /// Why an instruction did not complete.
@@ -158,6 +160,7 @@ pub(crate) struct Lifter<'a> {
     pub hosts: Vec<HostSite>,
     pub loops: Vec<SourceLoop>,
     pub depth: usize,
+    pub recursion: Recursion,
     codes: FxHashMap<CodeId, Rc<Code>>,
 }
 
@@ -207,6 +210,7 @@ impl<'a> Lifter<'a> {
             hosts,
             loops,
             depth: 0,
+            recursion: Recursion::default(),
             too_large: false,
             needs_objects: false,
             codes,
@@ -225,8 +229,12 @@ impl<'a> Lifter<'a> {
             if self.too_large {
                 return;
             }
+            if self.waiting.is_empty() {
+                self.start_helper();
+            }
         }
         self.drop_stale_hints();
+        self.review_helpers();
     }
 
     fn enter(&mut self) {

@@ -33,6 +33,9 @@ pub enum Doubt {
     Unsupported(&'static str),
     #[error("an operation needed Python code, or gave a type not seen before")]
     Host(u32),
+    /// The helper for this code failed, with a cause of its own.
+    #[error("a recursive call did not finish")]
+    Call(CodeId),
 
     // Each of these is a speculation, which is not made again where it failed.
     #[error("an integer outgrew 64 bits")]
@@ -102,6 +105,8 @@ pub struct Profile {
     pub(crate) results: FxHashMap<Origin, Type>,
     pub(crate) made: FxHashMap<Origin, Class>,
     pub(crate) lessons: Lessons,
+    /// How often each recursive function has done what a helper cannot.
+    lapses: FxHashMap<CodeId, u32>,
 }
 
 impl Default for Profile {
@@ -112,7 +117,8 @@ impl Default for Profile {
 
 impl Profile {
     fn with(classes: Classes, lessons: Lessons) -> Self {
-        let (paths, varying, inputs, results, made, fields, header, without_records, confined) = Default::default();
+        let (paths, varying, inputs, results, made, fields, header, without_records, confined, lapses) =
+            Default::default();
         Self {
             paths,
             classes,
@@ -127,6 +133,7 @@ impl Profile {
             results,
             made,
             lessons,
+            lapses,
         }
     }
 
@@ -149,6 +156,7 @@ impl Profile {
             Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => {
                 return false;
             }
+            Doubt::Call(_) => return false,
             Doubt::Text => self.classes.widen_text(),
             Doubt::Numbers => {
                 self.classes.separate_numbers = true;
@@ -171,6 +179,18 @@ impl Profile {
         widen(&mut ty, &mut self.classes);
         self.classes.widen(class, &ty);
         self.classes.changed
+    }
+
+    /// Takes note that this code did what a helper cannot. Returns whether its calls are now left to the interpreter.
+    pub fn note_lapse(&mut self, code: CodeId) -> bool {
+        *self.lapses.entry(code).or_default() += 1;
+        self.refuses(code)
+    }
+
+    pub(crate) fn refuses(&self, code: CodeId) -> bool {
+        /// Each wastes no more time than the call takes when it is compiled.
+        const MOST_LAPSES: u32 = 4;
+        self.lapses.get(&code).is_some_and(|&count| count >= MOST_LAPSES)
     }
 
     /// Lets `widen` change the type that a host operation is expected to give. Returns whether anything changed.

@@ -1,7 +1,8 @@
 //! What lifting gives: a graph, and all that the host needs to enter it, serve it and take back its frames.
 
 use pyp_analyzer::cfg::Cfg;
-use pyp_analyzer::ir::{End, ExitData, Func};
+use pyp_analyzer::helpers::Helper;
+use pyp_analyzer::ir::{End, ExitData, Func, Op};
 use pyp_ufuncs::{Fault, Faults};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
 
@@ -15,6 +16,7 @@ use crate::value::Val;
 
 pub struct Region {
     pub func: Func,
+    pub helpers: Vec<Helper>,
     pub paths: Paths,
     pub classes: Classes,
     pub records: Option<Records>,
@@ -37,7 +39,7 @@ pub struct Region {
 }
 
 impl Region {
-    /// Why the region cannot run a loop, if it cannot, and has nothing to learn that would let it.
+    /// Why the region cannot run a loop or a helper, if it cannot, and has nothing to learn that would let it.
     pub fn dead_end(&self) -> Option<Doubt> {
         /// The instructions that make unrolled loops worth the cost of getting in and out.
         const SUBSTANTIAL: usize = 12;
@@ -55,7 +57,8 @@ impl Region {
             && !self.loops.is_empty()
             && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
         let can_learn = inside.iter().chain(&outside).any(|exit| matches!(doubt(exit), Doubt::Host(_)));
-        (!has_cycle && !is_unrolled && !can_learn)
+        let recurs = blocks().flat_map(|data| &data.insts).any(|&value| matches!(self.func[value].op, Op::Invoke(_)));
+        (!has_cycle && !recurs && !is_unrolled && !can_learn)
             .then(|| inside.iter().chain(&outside).map(doubt).next().unwrap_or(Doubt::Returned))
     }
 }

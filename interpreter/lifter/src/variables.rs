@@ -128,7 +128,10 @@ impl Lifter<'_> {
 
     pub(crate) fn store_cell(&mut self, index: usize) -> Flow {
         match self.state.top().locals[index] {
-            Val::Virtual(id) => self.state.objects[id] = Object::Cell(self.peek(0)),
+            Val::Virtual(id) => {
+                self.note_assignment(Some(id));
+                self.state.objects[id] = Object::Cell(self.peek(0));
+            }
             _ => self.cell_place(index).map(|place| self.write_place(place, self.peek(0)))?,
         }
         self.replace(1, [])
@@ -141,10 +144,12 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn read_place(&mut self, place: Path) -> Val {
+        self.note_read(place);
         self.state.places.get(&place).cloned().unwrap_or(Val::Entry(place))
     }
 
     pub(crate) fn write_place(&mut self, place: Path, val: Val) {
+        self.note_assignment(None);
         // A variable that is assigned is no constant.
         self.stale |= self.profile.varying.insert(place) && self.is_taken_as_constant(place);
         self.inputs.overwrite(place);

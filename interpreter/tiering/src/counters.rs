@@ -11,6 +11,7 @@ use rustpython_vm::bytecode::CodeFlags;
 
 use crate::budget::Budget;
 use crate::consumers::{self, Advice};
+use crate::recursion::{self, Heat, Starts};
 use crate::report::{Journal, Label};
 use crate::site::{Site, Tools};
 use crate::solo::{self, Timer};
@@ -74,6 +75,7 @@ struct Counter {
     sites: FxHashMap<(u32, Option<CodeId>), Site>,
     /// Compiling a builtin that drains this generator did not pay.
     drained_better: bool,
+    starts: Starts,
 }
 
 impl Counter {
@@ -125,6 +127,13 @@ impl Counters {
             return Interest::Keep;
         }
 
+        let heat = if event == Event::Start { counter.starts.count(frame, self.forced, vm) } else { Heat::Cold };
+        if heat == Heat::Watched && counter.sites.is_empty() && !self.forced
+            || heat == Heat::Hot && self.engine.repetition.goes_on(vm)
+        {
+            return Interest::Keep;
+        }
+
         let code = self.engine.world.decoded(id, vm);
         let client = consumers::client().filter(|_| code.author == Author::Prelude);
         let (spot, forced) = (Spot { code: id, pc }, self.forced && code.author != Author::Library);
@@ -136,13 +145,16 @@ impl Counters {
             Event::Start => {
                 let has_compiled_loop =
                     self.codes[&id].sites.values().any(|site| site.is_compiled() && site.given_up.is_none());
-                (forced && !code.loops.is_empty() || has_compiled_loop)
+                (forced && !code.loops.is_empty() || has_compiled_loop || heat == Heat::Hot)
                     && code.flags.contains(CodeFlags::OPTIMIZED)
                     && !code.is_generator()
             }
         };
-        let keep =
-            if event == Event::BackEdge || code.author == Author::Prelude { Interest::Keep } else { Interest::Drop };
+        let keep = if event == Event::BackEdge || code.author == Author::Prelude || heat == Heat::Watched {
+            Interest::Keep
+        } else {
+            Interest::Drop
+        };
         if !is_hot {
             return keep;
         }
@@ -153,9 +165,10 @@ impl Counters {
         }
     }
 
-    /// Most functions have no hot loop, and are forgotten at their first start.
+    /// Most functions have no hot loop and do not recur, so they are forgotten at their first start.
     fn is_worth_a_look(&self, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
         (self.forced || consumers::client().is_some()) && world::author(frame.public().code(), vm) != Author::Library
+            || recursion::may_recur(frame, vm)
     }
 
     fn register(&mut self, frame: Frame<'_>) -> CodeId {
@@ -259,6 +272,7 @@ impl Counters {
         if !was_compiled {
             resume::announce_start(frame.public().code());
         }
+        self.timer.stretch(!alone && visit.dropped_call && visit.cause.doubt == Doubt::Interrupted);
         if !alone && visit.cause.doubt == Doubt::Interrupted {
             solo::give_turn(vm);
         }

@@ -22,6 +22,7 @@ mod originals;
 mod paths;
 mod prelude;
 mod records;
+mod recursion;
 mod report;
 mod resume;
 mod session;
@@ -118,6 +119,7 @@ impl Tiers {
             stress: settings.stress,
             dump: settings.dump,
             released: Vec::new(),
+            repetition: Default::default(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));
         let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching: AtomicBool::new(false) });

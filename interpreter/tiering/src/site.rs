@@ -20,6 +20,8 @@ const WINDOW: u32 = 256;
 const WASTE: Duration = Duration::from_millis(20);
 /// Getting in and out costs as much as the interpreter takes for work that compiled code does in about this time.
 const TRIVIAL: Duration = Duration::from_nanos(45);
+/// The same for a visit that calls a helper.
+const TRIVIAL_CALL: Duration = Duration::from_nanos(120);
 /// The same for a visit that ends in the middle of an iteration, whose time is mostly the host's.
 const FUTILE: Duration = Duration::from_nanos(200);
 /// Working in place is about this many times slower, so it pays only if copying costs more than that.
@@ -224,6 +226,7 @@ impl Site {
         }
 
         let Window { visits, running, moving } = std::mem::take(window);
+        let recurs = version.compiled.as_ref().is_some_and(|compiled| !compiled.region.helpers.is_empty());
         if !version.in_place
             && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR }
             && moving > SMALL_MOVE * visits
@@ -234,7 +237,7 @@ impl Site {
             // Visits are short by design.
         } else if is_cut_short && running < FUTILE * visits {
             self.given_up = Some(Reason::HandsBack(visit.cause.doubt));
-        } else if running < TRIVIAL * visits {
+        } else if running < if recurs { TRIVIAL_CALL } else { TRIVIAL } * visits {
             self.given_up = Some(Reason::TooLittleWork);
         }
         Ok(visit)

@@ -10,6 +10,8 @@ use rustpython_vm::VirtualMachine;
 /// The shortest time slice, and how many times the cost of moving values in and out a slice is at least.
 const SLICE: Duration = Duration::from_millis(20);
 const SLICE_FACTOR: u32 = 20;
+/// The longest that a slice gets for the sake of a call that must start again each time that it is interrupted.
+const LONGEST_SLICE: Duration = Duration::from_millis(640);
 /// How long the others get to run between slices, if this thread is to keep its share.
 const TURN: Duration = Duration::from_micros(500);
 const TICK: Duration = Duration::from_millis(5);
@@ -17,6 +19,7 @@ const TICK: Duration = Duration::from_millis(5);
 /// Ends time slices. Its thread starts with the first one.
 pub struct Timer {
     epoch: Instant,
+    slice: Duration,
     /// Microseconds from the epoch, or 0 if no slice is running.
     deadline: Arc<AtomicU64>,
     /// The process in which the thread was started.
@@ -31,7 +34,7 @@ pub struct Solo<'a> {
 
 impl Timer {
     pub fn new(attention: &'static Attention) -> Self {
-        Self { epoch: Instant::now(), deadline: Arc::default(), process: None, attention }
+        Self { epoch: Instant::now(), slice: SLICE, deadline: Arc::default(), process: None, attention }
     }
 
     /// `None` if this is the only Python thread.
@@ -42,10 +45,15 @@ impl Timer {
         })
     }
 
+    /// Makes slices longer while their ends waste work, and shorter again when they do not.
+    pub fn stretch(&mut self, wasted: bool) {
+        self.slice = if wasted { self.slice * 2 } else { self.slice / 2 }.clamp(SLICE, LONGEST_SLICE);
+    }
+
     /// Has compiled code interrupted after a slice that is long beside `overhead`.
     pub fn start_slice(&mut self, overhead: Duration) {
         let (epoch, deadline, attention) = (self.epoch, Arc::clone(&self.deadline), self.attention);
-        deadline.store((epoch.elapsed() + SLICE.max(overhead * SLICE_FACTOR)).as_micros() as u64, SeqCst);
+        deadline.store((epoch.elapsed() + self.slice.max(overhead * SLICE_FACTOR)).as_micros() as u64, SeqCst);
         // A forked child has not inherited the thread.
         if self.process.replace(std::process::id()) != Some(std::process::id()) {
             let _ = std::thread::Builder::new()

@@ -17,6 +17,7 @@ use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
+use crate::recursion::Repetition;
 use crate::report::Label;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
@@ -41,6 +42,7 @@ pub struct Engine {
     pub dump: Dump,
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
     pub released: Vec<PyObjectRef>,
+    pub repetition: Repetition,
 }
 
 #[derive(Default)]
@@ -67,6 +69,8 @@ pub struct Compiled {
     pub entry: Option<Label>,
     pub entries: u64,
     strikes: Vec<u8>,
+    /// A helper failed, and would fail again at each level of the call that the interpreter now makes.
+    spoilt: bool,
     pub time: Duration,
     infos: Vec<ClassInfo>,
     fixed: Found,
@@ -115,6 +119,8 @@ pub struct Visit {
     pub cause: Cause,
     /// It ended inside a loop of the frame that was taken over.
     pub in_loop: bool,
+    /// A recursive call was dropped halfway.
+    pub dropped_call: bool,
     /// The time in compiled code, and the time spent getting in and out.
     pub running: Duration,
     pub moving: Duration,
@@ -202,11 +208,13 @@ impl Version {
         }
         if engine.dump.ir {
             eprintln!("{}", region.func);
+            region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
             let widened = kernels.iter().filter_map(|kernel| pyp_analyzer::lanes::choose(kernel, DUMPED_LANES));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
+        let program = program.with_helpers(&region.helpers, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
         Ok(Compiled {
             strikes: vec![0; region.hosts.len()],
@@ -216,6 +224,7 @@ impl Version {
             labels: Vec::new(),
             entry: None,
             entries: 0,
+            spoilt: false,
             time: Duration::ZERO,
             infos,
             fixed,
@@ -232,11 +241,15 @@ impl Version {
         vm: &VirtualMachine,
     ) -> Result<Visit, Misfit> {
         let start = Instant::now();
-        let compiled = self.compiled.as_mut().ok_or(Misfit::Values)?;
+        let compiled = self.compiled.as_mut().filter(|compiled| !compiled.spoilt).ok_or(Misfit::Values)?;
         let Compiled { region, program, infos, fixed, strikes, .. } = compiled;
         if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {
             return Err(Misfit::Moment);
         }
+        // Frames may be inlined both above the first helper and below the last.
+        let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
+        program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
+        let mut failure = None;
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
@@ -292,6 +305,7 @@ impl Version {
 
             let exit = region.func.exits[ended.exit];
             let mut cause = region.causes[exit.cause as usize];
+            failure = ended.failure;
             if ended.forced {
                 cause.doubt = Doubt::Interrupted;
             }
@@ -355,10 +369,24 @@ impl Version {
         drop(session);
         engine.released.extend(found.into_objects());
 
-        let (cause, hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
+        let (mut cause, mut hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
+        let callee = if let Doubt::Call(code) = cause.doubt { Some(code) } else { None };
+        if let Some(failure) = callee.and(failure) {
+            (cause, hoisted) = (compiled.region.causes[failure.cause as usize], failure.hoisted);
+        }
         compiled.time += running;
         self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
-        Ok(Visit { cause, in_loop, running, moving: start.elapsed().saturating_sub(running + recording), recording })
+        if let Some(code) = callee {
+            match cause.doubt {
+                _ if self.outdated => {}
+                Doubt::Interrupted => {}
+                Doubt::Raises => engine.repetition.begin(running, vm),
+                _ => self.outdated = self.profile.note_lapse(code),
+            }
+            compiled.spoilt = self.outdated;
+        }
+        let moving = start.elapsed().saturating_sub(running + recording);
+        Ok(Visit { cause, in_loop, dropped_call: callee.is_some(), running, moving, recording })
     }
 }
 

@@ -1,0 +1,88 @@
+//! Finds hot recursive functions, which are entered at their start, and keeps a failing call from being tried at every level.
+
+use std::time::{Duration, Instant};
+
+use pyp_layout::Frame;
+use pyp_lifter::Author;
+use rustpython_vm::bytecode::CodeFlags;
+use rustpython_vm::{AsObject, VirtualMachine};
+
+use crate::world;
+
+/// Recursive calls before a function is compiled.
+const HOT: u32 = 1500;
+/// A function is no longer watched after this many calls in a row that were not recursive.
+const PATIENCE: u32 = 200;
+/// The longest cycle of calls that is noticed.
+const CYCLE: usize = 4;
+/// The interpreter repeats a failed call on its own for this long, and this many times as long as compiled code ran.
+const REST: Duration = Duration::from_millis(20);
+const REST_FACTOR: u32 = 4;
+
+/// Counts the starts of one function.
+#[derive(Default)]
+pub struct Starts {
+    recursive: u32,
+    others_in_a_row: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heat {
+    Cold,
+    Watched,
+    Hot,
+}
+
+impl Starts {
+    pub fn count(&mut self, frame: Frame<'_>, forced: bool, vm: &VirtualMachine) -> Heat {
+        let hot = if forced { 1 } else { HOT };
+        if self.recursive < hot && self.others_in_a_row < PATIENCE {
+            if self.recursive + self.others_in_a_row == 0 && !may_recur(frame, vm) {
+                self.others_in_a_row = PATIENCE;
+            } else if with_callers(frame).skip(1).any(|caller| caller.public().code().is(frame.public().code())) {
+                (self.recursive, self.others_in_a_row) = (self.recursive + 1, 0);
+            } else {
+                self.others_in_a_row += 1;
+            }
+        }
+        match self.others_in_a_row {
+            _ if self.recursive >= hot => Heat::Hot,
+            PATIENCE.. => Heat::Cold,
+            _ => Heat::Watched,
+        }
+    }
+}
+
+/// Whether this is a plain function of the program's that names itself, or one that led to it.
+pub fn may_recur(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+    let code = frame.public().code();
+    let is_named = |other: Frame<'_>| {
+        let name = other.public().code().obj_name;
+        code.names.iter().chain(&code.freevars).any(|&used| std::ptr::eq(used, name))
+    };
+    code.flags.contains(CodeFlags::OPTIMIZED)
+        && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
+        && with_callers(frame).any(is_named)
+        && world::author(code, vm) == Author::User
+}
+
+fn with_callers(frame: Frame<'_>) -> impl Iterator<Item = Frame<'_>> {
+    std::iter::successors(Some(frame), |frame| frame.caller()).take(1 + CYCLE)
+}
+
+/// A call that was about to raise, and that the interpreter is making again. Its inner calls would fail in turn, each
+/// after doing most of the same work.
+#[derive(Default)]
+pub struct Repetition(Option<(usize, Instant)>);
+
+impl Repetition {
+    pub fn begin(&mut self, wasted: Duration, vm: &VirtualMachine) {
+        self.0.get_or_insert_with(|| (vm.current_recursion_depth(), Instant::now() + REST + wasted * REST_FACTOR));
+    }
+
+    /// Whether the running frame seems to be inside that call.
+    pub fn goes_on(&mut self, vm: &VirtualMachine) -> bool {
+        self.0 = self.0.filter(|&(depth, until)| vm.current_recursion_depth() > depth && Instant::now() < until);
+        self.0.is_some()
+    }
+}
