@@ -153,9 +153,8 @@ impl Private<'_> {
         let (class, word) = (self.func.classes.push(vec![Storage::I64, Storage::F64]), self.word);
         for update in updates {
             self.before(update.store, |at| {
-                let (index, sum) = (at.func[update.store].args[1], at.func[update.store].args[2]);
-                let subtracts = at.func[sum].op == Op::Binary(Binary::FSub);
-                let term = if subtracts { at.unary(Unary::FNeg, update.term) } else { update.term };
+                let index = at.func[update.store].args[1];
+                let term = if update.subtracts(at.func) { at.unary(Unary::FNeg, update.term) } else { update.term };
                 let log = at.input(word, Ty::Ref);
                 at.emit(Op::Append(class), &[log, index, term], Ty::Unit);
             });

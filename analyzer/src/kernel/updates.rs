@@ -18,6 +18,16 @@ pub struct Update {
     pub members: Vec<Value>,
 }
 
+impl Update {
+    pub fn subtracts(&self, func: &Func) -> bool {
+        let op = |&member: &Value| func[member].op;
+        self.members
+            .iter()
+            .map(op)
+            .any(|op| matches!(op, Op::Binary(Binary::Sub | Binary::FSub) | Op::Checked(Binary::Sub, _)))
+    }
+}
+
 /// `accesses` are all the loads and stores of one sequence.
 pub fn find(func: &Func, cfg: &Cfg, uses: &Uses, accesses: &[Value]) -> Option<(Merge, Vec<Update>)> {
     let (stores, loads): (Vec<_>, Vec<_>) = accesses.iter().partition(|&&access| func[access].op.has_effect());
@@ -38,10 +48,9 @@ pub fn find(func: &Func, cfg: &Cfg, uses: &Uses, accesses: &[Value]) -> Option<(
     if let Merge::Add { slack: Some(slack) } = &mut merge {
         // A sum that moves one way overflows only if its total does.
         let rises = |update: &Update| {
-            let subtracts = |&it: &Value| matches!(func[it].op, Op::Binary(Binary::Sub) | Op::Checked(Binary::Sub, _));
             let is_flag = func[update.term].op == Op::Unary(Unary::FromBool);
             let term = if is_flag { 1 } else { func.int_constant(update.term)? };
-            Some((term >= 0) != update.members.iter().any(subtracts))
+            Some((term >= 0) != update.subtracts(func))
         };
         if !updates.iter().all(|update| rises(update).is_some() && rises(update) == rises(&updates[0])) {
             *slack = storage.range().1 / 4;

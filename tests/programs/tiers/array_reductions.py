@@ -37,7 +37,7 @@ def weighted(data):
     sums = [0.1] * 5
     for x in data:  # expect: threads parallel
         sums[x % 5] += math.sqrt(x) * 1e10 ** (x % 3)
-        sums[x % 4] -= 1 / (x + 1)
+        sums[x % 4] -= 1e19 / (x + 1)
     return sums
 
 
