@@ -19,7 +19,9 @@
 pub mod cfg;
 pub mod cost;
 pub mod dependence;
+pub mod helpers;
 pub mod ir;
 pub mod kernel;
 pub mod lanes;
 pub mod passes;
+pub mod solver;

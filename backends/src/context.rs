@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use crate::heap::Heap;
+use crate::helpers::Helpers;
 use crate::program::Run;
 use crate::seq::Seq;
 
@@ -13,6 +14,10 @@ pub const MOST_LANES: usize = 32;
 pub trait Host {
     /// Performs an operation whose operands are in `words`, and leaves its result there. Gives 0 if that went well.
     fn perform(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> u64;
+    /// The same for an operation that a kernel left until later, except that a print is only prepared.
+    fn rehearse(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> bool;
+    /// Writes the prints that were prepared, or forgets them. If this gives false, the graph must make them all again.
+    fn end_rehearsal(&mut self, write: bool) -> bool;
     /// Adds the sequences that the host may still need.
     fn roots(&mut self, roots: &mut Vec<u64>);
     /// A sequence that stands for an object of the host is about to be freed.
@@ -67,6 +72,7 @@ pub struct Context<'a> {
     /// For a graph: each kernel's threshold, and the rest of what it may call.
     pub thresholds: *const AtomicU64,
     pub run: *mut Run<'static>,
+    pub helpers: *const Helpers,
     /// For a graph: a flag for each source loop, set when it is reached.
     pub reached: *mut bool,
     /// For a chunk: gives the references that it has stored outside its variables.
@@ -86,6 +92,7 @@ impl Context<'_> {
             rank: rank as i64,
             thresholds: std::ptr::null(),
             run: std::ptr::null_mut(),
+            helpers: std::ptr::null(),
             reached: std::ptr::null_mut(),
             stored: None,
             fuel: i64::MAX,

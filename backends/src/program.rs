@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
+use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
 use pyp_analyzer::kernel::Kernel;
 
@@ -9,8 +10,9 @@ use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
 use crate::cranelift;
 use crate::heap::Heap;
+use crate::helpers::{Failure, Helpers};
 use crate::lower::FORCED;
-use crate::parallel::{KernelStats, Machine, Site};
+use crate::parallel::{self, KernelStats, Machine, Site};
 
 pub struct Program {
     code: Code,
@@ -20,6 +22,9 @@ pub struct Program {
     reached: Vec<bool>,
     /// Under stress, which guard of the next run is to fail, counting from 1.
     pub fuel: i64,
+    helpers: Option<Helpers>,
+    /// How many frames deep its helpers may go in the next run.
+    pub frames: i64,
 }
 
 /// How a run ended.
@@ -27,6 +32,8 @@ pub struct Ended<'a> {
     pub exit: Exit,
     /// Nothing was wrong: the guard was failed for stress.
     pub forced: bool,
+    /// Why a helper failed, if that is what ended it.
+    pub failure: Option<Failure>,
     /// They start with the values of the exit's state.
     pub words: &'a [u64],
 }
@@ -42,10 +49,13 @@ pub struct Run<'a> {
 
 impl Program {
     pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
-        let code = cranelift::compile(graph, machine.target)?;
         let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
         let sites: Vec<_> =
             kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
+        let code = cranelift::compile(
+            &parallel::telling_changes(graph, sites.iter().map(|site| &site.proofs)),
+            machine.target,
+        )?;
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
@@ -56,7 +66,15 @@ impl Program {
             thresholds,
             reached: vec![false; loops],
             fuel: i64::MAX,
+            helpers: None,
+            frames: 0,
         })
+    }
+
+    /// Adds the helpers that the graph invokes.
+    pub fn with_helpers(self, helpers: &[Helper], machine: &Machine) -> Result<Program, CompileError> {
+        let helpers = (!helpers.is_empty()).then(|| Helpers::compile(helpers, machine.target)).transpose()?;
+        Ok(Program { helpers, ..self })
     }
 
     /// Runs until the graph leaves.
@@ -71,15 +89,21 @@ impl Program {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> Ended<'_> {
+        self.sites.iter_mut().for_each(|site| site.proofs.forget());
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run =
             Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
         (context.reached, context.fuel) = (self.reached.as_mut_ptr(), self.fuel);
         context.thresholds = self.thresholds.as_ptr();
         context.run = std::ptr::from_mut(&mut run).cast();
+        if let Some(helpers) = &mut self.helpers {
+            (helpers.inputs, helpers.frames) = (inputs.as_ptr(), self.frames);
+            context.helpers = helpers;
+        }
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
-        Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, words: &self.words }
+        let failure = self.helpers.as_mut().and_then(Helpers::take_failure);
+        Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, failure, words: &self.words }
     }
 
     /// Whether the graph has got as far as this source loop.
@@ -113,7 +137,7 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
     // SAFETY: only graphs call this, with the kernel's arguments in the words.
     unsafe {
         let (run, words, heap) = parts(context);
-        run.sites[id].offer(words, &run.thresholds[id], heap, run.machine)
+        run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine)
     }
 }
 
@@ -122,6 +146,7 @@ pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) ->
     let (run, words, heap) = unsafe { parts(context) };
     let mut roots = words[..count].to_vec();
     run.host.roots(&mut roots);
+    roots.extend(run.sites.iter().flat_map(|site| site.proofs.references()));
     heap.collect(roots, |seq| run.host.release(seq));
     0
 }

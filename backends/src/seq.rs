@@ -70,6 +70,8 @@ pub struct Seq {
     /// Otherwise `data` is the host's, and is copied before it grows.
     owned: bool,
     pub(crate) marked: bool,
+    /// It was made during the invocation of a helper that is still running.
+    pub(crate) of_call: bool,
 }
 
 // SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
@@ -80,7 +82,7 @@ unsafe impl Send for Seq {}
 impl Seq {
     pub const fn new(layout: &'static Layout) -> Seq {
         let data = NonNull::<u64>::dangling().as_ptr().cast();
-        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false }
+        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false, of_call: false }
     }
 
     /// The sequence that a word of compiled code refers to.
@@ -154,6 +156,10 @@ impl Seq {
         size_of::<Seq>() + self.capacity * self.layout.width
     }
 
+    pub(crate) fn bytes_used(&self) -> usize {
+        self.len * self.layout.width
+    }
+
     pub fn column(&self, column: usize) -> &[u8] {
         // SAFETY: each column holds `len` initialised elements.
         unsafe { std::slice::from_raw_parts(self.address(column, 0), self.len * self.layout.columns[column].0.size()) }
@@ -184,20 +190,25 @@ impl Seq {
     pub fn push(&mut self, row: &[u64]) {
         assert_eq!(row.len(), self.layout.columns.len());
         self.reserve(1);
-        for (column, (&word, &(storage, _))) in row.iter().zip(&self.layout.columns).enumerate() {
-            let at = self.address(column, self.len);
-            // SAFETY: there is room for this element, and the column is aligned for its type.
-            unsafe {
-                match (storage, storage.size()) {
-                    (_, 8) => *at.cast() = word,
-                    (Storage::F32, _) => *at.cast() = f64::from_bits(word) as f32,
-                    (_, 4) => *at.cast() = word as u32,
-                    (_, 2) => *at.cast() = word as u16,
-                    _ => *at = word as u8,
-                }
+        self.len += 1;
+        row.iter().enumerate().for_each(|(column, &word)| self.set(column, self.len - 1, word));
+    }
+
+    /// A narrow column keeps the low bits.
+    #[inline]
+    pub(crate) fn set(&mut self, column: usize, index: usize, word: u64) {
+        assert!(index < self.len);
+        let (at, storage) = (self.address(column, index), self.layout.columns[column].0);
+        // SAFETY: the index is in range, and the column is aligned for its type.
+        unsafe {
+            match (storage, storage.size()) {
+                (_, 8) => *at.cast() = word,
+                (Storage::F32, _) => *at.cast() = f64::from_bits(word) as f32,
+                (_, 4) => *at.cast() = word as u32,
+                (_, 2) => *at.cast() = word as u16,
+                _ => *at = word as u8,
             }
         }
-        self.len += 1;
     }
 
     /// Appends to a sequence of one column of whole words, for as long as there are words.
@@ -254,7 +265,8 @@ impl Seq {
     pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
         let block = self.layout.block(capacity);
         let mut grown = Seq::new(self.layout);
-        (grown.capacity, grown.origin, grown.marked) = (capacity, self.origin, self.marked);
+        (grown.capacity, grown.origin) = (capacity, self.origin);
+        (grown.marked, grown.of_call) = (self.marked, self.of_call);
         if block.size() > 0 {
             // SAFETY: the size is not zero.
             grown.data = unsafe { alloc::alloc(block) };
@@ -310,6 +322,14 @@ impl Seq {
         self.len = self.capacity;
     }
 
+    pub(crate) fn become_zeros(&mut self, len: usize) {
+        if self.capacity != len {
+            *self = Seq::new(self.layout);
+            self.start_with(len);
+        }
+        self.fill_with_zeros();
+    }
+
     /// Repeats its elements until there are `len`, for which there must be room.
     pub(crate) fn fill_to(&mut self, len: usize) {
         assert!(len <= self.capacity && self.len > 0);
@@ -337,16 +357,6 @@ impl Seq {
             self.copy(start, source, 0, source.len);
         }
         self.len = end + tail;
-    }
-
-    /// Puts the elements of `saved`, from `from` on, at `first`, `first + stride`, and so on.
-    pub(crate) fn restore(&self, saved: &Seq, from: usize, first: usize, stride: usize, count: usize) {
-        assert!(ptr::eq(self.layout, saved.layout) && from + count <= saved.len);
-        for n in 0..count {
-            assert!(first + n * stride < self.len);
-            // SAFETY: both elements exist.
-            unsafe { self.copy(first + n * stride, saved, from + n, 1) };
-        }
     }
 
     /// Rearranges the elements so that those at `order` come in turn.
@@ -389,16 +399,12 @@ impl Seq {
 
     /// The sequences that the elements refer to.
     pub(crate) fn references(&self) -> impl Iterator<Item = u64> {
-        self.references_at(0..self.len)
-    }
-
-    pub(crate) fn references_at(&self, indexes: impl Iterator<Item = usize> + Clone) -> impl Iterator<Item = u64> {
         let columns = self.layout.columns().enumerate().filter(|&(_, storage)| storage == Storage::Ref);
-        columns.flat_map(move |(column, _)| indexes.clone().map(move |index| self.get(column, index)))
+        columns.flat_map(move |(column, _)| (0..self.len).map(move |index| self.get(column, index)))
     }
 
     #[inline]
-    fn address(&self, column: usize, index: usize) -> *mut u8 {
+    pub(crate) fn address(&self, column: usize, index: usize) -> *mut u8 {
         let (storage, offset) = self.layout.columns[column];
         self.data.wrapping_add(self.capacity * offset + index * storage.size())
     }

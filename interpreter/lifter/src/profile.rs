@@ -5,7 +5,7 @@ use pyp_ufuncs::Fault;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::code::CodeId;
+use crate::code::{CodeId, Name};
 use crate::live::{Path, Paths};
 use crate::types::{Classes, Type};
 
@@ -33,6 +33,9 @@ pub enum Doubt {
     Unsupported(&'static str),
     #[error("an operation needed Python code, or gave a type not seen before")]
     Host(u32),
+    /// The helper for this code failed, with a cause of its own.
+    #[error("a recursive call did not finish")]
+    Call(CodeId),
 
     // Each of these is a speculation, which is not made again where it failed.
     #[error("an integer outgrew 64 bits")]
@@ -47,6 +50,8 @@ pub enum Doubt {
     Unusual,
     #[error("an object had another type, or another function was called")]
     Polymorphic,
+    #[error("an object lacked an attribute, or had one of another type")]
+    Field,
     #[error("an integer could not share a variable or list with other numbers")]
     Numbers,
     #[error("a character was not ASCII")]
@@ -89,10 +94,19 @@ pub struct Profile {
     pub impatient: bool,
     /// Some of the code tests identity, so a short tuple of the VM's stays one object, as a long one does.
     pub whole_tuples: bool,
+    /// Instances stay the VM's, because taking them in costs more than the work on them.
+    pub without_records: bool,
+    /// The region ends with the loops around its entry, so that what suits them is not forced on later ones.
+    pub confined: bool,
+    /// The classes of the columns of records: for each field, and for those that come first.
+    pub(crate) fields: FxHashMap<Name, Class>,
+    pub(crate) header: Option<Class>,
     pub(crate) inputs: FxHashMap<Path, Type>,
     pub(crate) results: FxHashMap<Origin, Type>,
     pub(crate) made: FxHashMap<Origin, Class>,
     pub(crate) lessons: Lessons,
+    /// How often each recursive function has done what a helper cannot.
+    lapses: FxHashMap<CodeId, u32>,
 }
 
 impl Default for Profile {
@@ -103,14 +117,35 @@ impl Default for Profile {
 
 impl Profile {
     fn with(classes: Classes, lessons: Lessons) -> Self {
-        let (paths, varying, inputs, results, made) = Default::default();
-        Self { paths, classes, varying, impatient: false, whole_tuples: false, inputs, results, made, lessons }
+        let (paths, varying, inputs, results, made, fields, header, without_records, confined, lapses) =
+            Default::default();
+        Self {
+            paths,
+            classes,
+            varying,
+            impatient: false,
+            whole_tuples: false,
+            without_records,
+            confined,
+            fields,
+            header,
+            inputs,
+            results,
+            made,
+            lessons,
+            lapses,
+        }
     }
 
     /// Forgets the types seen, but not the lessons.
     pub fn forget_types(&mut self) {
         let blank = Self::with(Classes::new(self.classes.separate_numbers), std::mem::take(&mut self.lessons));
-        *self = Self { whole_tuples: self.whole_tuples, ..blank };
+        *self = Self {
+            whole_tuples: self.whole_tuples,
+            without_records: self.without_records,
+            confined: self.confined,
+            ..blank
+        };
     }
 
     /// Takes note of a failed guard. Returns whether compiling again would give other code.
@@ -121,6 +156,7 @@ impl Profile {
             Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => {
                 return false;
             }
+            Doubt::Call(_) => return false,
             Doubt::Text => self.classes.widen_text(),
             Doubt::Numbers => {
                 self.classes.separate_numbers = true;
@@ -133,6 +169,28 @@ impl Profile {
             }
         }
         true
+    }
+
+    /// Lets `widen` change the type of a field. Returns whether anything changed.
+    pub fn widen_field(&mut self, name: Name, widen: impl FnOnce(&mut Type, &mut Classes)) -> bool {
+        let Some(&class) = self.fields.get(&name) else { return false };
+        let mut ty = self.classes.get(class).element.clone();
+        self.classes.changed = false;
+        widen(&mut ty, &mut self.classes);
+        self.classes.widen(class, &ty);
+        self.classes.changed
+    }
+
+    /// Takes note that this code did what a helper cannot. Returns whether its calls are now left to the interpreter.
+    pub fn note_lapse(&mut self, code: CodeId) -> bool {
+        *self.lapses.entry(code).or_default() += 1;
+        self.refuses(code)
+    }
+
+    pub(crate) fn refuses(&self, code: CodeId) -> bool {
+        /// Each wastes no more time than the call takes when it is compiled.
+        const MOST_LAPSES: u32 = 4;
+        self.lapses.get(&code).is_some_and(|&count| count >= MOST_LAPSES)
     }
 
     /// Lets `widen` change the type that a host operation is expected to give. Returns whether anything changed.

@@ -21,6 +21,8 @@ mod observe;
 mod originals;
 mod paths;
 mod prelude;
+mod records;
+mod recursion;
 mod report;
 mod resume;
 mod session;
@@ -56,6 +58,8 @@ pub struct Settings {
     /// Use threads wherever that is correct, whatever the cost model says.
     pub forced_threads: bool,
     pub threads: usize,
+    /// Float sums and products may be reordered.
+    pub fast_math: bool,
     /// Keep what [`Tiers::finish`] reports.
     pub reports: bool,
     /// Abort on a fault of the compiler's own, and do not go on without it.
@@ -110,10 +114,12 @@ impl Tiers {
             lessons: Default::default(),
             machine: machine(),
             heap: Default::default(),
+            fast_math: settings.fast_math,
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
             dump: settings.dump,
             released: Vec::new(),
+            repetition: Default::default(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));
         let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching: AtomicBool::new(false) });

@@ -20,6 +20,8 @@ const WINDOW: u32 = 256;
 const WASTE: Duration = Duration::from_millis(20);
 /// Getting in and out costs as much as the interpreter takes for work that compiled code does in about this time.
 const TRIVIAL: Duration = Duration::from_nanos(45);
+/// The same for a visit that calls a helper.
+const TRIVIAL_CALL: Duration = Duration::from_nanos(120);
 /// The same for a visit that ends in the middle of an iteration, whose time is mostly the host's.
 const FUTILE: Duration = Duration::from_nanos(200);
 /// Working in place is about this many times slower, so it pays only if copying costs more than that.
@@ -198,13 +200,24 @@ impl Site {
         let visit =
             self.versions[index].visit(frame, tools.engine, tools.alone, &mut *tools.before_running, tools.vm)?;
         tools.dump(visit.cause.spot, || {
-            format!("left after {:?} + {:?}: {}", visit.running, visit.moving, visit.cause.doubt)
+            format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
         tools.budget.iter_mut().for_each(|budget| budget.earn(visit.running));
         // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
         self.versions[..=index].rotate_right(1);
         let version = &mut self.versions[0];
         self.misses = 0;
+        let is_cut_short =
+            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        // A visit that had something to teach says nothing of how long the next will last.
+        if !version.outdated
+            && let Some(wanted) = version.worth.note(&visit, !tools.engine.machine.forced)
+        {
+            version.use_records(wanted);
+            version.profile.confined = is_cut_short && !wanted;
+            self.window = Window::default();
+            return Ok(visit);
+        }
         let window = &mut self.window;
         (window.visits, window.running, window.moving) =
             (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
@@ -213,18 +226,18 @@ impl Site {
         }
 
         let Window { visits, running, moving } = std::mem::take(window);
-        let is_cut_short =
-            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        let recurs = version.compiled.as_ref().is_some_and(|compiled| !compiled.region.helpers.is_empty());
         if !version.in_place
             && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR }
             && moving > SMALL_MOVE * visits
         {
             version.work_in_place();
+            version.profile.confined = is_cut_short;
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.
         } else if is_cut_short && running < FUTILE * visits {
             self.given_up = Some(Reason::HandsBack(visit.cause.doubt));
-        } else if running < TRIVIAL * visits {
+        } else if running < if recurs { TRIVIAL_CALL } else { TRIVIAL } * visits {
             self.given_up = Some(Reason::TooLittleWork);
         }
         Ok(visit)

@@ -16,6 +16,8 @@ use crate::host::{Server, Trouble};
 use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
+use crate::records::{Register, Worth};
+use crate::recursion::Repetition;
 use crate::report::Label;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
@@ -35,10 +37,12 @@ pub struct Engine {
     pub machine: Machine,
     pub heap: Heap,
     pub exact_powers: bool,
+    pub fast_math: bool,
     pub stress: Option<u32>,
     pub dump: Dump,
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
     pub released: Vec<PyObjectRef>,
+    pub repetition: Repetition,
 }
 
 #[derive(Default)]
@@ -47,6 +51,7 @@ pub struct Version {
     keepsakes: Keepsakes,
     /// Mutable containers are left in the VM, because copying them costs more than the work on them.
     pub in_place: bool,
+    pub worth: Worth,
     /// Its types are taken from all elements, and not from a few.
     pub thorough: bool,
     pub compilations: u32,
@@ -64,6 +69,8 @@ pub struct Compiled {
     pub entry: Option<Label>,
     pub entries: u64,
     strikes: Vec<u8>,
+    /// A helper failed, and would fail again at each level of the call that the interpreter now makes.
+    spoilt: bool,
     pub time: Duration,
     infos: Vec<ClassInfo>,
     fixed: Found,
@@ -112,9 +119,13 @@ pub struct Visit {
     pub cause: Cause,
     /// It ended inside a loop of the frame that was taken over.
     pub in_loop: bool,
+    /// A recursive call was dropped halfway.
+    pub dropped_call: bool,
     /// The time in compiled code, and the time spent getting in and out.
     pub running: Duration,
     pub moving: Duration,
+    /// The time spent on taking instances in and writing them back, which is part of neither.
+    pub recording: Duration,
 }
 
 impl Version {
@@ -144,8 +155,13 @@ impl Version {
     }
 
     pub fn work_in_place(&mut self) {
+        self.in_place = true;
+        self.use_records(false);
+    }
+
+    pub fn use_records(&mut self, wanted: bool) {
         self.profile.forget_types();
-        (self.in_place, self.outdated) = (true, true);
+        (self.profile.without_records, self.outdated) = (!wanted || self.in_place, true);
     }
 
     fn build(
@@ -178,16 +194,27 @@ impl Version {
             return Err(Failure::NoLoop(doubt));
         }
         view.at(&region.paths, Path(0));
+        let deferral = |site| crate::host::deferral(site, &view.found, view.observer.world, vm);
+        let deferrals: Vec<_> = region.hosts.iter().map(deferral).collect();
         let fixed = view.found.into_fixed(&region.paths);
 
-        let (kernels, verdicts) = kernel::find(&mut region.func).map_err(LiftError::from)?;
+        region.func.fast_math = engine.fast_math;
+        let start = Instant::now();
+        let (kernels, verdicts) = kernel::find(&mut region.func, &deferrals).map_err(LiftError::from)?;
+        if engine.dump.visits {
+            let (micros, accesses) = (start.elapsed().as_micros(), kernels.iter().flat_map(|kernel| &kernel.accesses));
+            let (count, bytes) = (accesses.clone().count(), accesses.map(kernel::Access::bytes).sum::<usize>());
+            eprintln!("static stage: {micros} µs, {} kernels, {count} accesses, {bytes} bytes", kernels.len());
+        }
         if engine.dump.ir {
             eprintln!("{}", region.func);
+            region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
             let widened = kernels.iter().filter_map(|kernel| pyp_analyzer::lanes::choose(kernel, DUMPED_LANES));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
+        let program = program.with_helpers(&region.helpers, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
         Ok(Compiled {
             strikes: vec![0; region.hosts.len()],
@@ -197,6 +224,7 @@ impl Version {
             labels: Vec::new(),
             entry: None,
             entries: 0,
+            spoilt: false,
             time: Duration::ZERO,
             infos,
             fixed,
@@ -213,16 +241,21 @@ impl Version {
         vm: &VirtualMachine,
     ) -> Result<Visit, Misfit> {
         let start = Instant::now();
-        let compiled = self.compiled.as_mut().ok_or(Misfit::Values)?;
+        let compiled = self.compiled.as_mut().filter(|compiled| !compiled.spoilt).ok_or(Misfit::Values)?;
         let Compiled { region, program, infos, fixed, strikes, .. } = compiled;
         if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {
             return Err(Misfit::Moment);
         }
+        // Frames may be inlined both above the first helper and below the last.
+        let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
+        program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
+        let mut failure = None;
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
 
         let mut session = Session::new(vm, &mut engine.world, &region.classes, infos, &found, engine.stress.is_some());
+        session.records = Register::of(region, &found);
         let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
         let outcome = inputs(region, &mut session, &mut engine.heap).map(|inputs| {
             compiled.entries += 1;
@@ -243,13 +276,17 @@ impl Version {
                 .overwritten
                 .iter()
                 .any(|&path| matches!(region.paths.step(path), Step::Item(_, name) if name.text == "stdout"));
+            let recorded = |session: &Session<'_>| session.records.as_ref().map_or(Duration::ZERO, |it| it.time);
+            let recorded_before = recorded(&session);
             let mut server = Server {
                 session: &mut session,
                 sites: &region.hosts,
                 watched: &watched,
+                paths: &region.paths,
                 inputs: references.map(|(_, &word)| word).collect(),
                 printing_limit: alone.then_some(limit),
                 assigns_stdout,
+                printer: Default::default(),
                 changing: None,
                 twister: None,
                 trouble: None,
@@ -264,14 +301,19 @@ impl Version {
             // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
             let ended = unsafe { program.run(&inputs, &mut engine.heap, &mut server, &mut engine.machine) };
             let (running, trouble) = (entered.elapsed(), server.trouble);
+            let running = running.saturating_sub(recorded(&session) - recorded_before);
 
             let exit = region.func.exits[ended.exit];
             let mut cause = region.causes[exit.cause as usize];
+            failure = ended.failure;
             if ended.forced {
                 cause.doubt = Doubt::Interrupted;
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
-            if let (Some(site), Some(Trouble::Unexpected(result))) = (site, &trouble) {
+            let unexpected =
+                if let Some(Trouble::Unexpected(result)) = &trouble { site.zip(Some(result)) } else { None };
+            let mut explained = false;
+            if unexpected.is_some() || cause.doubt == Doubt::Field {
                 let twins = session.twins.iter().map(|(&address, twin)| (address, twin.class));
                 let seen = twins.chain(session.arrays.classes()).collect();
                 let mut observer = Observer {
@@ -284,12 +326,17 @@ impl Version {
                     vm,
                 };
                 // An outdated profile may have forgotten the classes that the twins belong to.
-                self.outdated = self.outdated
-                    || self
-                        .profile
-                        .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                if let Some((site, result)) = unexpected {
+                    self.outdated = self.outdated
+                        || self
+                            .profile
+                            .widen_result(&site.origin, |ty, classes| observer.widen(result.as_deref(), ty, classes));
+                } else if let Some(records) = session.records.as_ref().filter(|_| !self.outdated) {
+                    explained = records.teach(&mut self.profile, &mut observer);
+                    self.outdated = explained;
+                }
                 // An example outlives the program's own use of it, so one is kept only for a compilation that is due.
-                if !self.outdated || result.as_deref().is_some_and(is_fragile) {
+                if !self.outdated || unexpected.is_none_or(|(_, result)| result.as_deref().is_some_and(is_fragile)) {
                     self.keepsakes.forget_examples();
                 }
             }
@@ -309,7 +356,7 @@ impl Version {
                 returning: cause.doubt == Doubt::Returned,
             }
             .run(&mut session, frame, unfinished);
-            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop)
+            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop, explained)
         });
         if outcome.is_some() || session.poison {
             session.write_back_all();
@@ -318,13 +365,28 @@ impl Version {
         let mut released = std::mem::take(&mut session.released);
         engine.heap.clear(|seq| released.push(session.release(seq)));
         engine.released.append(&mut released);
+        let recording = session.recording;
         drop(session);
         engine.released.extend(found.into_objects());
 
-        let (cause, hoisted, running, in_loop) = outcome.ok_or(Misfit::Values)?;
+        let (mut cause, mut hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
+        let callee = if let Doubt::Call(code) = cause.doubt { Some(code) } else { None };
+        if let Some(failure) = callee.and(failure) {
+            (cause, hoisted) = (compiled.region.causes[failure.cause as usize], failure.hoisted);
+        }
         compiled.time += running;
-        self.outdated |= self.profile.learn(cause, hoisted, &mut engine.lessons);
-        Ok(Visit { cause, in_loop, running, moving: start.elapsed() - running })
+        self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
+        if let Some(code) = callee {
+            match cause.doubt {
+                _ if self.outdated => {}
+                Doubt::Interrupted => {}
+                Doubt::Raises => engine.repetition.begin(running, vm),
+                _ => self.outdated = self.profile.note_lapse(code),
+            }
+            compiled.spoilt = self.outdated;
+        }
+        let moving = start.elapsed().saturating_sub(running + recording);
+        Ok(Visit { cause, in_loop, dropped_call: callee.is_some(), running, moving, recording })
     }
 }
 
@@ -370,5 +432,6 @@ fn inputs(region: &Region, session: &mut Session<'_>, heap: &mut Heap) -> Option
     let (found, mut words) = (session.found, Words::new());
     let mut taker = Taker { session, heap, depth: 0 };
     region.inputs.iter().try_for_each(|(path, ty)| taker.take(found.get(*path), ty, Hold::Shared, &mut words))?;
+    taker.fill_records();
     Some(words)
 }

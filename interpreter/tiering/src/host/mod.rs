@@ -6,6 +6,7 @@
 
 mod calls;
 mod operators;
+mod prints;
 mod reach;
 mod survey;
 
@@ -13,7 +14,7 @@ use std::time::Instant;
 
 use pyp_backends::{Attention, Heap, Host, Seq};
 use pyp_layout::Twister;
-use pyp_lifter::{HostOp, HostSite, Val};
+use pyp_lifter::{HostOp, HostSite, Paths, Val};
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyModule, PySet, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::bytecode::BinaryOperator;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
@@ -25,6 +26,7 @@ use crate::session::{Session, origin};
 use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
 use operators::{binary, compute};
+pub use prints::{Printer, deferral};
 pub use reach::is_view;
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
 use survey::Survey;
@@ -46,12 +48,14 @@ pub struct Server<'a, 'b> {
     pub sites: &'a [HostSite],
     /// The addresses of the dicts, cells and iterators whose contents the region keeps to itself.
     pub watched: &'a [usize],
+    pub paths: &'a Paths,
     /// The references among the region's inputs.
     pub inputs: Vec<u64>,
     /// The recursion limit of the program, or `None` if other threads are stopped, and may hold a stream's lock.
     pub printing_limit: Option<usize>,
     /// The region may assign `sys.stdout`, so the VM's may not be the one to print to.
     pub assigns_stdout: bool,
+    pub printer: Printer,
     /// The sequence that the graph expects the current operation to change.
     pub changing: Option<u64>,
     /// The generator of random numbers that was last drawn from.
@@ -102,11 +106,23 @@ impl Host for Server<'_, '_> {
             }
             Err(trouble) => Some(trouble),
         };
+        taker.fill_records();
         if self.trouble.is_none() {
             // There is room only up to the last word that compiled code reads.
             words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
         }
         self.trouble.is_some().into()
+    }
+
+    fn rehearse(&mut self, site: u32, words: &mut [u64], heap: &mut Heap) -> bool {
+        self.printer.rehearsing = true;
+        let done = !self.printer.owes_an_error() && self.perform(site, words, heap) == 0;
+        (self.printer.rehearsing, self.trouble) = (false, None);
+        done
+    }
+
+    fn end_rehearsal(&mut self, write: bool) -> bool {
+        self.write_gathered(write)
     }
 
     fn roots(&mut self, roots: &mut Vec<u64>) {
@@ -117,6 +133,9 @@ impl Host for Server<'_, '_> {
         let held_elsewhere =
             |seq: &u64| origin(crate::session::seq(*seq)).is_some_and(|object| object.strong_count() > 1);
         roots.extend(&self.inputs);
+        if let Some(records) = &self.session.records {
+            records.roots(roots);
+        }
         roots.extend(
             self.session
                 .twins
@@ -174,11 +193,16 @@ impl Server<'_, '_> {
                     !object.downcastable::<PyModule>()
                         || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
                 )?;
+                self.may_use_attribute(object, name, false)?;
+                if let Some(value) = self.session.changed_field(object, name) {
+                    return Ok(Some(value));
+                }
                 return attribute(object, interned(name), vm).map(Some).ok_or(Trouble::Declined);
             }
             (HostOp::SetAttribute(name), [object, value]) => {
                 self.may_trust(object.class())?;
                 require(is_instance(object, vm) && !name.text.starts_with("__"))?;
+                self.may_use_attribute(object, name, true)?;
                 self.may_displace(object.generic_getattr_opt(interned(name), None, vm).ok().flatten())?;
                 object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
             }
