@@ -172,6 +172,11 @@ impl Lifter<'_> {
                 Val::Scalar(dtype, x) if dtype.is_inexact() => Some(x.real()),
                 _ => None,
             };
+            // They are one object, though one of the two may have been split into its types.
+            let is_computed = float(&b).is_some_and(|x| self.func[x].op == Op::Param);
+            if a == b && float(&b).is_some() || is_computed && matches!(&a, Val::Union(_, all) if all.contains(&b)) {
+                continue;
+            }
             if let (Some(x), Some(_)) = (float(&a), float(&b)) {
                 let ordinary = self.binary(Binary::FEq, x, x);
                 self.guard(ordinary, Doubt::Unusual)?;
@@ -227,8 +232,8 @@ impl Lifter<'_> {
                 return Ok(self.binary(Binary::Or, same, twice));
             }
             (Val::Array(x), Val::Array(y)) if a != b => {
-                let is_view = self.or(x.is_view, y.is_view);
-                let (whole, same) = (self.not(is_view), self.eq(x.memory, y.memory));
+                let both = self.fadd(x.identity, y.identity);
+                let (whole, same) = (self.with_float(Binary::FEq, both, 0.0), self.eq(x.memory, y.memory));
                 self.require(whole, Doubt::Unsupported("`is` with a view of an array"));
                 return Ok(same);
             }

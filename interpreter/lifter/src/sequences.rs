@@ -134,6 +134,7 @@ impl Lifter<'_> {
                 Val::Scalar(dtype, Element::Real(identify(x)))
             }
             Val::Number { is_int, value } => Val::Number { is_int, value: identify(value) },
+            Val::Array(ref view) => self.identified_view(view),
             Val::Tuple(ref items) => Val::Tuple(items.iter().map(|item| self.identified(item)).collect()),
             _ => val.clone(),
         }

@@ -25,7 +25,7 @@ mod ufunc;
 pub(crate) use arguments::*;
 pub(crate) use array::PyArray;
 pub use array::iterator::{array_iterator, move_array_iterator};
-pub use array::{array_class, as_array, new_array, new_result, new_view};
+pub use array::{array_class, as_array, give_shape, new_array, new_result, new_view};
 pub use convert::{to_array, to_element};
 pub(crate) use dtype::to_optional_dtype;
 pub use dtype::{is_dtype, new_dtype, to_dtype};

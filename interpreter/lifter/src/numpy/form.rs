@@ -31,8 +31,9 @@ pub struct View {
     pub ty: ArrayType,
     /// A sequence of the whole buffer.
     pub memory: Value,
-    /// Otherwise it is the very array that `memory` stands for.
-    pub is_view: Value,
+    /// A float that tells apart arrays with the same elements: 0 for the very one that `memory` stands for, or the
+    /// number of the place that made the view, or, once that has been put in a list, a NaN with an identity.
+    pub identity: Value,
     pub offset: Value,
     pub axes: Vec<Axis>,
 }
@@ -85,7 +86,7 @@ impl ArrayType {
     }
 
     pub(crate) fn for_each_word(&self, visit: &mut impl FnMut(Storage)) {
-        [Storage::Ref, Storage::Bool]
+        [Storage::Ref, Storage::F64]
             .into_iter()
             .chain(std::iter::repeat_n(Storage::I64, 1 + 2 * self.ndim))
             .for_each(visit);
@@ -99,13 +100,13 @@ pub(crate) fn parts(dtype: DType) -> i64 {
 
 impl View {
     pub(crate) fn assemble(ty: ArrayType, word: &mut impl FnMut() -> Value) -> Rc<View> {
-        let (memory, is_view, offset) = (word(), word(), word());
+        let (memory, identity, offset) = (word(), word(), word());
         let axes = (0..ty.ndim).map(|_| Axis { len: word(), stride: word() }).collect();
-        Rc::new(View { ty, memory, is_view, offset, axes })
+        Rc::new(View { ty, memory, identity, offset, axes })
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = Value> {
-        [self.memory, self.is_view, self.offset].into_iter().chain(self.axes.iter().flat_map(|it| [it.len, it.stride]))
+        [self.memory, self.identity, self.offset].into_iter().chain(self.axes.iter().flat_map(|it| [it.len, it.stride]))
     }
 }
 

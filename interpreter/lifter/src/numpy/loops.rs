@@ -62,7 +62,7 @@ impl Lifter<'_> {
         // `a[i] += b` ends by assigning `a[i]` to itself.
         if let Val::Array(view) = &val
             && view.ty.is_like(&target.ty)
-            && view.words().zip(target.words()).all(|(a, b)| self.is_same(a, b))
+            && view.words().zip(target.words()).all(|(a, b)| a == view.identity || self.is_same(a, b))
         {
             return Ok(Some(()));
         }
@@ -109,7 +109,7 @@ impl Lifter<'_> {
         let memory = self.emit(Op::Seq(SeqOp::Zeros, class), &[stride], Ty::Ref);
         let short = shape.last().and_then(|&len| self.unrolled_length(&[len])).map(|len| len as u8);
         let ty = ArrayType { dtype, ndim: shape.len(), writable: true, class, dense: true, short };
-        Rc::new(View { ty, memory, is_view: self.bool(false), offset: self.int(0), axes })
+        Rc::new(View { ty, memory, identity: self.float(0.0), offset: self.int(0), axes })
     }
 
     /// Gives a short result its memory, before it can come to have two names.

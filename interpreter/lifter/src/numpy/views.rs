@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pyp_analyzer::ir::{Binary, Emit, Op, Ty, Unary, Value};
+use pyp_analyzer::ir::{Binary, Emit, Math, Op, Ty, Unary, Value};
 use pyp_ufuncs::{DType, Element, Kind};
 
 use super::form::{ArrayType, Axis, LONGEST_AXIS, MOST_AXES, View, element_words, parts};
@@ -44,7 +44,25 @@ impl Lifter<'_> {
         let dense = self.func.int_constant(last.stride) == Some(parts(view.ty.dtype));
         let short = self.func.int_constant(last.len).filter(|len| (1..=SHORT).contains(len)).map(|len| len as u8);
         let ty = ArrayType { ndim: axes.len(), dense, short, ..view.ty };
-        Val::Array(Rc::new(View { ty, memory: view.memory, is_view: self.bool(true), offset, axes }))
+        let identity = self.float(self.func.values.len() as f64);
+        Val::Array(Rc::new(View { ty, memory: view.memory, identity, offset, axes }))
+    }
+
+    /// A loop may put the same elements in a list again and again, and each time they are another view.
+    pub(crate) fn identified_view(&mut self, view: &Rc<View>) -> Val {
+        let (zero, nan) = (self.float(0.0), self.float(f64::NAN));
+        let is_new = self.binary(Binary::FLt, zero, view.identity);
+        let is_known = self.not(is_new);
+        let identity = self.emit(Op::Patch(Math::Identify), &[is_known, view.identity, nan], Ty::Float);
+        let (old, new) = (Val::Array(view.clone()), Val::Array(Rc::new(View { identity, ..View::clone(view) })));
+        if self.func.constant(view.identity).is_some() {
+            self.state.visit(&mut |_, val| {
+                if *val == old {
+                    *val = new.clone();
+                }
+            });
+        }
+        new
     }
 
     /// `offset`, moved along an axis by an index that is known to be in range.

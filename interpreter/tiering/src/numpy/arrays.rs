@@ -134,26 +134,24 @@ impl Session<'_> {
         // An empty view may start past the end.
         let offset = (word(view.offset) as usize).wrapping_mul(size).min(buffer.size());
         let array = Array { buffer, offset, shape, strides, dtype, writable: view.ty.writable };
-        if word(view.is_view) & 1 == 0 {
+        if word(view.identity) == 0 {
             return self.whole_array(memory, view.ty.class, array);
         }
-        // Until the array that compiled code made is asked for, a flat one stands for it.
+        // Until the array that compiled code made is asked for, a flat one stands for it, and then takes its shape.
         let base = origin(memory).map(ToOwned::to_owned).unwrap_or_else(|| {
             let (shape, strides) = ([array.buffer.size() / dtype.size()], [dtype.size() as isize]);
             let flat = Array { offset: 0, shape: shape[..].into(), strides: strides[..].into(), ..array.clone() };
             self.whole_array(memory, view.ty.class, flat)
         });
         let axes = view.axes.iter().flat_map(|axis| [axis.len, axis.stride]);
-        let key = [view.memory, view.offset].into_iter().chain(axes).map(word).collect();
+        let key = [view.memory, view.identity, view.offset].into_iter().chain(axes).map(word).collect();
         self.arrays.views.entry(key).or_insert_with(|| new_view(array, &base, self.vm)).clone()
     }
 
     fn whole_array(&mut self, memory: &mut Seq, class: Class, array: Array) -> PyObjectRef {
         if let Some(known) = origin(memory) {
-            if as_array(known).is_some_and(|known| known.shape == array.shape) {
-                return known.to_owned();
-            }
-            drop(self.release(memory));
+            pyp_numpy::give_shape(known, array);
+            return known.to_owned();
         }
         let object = new_array(array.clone(), self.vm);
         self.arrays.add(&object, &array, self.classes.root(class), memory);

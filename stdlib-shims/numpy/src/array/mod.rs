@@ -61,6 +61,13 @@ pub fn new_view(array: Array, base: &PyObject, vm: &VirtualMachine) -> PyObjectR
     PyArray::new(array, base.map(PyObject::to_owned)).into_ref(&vm.ctx).into()
 }
 
+/// Makes an `ndarray` another view of the memory that it has.
+pub fn give_shape(object: &PyObject, view: Array) {
+    let mut own = object.downcast_ref::<PyArray>().expect("an array").array.write();
+    assert!(std::sync::Arc::ptr_eq(&own.buffer, &view.buffer));
+    *own = view;
+}
+
 /// A new array, or a scalar if it has no axes.
 #[inline]
 pub fn new_result(array: Array, vm: &VirtualMachine) -> PyObjectRef {
