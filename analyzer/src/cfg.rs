@@ -63,6 +63,11 @@ impl Cfg {
         self.homes[value] = block;
     }
 
+    /// The nearest block that every path to `block` goes through.
+    pub fn dominator(&self, block: Block) -> Block {
+        self.idom[block]
+    }
+
     pub fn dominates(&self, above: Block, mut below: Block) -> bool {
         while self.rank[below] > self.rank[above] {
             below = self.idom[below];

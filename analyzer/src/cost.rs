@@ -55,9 +55,14 @@ pub fn iteration(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
     nest.blocks.iter().map(block).sum()
 }
 
+/// How often a block that lies inside this many inner loops is taken to run.
+pub fn repeats(depth: u32) -> f64 {
+    TRIPS.powf(depth.into())
+}
+
 /// How much the cost of a loop counts toward that of its function.
 pub fn weight(nest: &Loop) -> f64 {
-    TRIPS.powf(nest.depth.into())
+    repeats(nest.depth)
 }
 
 fn instruction(func: &Func, inst: &Inst) -> f64 {

@@ -17,6 +17,7 @@
 //! ```
 
 pub mod cfg;
+pub mod chains;
 pub mod cost;
 pub mod dependence;
 pub mod helpers;

@@ -11,7 +11,7 @@ pub struct Report {
     pub functions: Vec<Entry>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     pub file: PathBuf,
     pub line: u64,
@@ -22,6 +22,8 @@ pub struct Entry {
     /// The vector width in use, or 0.
     pub lanes: u64,
     pub schedule: Option<String>,
+    pub bound: Option<f64>,
+    pub advice: Option<String>,
 }
 
 /// Where most of an entry's work ran.
@@ -71,7 +73,9 @@ impl Entry {
             reason: field(json, "reason", text)?,
             seconds: field(json, "seconds", Value::as_f64)?,
             lanes: field(json, "lanes", Value::as_u64)?,
-            schedule: field(json, "schedule", |plan| if plan.is_null() { Some(None) } else { text(plan).map(Some) })?,
+            schedule: field(json, "schedule", or_null(text))?,
+            bound: field(json, "bound", or_null(Value::as_f64))?,
+            advice: field(json, "advice", or_null(text))?,
         })
     }
 }
@@ -92,6 +96,10 @@ impl Backend {
             _ => None,
         }
     }
+}
+
+fn or_null<T>(read: impl Fn(&Value) -> Option<T>) -> impl Fn(&Value) -> Option<Option<T>> {
+    move |value| if value.is_null() { Some(None) } else { read(value).map(Some) }
 }
 
 fn field<'a, T>(json: &'a Value, name: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<T, String> {

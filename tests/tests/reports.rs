@@ -23,6 +23,13 @@ const INNER: u64 = 3;
 const CARRIED: u64 = 6;
 const FUNCTION: u64 = 1;
 
+/// The start of a loop, up to the first line of its body.
+const LOOP: &str = "\
+import math; n = 2000; s = 1; table = {}
+a = same = list(range(n + 1)); b = a[:]; order = a[::-1]
+for i in range(50, n):
+    ";
+
 #[test]
 fn every_loop_of_a_nest_has_an_entry() {
     let script = Script::new(SOURCE);
@@ -92,6 +99,99 @@ fn a_short_loop_is_not_compiled_unless_forced() {
 fn a_report_with_a_field_missing_is_refused() {
     let error = Report::parse(r#"{"version": 1, "loops": [{"file": "a.py"}], "functions": []}"#).unwrap_err();
     assert!(error.contains("`line`"), "{error}");
+}
+
+#[test]
+fn a_dependence_is_quoted_with_its_lines() {
+    for (body, expected) in [
+        ("x = a[i-1]\n    a[i] = x * x % 7", "line 4 reads a[i-1], which the previous iteration wrote on line 5"),
+        ("a[i] += a[i - 3]", "line 4 reads a[i - 3], which the iteration 3 before it wrote on line 4"),
+        ("a[i] = a[i + 1] * 2", "line 4 overwrites a[i], which the previous iteration read on line 4 as a[i + 1]"),
+        ("a[i // 2] = i", "line 4 overwrites a[i // 2], which the previous iteration wrote on line 4"),
+        (
+            "é = 1; a[i] = same[i - 1] + é",
+            "line 4 reads same[i - 1], which the previous iteration wrote on line 4 as a[i]",
+        ),
+    ] {
+        let entry = explain_loop(body);
+        assert!(entry.reason.ends_with(expected) && !entry.parallel, "{entry}");
+    }
+}
+
+#[test]
+fn a_carried_variable_is_named() {
+    let entry = explain_loop("x = a[i] + s\n    b[i] = x\n    s = x % 7");
+    assert!(entry.reason.ends_with("line 4 uses s, which the previous iteration computed on line 6"), "{entry}");
+    let script = Script::new(SOURCE);
+    let report = script.run(Setup::THREADS, &[]).report.unwrap();
+    let entry = script.entry(&report.loops, CARRIED);
+    assert!(entry.reason.ends_with("line 7 uses state, which the previous iteration computed on line 7"), "{entry}");
+}
+
+#[test]
+fn an_operation_that_needs_the_vm_is_named() {
+    let entry = explain_loop("x = a[i]\n    table[x % 5] = i");
+    assert!(entry.reason.contains("line 5 subscripts a dict or another object in table[x % 5]"), "{entry}");
+    let entry = explain_loop("b[i] = 1\n    with open(__file__):\n        pass");
+    assert!(entry.reason.contains("line 5 needs the interpreter"), "{entry}");
+}
+
+#[test]
+fn without_a_file_the_lines_are_still_given() {
+    let source = format!("{LOOP}a[i] += a[i - 1]");
+    let report = Setup::THREADS.run(["-c", &source]).report.unwrap();
+    let expected = "line 4 reads an element, which the previous iteration wrote on line 4";
+    assert!(report.loops.iter().any(|entry| entry.reason.ends_with(expected)), "{report:#?}");
+}
+
+#[test]
+fn the_bound_grows_with_the_work_beside_the_chain() {
+    let bound = |body| explain_loop(body).bound.unwrap_or_else(|| panic!("no bound for {body}"));
+    let (chain, beside) = ("a[i] = (a[i - 1] * 3 + i) % 11", "b[i] = int(math.sin(i) * math.cos(i) * 9)");
+    let (alone, together, apart) = (chain.to_owned(), format!("{chain}; {beside}"), chain.replace("- 1", "- 3"));
+    assert!((1.0..2.0).contains(&bound(&alone)) && bound(&together) > 3.0 && bound(&apart) > 3.0);
+    // Nothing flows from one iteration to the next.
+    assert_eq!(explain_loop("a[i] = a[i + 1]").bound, None);
+}
+
+#[test]
+fn advice_fits_the_obstacle() {
+    for (body, expected) in [
+        ("a[i] = a[i + 1] * 2", "read from a copy"),
+        ("a[i] = same[i - 1] + 1", "a and same share their elements"),
+        ("table[i % 5] = i", "lists or arrays"),
+    ] {
+        let advice = explain_loop(body).advice.unwrap_or_default();
+        assert!(advice.contains(expected), "{body}: {advice}");
+    }
+    assert_eq!(explain_loop("a[i] += 1").advice, None);
+}
+
+#[test]
+fn the_schedule_names_each_part_of_the_plan() {
+    for (body, part) in [
+        ("a[i] += 1", "threads"),
+        ("a[i] += a[i - 40]", "blocks of 40"),
+        ("a[order[i]] += b[i] * i", "inspector"),
+        ("s += a[i] / 3", "ordered fold"),
+    ] {
+        let entry = explain_loop(body);
+        assert!(entry.plan().any(|other| other == part), "{body}: {:?}", entry.schedule);
+    }
+}
+
+#[test]
+fn a_loop_inside_a_parallel_one_says_so() {
+    let script = Script::new(SOURCE);
+    let report = script.run(Setup::THREADS, &[]).report.unwrap();
+    let entry = script.entry(&report.loops, INNER);
+    assert!(entry.reason.starts_with("part of the loop on line 2, which has the threads; its own"), "{entry}");
+}
+
+/// The entry of a loop whose body starts on line 4.
+fn explain_loop(body: &str) -> Entry {
+    let script = Script::new(&format!("{LOOP}{body}\n"));
+    script.entry(&script.run(Setup::THREADS, &[]).report.unwrap().loops, 3).clone()
 }
 
 struct Script {

@@ -85,6 +85,12 @@ impl Test {
 }
 
 fn counter(func: &mut Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Counter> {
+    let step = step(func, cfg, nest, index)?;
+    Some(Counter { index, step: step.unwrap_or_else(|step| func.floating(Op::Const(step.cast_unsigned()), Ty::Int)) })
+}
+
+/// What each iteration adds to this parameter of the header, if it counts: a value, or else a number that has none.
+pub fn step(func: &Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Result<Value, i64>> {
     let param = func.blocks[nest.header].params[index];
     let next = &func[func.plain(func.jump_args(nest.latch())[index])];
     let (Op::Binary(op) | Op::Checked(op, _), &[a, b], Ty::Int) = (next.op, &next.args[..], next.ty) else {
@@ -93,13 +99,10 @@ fn counter(func: &mut Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Coun
     let step = match op {
         Binary::Add if func.plain(a) == param => b,
         Binary::Add if func.plain(b) == param => a,
-        Binary::Sub if func.plain(a) == param => {
-            let step = func.int_constant(b)?.checked_neg()?;
-            func.floating(Op::Const(step.cast_unsigned()), Ty::Int)
-        }
+        Binary::Sub if func.plain(a) == param => return func.int_constant(b)?.checked_neg().map(Err),
         _ => return None,
     };
-    (!nest.contains(cfg.home(step))).then_some(Counter { index, step })
+    (!nest.contains(cfg.home(step))).then_some(Ok(step))
 }
 
 fn test(func: &Func, cfg: &Cfg, nest: &Loop, counters: &[Counter], block: Block) -> Option<Test> {

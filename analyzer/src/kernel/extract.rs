@@ -60,6 +60,7 @@ fn cut_out(
     let Copier { mut body, invariants, cut, values, .. } = copy;
     let arguments = 1 + variables.len() + invariants.len();
     let logs = Vec::from_iter(waiting.log(graph, &mut body, &blocks, &values, arguments as u32));
+    let origins = values.into_iter().map(|(origin, copy)| (copy, origin)).collect();
     simplify(&mut body)?;
     sums::run(&mut body);
     extremes::run(&mut body);
@@ -76,6 +77,7 @@ fn cut_out(
         source,
         parent,
         private: None,
+        origins,
     };
     let private = copies::make(&kernel).and_then(|private| finish(private, &lengths).ok());
     let kernel = Kernel { private: private.map(Box::new), ..finish(kernel, &lengths)? };

@@ -31,8 +31,10 @@ pub use carried::{combine, identity};
 pub use copies::Merge;
 pub use prints::{Deferral, Deferred, Operand, Script};
 
+use rustc_hash::FxHashMap;
+
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, Broken, Class, Func, Level, verify};
+use crate::ir::{Binary, Block, Broken, Class, Func, Level, Value, verify};
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -54,6 +56,8 @@ pub struct Kernel {
     pub parent: Option<usize>,
     /// The same loop with the same arguments, where each chunk has its own copy of some sequences.
     pub private: Option<Box<Kernel>>,
+    /// For reports: the graph's value that each instruction of `body` was copied from.
+    pub origins: FxHashMap<Value, Value>,
 }
 
 /// How a variable of the loop gets its value after several chunks have run.
@@ -134,6 +138,8 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug)]
 pub struct Verdict {
     pub source: u32,
+    /// In the graph as it was given.
+    pub header: Block,
     pub kernel: Result<usize, Refusal>,
     /// These are as in [`Kernel`].
     pub parent: Option<usize>,
@@ -158,7 +164,7 @@ pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Ve
             kernels.len() - 1
         });
         let (speculative, split) = kernel.map_or((false, false), |id| (kernels[id].speculative, kernels[id].split));
-        verdicts.push(Verdict { source, kernel, parent, speculative, split });
+        verdicts.push(Verdict { source, header: nest.header, kernel, parent, speculative, split });
     }
     // Inner loops first: attaching splits a header, which may be the block that an inner loop is entered from.
     for (id, offer) in offers.iter().enumerate().rev() {

@@ -139,6 +139,11 @@ impl Code {
         self.loops.iter().find(|range| *range.start() == header)
     }
 
+    /// Whether the loop with this header may go on to another iteration after the instruction at `pc`.
+    pub fn may_go_on(&self, header: u32, pc: u32) -> bool {
+        self.loop_at(header).is_some_and(|range| reachable(&self.instrs, pc, range)[header as usize])
+    }
+
     pub fn is_generator(&self) -> bool {
         self.flags.contains(CodeFlags::GENERATOR)
     }
@@ -176,17 +181,23 @@ fn instructions<C: VmConstant>(code: &CodeObject<C>) -> Vec<Option<Instr>> {
     instrs
 }
 
-/// Exception handlers lie at the end of the code, and their jumps back would stretch a loop over all that follows it.
-fn loops(instrs: &[Option<Instr>]) -> Vec<RangeInclusive<u32>> {
-    let (mut ordinary, mut pending) = (vec![false; instrs.len()], vec![0]);
+/// Which instructions control can reach from `start`, without an exception and without leaving `range`.
+fn reachable(instrs: &[Option<Instr>], start: u32, range: &RangeInclusive<u32>) -> Vec<bool> {
+    let (mut reached, mut pending) = (vec![false; instrs.len()], vec![start]);
     while let Some(pc) = pending.pop() {
-        if let Some(Some(instr)) = instrs.get(pc as usize)
-            && !std::mem::replace(&mut ordinary[pc as usize], true)
+        if let Some(Some(instr)) = instrs.get(pc as usize).filter(|_| range.contains(&pc))
+            && !std::mem::replace(&mut reached[pc as usize], true)
         {
             pending.extend(instr.target());
             pending.extend((!instr.op.as_instruction().is_no_fallthrough()).then_some(instr.next));
         }
     }
+    reached
+}
+
+/// Exception handlers lie at the end of the code, and their jumps back would stretch a loop over all that follows it.
+fn loops(instrs: &[Option<Instr>]) -> Vec<RangeInclusive<u32>> {
+    let ordinary = reachable(instrs, 0, &(0..=u32::MAX));
     let mut ends = std::collections::BTreeMap::new();
     for (pc, instr) in instrs.iter().enumerate() {
         let header = instr.filter(|it| it.op == Opcode::JumpBackward).and_then(|it| it.target());

@@ -53,6 +53,7 @@ impl Lifter<'_> {
             causes: self.causes,
             hosts: self.hosts,
             loops: self.loops,
+            trail: self.trail,
         })
     }
 }

@@ -33,6 +33,7 @@ mod region;
 mod sequences;
 mod slices;
 mod state;
+mod trail;
 mod types;
 mod value;
 mod variables;
@@ -47,6 +48,7 @@ pub use profile::{Cause, Doubt, Lessons, Profile, Spot};
 pub use records::{Field, Records};
 pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Warning, Word};
 pub use state::{ENDED, Frame, Link, Object, State};
+pub use trail::{Trail, Variable};
 pub use types::{Classes, EXACT, LONGEST_TUPLE, SeqKind, Type, array_element};
 pub use value::{BigOp, Val};
 

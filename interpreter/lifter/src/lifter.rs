@@ -19,6 +19,7 @@ use crate::records::Member;
 use crate::recursion::{Recursion, RecursionHints};
 use crate::region::{HostSite, Region, SourceLoop};
 use crate::state::{Frame, Link, Shape, Slot, State};
+use crate::trail::Trail;
 use crate::types::Type;
 use crate::value::Val;
 
@@ -161,6 +162,7 @@ pub(crate) struct Lifter<'a> {
     pub loops: Vec<SourceLoop>,
     pub depth: usize,
     pub recursion: Recursion,
+    pub trail: Trail,
     codes: FxHashMap<CodeId, Rc<Code>>,
 }
 
@@ -211,6 +213,7 @@ impl<'a> Lifter<'a> {
             loops,
             depth: 0,
             recursion: Recursion::default(),
+            trail: Trail::default(),
             too_large: false,
             needs_objects: false,
             codes,
@@ -233,6 +236,7 @@ impl<'a> Lifter<'a> {
                 self.start_helper();
             }
         }
+        self.end_trail();
         self.drop_stale_hints();
         self.review_helpers();
     }
@@ -275,6 +279,7 @@ impl<'a> Lifter<'a> {
             return false;
         };
         (self.generic, self.forked) = (false, false);
+        self.mark_instruction();
         loop {
             match if self.is_past_the_end() { unsupported("the code after the loop") } else { self.execute(instr) } {
                 Ok(()) => {

@@ -225,6 +225,7 @@ impl Lifter<'_> {
         });
         if repeats {
             self.func.blocks[self.block].source = Some(index as u32);
+            self.name_parameters(self.block);
             self.checkpoint = None;
             let exit = self.exit(Doubt::Interrupted);
             self.emit(Op::Poll(exit), &[], Ty::Unit);

@@ -11,6 +11,7 @@ use crate::live::{Look, Path, Paths};
 use crate::profile::{Cause, Doubt, Origin, Spot};
 use crate::records::Records;
 use crate::state::State;
+use crate::trail::Trail;
 use crate::types::{Classes, Type};
 use crate::value::Val;
 
@@ -36,11 +37,12 @@ pub struct Region {
     pub causes: Vec<Cause>,
     pub hosts: Vec<HostSite>,
     pub loops: Vec<SourceLoop>,
+    pub trail: Trail,
 }
 
 impl Region {
     /// Why the region cannot run a loop or a helper, if it cannot, and has nothing to learn that would let it.
-    pub fn dead_end(&self) -> Option<Doubt> {
+    pub fn dead_end(&self, entry: Spot) -> Option<Cause> {
         /// The instructions that make unrolled loops worth the cost of getting in and out.
         const SUBSTANTIAL: usize = 12;
         let cfg = Cfg::new(&self.func);
@@ -51,15 +53,16 @@ impl Region {
             exit.state.is_some_and(|state| self.snapshots[self.func.states[state].snapshot as usize].in_loop)
         };
         let (inside, outside): (Vec<_>, Vec<_>) = exits.partition(stays_in_loop);
-        let doubt = |exit: &ExitData| self.causes[exit.cause as usize].doubt;
+        let cause = |exit: &ExitData| self.causes[exit.cause as usize];
         let has_cycle = cfg.order.iter().any(|&block| cfg.preds[block].iter().any(|&pred| cfg.goes_back(pred, block)));
         let is_unrolled = inside.is_empty()
             && !self.loops.is_empty()
             && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
-        let can_learn = inside.iter().chain(&outside).any(|exit| matches!(doubt(exit), Doubt::Host(_)));
+        let can_learn = inside.iter().chain(&outside).any(|exit| matches!(cause(exit).doubt, Doubt::Host(_)));
+        let ended = Cause { spot: entry, doubt: Doubt::Returned, in_prelude: false };
         let recurs = blocks().flat_map(|data| &data.insts).any(|&value| matches!(self.func[value].op, Op::Invoke(_)));
         (!has_cycle && !recurs && !is_unrolled && !can_learn)
-            .then(|| inside.iter().chain(&outside).map(doubt).next().unwrap_or(Doubt::Returned))
+            .then(|| inside.iter().chain(&outside).map(cause).next().unwrap_or(ended))
     }
 }
 

@@ -12,7 +12,7 @@ use rustpython_vm::bytecode::CodeFlags;
 use crate::budget::Budget;
 use crate::consumers::{self, Advice};
 use crate::recursion::{self, Heat, Starts};
-use crate::report::{Journal, Label};
+use crate::report::Journal;
 use crate::site::{Site, Tools};
 use crate::solo::{self, Timer};
 use crate::version::Engine;
@@ -262,7 +262,7 @@ impl Counters {
         drop((solo, deferral));
 
         if let Some(reason) = &site.given_up {
-            self.journal.give_up(Label::of(spot, &mut self.engine.world, vm), reason);
+            self.journal.give_up(spot, reason, &mut self.engine.world, vm);
             if let Some(counter) = client.and_then(|client| self.codes.get_mut(&client)) {
                 counter.drained_better = true;
             }

@@ -118,6 +118,7 @@ impl Tiers {
             exact_powers: pyp_backends::has_exact_powers(),
             stress: settings.stress,
             dump: settings.dump,
+            reports: settings.reports,
             released: Vec::new(),
             repetition: Default::default(),
         };

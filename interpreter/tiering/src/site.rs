@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
-use pyp_lifter::{Doubt, Spot};
+use pyp_lifter::{Cause, Doubt, Spot};
 use rustpython_vm::VirtualMachine;
 
 use crate::budget::Budget;
-use crate::report::{Journal, Label};
+use crate::report::Journal;
 use crate::version::{Engine, Failure, Misfit, Version, Visit};
 
 /// The most versions for different types, and the most compilations of them all.
@@ -31,8 +31,8 @@ const SMALL_MOVE: Duration = Duration::from_micros(4);
 /// Why a site was left to the interpreter.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Reason {
-    #[error("every iteration needs the interpreter: {0}")]
-    HandsBack(Doubt),
+    #[error("every iteration needs the interpreter: {}", .0.doubt)]
+    HandsBack(Cause),
     #[error("it does too little each time to pay for entering compiled code")]
     TooLittleWork,
     #[error("its types kept changing")]
@@ -162,20 +162,11 @@ impl Site {
             format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len()))
         });
         match compiled {
-            Ok(compiled) => {
-                compiled.labels = compiled
-                    .region
-                    .loops
-                    .iter()
-                    .map(|it| Label::of(it.spot, &mut tools.engine.world, tools.vm))
-                    .collect();
-                compiled.entry = Label::of(spot, &mut tools.engine.world, tools.vm);
-                Some(())
-            }
-            Err(Failure::NoLoop(doubt)) => {
+            Ok(_) => Some(()),
+            Err(Failure::NoLoop(cause)) => {
                 version.outdated = true;
                 // What lacks a compiled form will go on lacking it. Anything else may depend on the values of the moment.
-                self.miss(Reason::HandsBack(doubt), if matches!(doubt, Doubt::Unsupported(_)) { 0 } else { 3 })
+                self.miss(Reason::HandsBack(cause), if matches!(cause.doubt, Doubt::Unsupported(_)) { 0 } else { 3 })
             }
             Err(failure) => {
                 if failure.is_a_bug() {
@@ -236,7 +227,7 @@ impl Site {
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.
         } else if is_cut_short && running < FUTILE * visits {
-            self.given_up = Some(Reason::HandsBack(visit.cause.doubt));
+            self.given_up = Some(Reason::HandsBack(visit.cause));
         } else if running < if recurs { TRIVIAL_CALL } else { TRIVIAL } * visits {
             self.given_up = Some(Reason::TooLittleWork);
         }

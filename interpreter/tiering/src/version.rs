@@ -18,7 +18,7 @@ use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
 use crate::recursion::Repetition;
-use crate::report::Label;
+use crate::report::Clues;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
 use crate::world::World;
@@ -40,6 +40,7 @@ pub struct Engine {
     pub fast_math: bool,
     pub stress: Option<u32>,
     pub dump: Dump,
+    pub reports: bool,
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
     pub released: Vec<PyObjectRef>,
     pub repetition: Repetition,
@@ -64,9 +65,8 @@ pub struct Compiled {
     pub region: Region,
     pub program: Program,
     pub verdicts: Vec<Verdict>,
-    /// Where each of the region's loops is, and its entry.
-    pub labels: Vec<Option<Label>>,
-    pub entry: Option<Label>,
+    /// Only if a report is wanted.
+    pub clues: Option<Clues>,
     pub entries: u64,
     strikes: Vec<u8>,
     /// A helper failed, and would fail again at each level of the call that the interpreter now makes.
@@ -83,7 +83,7 @@ pub enum Failure {
     #[error(transparent)]
     Compile(#[from] CompileError),
     #[error("no loop can be reached without the interpreter")]
-    NoLoop(Doubt),
+    NoLoop(Cause),
     #[error("the compiler panicked: {0}")]
     Panic(String),
 }
@@ -190,8 +190,8 @@ impl Version {
             return self.build(spot, frame, engine, vm);
         }
         let mut region = lifted?;
-        if let Some(doubt) = region.dead_end() {
-            return Err(Failure::NoLoop(doubt));
+        if let Some(cause) = region.dead_end(spot) {
+            return Err(Failure::NoLoop(cause));
         }
         view.at(&region.paths, Path(0));
         let deferral = |site| crate::host::deferral(site, &view.found, view.observer.world, vm);
@@ -199,6 +199,7 @@ impl Version {
         let fixed = view.found.into_fixed(&region.paths);
 
         region.func.fast_math = engine.fast_math;
+        let graph = engine.reports.then(|| region.func.clone());
         let start = Instant::now();
         let (kernels, verdicts) = kernel::find(&mut region.func, &deferrals).map_err(LiftError::from)?;
         if engine.dump.visits {
@@ -206,6 +207,8 @@ impl Version {
             let (count, bytes) = (accesses.clone().count(), accesses.map(kernel::Access::bytes).sum::<usize>());
             eprintln!("static stage: {micros} µs, {} kernels, {count} accesses, {bytes} bytes", kernels.len());
         }
+        let clues = graph
+            .map(|graph| Clues::new(spot, graph, &region, (&kernels, &verdicts, &deferrals), &mut engine.world, vm));
         if engine.dump.ir {
             eprintln!("{}", region.func);
             region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
@@ -221,8 +224,7 @@ impl Version {
             region,
             program,
             verdicts,
-            labels: Vec::new(),
-            entry: None,
+            clues,
             entries: 0,
             spoilt: false,
             time: Duration::ZERO,
@@ -308,6 +310,8 @@ impl Version {
             failure = ended.failure;
             if ended.forced {
                 cause.doubt = Doubt::Interrupted;
+            } else if let Some(clues) = &mut compiled.clues {
+                clues.depart(ended.exit, region, session.world, vm);
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             let unexpected =

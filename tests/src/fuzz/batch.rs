@@ -143,7 +143,9 @@ impl Tiers {
             let has_copies = entry.plan().any(|part| part.starts_with("private"));
             format!("{}{}", entry.line, if has_copies { "+" } else { "" })
         };
-        let is_claim = |entry: &&Entry| loops().all(|other| other.line != entry.line || other.parallel);
+        // A verdict says nothing of the entries that ran in the kernel of another loop.
+        let is_whole = |entry: &Entry| entry.parallel && !entry.reason.contains("part of the loop on");
+        let is_claim = |entry: &&Entry| loops().all(|other| other.line != entry.line || is_whole(other));
         let unnumbered =
             |part: &str| part.replace(|it: char| it.is_ascii_digit(), "").trim_end_matches("of ").trim().to_owned();
         Self {

@@ -1,0 +1,165 @@
+//! Gathers the facts about each loop, over all the regions that it has been part of.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pyp_backends::KernelStats;
+use pyp_lifter::Spot;
+use rustpython_vm::VirtualMachine;
+
+use super::obstacle::{Obstacle, Voice};
+use super::plan::Part;
+use super::source::{Label, Place, Sources};
+use super::{Clues, Report, wording};
+use crate::Settings;
+use crate::site::Reason;
+use crate::version::{Compiled, Failure};
+use crate::world::World;
+
+pub struct Journal {
+    /// Without this, nothing is kept.
+    enabled: bool,
+    strict: bool,
+    /// Loops are cut short at random, so an analysis sees only part of one and shows nothing of the whole.
+    stressed: bool,
+    facts: BTreeMap<Label, Facts>,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub compiled: bool,
+    pub time: Duration,
+    pub kernel: Option<KernelStats>,
+    pub refused: bool,
+    pub split: bool,
+    /// A chunk failed on a path that was not analysed.
+    pub doubted: bool,
+    /// What refused it a kernel or split it, and the shortest dependence that its kernels met.
+    pub obstacle: Option<Obstacle>,
+    pub dependence: Option<Obstacle>,
+    /// An operation of the host in it, and one at which an iteration was left to the interpreter.
+    pub host: Option<Obstacle>,
+    pub departure: Option<Obstacle>,
+    pub commits: Vec<Part>,
+    pub inside: Option<Outer>,
+    /// A loop inside it ran on threads.
+    pub holds_threads: bool,
+    pub lanes: u32,
+    pub given_up: Option<(Reason, Option<Place>)>,
+}
+
+/// The loop whose kernel ran another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Outer {
+    pub has_threads: bool,
+    pub line: u32,
+}
+
+impl Journal {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            enabled: settings.reports,
+            strict: settings.strict,
+            stressed: settings.stress.is_some(),
+            facts: BTreeMap::new(),
+        }
+    }
+
+    /// A fault of the compiler's own. The program goes on without it, unless it is being tested.
+    pub fn bug(&self, failure: &dyn std::fmt::Display) {
+        if self.strict {
+            eprintln!("pyp: internal error: {failure}");
+            std::process::abort();
+        }
+    }
+
+    pub fn give_up(&mut self, spot: Spot, reason: &Reason, world: &mut World, vm: &VirtualMachine) {
+        if let Some(label) = Label::of(spot, world, vm).filter(|label| self.enabled && !label.is_function) {
+            let place = if let Reason::HandsBack(cause) = reason { Place::of(&[cause.spot], world, vm) } else { None };
+            self.facts.entry(label).or_default().given_up = Some((reason.clone(), place));
+        }
+    }
+
+    pub fn record(&mut self, compiled: &Compiled) {
+        let stats: Vec<_> = compiled.program.kernels().collect();
+        let errors = stats.iter().filter_map(|stats| stats.error.clone()).map(Failure::Compile);
+        errors.filter(Failure::is_a_bug).for_each(|failure| self.bug(&failure));
+        let Some(clues) = compiled.clues.as_ref().filter(|_| compiled.entries > 0) else { return };
+        let loops = compiled.region.loops.iter().zip(&clues.labels);
+        let unrolled = loops.filter(|(source, _)| source.unrolled).filter_map(|(_, label)| label.as_ref());
+        for label in unrolled.chain(clues.entry.iter().filter(|label| label.is_function)) {
+            let facts = self.facts.entry(label.clone()).or_default();
+            (facts.compiled, facts.time) = (true, facts.time + compiled.time);
+        }
+        self.record_loops(compiled, clues, &stats);
+        for (&source, departure) in &clues.departures {
+            if let Some(label) = &clues.labels[source as usize] {
+                let facts = self.facts.entry(label.clone()).or_default();
+                facts.compiled = true;
+                facts.departure.get_or_insert_with(|| departure.clone());
+            }
+        }
+    }
+
+    fn record_loops(&mut self, compiled: &Compiled, clues: &Clues, stats: &[&KernelStats]) {
+        let label_of = |source: u32| clues.labels[source as usize].as_ref();
+        let mut timed = Vec::new();
+        for (index, (verdict, own)) in compiled.verdicts.iter().zip(&clues.loops).enumerate() {
+            let outer = std::iter::successors(verdict.parent, |&kernel| compiled.verdict_of(kernel).parent)
+                .filter(|&kernel| stats[kernel].trips > 0)
+                .last();
+            let Some(label) =
+                label_of(verdict.source).filter(|_| outer.is_some() || compiled.program.has_reached(verdict.source))
+            else {
+                continue;
+            };
+            let facts = self.facts.entry(label.clone()).or_default();
+            facts.compiled = true;
+            if !timed.contains(&label) {
+                timed.push(label);
+                facts.time += outer.map_or(compiled.time, |outer| stats[outer].time);
+            }
+            for (loops, lanes) in stats.iter().filter_map(|stats| stats.lanes.as_ref()) {
+                facts.lanes = if loops.contains(&verdict.source) { *lanes } else { facts.lanes };
+            }
+            if let Some(outer) = outer {
+                let line = label_of(compiled.verdict_of(outer).source).map_or(label.line, |label| label.line);
+                facts.inside = facts.inside.max(Some(Outer { has_threads: stats[outer].is_mostly_threaded(), line }));
+            }
+            facts.holds_threads |= own.inner.iter().any(|&kernel| stats[kernel].is_mostly_threaded());
+            facts.obstacle = own.obstacle.clone().or(facts.obstacle.take());
+            facts.host = own.host.clone().or(facts.host.take());
+            let Ok(kernel) = verdict.kernel.map(|kernel| stats[kernel]) else {
+                facts.refused = true;
+                continue;
+            };
+            let has_gaps = verdict.speculative || clues.departures.contains_key(&verdict.source);
+            facts.split |= verdict.split;
+            facts.doubted |= self.stressed || has_gaps && kernel.failures > 0;
+            if kernel.trips > 0 {
+                facts.commits.clone_from(&own.commits);
+            }
+            let all = facts.kernel.get_or_insert_default();
+            all.add(kernel);
+            if let Some(witness) = kernel.witness.filter(|_| kernel.shortest_run == all.shortest_run) {
+                facts.dependence = Some(clues.dependence(index, verdict, &witness));
+            }
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let sources = &Sources::default();
+        let entries = |functions| {
+            let chosen = self.facts.iter().filter(|(label, _)| label.is_function == functions);
+            chosen.map(|(label, facts)| wording::entry(facts, Voice { label, sources })).collect()
+        };
+        Report { loops: entries(false), functions: entries(true) }
+    }
+}
+
+impl Facts {
+    pub fn is_parallel(&self) -> bool {
+        let shown = |kernel: &KernelStats| kernel.analysed > 0 && kernel.shortest_run.is_none();
+        self.kernel.as_ref().is_some_and(shown) && !self.refused && !self.split && !self.doubted
+    }
+}

@@ -1,0 +1,114 @@
+//! Places in the program's source, and their text.
+//!
+//! A file is read when the report is written. Where there is none, as with `-c`, only the line can be given.
+
+use std::cell::RefCell;
+
+use pyp_lifter::{Author, Spot, Variable};
+use rustc_hash::FxHashMap;
+use rustpython_vm::VirtualMachine;
+use rustpython_vm::bytecode::Opcode;
+
+use crate::world::{World, file_name};
+
+/// A longer expression is cut short.
+const LONGEST_QUOTE: usize = 60;
+
+/// Where a loop or a function is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label {
+    pub file: String,
+    pub line: u32,
+    /// Tells apart loops on one line.
+    spot: (u32, u32),
+    pub is_function: bool,
+}
+
+/// The expression of one instruction.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    file: String,
+    /// A line and a column, both counted from 1.
+    start: (usize, usize),
+    end: (usize, usize),
+    /// It is the subscript or attribute that is used, and not a call or a loop that uses several.
+    pub is_element: bool,
+}
+
+/// The files that have been read, by lines.
+#[derive(Default)]
+pub struct Sources(RefCell<FxHashMap<String, Vec<String>>>);
+
+impl Label {
+    /// `None` in the prelude.
+    pub fn of(spot: Spot, world: &mut World, vm: &VirtualMachine) -> Option<Label> {
+        let code = world.decoded(spot.code, vm);
+        let object = world.object(spot.code).filter(|_| code.author != Author::Prelude)?;
+        let is_function = code.start() == spot.pc && code.loop_at(spot.pc).is_none();
+        let line =
+            if is_function { object.first_line_number.map_or(0, |line| line.get() as u32) } else { code.line(spot.pc) };
+        Some(Label { file: file_name(object), line, spot: (spot.code.0, spot.pc), is_function })
+    }
+}
+
+impl Place {
+    /// The last of these calls that is in the user's code, or failing that in the library.
+    pub fn of(spots: &[Spot], world: &mut World, vm: &VirtualMachine) -> Option<Place> {
+        let mut last_by = |author| spots.iter().rfind(|spot| world.decoded(spot.code, vm).author == author);
+        let spot = last_by(Author::User).or_else(|| last_by(Author::Library))?;
+        let (instr, code) = (world.decoded(spot.code, vm).at(spot.pc)?, world.object(spot.code)?);
+        let (start, end) = code.code.locations.get(instr.at as usize)?;
+        let [start, end] = [start, end].map(|it| (it.line.get(), it.character_offset.get()));
+        let is_element =
+            matches!(instr.op, Opcode::BinaryOp | Opcode::StoreSubscr | Opcode::LoadAttr | Opcode::StoreAttr);
+        Some(Place { file: file_name(code), start, end, is_element })
+    }
+
+    /// "line 12", with the file unless that is the loop's.
+    pub fn line(&self, label: &Label) -> String {
+        let line = self.start.0;
+        if self.file == label.file { format!("line {line}") } else { format!("line {line} of {}", self.file) }
+    }
+}
+
+impl Sources {
+    pub fn quote(&self, place: &Place) -> Option<String> {
+        let mut files = self.0.borrow_mut();
+        let lines = files.entry(place.file.clone()).or_insert_with(|| {
+            // Reading a pipe again could wait for ever.
+            let is_plain = std::path::Path::new(&place.file).is_file();
+            let text = is_plain.then(|| std::fs::read_to_string(&place.file).ok()).flatten().unwrap_or_default();
+            text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()
+        });
+        let (line, is_whole) = (lines.get(place.start.0 - 1)?, place.start.0 == place.end.0);
+        let text = line.get(place.start.1 - 1..if is_whole { place.end.1 - 1 } else { line.len() })?.trim();
+        let is_whole = is_whole && text.chars().count() <= LONGEST_QUOTE;
+        (!text.is_empty()).then(|| format!("{text:.LONGEST_QUOTE$}{}", if is_whole { "" } else { "..." }))
+    }
+}
+
+/// `None` for a variable of the prelude, which the user never wrote.
+pub fn name_of(variable: Variable, world: &mut World, vm: &VirtualMachine) -> Option<&'static str> {
+    match variable {
+        Variable::Global(name) | Variable::Attribute(name) => Some(name.text),
+        Variable::Local(id, _) if world.decoded(id, vm).author == Author::Prelude => None,
+        Variable::Local(id, index) => {
+            let code = &world.object(id)?.code;
+            let is_local = |name: &&_| code.varnames.iter().any(|other| std::ptr::eq(*other, *name));
+            let cells = code.cellvars.iter().filter(|name| !is_local(name));
+            code.varnames.iter().chain(cells).chain(&code.freevars).nth(index as usize)?.as_wtf8().as_str().ok()
+        }
+    }
+}
+
+/// These calls, up to the last whose code has this name in it.
+pub fn up_to_mention<'a>(spots: &'a [Spot], name: &str, world: &World) -> &'a [Spot] {
+    let mentions = |spot: &Spot| {
+        world.object(spot.code).is_some_and(|object| {
+            let code = &object.code;
+            let mut names = [&code.names, &code.varnames, &code.cellvars, &code.freevars].into_iter().flatten();
+            names.any(|other| other.as_bytes() == name.as_bytes())
+        })
+    };
+    spots.iter().rposition(mentions).map_or(spots, |last| &spots[..=last])
+}
