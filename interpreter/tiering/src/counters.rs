@@ -16,7 +16,7 @@ use crate::report::Journal;
 use crate::site::{Site, Tools};
 use crate::solo::{self, Timer};
 use crate::version::Engine;
-use crate::{Settings, resume, signals, world};
+use crate::{Settings, resume, rewind, signals, world};
 
 /// Back edges before a loop is compiled. Compiling takes as long as a few thousand interpreted iterations.
 const HOT: u32 = 1500;
@@ -158,7 +158,10 @@ impl Counters {
         if !is_hot {
             return keep;
         }
-        match self.enter(spot, client, frame, vm) {
+        // The event is then dropped, so the interpreter cannot be sent back twice.
+        let rewound =
+            (event == Event::FirstItem).then(|| rewind::to_header(frame, &code, pc, &mut self.engine.released, vm));
+        match self.enter(Spot { pc: rewound.flatten().unwrap_or(pc), ..spot }, client, frame, vm) {
             false if code.author != Author::Prelude => Interest::Drop,
             _ if event == Event::Start => Interest::Keep,
             _ => keep,

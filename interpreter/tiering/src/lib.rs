@@ -25,6 +25,7 @@ mod records;
 mod recursion;
 mod report;
 mod resume;
+mod rewind;
 mod session;
 mod signals;
 mod site;
