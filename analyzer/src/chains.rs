@@ -54,10 +54,8 @@ pub fn recurrence(func: &Func, cfg: &Cfg, nest: &Loop, suspected: impl Fn(usize)
 
 /// The part of an iteration's work that lies on the longest chain from one value to another, if there is a chain.
 pub fn share(func: &Func, cfg: &Cfg, nest: &Loop, from: Value, to: Value) -> Option<f64> {
-    let weight = |value: Value| match func[value].op {
-        Op::Param => 0.0,
-        op => cost::cycles(op) * cost::repeats(cfg.depth(cfg.home(value)).saturating_sub(nest.depth)),
-    };
+    let weight =
+        |value: Value| latency(func[value].op) * cost::repeats(cfg.depth(cfg.home(value)).saturating_sub(nest.depth));
     let mut lengths: FxHashMap<Value, f64> = [(from, weight(from))].into_iter().collect();
     // What leaves an inner loop is a parameter of its header. So the deepest bodies are settled first, and only once.
     let deepest = nest.blocks.iter().map(|&block| cfg.depth(block)).max()?;
@@ -76,6 +74,17 @@ pub fn share(func: &Func, cfg: &Cfg, nest: &Loop, from: Value, to: Value) -> Opt
         }
     }
     Some((lengths.get(&to)? / cost::iteration(func, cfg, nest)).min(1.0))
+}
+
+/// Roughly the cycles from an operation's operands to its result.
+fn latency(op: Op) -> f64 {
+    match op {
+        Op::Param | Op::Guard(_) | Op::Within(..) | Op::Below => 0.0,
+        Op::Binary(Binary::FDiv) | Op::Unary(Unary::Sqrt) => 14.0,
+        Op::Binary(op) if op.takes_floats() => 4.0,
+        Op::Load(..) | Op::Fma | Op::Binary(Binary::Mul) | Op::Checked(Binary::Mul, _) => 4.0,
+        _ => cost::cycles(op).max(1.0),
+    }
 }
 
 /// The condition that decides which way `block` is reached.

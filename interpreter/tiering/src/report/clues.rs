@@ -81,7 +81,7 @@ impl Clues {
     pub fn depart(&mut self, exit: Exit, region: &Region, world: &mut World, vm: &VirtualMachine) {
         let cause = region.func.exits[exit].cause;
         let doubt = region.causes[cause as usize].doubt;
-        if !matches!(doubt, Doubt::Host(_) | Doubt::Unsupported(_)) || !self.taken.insert(exit) {
+        if !matches!(doubt, Doubt::Host(_) | Doubt::Unsupported(_) | Doubt::Call(_)) || !self.taken.insert(exit) {
             return;
         }
         let spots = region.trail.of_cause(cause);
@@ -114,7 +114,10 @@ impl Finder<'_> {
         let found = match refusal {
             Refusal::CarriedVariable => self.variable(nest, |_| true),
             Refusal::NeedsHost => self.host(nest),
-            Refusal::Resizes => self.only(nest, |op| op.resizes().is_some()).map(Obstacle::Resizes),
+            Refusal::Resizes => self
+                .only(nest, |op| op.resizes().is_some() && !matches!(op, Op::Append(_)))
+                .or_else(|| self.only(nest, |op| op.resizes().is_some()))
+                .map(Obstacle::Resizes),
             Refusal::UnknownTarget => self.only(nest, |op| op.writes().is_some()).map(Obstacle::UnknownTarget),
             _ => None,
         };

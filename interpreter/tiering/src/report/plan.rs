@@ -38,7 +38,8 @@ pub fn of(stats: &KernelStats, commits: &[Part]) -> Vec<Part> {
     let parts = [
         schedule,
         stats.is_mostly_threaded().then_some(Part::Threads),
-        (stats.method == Method::Inspector).then_some(Part::Inspector),
+        // An inspection that found a dependence is no part of the plan.
+        (stats.method == Method::Inspector && purposes.is_empty()).then_some(Part::Inspector),
         (!purposes.is_empty()).then(|| Part::Copies(purposes.join(" and "))),
     ];
     parts.into_iter().flatten().chain(commits.iter().cloned()).collect()
