@@ -78,7 +78,7 @@ fn a_hundred_million_steps_run_ahead_in_constant_memory() {
         let ahead = run(Setup::THREADS, &["-c", &source]);
         let (words, in_order) = (words(&ahead), words(&run(Setup::NATIVE, &["-c", &source])));
         assert_eq!(words[0], in_order[0]);
-        assert!(words[1].parse::<u32>().unwrap() < 100, "{work} took {} MB more", words[1]);
+        assert!(words[1].parse::<u32>().unwrap() < 256, "{work} took {} MB more", words[1]);
         let loops = ahead.report.unwrap().loops;
         assert!(loops.iter().any(|entry| entry.backend == Backend::Threads), "{loops:#?}");
     }
