@@ -16,7 +16,9 @@ impl Lifter<'_> {
         self.func.classes = classes.all().map(|class| classes.columns(class)).collect();
         let records = self.records();
         if let Some(records) = &records {
-            for class in records.fields.iter().map(|field| field.class).chain(self.profile.header) {
+            for class in
+                records.fields.iter().map(|field| field.class).chain(self.profile.header).chain(self.profile.order)
+            {
                 self.func.classes[class].clone_from(&records.columns);
             }
         }

@@ -140,7 +140,9 @@ pub trait Live {
     /// Widens `ty` to hold a few values of this kind from the example.
     fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes);
     /// Widens `ty` to hold this field of the instances like the example. Returns whether any has it.
-    fn guess_field(&mut self, example: Example, name: Name, ty: &mut Type, classes: &mut Classes) -> bool;
+    /// With `adding`, one that could gain it counts as having it unbound.
+    fn guess_field(&mut self, example: Example, name: Name, adding: bool, ty: &mut Type, classes: &mut Classes)
+    -> bool;
     /// Pins the classes of those that can be records.
     fn record_classes(&mut self, example: Example) -> Vec<u32>;
     /// An empty instance of the built-in type with this name.

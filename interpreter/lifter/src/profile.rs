@@ -101,6 +101,7 @@ pub struct Profile {
     /// The classes of the columns of records: for each field, and for those that come first.
     pub(crate) fields: FxHashMap<Name, Class>,
     pub(crate) header: Option<Class>,
+    pub(crate) order: Option<Class>,
     pub(crate) inputs: FxHashMap<Path, Type>,
     pub(crate) results: FxHashMap<Origin, Type>,
     pub(crate) made: FxHashMap<Origin, Class>,
@@ -117,7 +118,7 @@ impl Default for Profile {
 
 impl Profile {
     fn with(classes: Classes, lessons: Lessons) -> Self {
-        let (paths, varying, inputs, results, made, fields, header, without_records, confined, lapses) =
+        let (paths, varying, inputs, results, made, fields, header, order, without_records, confined, lapses) =
             Default::default();
         Self {
             paths,
@@ -129,6 +130,7 @@ impl Profile {
             confined,
             fields,
             header,
+            order,
             inputs,
             results,
             made,

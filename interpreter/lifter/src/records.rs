@@ -36,7 +36,7 @@ pub struct Records {
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: Name,
-    /// Its element is the field's type.
+    /// Its element is the field's type, which may be unbound if compiled code can add the field.
     pub class: Class,
     /// The first of its columns.
     pub column: u8,
@@ -46,9 +46,12 @@ pub struct Field {
 }
 
 impl Records {
-    /// The columns that come before the fields: the mask, and the address of the instance's class.
+    /// The columns that come before the fields: the mask, the address of the instance's class, and the order.
     pub const MASK: u8 = 0;
     pub const KIND: u8 = 1;
+    /// The digits of the fields that the instance has gained, the latest lowest, since its dict remembers their order.
+    pub const ORDER: u8 = 2;
+    pub const DIGIT_BITS: u32 = 6;
     /// In the mask: the class sets attributes in the default way.
     pub const SETTABLE: u64 = 1 << MOST_MEMBERS;
     /// In the mask: the class has neither `__bool__` nor `__len__`.
@@ -62,6 +65,11 @@ impl Records {
 }
 
 impl Field {
+    /// What stands for it in a record's order.
+    pub fn digit(&self) -> u64 {
+        u64::from(self.bit.trailing_zeros()) + 1
+    }
+
     pub fn columns(&self) -> std::ops::Range<usize> {
         self.column.into()..usize::from(self.column + self.width)
     }
@@ -91,7 +99,7 @@ impl Lifter<'_> {
         let Some(example) = self.record_example(owner) else { return Ok(None) };
         let classes = self.live.record_classes(example);
         let mut groups = self.descriptors(&classes, name);
-        let seen = self.sample_field(example, name);
+        let seen = self.sample_field(example, name, false);
         let may_hold = seen || groups.is_empty() && (example.0 == 0 || !classes.is_empty());
         let field = self.field(name).filter(|_| may_hold);
         if groups.is_empty() && field.is_none() {
@@ -119,23 +127,27 @@ impl Lifter<'_> {
         let ty = self.profile.classes.get(class).element.clone();
         let words: Vec<_> =
             ty.words().iter().zip(column..).map(|(it, at)| self.read(record, class, at, it.ty())).collect();
-        Ok(Some(Found::Value(Val::assemble(&ty, &self.profile.classes, &mut words.into_iter()))))
+        let val = Val::assemble(&ty, &self.profile.classes, &mut words.into_iter());
+        self.bound(&val).map(Found::Value).map(Some)
     }
 
-    /// Returns whether it did. The host adds a new attribute, so that an instance has them in the order in which they came.
+    /// Returns whether it did.
     pub(crate) fn store_in_record(&mut self, owner: &Val, name: Name, val: &Val) -> Flow<bool> {
         let Some(example) = self.record_example(owner) else { return Ok(false) };
-        let seen = self.sample_field(example, name);
+        let seen = self.sample_field(example, name, true);
         let may_hold = seen || matches!(owner, Val::Object(..));
-        let Some(Field { class, column, bit, .. }) = self.field(name).filter(|_| may_hold) else { return Ok(false) };
+        let Some(field @ Field { class, column, bit, .. }) = self.field(name).filter(|_| may_hold) else {
+            return Ok(false);
+        };
         self.load_with_host(name);
         let Some(record) = self.record(owner, !seen && example.0 != 0)? else { return Ok(false) };
         let held = self.has(record, bit | Records::SETTABLE);
         self.expect(record, held)?;
+        let row = self.row(class, val)?;
+        self.note_order(record, field);
         // A type that has just outgrown the columns makes this pass void, so their numbers do not matter.
-        for (word, column) in self.row(class, val)?.into_iter().zip(column..) {
-            let base = self.emit(Op::Column(class, column), &[record.seq], Ty::Int);
-            self.emit(Op::Store(class, column), &[base, record.index, word], Ty::Unit);
+        for (word, column) in row.into_iter().zip(column..) {
+            self.write(record, class, column, word);
         }
         self.changed(class, false);
         Ok(true)
@@ -186,7 +198,7 @@ impl Lifter<'_> {
     /// `None` if the region has no records.
     pub(crate) fn records(&self) -> Option<Records> {
         let (mut columns, mut fields, mut methods, mut bases) =
-            (vec![Storage::I64; 2], Vec::new(), Vec::new(), Vec::new());
+            (vec![Storage::I64; 3], Vec::new(), Vec::new(), Vec::new());
         for (index, member) in self.hints.members.iter().enumerate() {
             match *member {
                 Member::Method(name) => methods.push((name, 1 << index)),
@@ -222,18 +234,42 @@ impl Lifter<'_> {
         !self.hints.members.is_empty() && example.0 != 0 && !self.live.record_classes(example).is_empty()
     }
 
-    /// Makes it a field, if instances like the example have it, and returns whether they do.
-    fn sample_field(&mut self, example: Example, name: Name) -> bool {
+    /// Makes it a field, if instances like the example have it, or with `storing` could gain it, and returns whether they do.
+    fn sample_field(&mut self, example: Example, name: Name, storing: bool) -> bool {
         let profile = &mut *self.profile;
         let known = profile.fields.get(&name).map(|&class| profile.classes.get(class).element.clone());
         let mut ty = known.unwrap_or(Type::Never);
-        let seen = self.live.guess_field(example, name, &mut ty, &mut profile.classes);
+        let adding =
+            storing || self.hints.members.contains(&Member::Field(name)) && ty.alternatives().contains(&Type::Unbound);
+        let seen = self.live.guess_field(example, name, adding, &mut ty, &mut profile.classes);
         if seen {
             let class = *profile.fields.entry(name).or_insert_with(|| profile.classes.create(SeqKind::List));
             profile.classes.widen(class, &ty);
             self.enrol(Member::Field(name));
         }
         seen
+    }
+
+    /// Before a store to a field that the instance may lack.
+    fn note_order(&mut self, record: Record, field: Field) {
+        let absence = |field: &Field| match &self.profile.classes.get(field.class).element {
+            Type::Union(all) => all.iter().position(|one| *one == Type::Unbound),
+            _ => None,
+        };
+        let has_rivals = self.records().is_some_and(|it| it.fields.iter().filter_map(absence).count() > 1);
+        let Some(absent) = absence(&field).filter(|_| has_rivals) else { return };
+        let profile = &mut *self.profile;
+        let class = *profile.order.get_or_insert_with(|| profile.classes.create(SeqKind::List));
+        let (tag, order) =
+            (self.read(record, field.class, field.column, Ty::Int), self.read(record, class, Records::ORDER, Ty::Int));
+        let (is_new, shifted) = (
+            self.with_int(Binary::Eq, tag, absent as i64),
+            self.with_int(Binary::Shl, order, Records::DIGIT_BITS.into()),
+        );
+        let longer = self.with_int(Binary::Or, shifted, field.digit().cast_signed());
+        let order = self.select(is_new, longer, order);
+        self.write(record, class, Records::ORDER, order);
+        self.changed(class, false);
     }
 
     fn field(&self, name: Name) -> Option<Field> {
@@ -318,7 +354,7 @@ impl Lifter<'_> {
         self.with_int(Binary::Eq, chosen, bits.cast_signed())
     }
 
-    /// The class of the columns that come before the fields, which nothing writes.
+    /// The class of the mask and the kind, which nothing writes.
     fn header_class(&mut self) -> Class {
         let profile = &mut *self.profile;
         *profile.header.get_or_insert_with(|| profile.classes.create(SeqKind::List))
@@ -338,5 +374,10 @@ impl Lifter<'_> {
     fn read(&mut self, record: Record, class: Class, column: u8, ty: Ty) -> Value {
         let base = self.emit(Op::Column(class, column), &[record.seq], Ty::Int);
         self.emit(Op::Load(class, column), &[base, record.index], ty)
+    }
+
+    fn write(&mut self, record: Record, class: Class, column: u8, word: Value) {
+        let base = self.emit(Op::Column(class, column), &[record.seq], Ty::Int);
+        self.emit(Op::Store(class, column), &[base, record.index, word], Ty::Unit);
     }
 }

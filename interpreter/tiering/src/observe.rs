@@ -328,10 +328,22 @@ impl Live for View<'_> {
         }
     }
 
-    fn guess_field(&mut self, example: Example, name: Name, ty: &mut Type, classes: &mut Classes) -> bool {
+    fn guess_field(
+        &mut self,
+        example: Example,
+        name: Name,
+        adding: bool,
+        ty: &mut Type,
+        classes: &mut Classes,
+    ) -> bool {
         let Observer { keepsakes, vm, .. } = &self.observer;
-        let values: Vec<_> = keepsakes.kin(example).iter().filter_map(|object| field_of(object, name, vm)).collect();
-        values.iter().for_each(|value| self.observer.widen(Some(value), ty, classes));
+        let values: Vec<_> = keepsakes
+            .kin(example)
+            .iter()
+            .filter_map(|object| field_of(object, name, vm))
+            .filter(|value| adding || value.is_some())
+            .collect();
+        values.iter().for_each(|value| self.observer.widen(value.as_deref(), ty, classes));
         !values.is_empty()
     }
 

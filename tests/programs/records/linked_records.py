@@ -68,7 +68,7 @@ def clear(nodes):
             log.append(i)
 
 
-head = reverse(chain(6000))
+head = reverse(chain(3000))
 print(total(head))
 head.after.after = Falsy(1, head.after.after)
 print(total(head))

@@ -47,7 +47,7 @@ def same_field(ps):
 
 
 def two_fields_of_one(ps, stop):
-    for i, p in enumerate(ps):  # expect: compiled
+    for i, p in enumerate(ps):  # expect: threads parallel
         p.left.v = i / 8
         p.x = 1 / (i - stop)
 

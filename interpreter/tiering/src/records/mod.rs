@@ -15,7 +15,7 @@ use pyp_analyzer::ir::Storage;
 use pyp_backends::{Layout, Seq};
 use pyp_lifter::{Field, Name, Path, Profile, Records, Region, Step, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use rustpython_vm::builtins::{PyTuple, PyTypeRef};
+use rustpython_vm::builtins::PyTypeRef;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::fragile::is_fragile_itself;
@@ -31,6 +31,8 @@ pub use worth::Worth;
 /// How many values that did not fit are kept to learn from: in all, and of one type for one field.
 const MISFITS: usize = 64;
 const SIMILAR_MISFITS: usize = 4;
+/// The most fields that an instance can gain, which is as many as its order has digits.
+const MOST_ADDED: u32 = u64::BITS / Records::DIGIT_BITS;
 
 /// The records of a session.
 pub struct Register<'a> {
@@ -46,11 +48,13 @@ pub struct Register<'a> {
     /// The columns of the fields that the region may write, and what each record had in them at first.
     written: Vec<usize>,
     originals: Vec<u64>,
+    /// Some record holds a field that its instance lacks.
+    can_add: bool,
     /// The dicts of instances, once for each reference that the region's paths hold.
     dicts: Vec<usize>,
     /// The containers that could not be taken in, so that none is tried twice.
     refused: FxHashSet<(usize, Name)>,
-    misfits: Vec<(Name, PyObjectRef)>,
+    misfits: Vec<(Name, Option<PyObjectRef>)>,
     /// The time spent on filling records and writing them back.
     pub time: Duration,
 }
@@ -87,6 +91,7 @@ impl<'a> Register<'a> {
             plans,
             written: written.flat_map(|field| field.columns()).collect(),
             originals,
+            can_add: false,
             dicts: dicts.filter_map(|path| Some(found.get(path)?.get_id())).collect(),
             refused,
             misfits,
@@ -98,7 +103,7 @@ impl<'a> Register<'a> {
     pub fn teach(&self, profile: &mut Profile, observer: &mut Observer<'_>) -> bool {
         let mut news = false;
         for (name, value) in &self.misfits {
-            news |= profile.widen_field(*name, |ty, classes| observer.widen(Some(value), ty, classes));
+            news |= profile.widen_field(*name, |ty, classes| observer.widen(value.as_deref(), ty, classes));
         }
         // A class is looked for by name wherever a method is called, so it is the last thing to blame.
         news || self.plans.iter().filter(|plan| observer.keepsakes.meet(plan.class.as_object())).count() > 0
@@ -130,7 +135,11 @@ impl<'a> Register<'a> {
         let fields = self.shape.fields.iter().map(|field| (field.name, field.bit));
         let mut members = fields.chain(self.shape.methods.iter().copied());
         let is_relied_on = setting && members.any(|(other, bit)| other == name && self.mask(index) & bit != 0);
-        !is_relied_on && !ways::is_back_door(object.class(), name, vm)
+        // A new attribute must come after those that compiled code has added.
+        let is_gained = |field: &Field| self.changed(index, field).is_some() && is_absent(object, field.name, vm);
+        let is_early =
+            setting && self.can_add && is_absent(object, name, vm) && self.shape.fields.iter().any(is_gained);
+        !is_relied_on && !is_early && !ways::is_back_door(object.class(), name, vm)
     }
 
     pub fn has(&self, object: &PyObject) -> bool {
@@ -158,7 +167,7 @@ impl<'a> Register<'a> {
         let class = object.class();
         *self.classes.entry(class.get_id()).or_insert_with(|| {
             may_be_record(object, vm).then(|| {
-                let settable = world::has_plain_attributes(class, vm) && !object.downcastable::<PyTuple>();
+                let settable = ways::is_settable(object, vm);
                 let is_true =
                     ["__bool__", "__len__"].iter().all(|name| class.get_attr(vm.ctx.intern_str(*name)).is_none());
                 let flags = (u64::from(settable) * Records::SETTABLE) | (u64::from(is_true) * Records::TRUE);
@@ -175,12 +184,12 @@ impl<'a> Register<'a> {
         })
     }
 
-    fn note_misfit(&mut self, name: Name, value: PyObjectRef) {
-        if value.is_gc_tracked() {
-            self.refused.insert((value.get_id(), name));
-        }
-        let similar = self.misfits.iter().filter(|(other, it)| *other == name && it.class().is(value.class())).count();
-        if similar < SIMILAR_MISFITS && self.misfits.len() < MISFITS && !is_fragile_itself(&value) {
+    fn note_misfit(&mut self, name: Name, value: Option<PyObjectRef>) {
+        self.refused.extend(value.iter().filter(|it| it.is_gc_tracked()).map(|it| (it.get_id(), name)));
+        let class = |value: &Option<PyObjectRef>| value.as_ref().map(|it| it.class().get_id());
+        let similar = self.misfits.iter().filter(|(other, it)| *other == name && class(it) == class(&value)).count();
+        if similar < SIMILAR_MISFITS && self.misfits.len() < MISFITS && !value.as_deref().is_some_and(is_fragile_itself)
+        {
             self.misfits.push((name, value));
         }
     }
@@ -227,31 +236,46 @@ impl<'b> Taker<'_, 'b> {
         let dict = ways::own_dict(object, |dict| register.dicts.iter().filter(|&&it| it == dict).count(), vm);
         let (is_shared, dict, mut mask) = (dict.is_err(), dict.unwrap_or(None), plan.flags);
         row.clear();
-        row.extend([0, plan.class.get_id() as u64]);
+        row.extend([0, plan.class.get_id() as u64, 0]);
+        let mut missing = 0;
         for (field, way) in shape.fields.iter().zip(&plan.ways) {
             let (data, is_safe) = (classes.get(field.class), !is_shared || matches!(way, Way::Slot(_)));
             let value = is_safe.then(|| way.get(object, dict.as_deref(), field.name, !data.written, vm)).flatten();
-            let refused = &self.session.register().refused;
-            if let Some(value) = value.filter(|it| refused.is_empty() || !refused.contains(&(it.get_id(), field.name)))
-            {
-                let hold = if data.written { Hold::Last } else { Hold::Borrowed };
-                if self.take(Some(&value), &data.element, hold, row).is_some() {
-                    mask |= field.bit;
-                    // A handle can hold it, but then fails every guard that expects a record.
-                    if vm.is_none(&value) && matches!(data.element, Type::Object(_)) {
-                        self.session.register().note_misfit(field.name, value);
-                    }
-                    continue;
-                }
-                self.session.register().note_misfit(field.name, value);
+            let is_missing = value.is_none();
+            let may_hold = !is_missing
+                || is_safe
+                    && data.written
+                    && missing < MOST_ADDED
+                    && way.can_add(object, dict.as_deref(), field.name, vm);
+            if may_hold && self.take_field(field, value, row) {
+                mask |= field.bit;
+                missing += u32::from(is_missing);
+            } else {
+                row.truncate(field.column.into());
+                pad(&data.element, row);
             }
-            row.truncate(field.column.into());
-            pad(&data.element, row);
         }
+        self.session.register().can_add |= missing > 0;
         let lacks =
             |name| dict.as_ref().is_none_or(|dict| matches!(dict.inner_getitem_opt(interned(name), vm), Ok(None)));
         mask |= shape.methods.iter().filter(|&&(name, _)| !is_shared && lacks(name)).map(|&(_, bit)| bit).sum::<u64>();
         row[usize::from(Records::MASK)] = mask;
+    }
+
+    /// Returns whether the value fits.
+    fn take_field(&mut self, field: &Field, value: Option<PyObjectRef>, row: &mut Words) -> bool {
+        let (vm, data) = (self.session.vm, self.session.classes.get(field.class));
+        let refused = &self.session.register().refused;
+        if !refused.is_empty() && value.as_ref().is_some_and(|it| refused.contains(&(it.get_id(), field.name))) {
+            return false;
+        }
+        let hold = if data.written { Hold::Last } else { Hold::Borrowed };
+        let fits = self.take(value.as_deref(), &data.element, hold, row).is_some();
+        // A handle can hold `None`, but then fails every guard that expects a record.
+        if !fits || matches!(data.element, Type::Object(_)) && value.as_ref().is_some_and(|it| vm.is_none(it)) {
+            self.session.register().note_misfit(field.name, value);
+        }
+        fits
     }
 }
 
@@ -267,24 +291,34 @@ impl<'b> Session<'b> {
     /// Ends the records' part in the session. The lists that they refer to are yet to be written back.
     pub fn write_back_records(&mut self) {
         let Some(mut register) = self.records.take() else { return };
-        let (start, vm) = (Instant::now(), self.vm);
+        let (start, vm, mut changes) = (Instant::now(), self.vm, Vec::new());
         let count = if register.written.is_empty() { 0 } else { register.filled };
         for (index, entry) in register.entries[..count].iter().enumerate().filter(|(_, entry)| entry.seq != 0) {
             let object = origin(seq(entry.seq)).expect("a record has its instance");
-            let mut dict = None;
-            for (field, way) in register.shape.fields.iter().zip(&register.plans[entry.plan].ways) {
-                let Some(words) = register.changed(index, field) else { continue };
-                let dict = dict.get_or_insert_with(|| object.dict()).as_deref();
-                let data = self.classes.get(field.class);
-                if !matches!(data.element, Type::Float | Type::Int) {
-                    self.released
-                        .extend(way.get(object, dict, field.name, false, vm).filter(|old| old.is_gc_tracked()));
+            let fields = register.shape.fields.iter().zip(&register.plans[entry.plan].ways);
+            changes.extend(fields.filter_map(|(field, way)| Some((field, way, register.changed(index, field)?))));
+            let (order, digit) = (seq(entry.seq).get(Records::ORDER.into(), 0), (1 << Records::DIGIT_BITS) - 1);
+            if order != 0 {
+                let place = |field: &Field| {
+                    (0..MOST_ADDED).rev().position(|it| (order >> (it * Records::DIGIT_BITS)) & digit == field.digit())
+                };
+                changes.sort_by_key(|(field, ..)| place(field));
+            }
+            let dict = if changes.is_empty() { None } else { object.dict() };
+            for (field, way, words) in changes.drain(..) {
+                let value =
+                    self.give(&self.info(field.class).element, &words).expect("a field that was stored is bound");
+                if !matches!(self.classes.get(field.class).element, Type::Float | Type::Int) {
+                    let Some(old) = way.get(object, dict.as_deref(), field.name, false, vm) else {
+                        object.set_attr(interned(field.name), value, vm).expect("the instance can gain it");
+                        continue;
+                    };
+                    self.released.extend(Some(old).filter(|old| old.is_gc_tracked()));
                 }
-                let value = self.give(&self.info(field.class).element, &words).expect("a field is bound");
-                way.set(object, dict, field.name, value, vm);
+                way.set(object, dict.as_deref(), field.name, value, vm);
             }
         }
-        self.released.extend(register.misfits.drain(..).map(|(_, value)| value));
+        self.released.extend(register.misfits.drain(..).filter_map(|(_, value)| value));
         self.recording = register.time + start.elapsed();
     }
 
@@ -293,8 +327,13 @@ impl<'b> Session<'b> {
     }
 }
 
-/// The value of an instance's attribute, if a record could hold it.
-pub fn field_of(object: &PyObject, name: Name, vm: &VirtualMachine) -> Option<PyObjectRef> {
-    may_be_record(object, vm)
-        .then(|| Way::of(object.class(), name).get(object, object.dict().as_deref(), name, true, vm))?
+/// The value of an instance's attribute, or the lack of one, if a record could hold that.
+pub fn field_of(object: &PyObject, name: Name, vm: &VirtualMachine) -> Option<Option<PyObjectRef>> {
+    let (way, dict) = (may_be_record(object, vm).then(|| Way::of(object.class(), name))?, object.dict());
+    let value = way.get(object, dict.as_deref(), name, true, vm);
+    (value.is_some() || way.can_add(object, dict.as_deref(), name, vm)).then_some(value)
+}
+
+fn is_absent(object: &PyObject, name: Name, vm: &VirtualMachine) -> bool {
+    object.dict().is_none_or(|dict| !dict.contains_key(interned(name), vm))
 }

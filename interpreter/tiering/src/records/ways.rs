@@ -4,22 +4,27 @@ use pyp_lifter::Name;
 use rustpython_vm::builtins::descriptor::PyMemberDescriptor;
 use rustpython_vm::builtins::{PyBaseObject, PyDict, PyDictRef, PyTuple, PyType};
 use rustpython_vm::function::PySetterValue;
+use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::world::{self, interned};
 
 pub enum Way {
-    /// In the instance's dict, or else in the class, which has this.
+    /// In the instance's dict, and nowhere else.
+    Own,
+    /// In the instance's dict, or else in the class, which has this if it is no descriptor.
     Dict(Option<PyObjectRef>),
     /// Behind the descriptor of a slot, or of an item of a named tuple.
     Slot(PyObjectRef),
-    /// The class has a say in it.
+    /// The class has a say in it, or there is no room for it.
     Hidden,
 }
 
 impl Way {
     pub fn of(class: &Py<PyType>, name: Name) -> Way {
-        let Some(member) = class.get_attr(interned(name)) else { return Way::Dict(None) };
+        let Some(member) = class.get_attr(interned(name)) else {
+            return if class.slots.flags.has_feature(PyTypeFlags::HAS_DICT) { Way::Own } else { Way::Hidden };
+        };
         let slots = &member.class().slots;
         match (slots.descr_get.load().is_some(), slots.descr_set.load().is_some()) {
             (false, false) => Way::Dict(Some(member)),
@@ -38,14 +43,26 @@ impl Way {
         inherited: bool,
         vm: &VirtualMachine,
     ) -> Option<PyObjectRef> {
+        let own = || dict.map_or(Ok(None), |dict| dict.inner_getitem_opt(interned(name), vm));
         match self {
-            Way::Dict(shared) => {
-                let own = dict.map_or(Ok(None), |dict| dict.inner_getitem_opt(interned(name), vm)).ok()?;
-                own.or_else(|| shared.clone().filter(|_| inherited))
-            }
+            Way::Own => own().ok()?,
+            Way::Dict(shared) => own().ok()?.or_else(|| shared.clone().filter(|_| inherited)),
             Way::Slot(slot) => slot.class().slots.descr_get.load()?(slot, Some(object), None, vm).ok(),
             Way::Hidden => None,
         }
+    }
+
+    /// Whether an instance without the attribute is sure to raise on getting it, and to gain it on setting it.
+    pub fn can_add(&self, object: &PyObject, dict: Option<&Py<PyDict>>, name: Name, vm: &VirtualMachine) -> bool {
+        let is_missing = || dict.is_none_or(|dict| matches!(dict.inner_getitem_opt(interned(name), vm), Ok(None)));
+        is_settable(object, vm)
+            && match self {
+                Way::Own => is_missing(),
+                Way::Slot(slot) => {
+                    slot.downcast_ref::<PyMemberDescriptor>().is_some_and(|it| object.fast_isinstance(&it.common.typ))
+                }
+                _ => false,
+            }
     }
 
     /// Replaces an attribute that the instance has.
@@ -78,6 +95,10 @@ pub fn may_be_record(object: &PyObject, vm: &VirtualMachine) -> bool {
         && getter(class) == getter(types.object_type)
         && (object.downcastable::<PyBaseObject>() || object.downcastable::<PyTuple>())
         && class.mro.read().iter().all(|base| is_plain(base))
+}
+
+pub fn is_settable(object: &PyObject, vm: &VirtualMachine) -> bool {
+    world::has_plain_attributes(object.class(), vm) && !object.downcastable::<PyTuple>()
 }
 
 /// The instance's dict, if it has one. Fails if anything else could reach that: `known` counts pyp's own references to it.
