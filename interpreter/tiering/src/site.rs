@@ -202,7 +202,7 @@ impl Site {
             matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
         // A visit that had something to teach says nothing of how long the next will last.
         if !version.outdated
-            && let Some(wanted) = version.worth.note(&visit, !tools.engine.machine.forced)
+            && let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced)
         {
             version.use_records(wanted);
             version.profile.confined = is_cut_short && !wanted;

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use crate::version::Visit;
 
-/// A verdict needs this many visits, or two that together took this long.
-const VISITS: u32 = 256;
+/// A verdict needs this many visits, or two that together took this long. It must come before the site's own.
+const VISITS: u32 = 128;
 const LONG: Duration = Duration::from_millis(20);
 /// No loop, even one on many threads, runs more than about this many times slower with the help of the host.
 const HOST_FACTOR: u32 = 1000;
