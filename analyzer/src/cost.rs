@@ -25,6 +25,14 @@ pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
 pub const WORTH_THREADS: Duration = Duration::from_micros(30);
 /// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
 pub const CHUNK: Duration = Duration::from_micros(40);
+/// Chunks that run in order have no load to balance, and the less each saves, the nearer the cache that holds it.
+pub const CHUNK_IN_ORDER: Duration = Duration::from_micros(4);
+/// A shorter band of a wavefront cannot pay for fetching the one before it from another core.
+pub const WORTH_A_BAND: Duration = Duration::from_micros(2);
+/// A shorter run of independent iterations does better in order, if that puts lanes on the loops inside it.
+pub const WORTH_A_BLOCK: Duration = Duration::from_micros(100);
+/// The cycles of an iteration that pay for a loop of their own, and for passing values to it through memory.
+pub const WORTH_A_STAGE: f64 = CALL;
 /// About the time for which the system lets a thread run when it has to share a core.
 pub const LONG_ITERATION: Duration = Duration::from_millis(2);
 /// The shortest stretch whose timing is believed.
@@ -49,7 +57,8 @@ pub fn cycles(op: Op) -> f64 {
 /// The cycles of one iteration.
 pub fn iteration(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
     let block = |&block| {
-        let work: f64 = func.blocks[block].insts.iter().map(|&value| instruction(func, &func[value])).sum();
+        let is_inner = cfg.depth(block) > nest.depth;
+        let work: f64 = func.blocks[block].insts.iter().map(|&value| instruction(func, &func[value], is_inner)).sum();
         (work + 0.5) * TRIPS.powf((cfg.depth(block) - nest.depth).into())
     };
     nest.blocks.iter().map(block).sum()
@@ -65,10 +74,12 @@ pub fn weight(nest: &Loop) -> f64 {
     repeats(nest.depth)
 }
 
-fn instruction(func: &Func, inst: &Inst) -> f64 {
+fn instruction(func: &Func, inst: &Inst, is_inner: bool) -> f64 {
     let (scalar, lanes) = (cycles(inst.op), f64::from(func.lanes));
     match inst.op {
         _ if !inst.wide => scalar,
+        // In an inner loop a call tends to wait for the one before, while those of several lanes overlap.
+        Op::Math(_) if is_inner => 0.7 * scalar * lanes,
         Op::Math(_) => (scalar + 4.0) * lanes,
         Op::Patch(_) => lanes,
         Op::Load(..) | Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind => 1.5 * lanes,
@@ -77,10 +88,22 @@ fn instruction(func: &Func, inst: &Inst) -> f64 {
     }
 }
 
+/// The seconds that it takes to save so many elements, in case a chunk must be undone.
+pub fn saving(count: u64, are_neighbours: bool) -> f64 {
+    1e-8 + count as f64 * if are_neighbours { 1e-10 } else { 1e-9 }
+}
+
 /// How many iterations of `each` seconds to put in a chunk.
 pub fn chunk_trips(each: f64, trips: u64, threads: usize, lanes: u64) -> u64 {
     let by_time = (CHUNK.as_secs_f64() / each) as u64;
-    by_time.min(trips / (4 * threads as u64)).max(1).next_multiple_of(lanes)
+    // Data stays in cache through a short loop. Cut by its length alone, each part meets the same thread next time.
+    let (part, large_part) = (trips.div_ceil(16 * threads as u64), trips / (4 * threads as u64));
+    let trips = match by_time {
+        _ if large_part <= by_time => large_part,
+        _ if part <= 4 * by_time => part,
+        _ => by_time,
+    };
+    trips.max(1).next_multiple_of(lanes)
 }
 
 /// How many iterations of `each` seconds take at least `time`.

@@ -25,4 +25,5 @@ pub mod ir;
 pub mod kernel;
 pub mod lanes;
 pub mod passes;
+pub mod restructure;
 pub mod solver;

@@ -168,7 +168,9 @@ impl Lowering {
             Op::Binary(op @ (Binary::FloorDiv | Binary::FloorMod)) => self.floor_division(op, args[0], args[1]),
             Op::Unary(Unary::IsFinite) => {
                 let size = self.unary(Unary::FAbs, args[0]);
-                self.with_float(Binary::FLt, size, f64::INFINITY)
+                // LLVM makes one instruction of the first for vectors, but four for scalars.
+                let (op, limit) = if inst.wide { (Binary::FLt, f64::INFINITY) } else { (Binary::FLe, f64::MAX) };
+                self.with_float(op, size, limit)
             }
             Op::Unary(Unary::Half) => self.nearest_half(args[0]),
             Op::Math(routine) => self.routine(routine, args, mask),

@@ -12,6 +12,7 @@ use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
 use crate::passes::tidy;
+use crate::restructure::stages;
 
 /// A kernel's one way to fail.
 pub const FAIL: ExitData = ExitData { state: None, cause: 0, hoisted: false };
@@ -94,6 +95,9 @@ fn finish(mut kernel: Kernel, lengths: &[(Op, Value)]) -> Result<Kernel, Refusal
     sink::run(&mut kernel.body);
     bounds::run(&mut kernel.body);
     simplify(&mut kernel.body)?;
+    if kernel.variables.contains(&Variable::Carried) && !stages::is_promising(&kernel) {
+        return Err(Refusal::CarriedVariable);
+    }
     Ok(kernel)
 }
 
@@ -347,7 +351,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
                 match ordered::split_off(kernel, &cfg, nest, &uses, &results, results[index]) {
                     Ok(kind) => folds.push(kind),
                     Err(_) if private(&mut kernel.body, true) => kernel.speculative = true,
-                    Err(refusal) => return Err(refusal),
+                    Err(refusal) => stages::carry(kernel, &cfg, &uses, &results).ok_or(refusal)?,
                 }
                 for (index, _) in kernel.variables.iter().enumerate().filter(|(_, it)| **it == Variable::Folded) {
                     let ty = kernel.body[results[index]].ty;
@@ -372,7 +376,7 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
             };
         }
         kernel.body.blocks[done].end = End::Return(results);
-        kernel.split = folds.contains(&ordered::Kind::Recurrence);
+        kernel.split = folds.contains(&ordered::Kind::Recurrence) || kernel.variables.contains(&Variable::Carried);
         return Ok(());
     }
 }

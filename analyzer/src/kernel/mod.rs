@@ -73,6 +73,8 @@ pub enum Variable {
     },
     /// Computed by the fold of a log.
     Folded,
+    /// A recurrence. Only a body from [`crate::restructure::stages`], whose chunks hand it on, may be run.
+    Carried,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,6 +176,11 @@ pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Ve
     kernels.iter().chain(private).try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;
     verify(graph, Level::Graph)?;
     Ok((kernels, verdicts))
+}
+
+/// How many loops deep a kernel is.
+pub fn depth(kernel: &Kernel) -> u32 {
+    Cfg::new(&kernel.body).loops.iter().map(|nest| nest.depth).max().unwrap_or(0)
 }
 
 /// The header of a kernel's own loop.

@@ -28,7 +28,9 @@ pub fn split_off(
     results: &[Value],
     start: Value,
 ) -> Result<Kind, Refusal> {
-    let part = Part::find(&kernel.body, cfg, nest, uses, start).ok_or(Refusal::CarriedVariable)?;
+    let carried = results.iter().zip(&kernel.variables).filter(|(_, variable)| **variable == Variable::Carried);
+    let carried: Vec<_> = carried.map(|(&param, _)| param).collect();
+    let part = Part::find(&kernel.body, cfg, nest, uses, start, &carried).ok_or(Refusal::CarriedVariable)?;
     let position = |param| {
         results.iter().position(|result| result == param).filter(|&it| kernel.variables[it] == Variable::Unchanged)
     };
@@ -134,8 +136,8 @@ impl Stage {
 }
 
 impl Part {
-    fn find(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, start: Value) -> Option<Part> {
-        let members = members(func, nest, uses, start);
+    fn find(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, start: Value, carried: &[Value]) -> Option<Part> {
+        let members = members(func, nest, uses, start, carried);
         let simple = |op: Op| op == Op::Param || op.is_pure() && cost::cycles(op) < cost::CALL;
         if !members.iter().all(|&member| !uses.is_condition(member) && simple(func[member].op)) {
             return None;
@@ -240,12 +242,12 @@ impl Part {
     }
 }
 
-/// All that depends on `start`, and on the other variables whose old values those read.
-fn members(func: &Func, nest: &Loop, uses: &Uses, start: Value) -> Vec<Value> {
+/// All that depends on `start`, and on the other variables whose old values those read, but for the `carried`.
+fn members(func: &Func, nest: &Loop, uses: &Uses, start: Value, carried: &[Value]) -> Vec<Value> {
     let mut members = uses.closure(start, |_, _| true);
     let others = func.blocks[nest.header].params.iter().filter(|&&param| {
         let next = &func[func.plain(next_value(func, nest, param))];
-        !matches!(next.op, Op::Binary(Binary::Add | Binary::Sub) | Op::Checked(..))
+        !carried.contains(&param) && !matches!(next.op, Op::Binary(Binary::Add | Binary::Sub) | Op::Checked(..))
     });
     let mut others: Vec<_> = others.map(|&param| uses.closure(param, |_, _| true)).collect();
     while let Some(index) = others.iter().position(|other| other.iter().any(|value| members.contains(value))) {

@@ -4,6 +4,7 @@
 //! here may fail a little early, since failing only sends the chunk to scalar code.
 
 use super::body::Widener;
+use super::sines;
 use crate::ir::{Binary, Emit, Inst, Math, Op, Ty, Unary, Value};
 
 impl Widener<'_> {
@@ -23,6 +24,10 @@ impl Widener<'_> {
             Op::Store(class, column) => self.element([op, Op::StoreRun(class, column)], args, ty, active),
             Op::Append(_) | Op::Patch(Math::Identify) => self.masked(op, args, ty, active),
             _ if !wide => self.at.emit(op, &args, ty),
+            Op::Math(routine @ (Math::Sin | Math::Cos)) if self.knows_libm => {
+                let (is_exact, shortcut) = sines::shortcut(&mut self.at, routine, args[0]);
+                self.masked(Op::Patch(routine), vec![is_exact, shortcut, args[0]], ty, active)
+            }
             Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind | Op::Math(_) | Op::Patch(_) => {
                 self.masked(op, args, ty, active)
             }

@@ -23,6 +23,7 @@ pub enum Varying {
 pub struct Widener<'a> {
     pub old: &'a Func,
     pub at: Cursor<'a>,
+    pub knows_libm: bool,
     cfg: &'a Cfg,
     varying: &'a mut FxHashSet<Varying>,
     masks: Masks,
@@ -45,9 +46,15 @@ struct Inner {
 
 impl<'a> Widener<'a> {
     /// `new` starts as a copy of `old`, so values from outside the loop mean the same in both.
-    pub fn new(old: &'a Func, cfg: &'a Cfg, new: &'a mut Func, varying: &'a mut FxHashSet<Varying>) -> Self {
+    pub fn new(
+        old: &'a Func,
+        cfg: &'a Cfg,
+        new: &'a mut Func,
+        varying: &'a mut FxHashSet<Varying>,
+        knows_libm: bool,
+    ) -> Self {
         let (masks, values, ramps, arrivals) = Default::default();
-        Self { old, at: Cursor::new(new, Func::ENTRY), cfg, varying, masks, values, ramps, arrivals }
+        Self { old, at: Cursor::new(new, Func::ENTRY), knows_libm, cfg, varying, masks, values, ramps, arrivals }
     }
 
     pub fn define(&mut self, old: Value, new: Value) {

@@ -7,6 +7,7 @@ mod arithmetic;
 mod body;
 mod masks;
 mod overlap;
+mod sines;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,17 +20,43 @@ use crate::kernel::{self, Kernel};
 use crate::passes::tidy;
 use body::Widener;
 
-/// The kernel's body with lanes where the cost model expects most from them, and the source loops that got them.
-pub fn choose(kernel: &Kernel, lanes: u32) -> Option<(Func, Vec<u32>)> {
-    let mut scalar = kernel.body.clone();
+/// The body of a kernel, with what is known of its loops. One that is in neither list checks for itself that its
+/// lanes touch different memory.
+#[derive(Clone)]
+pub struct Loops {
+    pub body: Func,
+    /// The headers of those whose iterations the run-time stage shows to be independent, and of those that get no lanes.
+    pub independent: Vec<Block>,
+    pub in_order: Vec<Block>,
+}
+
+impl Loops {
+    pub fn independent(kernel: &Kernel) -> Self {
+        let Self { body, in_order: own, .. } = Self::in_order(kernel);
+        // The lanes of one chunk would share its copies.
+        let shares = kernel.copies().any(|(_, merge)| !matches!(merge, kernel::Merge::InOrder { .. }));
+        let (independent, in_order) = if shares { (Vec::new(), own) } else { (own, Vec::new()) };
+        Self { body, independent, in_order }
+    }
+
+    pub fn in_order(kernel: &Kernel) -> Self {
+        let in_order = Vec::from_iter(kernel::outermost(&Cfg::new(&kernel.body)));
+        Self { body: kernel.body.clone(), independent: Vec::new(), in_order }
+    }
+}
+
+/// The body with lanes where the cost model expects most from them, and the source loops that got them.
+/// `knows_libm` says that the library is glibc, from 2.28 on, and that there is a fused multiply-add.
+pub fn choose(loops: &Loops, lanes: u32, knows_libm: bool) -> Option<(Func, Vec<u32>)> {
+    let given = |header: Block| Given { is_independent: loops.independent.contains(&header), knows_libm };
+    let mut scalar = loops.body.clone();
     scalar.lanes = lanes;
     let cfg = Cfg::new(&scalar);
     // For each loop, the cycles saved by the best choice within it, and that choice.
     let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
     for (index, nest) in cfg.loops.iter().enumerate().rev() {
-        // The lanes of one chunk would share its copies.
-        let shares = index == 0 && kernel.copies().any(|(_, merge)| !matches!(merge, kernel::Merge::InOrder { .. }));
-        let saved = if shares { 0.0 } else { saving(&scalar, &cfg, nest) };
+        let may_have_lanes = !loops.in_order.contains(&nest.header);
+        let saved = if may_have_lanes { saving(&scalar, &cfg, nest, given(nest.header)) } else { 0.0 };
         if saved > best[index].0 {
             best[index] = (saved, vec![nest.header]);
         }
@@ -39,24 +66,35 @@ pub fn choose(kernel: &Kernel, lanes: u32) -> Option<(Func, Vec<u32>)> {
             best[parent].1.extend(headers);
         }
     }
-    let (saved, headers) = best.into_iter().next()?;
-    let whole = cost::iteration(&scalar, &cfg, &cfg.loops[0]) * cost::weight(&cfg.loops[0]);
-    if whole < cost::WORTH_LANES * (whole - saved) {
+    let (mut whole, mut saved, mut headers) = (0.0, 0.0, Vec::new());
+    for (nest, best) in cfg.loops.iter().zip(best).filter(|(nest, _)| nest.parent.is_none()) {
+        whole += cost::iteration(&scalar, &cfg, nest) * cost::weight(nest);
+        saved += best.0;
+        headers.extend(best.1);
+    }
+    if headers.is_empty() || whole < cost::WORTH_LANES * (whole - saved) {
         return None;
     }
     let sources = headers.iter().filter_map(|&header| scalar.blocks[header].source).collect();
-    let mut func = headers.into_iter().try_fold(scalar, |func, header| Some(widen(&func, header)?.0))?;
+    let mut func = headers.into_iter().try_fold(scalar, |func, header| Some(widen(&func, header, given(header))?.0))?;
     tidy(&mut func);
     Some((func, sources))
 }
 
-fn saving(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
-    let Some((mut wide, header)) = widen(func, nest.header) else { return 0.0 };
+fn saving(func: &Func, cfg: &Cfg, nest: &Loop, given: Given) -> f64 {
+    let Some((mut wide, header)) = widen(func, nest.header, given) else { return 0.0 };
     tidy(&mut wide);
     let wide_cfg = Cfg::new(&wide);
     let Some(wide_nest) = wide_cfg.loop_at(header) else { return 0.0 };
     let each = cost::iteration(&wide, &wide_cfg, wide_nest) / f64::from(func.lanes);
     (cost::iteration(func, cfg, nest) - each) * cost::weight(nest)
+}
+
+/// What may be relied on in widening one loop.
+#[derive(Clone, Copy)]
+struct Given {
+    is_independent: bool,
+    knows_libm: bool,
 }
 
 /// What one lane does with a variable of the loop.
@@ -70,7 +108,7 @@ enum Share {
 
 /// Runs the iterations of the loop at `header` in a new, wide loop, whose header is given too.
 /// The old loop is then entered with nothing left to do, and leaves by its own test.
-fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
+fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
     let mut func = func.clone();
     let cfg = Cfg::new(&func);
     let nest = cfg.loop_at(header)?;
@@ -78,8 +116,7 @@ fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
     if !counted.decides_all_exits(&func, nest) || !overlap::appends_in_order(&func, &cfg, nest) {
         return None;
     }
-    // The run-time stage has shown that the kernel's own iterations are independent.
-    if kernel::outermost(&cfg) != Some(header) {
+    if !given.is_independent {
         overlap::guard(&mut func, &cfg, nest, &counted)?;
     }
     let shares = shares(&mut func, &cfg, nest, &counted)?;
@@ -88,8 +125,12 @@ fn widen(func: &Func, header: Block) -> Option<(Func, Block)> {
     let mut varying = FxHashSet::default();
     loop {
         let (mut wide, known) = (func.clone(), varying.len());
-        let wide_header =
-            build(Widener::new(&func, &cfg, &mut wide, &mut varying), cfg.loop_at(header)?, &counted, &shares)?;
+        let wide_header = build(
+            Widener::new(&func, &cfg, &mut wide, &mut varying, given.knows_libm),
+            cfg.loop_at(header)?,
+            &counted,
+            &shares,
+        )?;
         if varying.len() == known {
             let last = counted.tests.last()?;
             wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());

@@ -132,7 +132,7 @@ impl Board {
 }
 
 /// Spins at first, then offers the core to whoever is being waited for.
-fn pause(spins: &mut u32) {
+pub(super) fn pause(spins: &mut u32) {
     *spins = spins.saturating_add(1);
     if *spins < 2000 { std::hint::spin_loop() } else { std::thread::yield_now() }
 }

@@ -1,9 +1,12 @@
 //! Runs kernels: decides when, with which code and on how many threads.
 
+mod claims;
 mod machine;
 mod merge;
 mod proofs;
+mod relay;
 mod replay;
+mod schedules;
 mod site;
 mod strip;
 mod undo;
@@ -15,6 +18,7 @@ pub use machine::Machine;
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};
 use pyp_analyzer::kernel::Merge;
+use pyp_analyzer::restructure::Schedule;
 pub use site::Site;
 
 use crate::code::CompileError;
@@ -32,6 +36,8 @@ pub struct KernelStats {
     pub method: Method,
     pub inspections: u64,
     pub recalled: u64,
+    /// How it last ran when not all its iterations were independent.
+    pub schedule: Option<Schedule>,
     /// Chunks that failed, so that their iterations were redone in order.
     pub failures: u64,
     /// Iterations that the kernel ran, and how many of those in strips that were open to several threads.
@@ -69,6 +75,7 @@ impl KernelStats {
         self.method = self.method.max(other.method);
         self.inspections += other.inspections;
         self.recalled += other.recalled;
+        self.schedule = other.schedule.or(self.schedule);
         self.failures += other.failures;
         self.trips += other.trips;
         self.threaded_trips += other.threaded_trips;

@@ -1,7 +1,7 @@
 //! Answers a graph that offers the rest of a loop to its kernel.
 //!
 //! The loop's first iterations are timed where they are. If the whole promises enough work, the kernel is compiled,
-//! the iterations are shown independent, and they run strip by strip. A kernel that keeps losing is asked less.
+//! a schedule is shown to be right, and they run strip by strip. A kernel that keeps losing is asked less.
 
 mod private;
 
@@ -9,22 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use pyp_analyzer::cost;
-use pyp_analyzer::kernel::{Commit, Kernel};
+use pyp_analyzer::kernel::{Commit, Kernel, Variable};
+use pyp_analyzer::restructure::Schedule;
 
 use super::KernelStats;
 use super::machine::Machine;
 use super::proofs::Proofs;
+use super::schedules::{CHUNKS, Choice, Entry, Schedules, Way};
 use super::strip::{Plan, Slot, Strip};
 use super::undo::Live;
-use super::variants::Variants;
 use crate::code::CompileError;
 use crate::context::Host;
 use crate::cranelift;
 use crate::heap::Heap;
 use crate::seq::Layout;
 
-/// The number of chunks in a strip, for each thread.
-const CHUNKS: u64 = 48;
 /// A kernel that loses this often in a row is not offered loops of that size again.
 const STRIKES: u32 = 4;
 /// The time of an iteration, in seconds, where it has not been measured.
@@ -35,7 +34,7 @@ pub struct Site {
     pub proofs: Proofs,
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
-    compiled: Option<(Plan, Variants)>,
+    compiled: Option<(Plan, Schedules)>,
     /// For the same loop with private copies.
     private: Option<Box<Site>>,
     /// The fewest iterations that pay for the copies of a chunk.
@@ -43,6 +42,8 @@ pub struct Site {
     has_inner_kernels: bool,
     /// The seconds that an iteration takes on one thread, as last measured.
     each: Option<f64>,
+    /// The same in the graph.
+    each_in_graph: f64,
     /// The stretch being timed: when it began, and the iterations left at its end.
     probe: Option<(Instant, u64)>,
     probe_trips: u64,
@@ -52,6 +53,16 @@ pub struct Site {
     backoff: u64,
     strikes: u32,
     slots: Vec<Slot>,
+}
+
+/// What to do with the next iterations.
+enum Next {
+    /// Run so many.
+    Run(Choice, u64),
+    /// Give them to the kernel with private copies.
+    Private,
+    /// Leave them to the graph, and be asked again after so many, if at all.
+    Wait(Option<u64>),
 }
 
 impl Site {
@@ -67,6 +78,7 @@ impl Site {
             compiled: None,
             has_inner_kernels,
             each: None,
+            each_in_graph: 0.0,
             probe: None,
             probe_trips: 1,
             seen: 0.0,
@@ -112,25 +124,38 @@ impl Site {
             // A short loop is timed again too, since its iterations may be far dearer than when it last ran.
             return self.look_again(trips, trips / 2);
         }
-        if let Err(error) = self.prepare(worth_llvm, machine) {
+        if let Err(error) = self.prepare(machine) {
             self.stats.error = Some(error);
         }
-        let Some((_, variants)) = &self.compiled else {
+        let Some((_, schedules)) = &mut self.compiled else {
             threshold.store(u64::MAX, Relaxed);
             return never;
         };
-        // Cranelift's kernel on one thread is the graph's loop with more to do.
         let alone = machine.threads == 1 || each * (trips as f64) < cost::WORTH_THREADS.as_secs_f64();
-        if !machine.forced && alone && variants.has_only_cranelift() {
-            if !variants.may_improve() {
-                threshold.store(trips.saturating_mul(2), Relaxed);
-            }
+        if alone && !worth_llvm && schedules.way(Schedules::INDEPENDENT).variants.has_only_cranelift() {
             return self.look_again(trips, trips);
         }
 
         let start = Instant::now();
         // SAFETY: the caller's promise.
-        let (done, wait) = unsafe { self.run(words, heap, host, machine) };
+        let (done, wait) = match unsafe { self.choose(words, worth_llvm, machine) } {
+            Next::Run(choice, length) => {
+                let way = self.update(choice.way, worth_llvm, machine);
+                if !machine.forced && way.needs_llvm(alone) && way.variants.has_only_cranelift() {
+                    if !way.variants.may_improve() && choice.way == Schedules::INDEPENDENT {
+                        threshold.store(trips.saturating_mul(2), Relaxed);
+                    } else if !way.variants.may_improve() {
+                        self.compiled.as_mut().expect("prepared").1.give_up(choice.way);
+                    }
+                    return self.look_again(trips, trips);
+                }
+                // SAFETY: the same, and the choice was made from these words.
+                unsafe { self.run(&choice, length, words, heap, host, machine) }
+            }
+            // SAFETY: the same.
+            Next::Private => unsafe { self.run_private(words, heap, host, machine) },
+            Next::Wait(wait) => (0, wait),
+        };
         self.stats.time += start.elapsed();
         self.left = trips - done;
         let gives_up = self.strikes >= STRIKES && !machine.forced;
@@ -154,7 +179,7 @@ impl Site {
                 if time >= cost::MEASURABLE || trips == 0 {
                     let each = time.as_secs_f64() / self.probe_trips as f64;
                     self.seen += time.as_secs_f64();
-                    self.each = Some(each);
+                    (self.each, self.each_in_graph) = (Some(each), each);
                     self.strikes = 0;
                     threshold.store(cost::trips_in(cost::WORTH_ENTERING, each).max(Self::FIRST_THRESHOLD), Relaxed);
                     // The rest is costed afresh.
@@ -196,7 +221,7 @@ impl Site {
         trips + 1
     }
 
-    fn prepare(&mut self, with_llvm: bool, machine: &mut Machine) -> Result<(), CompileError> {
+    fn prepare(&mut self, machine: &Machine) -> Result<(), CompileError> {
         if let Some(kernel) = self.waiting.take() {
             let log = |log: &pyp_analyzer::kernel::Log| {
                 let fold = match &log.commit {
@@ -206,57 +231,88 @@ impl Site {
                 Ok((Layout::of(&kernel.body.classes[log.class]), fold))
             };
             let logs = kernel.logs.iter().map(log).collect::<Result<_, _>>()?;
-            let variants = Variants::new(cranelift::compile(&kernel.body, machine.target)?);
-            self.compiled = Some((Plan::new(kernel, logs), variants));
+            let schedules = Schedules::new(&kernel, machine)?;
+            self.compiled = Some((Plan::new(kernel, logs), schedules));
         }
-        let Some((plan, variants)) = &mut self.compiled else { return Ok(()) };
-        if with_llvm {
-            variants.request(&plan.kernel, machine);
-        }
-        variants.receive(machine.forced)
+        Ok(())
     }
 
-    /// Gives the iterations done, and how many to wait if the kernel should be asked again.
+    unsafe fn choose(&mut self, words: &[u64], may_restructure: bool, machine: &Machine) -> Next {
+        let (plan, schedules) = self.compiled.as_mut().expect("prepared");
+        let (kernel, args) = (&plan.kernel, &words[..plan.kernel.arguments]);
+        let (trips, each) = (args[0].min(plan.headroom(args)), self.each.expect("measured"));
+        if trips == 0 {
+            return Next::Wait(None);
+        }
+        // SAFETY: the proofs look only at sequences that the arguments refer to.
+        let (live, seen) = (unsafe { Live::new() }, (!machine.forced).then_some(self.seen));
+        let asked = Instant::now();
+        let proof = self.proofs.prove(kernel, args, trips, &live, seen, &mut self.stats);
+        let (run, is_carried) = (proof.trips(), kernel.variables.contains(&Variable::Carried));
+        let blocks = |proof| Choice { way: Schedules::INDEPENDENT, proof, asked };
+        self.stats.analysed += 1;
+        if run < trips
+            && !is_carried
+            && self.private.as_deref_mut().is_some_and(|private| private.suits(args, trips, each, machine))
+        {
+            return Next::Private;
+        }
+        if run < trips {
+            self.stats.shortest_run = Some(run.min(self.stats.shortest_run.unwrap_or(u64::MAX)));
+        } else if !is_carried {
+            return Next::Run(blocks(proof), trips);
+        }
+
+        let least = |time| if machine.forced { 16 } else { cost::trips_in(time, each).max(2) };
+        let is_long = |time| !is_carried && run >= least(time);
+        let is_large = machine.forced || each * trips as f64 >= cost::WORTH_THREADS.as_secs_f64();
+        if run > 0 && may_restructure && !kernel.commits_may_fail() && is_large && !is_long(cost::WORTH_A_BLOCK) {
+            let entry =
+                Entry { kernel, args, trips, each, seen, proof: &proof, has_inner_kernels: self.has_inner_kernels };
+            match schedules.choose(&entry, &live, machine) {
+                Ok(Some((way, writes))) => {
+                    return Next::Run(Choice { way, proof: writes.unwrap_or(proof), asked }, trips);
+                }
+                Ok(None) => {}
+                Err(error) => self.stats.error = Some(error),
+            }
+        }
+        if is_long(cost::WORTH_ENTERING) {
+            return Next::Run(blocks(proof), run);
+        }
+        let wait = if is_carried { self.backoff } else { run.max(self.backoff) };
+        self.backoff = self.backoff.saturating_mul(4);
+        // Asking costs a large entry next to nothing, and the next may have other arguments.
+        self.strikes += u32::from(wait >= trips && each * (trips as f64) < cost::WORTH_A_BLOCK.as_secs_f64());
+        Next::Wait(Some(wait))
+    }
+
+    /// Brings a way's code up to date.
+    fn update(&mut self, way: usize, worth_llvm: bool, machine: &mut Machine) -> &Way {
+        let way = self.compiled.as_mut().expect("prepared").1.way(way);
+        if let Err(error) = way.variants.update(worth_llvm, machine) {
+            self.stats.error = Some(error);
+        }
+        way
+    }
+
+    /// Runs up to `length` iterations. Gives how many it did, and how many to wait if it should be asked again.
     unsafe fn run(
         &mut self,
+        choice: &Choice,
+        length: u64,
         words: &mut [u64],
         heap: &mut Heap,
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> (u64, Option<u64>) {
-        let mut clock = Instant::now();
-        let (plan, variants) = self.compiled.as_mut().expect("prepared");
-        let args = &mut words[..plan.kernel.arguments];
-        let wanted = args[0].min(plan.headroom(args));
-        if wanted == 0 {
-            return (0, None);
-        }
-        // SAFETY: the proof looks only at sequences that the arguments refer to.
-        let (live, seen) = (unsafe { Live::new() }, (!machine.forced).then_some(self.seen));
-        let proof = self.proofs.prove(&plan.kernel, args, wanted, &live, seen, &mut self.stats);
-        self.stats.analysed += 1;
-        let mut each = self.each.expect("measured");
-        if proof.trips() < wanted
-            && let Some(private) = self.private.as_deref_mut()
-            && private.suits(args, wanted, each, machine)
-        {
-            // SAFETY: the caller's promise.
-            return unsafe { self.run_private(words, heap, host, machine) };
-        }
-        if proof.trips() < wanted {
-            self.stats.shortest_run = Some(proof.trips().min(self.stats.shortest_run.unwrap_or(u64::MAX)));
-            let least = if machine.forced { 16 } else { cost::trips_in(cost::WORTH_ENTERING, each).max(2) };
-            if proof.trips() < least {
-                let wait = proof.trips().max(self.backoff);
-                self.backoff = self.backoff.saturating_mul(4);
-                self.strikes += u32::from(wait >= wanted);
-                return (0, Some(wait));
-            }
-        }
-
-        let mut done = 0;
-        while done < proof.trips() && plan.headroom(args) > 0 {
-            let left = proof.trips() - done;
+        let (plan, schedules) = self.compiled.as_mut().expect("prepared");
+        let (args, way) = (&mut words[..plan.kernel.arguments], schedules.way(choice.way));
+        let is_block = length < args[0].min(plan.headroom(args));
+        self.stats.schedule = way.schedule().or(is_block.then_some(Schedule::Blocks)).or(self.stats.schedule);
+        let (mut done, mut each, mut clock) = (0, self.each.expect("measured"), choice.asked);
+        while done < length && plan.headroom(args) > 0 {
+            let left = length - done;
             let spread = machine.forced || each * left as f64 >= cost::WORTH_THREADS.as_secs_f64();
             // Sharing a core with LLVM would stall a short strip, but not a long one.
             let is_long = machine.forced || each >= cost::LONG_ITERATION.as_secs_f64();
@@ -267,20 +323,31 @@ impl Site {
             } else {
                 1
             };
-            let entrants = variants.entrants();
+            let threads = way.threads(threads, each, machine.forced);
+            let entrants = way.variants.entrants();
             let own_lanes = entrants
                 .iter()
                 .filter_map(|it| it.lanes.as_ref())
                 .find(|(loops, _)| loops.contains(&plan.kernel.source));
-            let chunk = cost::chunk_trips(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()));
+            let chunk = way.chunk(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()));
             // Strips are kept short while better code may be on its way.
-            let chunks = if variants.is_settled() {
+            let chunks = if way.variants.is_settled() {
                 CHUNKS
             } else {
                 cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
             };
             let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
-            let strip = Strip { plan, proof: &proof, codes: entrants.map(|it| &it.code), first: done, trips, chunk };
+            way.start_strip(args, trips.div_ceil(chunk));
+            let started = Instant::now();
+            // The two codes of a race take alternate chunks, and should not each get one thread's.
+            // Long logs end a strip early, which must leave no gap.
+            let seats = if way.schedule().is_none() && way.variants.is_settled() && plan.kernel.logs.is_empty() {
+                threads
+            } else {
+                1
+            };
+            let codes = entrants.map(|it| &it.code);
+            let strip = Strip { plan, proof: &choice.proof, codes, first: done, trips, chunk, seats };
             // SAFETY: `args` have been kept up to date since the proof.
             let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, host, machine) };
 
@@ -288,17 +355,20 @@ impl Site {
             self.stats.trips += outcome.trips;
             self.stats.printed += outcome.printed;
             self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
-            self.stats.lanes.clone_from(&variants.best().lanes);
+            self.stats.lanes.clone_from(&way.variants.best().lanes);
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
             if outcome.trips > 0 {
-                each = (work / outcome.trips as f64).max(1e-10);
+                each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);
                 self.each = Some(each);
+                way.end_strip(threads, started.elapsed().as_secs_f64() / outcome.trips as f64);
             }
             let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-            if !variants.may_improve() {
-                self.strikes = if wall > work * variants.speed() { self.strikes + 1 } else { 0 };
+            if !way.variants.may_improve() {
+                // Restructured code is not the graph's loop, so its own time says little about that.
+                let beats_graph = way.schedule().is_some() && wall < self.each_in_graph * outcome.trips as f64;
+                self.strikes = if wall > work * way.variants.speed() && !beats_graph { self.strikes + 1 } else { 0 };
             }
-            variants.learn(&outcome);
+            way.variants.learn(&outcome);
 
             if machine.target.attention.is_raised() || heap.debt > 0 && outcome.failed.is_none() {
                 return (done, Some(0));
@@ -309,12 +379,15 @@ impl Site {
                 return (done, Some(chunk.saturating_mul(self.backoff)));
             }
             if self.strikes >= STRIKES && !machine.forced {
+                // Other entries may still gain from other ways.
+                if choice.way != Schedules::INDEPENDENT {
+                    self.strikes = 0;
+                    schedules.give_up(choice.way);
+                }
                 return (done, None);
             }
-            if self.seen + each * left as f64 >= cost::WORTH_LLVM.as_secs_f64() {
-                variants.request(&plan.kernel, machine);
-            }
-            if let Err(error) = variants.receive(machine.forced) {
+            let worth_llvm = self.seen + each * left as f64 >= cost::WORTH_LLVM.as_secs_f64();
+            if let Err(error) = way.variants.update(worth_llvm, machine) {
                 self.stats.error = Some(error);
             }
         }

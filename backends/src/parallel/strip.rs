@@ -14,6 +14,7 @@ use pyp_analyzer::dependence::Independent;
 use pyp_analyzer::ir::{Binary, Ty};
 use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
 
+use super::claims::Claims;
 use super::machine::Machine;
 use super::undo::{Live, Undo};
 use super::{merge, replay};
@@ -48,6 +49,8 @@ pub struct Strip<'a> {
     pub first: u64,
     pub trips: u64,
     pub chunk: u64,
+    /// How many threads the chunks are dealt to. Chunks that wait for each other need 1.
+    pub seats: usize,
 }
 
 #[derive(Default)]
@@ -79,7 +82,7 @@ struct Results {
 struct Shared<'a> {
     args: &'a [u64],
     slots: &'a [Slot],
-    next: AtomicUsize,
+    claims: Claims,
     /// The bytes that finished chunks have logged.
     logged: AtomicUsize,
     attention: &'static Attention,
@@ -155,7 +158,7 @@ impl Strip<'_> {
         let shared = Shared {
             args,
             slots,
-            next: AtomicUsize::new(0),
+            claims: Claims::new(count, self.seats),
             logged: AtomicUsize::new(0),
             attention: machine.target.attention,
             live,
@@ -165,10 +168,10 @@ impl Strip<'_> {
         shared.attention.stop_cancelling();
 
         let done = shared.slots.iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
-        let Shared { next, attention, live, left, .. } = shared;
+        let Shared { claims, attention, live, left, .. } = shared;
         let (made, undos): (Vec<_>, Vec<_>) = left.into_inner().into_iter().unzip();
         made.into_iter().for_each(|made| heap.absorb(made));
-        let (mut outcome, mut good, mut failed) = (Outcome::default(), 0, done < next.into_inner().min(count));
+        let (mut outcome, mut good, mut failed) = (Outcome::default(), 0, claims.is_claimed(done));
         for (chunk, slot) in slots[..done].iter_mut().enumerate() {
             // Printing is slow, and leaves garbage.
             if outcome.printed > 0 && (attention.is_raised() || heap.debt > 4 * LOGGED as i64) {
@@ -210,10 +213,7 @@ impl Strip<'_> {
         let (mut undos, mut settled, mut inputs) = (Undos::new(), 0, Vec::new());
         let may_settle = !self.plan.kernel.commits_may_fail();
         while shared.logged.load(Ordering::Relaxed) < LOGGED {
-            let chunk = shared.next.fetch_add(1, Ordering::Relaxed);
-            if chunk >= shared.slots.len() || !shared.attention.allows(chunk) {
-                break;
-            }
+            let Some(chunk) = shared.claims.claim().filter(|&chunk| shared.attention.allows(chunk)) else { break };
             // A chunk can no longer be undone once it and all before it have succeeded.
             settled += shared.slots[settled..].iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
             let mut undo = None;
@@ -306,6 +306,7 @@ impl Strip<'_> {
             args[1 + index] = match *variable {
                 Variable::Counter(step) => advanced(old, step_of(step, args), trips),
                 Variable::Reduction(op) => kernel::combine(op, old, result),
+                Variable::Carried => result,
                 Variable::Last { assigned } if results.words[assigned] == 1 => result,
                 Variable::Last { .. } | Variable::Unchanged | Variable::Folded => old,
             };

@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, TryRecvError};
 use pyp_analyzer::ir::{Level, verify};
-use pyp_analyzer::kernel::Kernel;
-use pyp_analyzer::lanes;
+use pyp_analyzer::lanes::{self, Loops};
 
 use super::machine::Machine;
 use super::strip::Outcome;
 use crate::code::{Code, CompileError};
-use crate::llvm;
+use crate::{cranelift, llvm, math};
 
 /// How long both codes must have run before a race is decided.
 const RACE: Duration = Duration::from_micros(400);
@@ -31,6 +30,7 @@ pub struct Variant {
 }
 
 pub struct Variants {
+    loops: Loops,
     /// The last is in use. Earlier ones are there to fall back on.
     ranked: Vec<(Variant, f64)>,
     challenger: Option<(Variant, [(u64, Duration); 2])>,
@@ -41,9 +41,9 @@ pub struct Variants {
 }
 
 impl Variants {
-    pub fn new(scalar: Code) -> Self {
-        let ranked = vec![(Variant { code: scalar, lanes: None }, 1.0)];
-        Self { ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 }
+    pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
+        let ranked = vec![(Variant { code: cranelift::compile(&loops.body, machine.target)?, lanes: None }, 1.0)];
+        Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 })
     }
 
     pub fn best(&self) -> &Variant {
@@ -73,16 +73,27 @@ impl Variants {
         !self.is_settled() || self.next_request.is_some()
     }
 
+    /// Takes any code that has arrived, having asked for more if that is worth it.
+    pub fn update(&mut self, worth_llvm: bool, machine: &mut Machine) -> Result<(), CompileError> {
+        if worth_llvm {
+            self.request(machine);
+        }
+        self.receive(machine.forced)
+    }
+
     /// Starts LLVM on the next variant, if there is one to try.
-    pub fn request(&mut self, kernel: &Kernel, machine: &mut Machine) {
+    fn request(&mut self, machine: &mut Machine) {
         if self.is_settled()
             && let Some(with_lanes) = self.next_request.take()
         {
-            let (kernel, target) = (kernel.clone(), machine.target);
+            let (loops, target) = (self.loops.clone(), machine.target);
             self.coming = Some(machine.in_background(move || {
-                let (body, lanes) = match with_lanes.then(|| lanes::choose(&kernel, llvm::lanes())).flatten() {
+                let (body, lanes) = match with_lanes
+                    .then(|| lanes::choose(&loops, llvm::lanes(), math::has_exact_powers()))
+                    .flatten()
+                {
                     Some((body, loops)) => (body, Some((loops, llvm::lanes()))),
-                    None => (kernel.body, None),
+                    None => (loops.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
                 Ok(Variant { code: llvm::compile(&body, target)?, lanes })
@@ -91,7 +102,7 @@ impl Variants {
     }
 
     /// Takes delivery of LLVM's code. If `forced`, waits for it and uses it with no race.
-    pub fn receive(&mut self, forced: bool) -> Result<(), CompileError> {
+    fn receive(&mut self, forced: bool) -> Result<(), CompileError> {
         let Some(coming) = &self.coming else { return Ok(()) };
         let delivery = if forced { coming.recv().map_err(|_| TryRecvError::Disconnected) } else { coming.try_recv() };
         if matches!(delivery, Err(TryRecvError::Empty)) {

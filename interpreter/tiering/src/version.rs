@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use pyp_analyzer::ir::Storage;
 use pyp_analyzer::kernel::{self, Verdict};
+use pyp_analyzer::lanes;
 use pyp_backends::{CompileError, Heap, Machine, Program};
 use pyp_layout::Frame;
 use pyp_lifter::{Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
@@ -213,7 +214,9 @@ impl Version {
             eprintln!("{}", region.func);
             region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
-            let widened = kernels.iter().filter_map(|kernel| pyp_analyzer::lanes::choose(kernel, DUMPED_LANES));
+            let widened = kernels
+                .iter()
+                .filter_map(|kernel| lanes::choose(&lanes::Loops::independent(kernel), DUMPED_LANES, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;

@@ -6,7 +6,7 @@ use pyp_analyzer::cost;
 use pyp_analyzer::dependence::{self, Memory};
 use pyp_analyzer::kernel::{Commit, Log, Merge};
 
-use super::Site;
+use super::{Next, Site};
 use crate::context::Host;
 use crate::heap::Heap;
 use crate::parallel::machine::Machine;
@@ -50,7 +50,7 @@ impl Site {
         machine: &mut Machine,
     ) -> (u64, Option<u64>) {
         let mut private = self.private.take().expect("it suits");
-        if let Err(error) = private.prepare(machine.forced, machine) {
+        if let Err(error) = private.prepare(machine) {
             self.stats.error = Some(error);
         }
         let Some((plan, _)) = &private.compiled else { return (0, Some(0)) };
@@ -61,7 +61,15 @@ impl Site {
         let witness = self.stats.witness.take();
         self.trade_records(&mut private);
         // SAFETY: the caller's promise. Both kernels take the same arguments.
-        let (done, wait) = unsafe { private.run(words, heap, host, machine) };
+        let (done, wait) = match unsafe { private.choose(words, false, machine) } {
+            Next::Run(choice, length) => {
+                private.update(choice.way, machine.forced, machine);
+                // SAFETY: the same.
+                unsafe { private.run(&choice, length, words, heap, host, machine) }
+            }
+            Next::Wait(wait) => (0, wait),
+            Next::Private => unreachable!("a private kernel has none of its own"),
+        };
         self.trade_records(&mut private);
 
         // It may have failed because the list carries values from one iteration to the next after all.
