@@ -75,6 +75,8 @@ pub struct Context<'a> {
     pub helpers: *const Helpers,
     /// For a graph: a flag for each source loop, set when it is reached.
     pub reached: *mut bool,
+    /// For a graph: not 0 if it may have written what a checkpoint depends on, since it last called a kernel.
+    pub changes: AtomicI64,
     /// For a chunk: gives the references that it has stored outside its variables.
     pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
     /// Under stress, how many more guards may pass.
@@ -94,6 +96,7 @@ impl Context<'_> {
             run: std::ptr::null_mut(),
             helpers: std::ptr::null(),
             reached: std::ptr::null_mut(),
+            changes: AtomicI64::new(0),
             stored: None,
             fuel: i64::MAX,
             lanes: std::mem::MaybeUninit::uninit(),

@@ -1,6 +1,6 @@
 //! A compiled graph with its kernels: the unit that the host runs.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
@@ -52,10 +52,12 @@ impl Program {
         let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
         let sites: Vec<_> =
             kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
-        let code = cranelift::compile(
-            &parallel::telling_changes(graph, sites.iter().map(|site| &site.proofs)),
-            machine.target,
-        )?;
+        let mut telling = parallel::telling_changes(graph, sites.iter().map(|site| &site.proofs));
+        let sweeps: Vec<_> = sites.iter().map(|site| site.sweep.as_ref()).collect();
+        if sweeps.iter().any(Option::is_some) {
+            parallel::report_changes(telling.to_mut(), &sweeps);
+        }
+        let code = cranelift::compile(&telling, machine.target)?;
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
@@ -90,6 +92,7 @@ impl Program {
         machine: &mut Machine,
     ) -> Ended<'_> {
         self.sites.iter_mut().for_each(|site| site.proofs.forget());
+        machine.checkpoint.disturb();
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run =
             Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
@@ -130,6 +133,7 @@ unsafe fn parts<'a>(context: &Context) -> (&'a mut Run<'a>, &'a mut [u64], &'a m
 pub(crate) unsafe extern "C" fn call_host(context: &Context, site: u64) -> u64 {
     // SAFETY: only graphs call this.
     let (run, words, heap) = unsafe { parts(context) };
+    run.machine.checkpoint.disturb();
     run.host.perform(site as u32, words, heap)
 }
 
@@ -137,6 +141,7 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
     // SAFETY: only graphs call this, with the kernel's arguments in the words.
     unsafe {
         let (run, words, heap) = parts(context);
+        run.machine.checkpoint.notice(context.changes.swap(0, Ordering::Relaxed), id);
         run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine)
     }
 }
@@ -144,6 +149,7 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
 pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) -> u64 {
     // SAFETY: only graphs call this, with the references of their state in the words.
     let (run, words, heap) = unsafe { parts(context) };
+    run.machine.checkpoint.disturb();
     let mut roots = words[..count].to_vec();
     run.host.roots(&mut roots);
     roots.extend(run.sites.iter().flat_map(|site| site.proofs.references()));

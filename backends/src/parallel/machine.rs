@@ -9,6 +9,7 @@ use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::checkpoint::Checkpoint;
 use crate::lower::Target;
 
 /// How long a helper waits for the next strip before it lets the pool put it to sleep.
@@ -19,6 +20,7 @@ pub struct Machine {
     /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
     pub forced: bool,
     pub target: Target,
+    pub(crate) checkpoint: Checkpoint,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
@@ -38,8 +40,17 @@ struct Board {
 
 impl Machine {
     pub fn new(threads: usize, forced: bool, target: Target) -> Self {
-        let (workers, compilers) = Default::default();
-        Self { threads: threads.max(1), forced, target, pool: None, board: Arc::default(), workers, compilers }
+        let (checkpoint, workers, compilers) = Default::default();
+        Self {
+            threads: threads.max(1),
+            forced,
+            target,
+            checkpoint,
+            pool: None,
+            board: Arc::default(),
+            workers,
+            compilers,
+        }
     }
 
     /// Ends every thread, as a `fork` needs. They start again on demand, in the parent and the child alike.

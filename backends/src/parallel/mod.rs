@@ -1,5 +1,6 @@
 //! Runs kernels: decides when, with which code and on how many threads.
 
+mod checkpoint;
 mod claims;
 mod machine;
 mod merge;
@@ -14,6 +15,7 @@ mod variants;
 
 use std::time::Duration;
 
+pub(crate) use checkpoint::report_changes;
 pub use machine::Machine;
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};

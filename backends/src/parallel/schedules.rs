@@ -238,6 +238,11 @@ impl Way {
         }
     }
 
+    /// Whether one call of its code can repeat a whole strip.
+    pub fn may_repeat(&self) -> bool {
+        self.baton.is_none() && self.variants.is_settled()
+    }
+
     /// How many of these threads to use for the next strip.
     pub fn threads(&mut self, offered: usize, each: f64, forced: bool) -> usize {
         match self.form {

@@ -13,6 +13,7 @@ use pyp_analyzer::kernel::{Commit, Kernel, Variable};
 use pyp_analyzer::restructure::Schedule;
 
 use super::KernelStats;
+use super::checkpoint::{Checkpoint, Sweep};
 use super::machine::Machine;
 use super::proofs::Proofs;
 use super::schedules::{CHUNKS, Choice, Entry, Schedules, Way};
@@ -32,6 +33,8 @@ const GUESS: f64 = 1e-7;
 pub struct Site {
     pub stats: KernelStats,
     pub proofs: Proofs,
+    /// Set if its strips may rely on a checkpoint.
+    pub sweep: Option<Sweep>,
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
     compiled: Option<(Plan, Schedules)>,
@@ -40,6 +43,7 @@ pub struct Site {
     /// The fewest iterations that pay for the copies of a chunk.
     least_chunk: u64,
     has_inner_kernels: bool,
+    has_recovered: bool,
     /// The seconds that an iteration takes on one thread, as last measured.
     each: Option<f64>,
     /// The same in the graph.
@@ -72,11 +76,13 @@ impl Site {
         Self {
             stats: KernelStats::default(),
             proofs: Proofs::new(&kernel),
+            sweep: Sweep::of(&kernel),
             private: kernel.private.take().map(|private| Box::new(Site::new(*private, has_inner_kernels))),
             least_chunk: 1,
             waiting: Some(kernel),
             compiled: None,
             has_inner_kernels,
+            has_recovered: false,
             each: None,
             each_in_graph: 0.0,
             probe: None,
@@ -95,6 +101,24 @@ impl Site {
     /// # Safety
     /// `words` must start with the kernel's arguments.
     pub unsafe fn offer(
+        &mut self,
+        words: &mut [u64],
+        threshold: &AtomicU64,
+        heap: &mut Heap,
+        host: &mut dyn Host,
+        machine: &mut Machine,
+    ) -> u64 {
+        let (trips, before) = (words[0], self.stats.trips);
+        // SAFETY: the caller's promise.
+        let wait = unsafe { self.answer(words, threshold, heap, host, machine) };
+        if self.sweep.as_ref().is_some_and(|sweep| sweep.is_innermost) && wait > 0 && self.stats.trips - before < trips
+        {
+            machine.checkpoint.disturb();
+        }
+        wait
+    }
+
+    unsafe fn answer(
         &mut self,
         words: &mut [u64],
         threshold: &AtomicU64,
@@ -346,10 +370,32 @@ impl Site {
             } else {
                 1
             };
-            let codes = entrants.map(|it| &it.code);
-            let strip = Strip { plan, proof: &choice.proof, codes, first: done, trips, chunk, seats };
+            // A failure is dear under a checkpoint, and where there was one there may be more.
+            let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
+            // SAFETY: it looks only at sequences that the arguments refer to.
+            let live = unsafe { Live::new() };
+            let covered = match self.sweep.as_mut().filter(|_| may_repeat) {
+                Some(sweep) => {
+                    Checkpoint::covers(machine, sweep, args, each * length as f64, &live).then(|| Box::from(&*args))
+                }
+                None => {
+                    machine.checkpoint.disturb();
+                    None
+                }
+            };
+            let (codes, proof) = (entrants.map(|it| &*it.code), covered.is_none().then_some(&choice.proof));
+            let strip = Strip { plan, proof, codes, first: done, trips, chunk, seats };
             // SAFETY: `args` have been kept up to date since the proof.
             let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, host, machine) };
+            machine.checkpoint.pass(started.elapsed().as_secs_f64());
+            if let Some(args) = covered {
+                machine.checkpoint.note(&entrants[0].code, args, outcome.trips);
+                if outcome.trips < trips {
+                    self.has_recovered = true;
+                    // SAFETY: the threads are done, and the graph and the other sites report what they change.
+                    unsafe { machine.checkpoint.recover(heap) };
+                }
+            }
 
             done += outcome.trips;
             self.stats.trips += outcome.trips;

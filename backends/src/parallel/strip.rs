@@ -42,7 +42,8 @@ pub struct Plan {
 
 pub struct Strip<'a> {
     pub plan: &'a Plan,
-    pub proof: &'a Independent,
+    /// `None` if a checkpoint covers the strip, so that a failure is not undone here.
+    pub proof: Option<&'a Independent>,
     /// The code for even and for odd chunks.
     pub codes: [&'a Code; 2],
     /// Where in the proof's iterations the strip starts, how many it has, and how many each chunk.
@@ -222,7 +223,10 @@ impl Strip<'_> {
             }
             let mut undo = undo.or_else(|| SPARE.with_borrow_mut(Vec::pop)).unwrap_or_default();
             let start = self.first + chunk as u64 * self.chunk;
-            undo.save(self.proof, start, start + self.trips_of(chunk), &shared.live);
+            match self.proof {
+                Some(proof) => undo.save(proof, start, start + self.trips_of(chunk), &shared.live),
+                None => undo.clear(),
+            }
             let (_, undo) = undos.push_back_mut((chunk, undo));
 
             let mut results = shared.slots[chunk].results.lock();

@@ -77,10 +77,14 @@ struct Part {
 }
 
 impl Undo {
-    pub fn save(&mut self, proof: &Independent, start: u64, end: u64, live: &Live) {
+    pub fn clear(&mut self) {
         self.parts.clear();
         self.bytes.clear();
         self.indexes.clear();
+    }
+
+    pub fn save(&mut self, proof: &Independent, start: u64, end: u64, live: &Live) {
+        self.clear();
         proof.footprint(start, end, live, &mut |columns, elements| {
             let (span, is_listed) = match elements {
                 Elements::Span(span) => (span, false),

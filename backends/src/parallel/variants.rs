@@ -3,6 +3,7 @@
 //! Cranelift's is ready at once. LLVM's, with lanes if they promise a gain, comes from another thread. Whether lanes
 //! pay depends on how far the data makes them diverge, so new code races the old on alternate chunks.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, TryRecvError};
@@ -24,7 +25,7 @@ const SCALAR_GAIN: f64 = 1.2;
 const PATIENCE: u32 = 3;
 
 pub struct Variant {
-    pub code: Code,
+    pub code: Arc<Code>,
     /// The source loops that have lanes, and how many.
     pub lanes: Option<(Vec<u32>, u32)>,
 }
@@ -42,7 +43,8 @@ pub struct Variants {
 
 impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
-        let ranked = vec![(Variant { code: cranelift::compile(&loops.body, machine.target)?, lanes: None }, 1.0)];
+        let ranked =
+            vec![(Variant { code: cranelift::compile(&loops.body, machine.target)?.into(), lanes: None }, 1.0)];
         Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 })
     }
 
@@ -96,7 +98,7 @@ impl Variants {
                     None => (loops.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
-                Ok(Variant { code: llvm::compile(&body, target)?, lanes })
+                Ok(Variant { code: llvm::compile(&body, target)?.into(), lanes })
             }));
         }
     }
