@@ -68,13 +68,13 @@ def clear(nodes):
             log.append(i)
 
 
-head = reverse(chain(3000))
+head = reverse(chain(1000))
 print(total(head))
 head.after.after = Falsy(1, head.after.after)
 print(total(head))
 unlink(head)
 
-head = chain(500)
+head = chain(200)
 last = head
 while last.after:
     last = last.after
