@@ -1,0 +1,26 @@
+"""Prints the nanoseconds for one entry of a tiny affine nest, whose buffers swap."""
+
+import time
+
+import numpy as np
+
+ENTRIES = 200_000
+
+
+def shift(a, b, k, entries):
+    rows, columns = a.shape
+    for _ in range(entries):
+        for i in range(rows - k):
+            for j in range(columns):
+                b[i + k, j] = a[i, j] + 0.5 * b[i + k, j]
+        a, b = b, a
+
+
+def seconds(entries):
+    a, b = np.zeros((3, 2)), np.zeros((3, 2))
+    start = time.perf_counter()
+    shift(a, b, 1, entries)
+    return time.perf_counter() - start
+
+
+print(min(seconds(ENTRIES) for _ in range(5)) / ENTRIES * 1e9)
