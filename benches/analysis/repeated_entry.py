@@ -1,4 +1,4 @@
-"""Prints the nanoseconds for one entry of a tiny affine nest, whose buffers swap."""
+"""Prints the seconds for one entry of a tiny affine nest, whose buffers swap."""
 
 import time
 
@@ -23,4 +23,4 @@ def seconds(entries):
     return time.perf_counter() - start
 
 
-print(min(seconds(ENTRIES) for _ in range(5)) / ENTRIES * 1e9)
+print(min(seconds(ENTRIES) for _ in range(5)) / ENTRIES)

@@ -1,5 +1,6 @@
 //! Times whole programs under pyp and CPython in one run, so that the ratios hold on a noisy machine.
 
+mod analysis;
 mod measure;
 
 use std::error::Error;
@@ -18,6 +19,7 @@ Times programs under pyp and CPython, checks that they print the same, and measu
 usage: pyp-bench [options] [PROGRAM...]
 
   PROGRAM          a script, or the name of one in benches/programs (default: all of those, then the latencies)
+  --analysis       measure dependence analysis instead, which needs no CPython
   --cpython PATH   CPython 3.14 (default python3.14)
   --pyp PATH       default: the pyp beside this command
   --runs N         take the median of N runs of each program (default 3)
@@ -40,6 +42,7 @@ struct Options {
     pyp: Python,
     cpython: Python,
     runs: usize,
+    analysis: bool,
     programs: Vec<OsString>,
 }
 
@@ -55,6 +58,9 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<()> {
     let programs = find_programs(&options.programs)?;
+    if options.analysis {
+        return analysis::run(&options.pyp, options.runs, &programs);
+    }
     if !programs.is_empty() {
         compare_programs(options, &programs)?;
     }
@@ -127,10 +133,12 @@ fn find_programs(names: &[OsString]) -> Result<Vec<PathBuf>> {
 /// `None` after printing the help.
 fn parse() -> Result<Option<Options>> {
     let pyp = Python(env::current_exe()?.with_file_name("pyp"));
-    let mut options = Options { pyp, cpython: Python("python3.14".into()), runs: 3, programs: Vec::new() };
+    let mut options =
+        Options { pyp, cpython: Python("python3.14".into()), runs: 3, analysis: false, programs: Vec::new() };
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
+            Long("analysis") => options.analysis = true,
             Long("cpython") => options.cpython = Python(parser.value()?.into()),
             Long("pyp") => options.pyp = Python(parser.value()?.into()),
             Long("runs") => options.runs = parser.value()?.parse::<NonZeroUsize>()?.get(),

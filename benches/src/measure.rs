@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -32,6 +32,15 @@ impl Python {
             return Err(format!("{} {arguments:?} failed: {}", self.0.display(), output.status).into());
         }
         Ok(Timed { seconds, stdout: output.stdout })
+    }
+
+    /// What pyp says about each compilation of a program.
+    pub fn visits(&self, program: &Path) -> Result<String> {
+        let output = Command::new(&self.0).arg(program).env("PYP_DUMP", "visits").output()?;
+        if !output.status.success() {
+            return Err(format!("{} failed: {}", program.display(), output.status).into());
+        }
+        Ok(String::from_utf8(output.stderr)?)
     }
 
     /// Seconds from Ctrl-C to the `except` clause around `endless`, a loop that updates `total`.

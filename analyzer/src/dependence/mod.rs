@@ -21,6 +21,7 @@ pub use prover::Prover;
 use question::{Clash, Question};
 use rows::Tables;
 use smallvec::SmallVec;
+pub use walk::are_below;
 use walk::{Indexes, Piece};
 
 use crate::ir::Value;

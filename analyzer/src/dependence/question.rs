@@ -50,10 +50,15 @@ impl<'a, M: Memory> Question<'a, M> {
         };
         let mut doubts = self.doubts();
         let first = self.reads_what_it_appends().or_else(|| {
-            if doubts.iter().flat_map(|it| it.accesses).any(|it| indirect(&self.accesses[it])) {
-                finding.method = Method::Rows;
-                let apart = self.apart_until(&doubts);
-                doubts.iter_mut().for_each(|doubt| doubt.later = doubt.later.max(apart));
+            // The fields of one object are of different classes.
+            let class = |doubt: &Clash| self.accesses[doubt.accesses[0]].class;
+            doubts.sort_by_key(class);
+            for doubts in doubts.chunk_by_mut(|a, b| class(a) == class(b)) {
+                if doubts.iter().flat_map(|it| it.accesses).any(|it| indirect(&self.accesses[it])) {
+                    finding.method = Method::Rows;
+                    let apart = self.apart_until(doubts);
+                    doubts.iter_mut().for_each(|doubt| doubt.later = doubt.later.max(apart));
+                }
             }
             doubts.sort_by_key(|doubt| doubt.later);
             self.first_clash(&doubts, dearest, &mut finding, tables, work)

@@ -284,7 +284,7 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
                 Shape::Block(id)
             }
             (Rule::Checked, same @ Shape::Block(block), Some(Shape::Line(len @ 0.., 0)))
-                if self.blocks[block].iter().fold(0, |signs, &it| signs | it | (len - 1).wrapping_sub(it)) >= 0 =>
+                if are_below(&self.blocks[block], len) =>
             {
                 same
             }
@@ -363,4 +363,9 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
 
 pub fn along(first: i64, slope: i64, steps: u64) -> i64 {
     first.wrapping_add(slope.wrapping_mul(steps.cast_signed()))
+}
+
+/// Whether all are in `0..len`, which is not negative. It has no branch, so it compiles to vector code.
+pub fn are_below(indexes: &[i64], len: i64) -> bool {
+    indexes.iter().fold(0, |signs, &index| signs | index | (len - 1).wrapping_sub(index)) >= 0
 }

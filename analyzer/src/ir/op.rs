@@ -454,6 +454,7 @@ impl Storage {
         }
     }
 
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Storage::Bool | Storage::I8 | Storage::U8 => 1,

@@ -6,7 +6,7 @@
 
 use std::ptr;
 
-use pyp_analyzer::dependence::{Elements, Independent, Memory, Span};
+use pyp_analyzer::dependence::{self, Elements, Independent, Memory, Span};
 use pyp_analyzer::ir::Storage;
 use pyp_analyzer::kernel::column_bit;
 
@@ -46,11 +46,12 @@ impl Memory for Live {
         let (seq, column) = (self.seq(seq), usize::from(column));
         let Some(storage) = seq.layout().columns().nth(column) else { return indexes.fill(0) };
         let (words, len) = (seq.address(column, 0).cast::<u64>(), seq.len());
+        let is_word = storage.size() == 8;
         for index in indexes {
             let word = match *index as usize {
                 at if at >= len => 0,
                 // SAFETY: the index is in range, and the column holds aligned words.
-                at if storage.size() == 8 => unsafe { *words.add(at) },
+                at if is_word => unsafe { *words.add(at) },
                 at => seq.get(column, at),
             };
             *index = word.cast_signed();
@@ -108,10 +109,10 @@ impl Undo {
     /// Adds the indexes that are in range to the list.
     fn list(&mut self, seq: u64, indexes: &[i64], live: &Live) -> Span {
         let (first, len) = (self.indexes.len(), live.seq(seq).len());
-        self.indexes.extend(indexes.iter().map(|&index| index as usize));
-        if self.indexes[first..].iter().any(|&index| index >= len) {
-            self.indexes.truncate(first);
-            self.indexes.extend(indexes.iter().map(|&index| index as usize).filter(|&index| index < len));
+        let all = indexes.iter().map(|&index| index as usize);
+        match dependence::are_below(indexes, len as i64) {
+            true => self.indexes.extend(all),
+            false => self.indexes.extend(all.filter(|&index| index < len)),
         }
         Span { seq, first: first as u64, stride: 1, count: (self.indexes.len() - first) as u64 }
     }

@@ -5,7 +5,7 @@ from array import array
 N = 20_011
 
 def scatter(a, index, by):
-    for i in range(N):  # expect: threads parallel
+    for i in range(N):  # expect: threads
         a[index[i]] += i
         a[index[i]] //= by[i]
 
@@ -21,13 +21,13 @@ def transpose(a, columns, by):
         a[k % columns * rows + k // columns] //= by[k]
 
 def both_triangles(a, n, by):
-    for i in range(n):  # expect: threads parallel
+    for i in range(n):  # expect: compiled parallel
         for j in range(i):
             a[i * n + j] += i
             a[j * n + i] += j // by[i * n + j]
 
 def down_the_columns(a, n, by):
-    for i in range(n):  # expect: threads parallel
+    for i in range(n):  # expect: compiled parallel
         for j in range(n):
             a[j * n + i] += j // by[i * n + j]
 

@@ -8,7 +8,7 @@ def grid(n):
     return [[(i * 131 + j * j) % 1009 for j in range(n)] for i in range(n)]
 
 def below_diagonal(a, n):
-    for i in range(n):  # expect: threads parallel
+    for i in range(n):  # expect: compiled parallel
         for j in range(i):
             a[i * n + j] = (a[j * n + i] * 3 + a[i * n + j]) % 1009
 

@@ -37,7 +37,7 @@ def made_anew(a):
     for step in range(40):
         modulus = N if step < 35 else 5
         index = [k * 7 % modulus for k in range(N)]
-        for i in range(N):  # expect: sequential
+        for i in range(N):  # expect: threads
             a[index[i]] = (a[index[i]] * 3 + i) % 1009
 
 def changed_between_calls(a, index):
