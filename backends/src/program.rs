@@ -91,7 +91,6 @@ impl Program {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> Ended<'_> {
-        self.sites.iter_mut().for_each(|site| site.proofs.forget());
         machine.checkpoint.disturb();
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run =
@@ -106,6 +105,7 @@ impl Program {
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
         let failure = self.helpers.as_mut().and_then(Helpers::take_failure);
+        self.sites.iter_mut().for_each(|site| site.proofs.forget());
         Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, failure, words: &self.words }
     }
 

@@ -5,20 +5,21 @@ That is what the first round of a scatter costs beyond the later ones, which rem
 
 import sys
 import time
+from typing import Any
 
 import numpy as np
 
 LATER_ROUNDS = 4
 
 
-def scatter(values, out, places, rounds):
+def scatter(values: Any, out: Any, places: Any, rounds: int) -> None:
     for _ in range(rounds):
         for i in range(len(places)):
             out[places[i]] = values[i]
         values, out = out, values
 
 
-def seconds(rounds):
+def seconds(rounds: int) -> float:
     start = time.perf_counter()
     scatter(values, out, places, rounds)
     return time.perf_counter() - start

@@ -1,13 +1,14 @@
 """Prints the seconds for one entry of a tiny affine nest, whose buffers swap."""
 
 import time
+from typing import Any
 
 import numpy as np
 
 ENTRIES = 200_000
 
 
-def shift(a, b, k, entries):
+def shift(a: Any, b: Any, k: int, entries: int) -> None:
     rows, columns = a.shape
     for _ in range(entries):
         for i in range(rows - k):
@@ -16,7 +17,7 @@ def shift(a, b, k, entries):
         a, b = b, a
 
 
-def seconds(entries):
+def seconds(entries: int) -> float:
     a, b = np.zeros((3, 2)), np.zeros((3, 2))
     start = time.perf_counter()
     shift(a, b, 1, entries)

@@ -32,7 +32,11 @@ pub fn run<M: Memory>(
         let of_column = chosen.iter().copied().filter(|&it| accesses[it].columns >> column & 1 == 1);
         let group: (Vec<_>, Vec<_>) = of_column.partition(|&it| accesses[it].touch == Touch::Write);
         if !group.0.is_empty() && !groups.contains(&group) {
-            first = inspect(question, &group.0, &group.1, until, work)?.or(first);
+            // If no element is written twice, it does not matter by which iteration, and a bit for each will do.
+            let is_scatter = group.1.is_empty() && group.0.iter().all(|&it| accesses[it].address.is_one_element());
+            if !is_scatter || inspect::<M, true>(question, &group.0, &[], until, work)?.is_some() {
+                first = inspect::<M, false>(question, &group.0, &group.1, until, work)?.or(first);
+            }
             until = first.map_or(until, |clash: Clash| clash.later);
             groups.push(group);
         }
@@ -40,7 +44,8 @@ pub fn run<M: Memory>(
     Some(first)
 }
 
-fn inspect<M: Memory>(
+/// With `BITS`, any second write to an element counts, and nothing is known of it.
+fn inspect<M: Memory, const BITS: bool>(
     question: &Question<'_, M>,
     writes: &[usize],
     reads: &[usize],
@@ -49,7 +54,7 @@ fn inspect<M: Memory>(
 ) -> Option<Option<Clash>> {
     let Question { accesses, args, memory, .. } = *question;
     let shift = writes.len().next_power_of_two().trailing_zeros();
-    let mut table = Table { writes, shift, directories: FxHashMap::default(), cells: Vec::new(), first: None };
+    let mut table = Table::<BITS> { writes, shift, directories: FxHashMap::default(), cells: Vec::new(), first: None };
     (until < (NOBODY >> shift).into()).then_some(())?;
     let (mut done, allowed) = (0, *work);
     while done < until && table.first.is_none() {
@@ -70,7 +75,8 @@ fn inspect<M: Memory>(
 }
 
 /// For each element, the first write to it: its iteration, and in the low bits which of `writes` it is.
-struct Table<'a> {
+/// With `BITS`, there is only a bit for each element, which is cleared.
+struct Table<'a, const BITS: bool> {
     writes: &'a [usize],
     shift: u32,
     /// For each sequence that is written: where in `cells` the places of its pages are, and its length.
@@ -79,7 +85,7 @@ struct Table<'a> {
     first: Option<Clash>,
 }
 
-impl Table<'_> {
+impl<const BITS: bool> Table<'_, BITS> {
     /// `number` is the access's place among the writes, if it is one.
     fn note(
         &mut self,
@@ -110,7 +116,7 @@ impl Table<'_> {
                 (0..count).try_for_each(|step| note(step, walk::along(first, slope, step)))?;
             }
             Indexes::List(indexes) => {
-                spend(work, SCATTERED * indexes.len() as u64)?;
+                spend(work, indexes.len() as u64 * if BITS { 1 } else { SCATTERED })?;
                 indexes.iter().zip(0..).try_for_each(|(&index, step)| note(step, index))?;
             }
         }
@@ -132,7 +138,15 @@ impl Table<'_> {
             if number.is_none() {
                 return Some(());
             }
-            self.cells[entry] = self.extend(len.min(PAGE))?;
+            self.cells[entry] = self.extend(len.min(PAGE).div_ceil(if BITS { 32 } else { 1 }))?;
+        }
+        if BITS {
+            let (place, bit) = (self.cells[entry] as usize + index % PAGE / 32, 1 << (index % 32));
+            if self.cells[place] & bit == 0 {
+                self.clash(0, iteration, access);
+            }
+            self.cells[place] &= !bit;
+            return Some(());
         }
         let place = self.cells[entry] as usize + index % PAGE;
         let writer = self.cells[place];

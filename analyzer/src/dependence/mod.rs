@@ -4,6 +4,7 @@
 //! accesses goes only as far through the [`Method`]s as it must, and a [`Prover`] remembers the answers.
 //! Doubt shortens the run: that costs speed, never a wrong result.
 
+mod backup;
 mod exact;
 mod inspector;
 mod linear;
@@ -16,6 +17,7 @@ mod walk;
 
 use std::sync::Arc;
 
+pub use backup::Backup;
 use linear::{Cover, Linear};
 pub use prover::Prover;
 use question::{Clash, Question};
@@ -40,6 +42,7 @@ pub trait Memory {
     fn row(&self, seq: u64, column: u8, index: u64) -> Option<u64>;
     /// Replaces each index with the word in that column of its element, or with 0 if there is none.
     fn load(&self, seq: u64, column: u8, indexes: &mut [i64]);
+    fn bytes(&self, seq: u64, column: usize) -> &[u8];
 }
 
 /// Proof that a kernel's next iterations may run in any order.
@@ -48,6 +51,7 @@ pub struct Independent {
     /// The arguments as they were at the finding's first iteration, and how many iterations have run since.
     args: SmallVec<[u64; 24]>,
     skipped: u64,
+    backup: Option<Arc<Backup>>,
 }
 
 /// The ways to show that accesses do not meet, from the cheapest.
@@ -127,7 +131,7 @@ struct Write {
     /// See [`crate::kernel::column_bit`].
     columns: u64,
     cover: Cover,
-    /// The address, if other iterations write some of the cover, so that only the very elements may be restored.
+    /// The address, if the cover has no root, or other iterations write some of it so that it must not be restored.
     exact: Option<Arc<Address>>,
 }
 
@@ -136,7 +140,7 @@ struct Write {
 pub fn prove(kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory) -> Independent {
     let question = Question::new(&kernel.accesses, args, trips, memory);
     let finding = question.answer(Method::Solver, &mut Tables::default(), &mut { WORK });
-    Independent { finding: Arc::new(finding), args: args.into(), skipped: 0 }
+    Independent { finding: Arc::new(finding), args: args.into(), skipped: 0, backup: None }
 }
 
 /// Whether each iteration may follow the one before it through the kernel's one inner loop, `lag` steps behind.
@@ -163,6 +167,11 @@ impl Independent {
     /// Whether the analysis ran out of work, so that it may find more another time.
     pub fn is_hasty(&self) -> bool {
         self.finding.is_hasty
+    }
+
+    /// What chunks may use in place of copies of their footprints, while this proof lasts.
+    pub fn backup(&self) -> Option<&Arc<Backup>> {
+        self.backup.as_ref()
     }
 
     /// Names all that iterations `start..end` may write, with the set of its columns. They may be any of those that

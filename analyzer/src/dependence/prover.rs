@@ -5,10 +5,11 @@
 //! whoever runs the kernel must call [`Prover::forget`] when one of them may have changed.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use smallvec::SmallVec;
 
+use super::backup::{Backup, Spare};
 use super::{Finding, Independent, Memory, Method, Question, Tables};
 use crate::ir::{Class, Op};
 use crate::kernel::address::{Rule, Term};
@@ -28,6 +29,7 @@ pub struct Prover {
     /// The latest first.
     answers: VecDeque<Answer>,
     tables: Tables,
+    spare: Spare,
 }
 
 struct Answer {
@@ -75,11 +77,20 @@ impl Prover {
         };
         let counters = numbers.iter().filter_map(counter).collect();
         numbers.retain(|word| counter(word).is_none());
-        Self { numbers, counters, sequences, sources, watched, answers: VecDeque::new(), tables: Tables::default() }
+        Self {
+            numbers,
+            counters,
+            sequences,
+            sources,
+            watched,
+            answers: VecDeque::new(),
+            tables: Tables::default(),
+            spare: Spare::default(),
+        }
     }
 
     /// The answer from an earlier time, if one holds. A loop that was independent still is when it has run for a while.
-    pub fn recall(&self, args: &[u64], trips: u64, memory: &impl Memory) -> Option<Independent> {
+    pub fn recall(&self, kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory) -> Option<Independent> {
         let key = self.key(args, trips, memory);
         let holds = |Answer { key: known, sources, finding }: &&Answer| {
             let is_same = |(&word, &(_, identity)): (&usize, &(u64, u64))| memory.identity(args[word]) == identity;
@@ -92,7 +103,7 @@ impl Prover {
         for &(word, step) in &self.counters {
             earlier[word] = advanced(args, word, step, skipped.wrapping_neg());
         }
-        Some(Independent { finding, args: earlier, skipped })
+        Some(self.backed(Independent { finding, args: earlier, skipped, backup: None }, kernel, memory))
     }
 
     /// As [`super::prove`], with the inspector too, for as long as `work` lasts.
@@ -117,7 +128,12 @@ impl Prover {
                 finding: Arc::clone(&finding),
             });
         }
-        Independent { finding, args: args.into(), skipped: 0 }
+        self.backed(Independent { finding, args: args.into(), skipped: 0, backup: None }, kernel, memory)
+    }
+
+    fn backed(&self, mut proof: Independent, kernel: &Kernel, memory: &impl Memory) -> Independent {
+        proof.backup = Backup::plan(kernel, &proof, memory, &self.spare).map(Arc::new);
+        proof
     }
 
     /// Whether any answer could depend on what a list holds.
@@ -137,6 +153,11 @@ impl Prover {
     pub fn forget(&mut self) {
         self.answers.retain(|answer| answer.sources.is_empty());
         self.tables = Tables::default();
+    }
+
+    /// Frees the memory that is kept for backups.
+    pub fn shrink(&mut self) {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     /// The sequences that are remembered. Until they are forgotten, no others may be given their addresses.

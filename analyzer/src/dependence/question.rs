@@ -73,7 +73,7 @@ impl<'a, M: Memory> Question<'a, M> {
                 both_write && doubt.later < finding.run && doubt.accesses.contains(&index)
             };
             let Access { columns, ref address, .. } = self.accesses[index];
-            let exact = doubts.iter().any(is_shared).then(|| Arc::clone(address));
+            let exact = (cover.root.is_none() || doubts.iter().any(is_shared)).then(|| Arc::clone(address));
             finding.writes.push(Write { columns, cover: cover.clone(), exact });
         }
         finding

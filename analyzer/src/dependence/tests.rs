@@ -32,6 +32,10 @@ impl Memory for Lists {
         Some(self.0[seq as usize][index as usize] as u64)
     }
 
+    fn bytes(&self, _: u64, _: usize) -> &[u8] {
+        unreachable!("only a backup asks")
+    }
+
     fn load(&self, seq: u64, _: u8, indexes: &mut [i64]) {
         indexes.iter_mut().for_each(|it| *it = self.0[seq as usize].get(*it as usize).copied().unwrap_or(0));
     }
@@ -183,7 +187,7 @@ fn check(accesses: &[Access], trips: u64, lists: &Lists) -> Option<Method> {
     let [_, method] = [Method::Solver, Method::Inspector].map(|dearest| {
         let finding =
             Question::new(accesses, &ARGS, trips, lists).answer(dearest, &mut Tables::default(), &mut { 1 << 40 });
-        let proof = Independent { finding: Arc::new(finding), args: ARGS[..].into(), skipped: 0 };
+        let proof = Independent { finding: Arc::new(finding), args: ARGS[..].into(), skipped: 0, backup: None };
         let found = proof.trips();
         assert!(found == run || found < run && dearest == Method::Solver, "{found} for {run} in {accesses:#?}");
         for (start, end) in [(0, found / 2), (found / 2, found), (found, trips)].into_iter().filter(|it| it.0 < it.1) {

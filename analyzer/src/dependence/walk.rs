@@ -125,9 +125,9 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
                     return Some((first, step, 0));
                 }
                 let stride = Some(step.unsigned_abs()).filter(|_| step != 0 && (step > 0) == upward)?;
-                Some((first, step, (first.abs_diff(bound) / stride).checked_add(1)?))
+                Some((first, step, (first.abs_diff(bound) / stride).saturating_add(1)))
             }
-            Rule::Any(_) => Some((0, 1, arg(0).try_into().ok()?)),
+            Rule::Any(_) => Some((0, 1, arg(0).max(0).cast_unsigned())),
             _ => Some((self.iterations.start.cast_signed(), 1, self.iterations.end - self.iterations.start)),
         }
     }

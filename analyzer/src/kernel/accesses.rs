@@ -70,7 +70,7 @@ pub fn collect(kernel: &mut Kernel, lengths: &[(Op, Value)]) -> Result<Vec<Acces
             continue;
         }
         let address = Arc::new(reader.address(inst, seq, index));
-        if address.path.is_none() && (touch == Touch::Write || grows) {
+        if address.path.is_none() && (grows || touch == Touch::Write && !address.can_always_be_walked()) {
             return Err(Refusal::UnknownTarget);
         }
         match accesses.iter_mut().find(|it| (it.class, it.touch, &it.address) == (class, touch, &address)) {

@@ -111,6 +111,22 @@ impl Address {
         Address { path: seq.and_then(|seq| path(&terms, seq)), terms, seq, index, stage: Stage::Inside(None), vague }
     }
 
+    /// Whether its elements can be listed whatever the arguments: the sequence is known, and all counters advance.
+    pub fn can_always_be_walked(&self) -> bool {
+        let advances = |term: &Term| match (term.rule, term.args.get(1).map(|&step| self.terms[step].rule)) {
+            (Rule::Counter { upward, .. }, step) => {
+                matches!(step, Some(Rule::Constant(it)) if it != 0 && (it > 0) == upward)
+            }
+            _ => true,
+        };
+        self.seq.is_some() && self.terms.iter().all(advances)
+    }
+
+    /// Whether it names at most one element in each iteration.
+    pub fn is_one_element(&self) -> bool {
+        self.index.is_some() && self.terms.iter().filter(|term| term.rule.counts()).count() == 1
+    }
+
     /// Whether its sequence is an argument of the kernel.
     pub fn is_direct(&self) -> bool {
         self.path.as_ref().is_some_and(|path| path.rows.is_empty())

@@ -92,17 +92,38 @@ fn counter(func: &mut Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Coun
 /// What each iteration adds to this parameter of the header, if it counts: a value, or else a number that has none.
 pub fn step(func: &Func, cfg: &Cfg, nest: &Loop, index: usize) -> Option<Result<Value, i64>> {
     let param = func.blocks[nest.header].params[index];
-    let next = &func[func.plain(func.jump_args(nest.latch())[index])];
+    let next = func.plain(func.jump_args(nest.latch())[index]);
+    if let Some(step) = constant_gain(func, param, next).filter(|_| next != param) {
+        return Some(Err(step));
+    }
+    let next = &func[next];
     let (Op::Binary(op) | Op::Checked(op, _), &[a, b], Ty::Int) = (next.op, &next.args[..], next.ty) else {
         return None;
     };
     let step = match op {
         Binary::Add if func.plain(a) == param => b,
         Binary::Add if func.plain(b) == param => a,
-        Binary::Sub if func.plain(a) == param => return func.int_constant(b)?.checked_neg().map(Err),
         _ => return None,
     };
     (!nest.contains(cfg.home(step))).then_some(Ok(step))
+}
+
+/// `value - param`, if `value` is made from `param` by adding and subtracting constants.
+fn constant_gain(func: &Func, param: Value, mut value: Value) -> Option<i64> {
+    let mut gain = 0i64;
+    while value != param {
+        gain = match (func[value].op, &func[value].args[..]) {
+            (Op::Binary(Binary::Add) | Op::Checked(Binary::Add, _), &[_, by]) => {
+                gain.checked_add(func.int_constant(by)?)?
+            }
+            (Op::Binary(Binary::Sub) | Op::Checked(Binary::Sub, _), &[_, by]) => {
+                gain.checked_sub(func.int_constant(by)?)?
+            }
+            _ => return None,
+        };
+        value = func.plain(func[value].args[0]);
+    }
+    Some(gain)
 }
 
 fn test(func: &Func, cfg: &Cfg, nest: &Loop, counters: &[Counter], block: Block) -> Option<Test> {

@@ -21,6 +21,7 @@ mod fold;
 mod ordered;
 mod prints;
 mod rows;
+mod running;
 mod sink;
 mod sums;
 mod trace;
@@ -152,6 +153,7 @@ pub struct Verdict {
 /// Finds the kernels of an optimised graph, and makes the graph offer its loops to them.
 /// `deferrals` has an entry for each operation of the host.
 pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Vec<Verdict>), Broken> {
+    running::run(graph);
     let cfg = Cfg::new(graph);
     let (mut kernels, mut verdicts, mut offers) = (Vec::new(), Vec::new(), Vec::new());
     let mut nearest: Vec<Option<usize>> = Vec::new();

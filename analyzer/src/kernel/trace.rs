@@ -6,7 +6,7 @@ use super::address::{Address, Rule, Stage, Term};
 use super::counted::{Counted, Counter, Test};
 use super::{Step, Variable};
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Binary, Block, Class, End, Func, Math, Op, Ty, Unary, Value};
+use crate::ir::{Binary, Block, Class, End, Func, Math, Op, SeqOp, Ty, Unary, Value};
 
 /// Values with more levels than this count as unknown, and so do all after this many terms.
 const DEPTH: u32 = 48;
@@ -24,14 +24,18 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// What `inst` touches in `seq`: one element, or with no `index`, any.
+    /// What `inst` touches in `seq`: one element, or with no `index`, a slice or all.
     pub fn address(&self, inst: Option<Value>, seq: Value, index: Option<Value>) -> Address {
         let home = inst.map_or(self.cfg.loops[0].header, |inst| self.cfg.home(inst));
         let block = inst.map_or(home, |inst| self.outermost_place(inst));
         let mut tracer =
             Tracer { reader: self, block, terms: Vec::new(), known: FxHashMap::default(), closed: false, depth: 0 };
         tracer.push(Rule::Iteration, &[]);
-        let (seq, index) = (tracer.term(seq), index.and_then(|index| tracer.term(index)));
+        let seq = tracer.term(seq);
+        let index = match index {
+            Some(index) => tracer.term(index),
+            None => inst.and_then(|inst| tracer.slice(inst)),
+        };
         let has_all_conditions = tracer.conditions();
         let mut address = Address::new(tracer.terms, seq, index);
         address.vague |= !has_all_conditions;
@@ -123,8 +127,11 @@ impl Tracer<'_> {
             {
                 match (self.term(index), self.term(func[test].args[1])) {
                     (Some(index), Some(len)) => self.push(Rule::Checked, &[index, len]),
-                    (None, Some(len)) => self.push(Rule::Any(index), &[len]),
-                    (index, None) => index,
+                    // The check is unsigned, so a negative length would let negative values through.
+                    (None, Some(len)) if !matches!(self.terms[len].rule, Rule::Constant(..0)) => {
+                        self.push(Rule::Any(index), &[len])
+                    }
+                    (index, _) => index,
                 }
             }
             _ if let Some(inner) = inst.forwarded() => self.term(inner),
@@ -152,6 +159,18 @@ impl Tracer<'_> {
             },
             _ => None,
         }
+    }
+
+    /// Each index that `inst` copies, if it takes a slice.
+    fn slice(&mut self, inst: Value) -> Option<usize> {
+        let func = self.reader.func;
+        let (Op::Seq(SeqOp::Slice, _), &[_, start, step, count]) = (func[inst].op, &func[inst].args[..]) else {
+            return None;
+        };
+        let (start, step, count) = (self.term(start)?, self.term(step)?, self.term(count)?);
+        let steps = self.push(Rule::Any(inst), &[count])?;
+        let gone = self.binary(Binary::Mul, steps, step)?;
+        self.binary(Binary::Add, start, gone)
     }
 
     /// A parameter where the two arms of a branch meet.

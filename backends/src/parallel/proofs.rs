@@ -47,9 +47,10 @@ impl Proofs {
         stats: &mut KernelStats,
     ) -> Independent {
         if self.changed.load(Relaxed) {
-            self.forget();
+            self.changed.store(false, Relaxed);
+            self.prover.forget();
         }
-        if let Some(proof) = self.prover.recall(args, trips, live) {
+        if let Some(proof) = self.prover.recall(kernel, args, trips, live) {
             stats.recalled += 1;
             return proof;
         }
@@ -73,10 +74,10 @@ impl Proofs {
         proof
     }
 
-    /// Drops what depends on the contents of lists.
+    /// Drops all that is known of particular lists. It must follow each run of the graph, after which they are freed.
     pub fn forget(&mut self) {
-        self.changed.store(false, Relaxed);
         self.prover.forget();
+        self.prover.shrink();
     }
 
     /// The sequences that must not be freed.

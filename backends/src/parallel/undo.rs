@@ -5,8 +5,9 @@
 //! chunk may write the rest.
 
 use std::ptr;
+use std::sync::{Arc, Weak};
 
-use pyp_analyzer::dependence::{self, Elements, Independent, Memory, Span};
+use pyp_analyzer::dependence::{self, Backup, Elements, Independent, Memory, Span};
 use pyp_analyzer::ir::Storage;
 use pyp_analyzer::kernel::column_bit;
 
@@ -42,6 +43,10 @@ impl Memory for Live {
         Some(self.seq(seq).get(column.into(), index as usize)).filter(|&row| row != Seq::nothing())
     }
 
+    fn bytes(&self, seq: u64, column: usize) -> &[u8] {
+        self.seq(seq).column(column)
+    }
+
     fn load(&self, seq: u64, column: u8, indexes: &mut [i64]) {
         let (seq, column) = (self.seq(seq), usize::from(column));
         let Some(storage) = seq.layout().columns().nth(column) else { return indexes.fill(0) };
@@ -65,6 +70,8 @@ pub struct Undo {
     /// The old elements of each part, side by side, and the indexes of those that are listed.
     bytes: Vec<u8>,
     indexes: Vec<usize>,
+    /// Or else the run's backup, and the chunk's iterations.
+    backed: Option<(Weak<Backup>, u64, u64)>,
 }
 
 /// Some elements of one column.
@@ -82,10 +89,15 @@ impl Undo {
         self.parts.clear();
         self.bytes.clear();
         self.indexes.clear();
+        self.backed = None;
     }
 
     pub fn save(&mut self, proof: &Independent, start: u64, end: u64, live: &Live) {
         self.clear();
+        self.backed = proof.backup().map(|backup| (Arc::downgrade(backup), start, end));
+        if let Some(backup) = proof.backup() {
+            return backup.complete(live);
+        }
         proof.footprint(start, end, live, &mut |columns, elements| {
             let (span, is_listed) = match elements {
                 Elements::Span(span) => (span, false),
@@ -126,6 +138,13 @@ impl Undo {
     }
 
     pub fn restore(&self, live: &Live) {
+        if let Some((backup, start, end)) = &self.backed {
+            let backup = backup.upgrade().expect("a chunk is undone while its proof lasts");
+            // SAFETY: the backup names elements that exist, with as many bytes as each has. The threads are done.
+            backup.undo(*start, *end, live, &mut |seq, column, index, old| unsafe {
+                ptr::copy_nonoverlapping(old.as_ptr(), live.seq(seq).address(column, index), old.len());
+            });
+        }
         let mut from = 0;
         for part in &self.parts {
             let copy = self.bytes[from..][..part.size()].as_ptr().cast_mut();
