@@ -218,9 +218,11 @@ impl Translator<'_> {
         // The check is unsigned, so a negative length lets anything through.
         let Some(len) = len.filter(|len| self.problem.range(len).0 >= 0) else {
             *self.is_loose = true;
-            return index;
+            return index.filter(|index| self.problem.range(index).0 >= 0);
         };
         let index = index.unwrap_or_else(|| self.anything(0, self.problem.range(&len).1 - 1));
+        let (zero, from_end) = (Affine::constant(0), index.plus(&len));
+        let index = self.either([(self.at_most(&zero, &index), &index), (self.less(&index, &zero), &from_end)]);
         self.problem.require(self.within(&index, &len, true));
         Some(index)
     }

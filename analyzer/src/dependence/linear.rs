@@ -104,7 +104,11 @@ impl Evaluator<'_> {
             Rule::Any(_) => below(arg(0)?),
             Rule::Binary(op) => self.binary(op, arg(0), arg(1)?),
             Rule::Select => arg(if constant(0)? == 0 { 2 } else { 1 }),
-            Rule::Checked => arg(0).or_else(|| below(arg(1)?)),
+            Rule::Checked => match arg(0).map(|index| (index, index.over(self.last))) {
+                Some((index, all)) if all.low >= 0 => Some(index),
+                Some((index, all)) if all.high < 0 && constant(1)? >= 0 => Some(index.plus(arg(1)?)),
+                _ => below(arg(1)?),
+            },
             Rule::Require(_) => arg(0),
             Rule::Len(_) => match self.address.terms[term.args[0]].rule {
                 Rule::Sequence(word) => Some(Linear::exactly(memory.len(self.args[word as usize]).into())),

@@ -148,9 +148,10 @@ fn touch(address: &Address, t: u64, lists: &Lists, mut values: Vec<i64>, touched
                 let all = all.take_while(|&value| if upward { value <= arg(2) } else { value >= arg(2) });
                 return all.for_each(|value| touch(address, t, lists, [&values[..], &[value]].concat(), touched));
             }
-            Rule::Checked if !(0..arg(1)).contains(&arg(0)) => return,
+            Rule::Checked if !(-arg(1)..arg(1)).contains(&arg(0)) => return,
             Rule::Require(truth) if truth != (arg(0) == 1) => return,
-            Rule::Checked | Rule::Require(_) => arg(0),
+            Rule::Checked => arg(0).rem_euclid(arg(1)),
+            Rule::Require(_) => arg(0),
             Rule::Len(_) => list().len() as i64,
             Rule::Load(..) => list().get(arg(1) as usize).copied().unwrap_or(0),
             rule => rule.apply(arg).unwrap(),

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{Memory, spend};
 use crate::ir::Binary;
-use crate::kernel::address::{Address, Division, Rule};
+use crate::kernel::address::{Address, Division, Rule, wrapped};
 
 /// The most points that are computed at once.
 const BLOCK: u64 = 512;
@@ -206,13 +206,18 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
         let term = &self.address.terms[id];
         let shape = |index: usize| self.shapes[term.args[index]];
         let fixed = |index: usize| if let Shape::Line(value, 0) = shape(index) { Ok(value) } else { Err(Stop::Bent) };
-        let holds = |truth: bool| if truth { Ok(shape(0)) } else { Err(Stop::Excluded) };
         let value = match term.rule {
             Rule::Argument(word) | Rule::Sequence(word) => self.args[word as usize].cast_signed(),
             Rule::Select => return Ok(shape(if fixed(0)? == 0 { 2 } else { 1 })),
-            Rule::Require(truth) => return holds((fixed(0)? != 0) == truth),
+            Rule::Require(truth) => return if (fixed(0)? != 0) == truth { Ok(shape(0)) } else { Err(Stop::Excluded) },
             Rule::Checked => {
-                return holds(self.compare(Binary::ULt, term.args[0], term.args[1], count).ok_or(Stop::Bent)?);
+                let (len, [first, last]) = (fixed(1)?, self.ends(term.args[0], count).ok_or(Stop::Bent)?);
+                let is_inside = [first, last].map(|end| wrapped(end, len).cast_unsigned() < len.cast_unsigned());
+                return match shape(0) {
+                    _ if (first < 0) != (last < 0) || is_inside[0] != is_inside[1] => Err(Stop::Bent),
+                    Shape::Line(_, slope) if is_inside[0] => Ok(Shape::Line(wrapped(first, len), slope)),
+                    _ => Err(Stop::Excluded),
+                };
             }
             Rule::Len(_) => self.len(fixed(0)?),
             Rule::Load(_, column) => self.load(fixed(0)?, column, fixed(1)?),
@@ -288,13 +293,16 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
             {
                 same
             }
-            _ => self.general_block(id, count, &mut out),
+            _ => {
+                self.general_block(id, count, &mut out);
+                Shape::Block(id)
+            }
         };
         self.blocks[id] = out;
         Some(shape)
     }
 
-    fn general_block(&mut self, id: usize, count: usize, out: &mut Vec<i64>) -> Shape {
+    fn general_block(&mut self, id: usize, count: usize, out: &mut Vec<i64>) {
         let term = &self.address.terms[id];
         let mut blocks = [id; 4];
         blocks.iter_mut().zip(&term.args).for_each(|(block, &arg)| *block = self.spell_out(arg, count));
@@ -308,22 +316,18 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
         match term.rule {
             Rule::Len(_) => out.extend(args[0].iter().map(|&seq| self.len(seq))),
             Rule::Load(_, column) => out.extend((0..count).map(|it| self.load(args[0][it], column, args[1][it]))),
-            Rule::Require(truth) => out.extend(args[0].iter().map(|&it| i64::from((it != 0) == truth))),
-            Rule::Checked => each!(Rule::Binary(Binary::ULt)),
+            Rule::Require(truth) => exclude(&mut self.excluded, args[0].iter().map(|&it| (it != 0) != truth)),
+            Rule::Checked => {
+                out.extend(args[0].iter().zip(args[1]).map(|(&index, &len)| wrapped(index, len)));
+                let is_outside = |(index, len): (&i64, &i64)| index.cast_unsigned() >= len.cast_unsigned();
+                exclude(&mut self.excluded, out.iter().zip(args[1]).map(is_outside));
+            }
             Rule::Binary(Binary::Add) => each!(Rule::Binary(Binary::Add)),
             Rule::Binary(Binary::Mul) => each!(Rule::Binary(Binary::Mul)),
             Rule::Binary(Binary::Lt) => each!(Rule::Binary(Binary::Lt)),
             Rule::Select => each!(Rule::Select),
             rule => each!(rule),
         }
-        if !matches!(term.rule, Rule::Checked | Rule::Require(_)) {
-            return Shape::Block(id);
-        }
-        if out.contains(&0) {
-            self.excluded.resize(count, false);
-            self.excluded.iter_mut().zip(out).for_each(|(excluded, holds)| *excluded |= *holds == 0);
-        }
-        self.shapes[term.args[0]]
     }
 
     /// The block that holds a term's values.
@@ -358,6 +362,13 @@ impl<M: Memory, V: FnMut(Piece<'_>, &mut u64) -> Option<()>> Walker<'_, M, V> {
         let mut word = [index];
         self.memory.load(seq.cast_unsigned(), column, &mut word);
         word[0]
+    }
+}
+
+fn exclude(excluded: &mut Vec<bool>, fails: impl ExactSizeIterator<Item = bool> + Clone) {
+    if fails.clone().any(|fails| fails) {
+        excluded.resize(fails.len(), false);
+        excluded.iter_mut().zip(fails).for_each(|(excluded, fails)| *excluded |= fails);
     }
 }
 

@@ -49,7 +49,8 @@ pub enum Rule {
     Binary(Binary),
     Select,
     MulAddMod,
-    /// `index, length`: the index. Nothing is touched unless it is in range.
+    /// `index, length`: the index, from the end if it is negative. Nothing is touched unless it is then in range.
+    /// The kernel fails on a negative one, but the loop goes on, and must not be called independent if it is not.
     Checked,
     /// `condition`: nothing is touched unless it has this value.
     Require(bool),
@@ -173,6 +174,12 @@ impl Rule {
             _ => return None,
         })
     }
+}
+
+/// The value of [`Rule::Checked`].
+#[inline(always)]
+pub fn wrapped(index: i64, len: i64) -> i64 {
+    if index < 0 && len >= 0 { index + len } else { index }
 }
 
 impl Division {

@@ -83,6 +83,10 @@ def from_the_end_past_the_middle(a, n):
     for i in range(n):  # expect: sequential
         a[-1 - i] = (a[i] * 3 + a[-1 - i]) % 1009
 
+def last_twice(a, n):
+    for i in range(-1, n):  # expect: sequential
+        a[i] = (a[i] * 3 + i) % 1009
+
 def sums_that_may_be_empty(a, n):
     for i in range(n):
         for _ in range(i // (n - 1) * 50):
@@ -96,7 +100,7 @@ for work, extra in [(under_a_condition, ()), (under_a_weaker_condition, ()), (ba
     print(work.__name__, digest(rows))
 for work, extra in [(below_diagonal, (N,)), (one_past_diagonal, (N,)), (second_counter, (200,)), (tiles, (N * N, 37)),
                     (tiles_that_touch, (N * N, 37)), (last_is_only_read, (N * N,)), (from_the_end, (N * N // 2,)),
-                    (from_the_end_past_the_middle, (N * N // 2 + 1,))]:
+                    (from_the_end_past_the_middle, (N * N // 2 + 1,)), (last_twice, (N * N,))]:
     flat = [k * k % 1009 for k in range(N * N)]
     work(flat, *extra)
     print(work.__name__, digest(flat))

@@ -55,6 +55,10 @@ def follows_its_own_writes(a):
     for i in range(N):  # expect: sequential
         a[a[i]] = (a[i] + 1) % N
 
+def with_a_negative_alias(a, index):
+    for i in range(N):  # expect: sequential
+        a[index[i]] = i
+
 def one_colour(a, colours, left):
     for i in range(N):  # expect: threads parallel
         if colours[i] == 1:
@@ -78,5 +82,8 @@ index[100:] = index[:-100]
 run(changed_between_calls, index)
 index = np.array(permutation(23))
 run(changed_through_a_view, index, index[::-1], make=np.array)
+index = permutation(29)
+index[10] = index[5000] - N
+run(with_a_negative_alias, index)
 run(follows_its_own_writes)
 run(one_colour, [k % 2 for k in range(N)], [k * 14 % (N - 1) for k in range(N)])
