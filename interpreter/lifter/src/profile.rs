@@ -190,8 +190,8 @@ impl Profile {
     }
 
     pub(crate) fn refuses(&self, code: CodeId) -> bool {
-        /// Each wastes no more time than the call takes when it is compiled.
-        const MOST_LAPSES: u32 = 4;
+        /// One call that fails can count a few times, if the interpreter takes long to repeat it.
+        const MOST_LAPSES: u32 = 5;
         self.lapses.get(&code).is_some_and(|&count| count >= MOST_LAPSES)
     }
 

@@ -15,9 +15,11 @@ const HOT: u32 = 1500;
 const PATIENCE: u32 = 200;
 /// The longest cycle of calls that is noticed.
 const CYCLE: usize = 4;
-/// The interpreter repeats a failed call on its own for this long, and this many times as long as compiled code ran.
-const REST: Duration = Duration::from_millis(20);
+/// A rest is this many times as long as the last one in the same call, or as the time that may have been wasted.
 const REST_FACTOR: u32 = 4;
+const FIRST_REST: Duration = Duration::from_millis(5);
+/// Compiled code that runs this long before a helper fails has paid for the attempt.
+pub const WORTH_AN_ATTEMPT: Duration = Duration::from_micros(200);
 
 /// Counts the starts of one function.
 #[derive(Default)]
@@ -70,19 +72,29 @@ fn with_callers(frame: Frame<'_>) -> impl Iterator<Item = Frame<'_>> {
     std::iter::successors(Some(frame), |frame| frame.caller()).take(1 + CYCLE)
 }
 
-/// A call that was about to raise, and that the interpreter is making again. Its inner calls would fail in turn, each
-/// after doing most of the same work.
+/// A call that failed, and that the interpreter is making again. Its inner calls would fail in turn, each after doing
+/// most of the same work, so for a while none is tried.
 #[derive(Default)]
-pub struct Repetition(Option<(usize, Instant)>);
+pub struct Repetition(Option<Rest>);
+
+struct Rest {
+    depth: usize,
+    start: Instant,
+    length: Duration,
+}
 
 impl Repetition {
     pub fn begin(&mut self, wasted: Duration, vm: &VirtualMachine) {
-        self.0.get_or_insert_with(|| (vm.current_recursion_depth(), Instant::now() + REST + wasted * REST_FACTOR));
+        if !self.goes_on(vm) {
+            let (depth, last) =
+                self.0.as_ref().map_or((vm.current_recursion_depth(), FIRST_REST), |it| (it.depth, it.length));
+            self.0 = Some(Rest { depth, start: Instant::now(), length: last.max(wasted) * REST_FACTOR });
+        }
     }
 
-    /// Whether the running frame seems to be inside that call.
+    /// Whether the running frame seems to be inside that call, and the while is not over.
     pub fn goes_on(&mut self, vm: &VirtualMachine) -> bool {
-        self.0 = self.0.filter(|&(depth, until)| vm.current_recursion_depth() > depth && Instant::now() < until);
-        self.0.is_some()
+        self.0.take_if(|rest| vm.current_recursion_depth() <= rest.depth);
+        self.0.as_ref().is_some_and(|rest| rest.start.elapsed() < rest.length)
     }
 }

@@ -18,7 +18,7 @@ use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
 use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
-use crate::recursion::Repetition;
+use crate::recursion::{Repetition, WORTH_AN_ATTEMPT};
 use crate::report::Clues;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
@@ -254,7 +254,7 @@ impl Version {
         // Frames may be inlined both above the first helper and below the last.
         let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
         program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
-        let mut failure = None;
+        let mut callee = None;
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
@@ -310,9 +310,11 @@ impl Version {
 
             let exit = region.func.exits[ended.exit];
             let mut cause = region.causes[exit.cause as usize];
-            failure = ended.failure;
+            let mut hoisted = exit.hoisted;
             if ended.forced {
-                cause.doubt = Doubt::Interrupted;
+                (cause.doubt, hoisted) = (Doubt::Interrupted, false);
+            } else if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {
+                (callee, cause, hoisted) = (Some(code), region.causes[failure.cause as usize], failure.hoisted);
             } else if let Some(clues) = &mut compiled.clues {
                 clues.depart(ended.exit, region, session.world, vm);
             }
@@ -363,7 +365,7 @@ impl Version {
                 returning: cause.doubt == Doubt::Returned,
             }
             .run(&mut session, frame, unfinished);
-            (cause, exit.hoisted && !ended.forced, running, snapshot.in_loop, explained)
+            (cause, hoisted, running, snapshot.in_loop, explained)
         });
         if outcome.is_some() || session.poison {
             session.write_back_all();
@@ -376,19 +378,14 @@ impl Version {
         drop(session);
         engine.released.extend(found.into_objects());
 
-        let (mut cause, mut hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
-        let callee = if let Doubt::Call(code) = cause.doubt { Some(code) } else { None };
-        if let Some(failure) = callee.and(failure) {
-            (cause, hoisted) = (compiled.region.causes[failure.cause as usize], failure.hoisted);
-        }
+        let (cause, hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
         compiled.time += running;
         self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
         if let Some(code) = callee {
-            match cause.doubt {
-                _ if self.outdated => {}
-                Doubt::Interrupted => {}
-                Doubt::Raises => engine.repetition.begin(running, vm),
-                _ => self.outdated = self.profile.note_lapse(code),
+            if !self.outdated && cause.doubt != Doubt::Interrupted {
+                engine.repetition.begin(running, vm);
+                self.outdated =
+                    cause.doubt != Doubt::Raises && running < WORTH_AN_ATTEMPT && self.profile.note_lapse(code);
             }
             compiled.spoilt = self.outdated;
         }
