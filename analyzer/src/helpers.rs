@@ -30,7 +30,8 @@ pub struct Draft {
     pub entry: Block,
     pub arguments: Vec<Ty>,
     pub results: Vec<Ty>,
-    /// For what a helper may not do.
+    /// For an operation of the host's, and for all else that a helper may not do.
+    pub needs_host: Exit,
     pub impure: Exit,
 }
 
@@ -56,23 +57,27 @@ pub fn cut_out(graph: &mut Func, drafts: &[Draft], may_hoist: &dyn Fn(u32) -> bo
 }
 
 impl Draft {
-    /// Whether some path gets to a return without doing what a helper may not.
-    pub fn can_return(&self, graph: &Func) -> bool {
+    /// False if it has paths that must fail, and only base cases are left.
+    pub fn is_useful(&self, graph: &Func) -> bool {
         let fails = |&value: &Value| match graph[value].op {
             Op::Guard(_) => graph.constant(graph[value].args[0]) == Some(0),
             op => matches!(op, Op::Host(..)),
         };
-        let (mut pending, mut seen) = (vec![self.entry], BTreeSet::new());
-        while let Some(block) = pending.pop() {
+        let (mut pending, mut seen) = (vec![(self.entry, false)], BTreeSet::new());
+        let (mut returns, mut is_cut) = (false, false);
+        while let Some((block, recurred)) = pending.pop() {
             let data = &graph.blocks[block];
-            if seen.insert(block) && !data.insts.iter().any(fails) {
-                pending.extend(data.end.successors());
-                if matches!(data.end, End::Return(_)) {
-                    return true;
-                }
+            let recurred = recurred || data.insts.iter().any(|&value| matches!(graph[value].op, Op::Invoke(_)));
+            match data.end {
+                _ if !seen.insert((block, recurred)) => {}
+                _ if data.insts.iter().any(fails) => is_cut = true,
+                End::Exit(_) => is_cut = true,
+                End::Return(_) if recurred => return true,
+                End::Return(_) => returns = true,
+                _ => pending.extend(data.end.successors().into_iter().map(|next| (next, recurred))),
             }
         }
-        false
+        returns && !is_cut
     }
 }
 
@@ -91,7 +96,7 @@ fn confine(graph: &Func, draft: &Draft, changed: &mut BTreeSet<Class>) -> Func {
         for value in std::mem::take(&mut body.blocks[block].insts) {
             let op = body[value].op;
             if matches!(op, Op::Host(..)) {
-                body.blocks[block].end = End::Exit(draft.impure);
+                body.blocks[block].end = End::Exit(draft.needs_host);
                 break;
             }
             if let Some(class) = op.writes().or(op.resizes()) {

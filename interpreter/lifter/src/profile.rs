@@ -36,6 +36,8 @@ pub enum Doubt {
     /// The helper for this code failed, with a cause of its own.
     #[error("a recursive call did not finish")]
     Call(CodeId),
+    #[error("a recursive function changed what others can see, or had a long nest of loops")]
+    Impure,
 
     // Each of these is a speculation, which is not made again where it failed.
     #[error("an integer outgrew 64 bits")]
@@ -158,7 +160,7 @@ impl Profile {
             Doubt::Returned | Doubt::Interrupted | Doubt::Raises | Doubt::Unsupported(_) | Doubt::Host(_) => {
                 return false;
             }
-            Doubt::Call(_) => return false,
+            Doubt::Call(_) | Doubt::Impure => return false,
             Doubt::Text => self.classes.widen_text(),
             Doubt::Numbers => {
                 self.classes.separate_numbers = true;

@@ -20,7 +20,7 @@ use crate::value::{ObjectId, Val};
 const MOST_HELPERS: usize = 12;
 /// A helper of at most this many instructions, and with no loop, inlines one level of itself.
 const SMALL: usize = 50;
-const IMPURE: Doubt = Doubt::Unsupported("recursion with effects, objects or long nests of loops");
+const NEEDS_HOST: Doubt = Doubt::Unsupported("recursion that has effects or needs the interpreter's objects");
 
 /// What earlier passes found.
 #[derive(Default)]
@@ -35,7 +35,7 @@ struct Known {
     shape: Shape,
     arguments: Vec<(Slot, Type)>,
     result: Type,
-    /// No call of it could succeed.
+    /// Only its base cases could succeed.
     useless: bool,
 }
 
@@ -160,7 +160,7 @@ impl Lifter<'_> {
         });
         let number = wanted.iter().position(|(other, _)| *other == known).unwrap_or(wanted.len());
         if all[known].useless {
-            return Err(Stop::HandBack(IMPURE));
+            return Err(Stop::HandBack(NEEDS_HOST));
         }
         if number == MOST_HELPERS {
             return unsupported("recursion with so many types");
@@ -169,7 +169,7 @@ impl Lifter<'_> {
             wanted.push((known, start));
         }
         match all[known].result.clone() {
-            Type::Never => Err(Stop::HandBack(IMPURE)),
+            Type::Never => Err(Stop::HandBack(NEEDS_HOST)),
             result => Ok((number as u16, result)),
         }
     }
@@ -193,8 +193,8 @@ impl Lifter<'_> {
         // This keeps its states apart from those of the same code with other types.
         start.frames[0].peeling = known;
         (self.state, self.block, self.checkpoint) = (start, self.func.new_block(), None);
-        let (impure, interrupted) = (self.exit(IMPURE), self.exit(Doubt::Interrupted));
-        self.recursion.drafts.push(Draft { entry: self.block, arguments, results, impure });
+        let [needs_host, impure, interrupted] = [NEEDS_HOST, Doubt::Impure, Doubt::Interrupted].map(|it| self.exit(it));
+        self.recursion.drafts.push(Draft { entry: self.block, arguments, results, needs_host, impure });
 
         let (none, left) = (self.int(0), self.func.floating(Op::Argument(0), Ty::Int));
         let has_room = self.lt(none, left);
@@ -224,11 +224,11 @@ impl Lifter<'_> {
     pub(crate) fn note_assignment(&mut self, cell: Option<ObjectId>) {
         if self.is_in_helper() && cell.is_none_or(|id| id < self.state.frames[0].locals.len()) {
             let never = self.bool(false);
-            self.require(never, IMPURE);
+            self.require(never, Doubt::Impure);
         }
     }
 
-    /// At the end of a pass: finds the variables that must be passed, and then the helpers that can only fail.
+    /// At the end of a pass: finds the variables that must be passed, and then the helpers that are of no use.
     pub(crate) fn review_helpers(&mut self) {
         let hints = &mut self.hints.recursion;
         for &path in self.inputs.overwritten.iter().filter(|path| self.recursion.read.contains(path)) {
@@ -239,7 +239,7 @@ impl Lifter<'_> {
         }
         if !self.stale && !self.profile.classes.changed {
             for (&(known, _), draft) in self.recursion.wanted.iter().zip(&self.recursion.drafts) {
-                hints.known[known].useless = !draft.can_return(&self.func);
+                hints.known[known].useless = !draft.is_useful(&self.func);
                 self.stale |= hints.known[known].useless;
             }
         }

@@ -313,10 +313,11 @@ impl Version {
             let mut hoisted = exit.hoisted;
             if ended.forced {
                 (cause.doubt, hoisted) = (Doubt::Interrupted, false);
-            } else if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {
-                (callee, cause, hoisted) = (Some(code), region.causes[failure.cause as usize], failure.hoisted);
             } else if let Some(clues) = &mut compiled.clues {
                 clues.depart(ended.exit, region, session.world, vm);
+            }
+            if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {
+                (callee, cause, hoisted) = (Some(code), region.causes[failure.cause as usize], failure.hoisted);
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             let unexpected =
@@ -382,11 +383,16 @@ impl Version {
         compiled.time += running;
         self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
         if let Some(code) = callee {
-            if !self.outdated && cause.doubt != Doubt::Interrupted {
-                engine.repetition.begin(running, vm);
-                self.outdated =
-                    cause.doubt != Doubt::Raises && running < WORTH_AN_ATTEMPT && self.profile.note_lapse(code);
-            }
+            self.outdated = match cause.doubt {
+                _ if self.outdated => true,
+                Doubt::Interrupted => false,
+                Doubt::Impure => self.profile.note_lapse(code),
+                // An error may show as a need for the host, so only a habit of that counts.
+                doubt => {
+                    engine.repetition.begin(running, vm);
+                    doubt != Doubt::Raises && running < WORTH_AN_ATTEMPT && self.profile.note_lapse(code)
+                }
+            };
             compiled.spoilt = self.outdated;
         }
         let moving = start.elapsed().saturating_sub(running + recording);
