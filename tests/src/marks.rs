@@ -72,7 +72,7 @@ mod tests {
         fs::write(&file, format!("for i in xs:  {comment}\n")).unwrap();
         let entry = serde_json::json!({
             "file": file.path(), "line": 1, "backend": backend, "parallel": parallel,
-            "reason": "", "seconds": 0.5, "lanes": 0, "schedule": null,
+            "reason": "", "seconds": 0.5, "lanes": 0, "schedule": null, "bound": null, "advice": null,
         });
         let report = serde_json::json!({"version": 1, "loops": [entry], "functions": []});
         read(file.path())[0].fault(setup, &Report::parse(&report.to_string()).unwrap()).is_none()

@@ -14,15 +14,15 @@ pub mod wavefront;
 use crate::ir::{Binary, Cursor, Emit, Op, Ty, Value};
 
 /// How a loop ran whose iterations are not all independent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schedule {
-    #[strum(to_string = "runs of independent iterations, one after another")]
+    /// Runs of independent iterations, one after another.
     Blocks,
-    #[strum(to_string = "in order, as one kernel with the loops inside it")]
+    /// In order, as one kernel with the loops inside it.
     InOrder,
-    #[strum(to_string = "split: the recurrence runs in order, and the rest in parallel")]
+    /// Split: the recurrence runs in order, and the rest in parallel.
     Stages,
-    #[strum(to_string = "a wavefront: each iteration runs a few steps behind the one before")]
+    /// A wavefront: each iteration runs a few steps behind the one before.
     Wavefront,
 }
 

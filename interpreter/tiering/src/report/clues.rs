@@ -4,7 +4,7 @@
 
 use pyp_analyzer::cfg::{Cfg, Loop};
 use pyp_analyzer::chains;
-use pyp_analyzer::dependence::{Kind, Witness};
+use pyp_analyzer::dependence::{Kind, Method, Witness};
 use pyp_analyzer::ir::{Exit, Func, Op, Value};
 use pyp_analyzer::kernel::{self, Deferral, Kernel, Refusal, Verdict};
 use pyp_lifter::{Doubt, Region, Spot, Variable};
@@ -33,8 +33,8 @@ pub struct Clues {
 pub struct LoopClues {
     /// What refused it a kernel, or split it.
     pub obstacle: Option<Obstacle>,
-    /// An operation for which its kernel would fail.
-    pub host: Option<Obstacle>,
+    /// What its kernel would fail for: an operation of the host, or a variable that it takes to be private.
+    pub risk: Option<Obstacle>,
     /// What its kernel leaves to be done in order.
     pub commits: Vec<Part>,
     /// The kernels of the loops inside it.
@@ -95,7 +95,7 @@ impl Clues {
     }
 
     /// The dependence that the kernel of this verdict met.
-    pub fn dependence(&self, index: usize, verdict: &Verdict, witness: &Witness) -> Obstacle {
+    pub fn dependence(&self, index: usize, verdict: &Verdict, witness: &Witness, method: Method) -> Obstacle {
         let [earlier, later] = witness.insts.map(|inst| self.loops[index].accesses.get(&inst));
         let cfg = Cfg::new(&self.graph);
         let nest = cfg.loop_at(verdict.header).expect("a verdict is on a loop");
@@ -104,6 +104,7 @@ impl Clues {
             witness: *witness,
             places: [earlier, later].map(|access| access?.1.clone()),
             share: ends.and_then(|(load, store)| chains::share(&self.graph, &cfg, nest, load, store)),
+            is_regular: witness.certain && method != Method::Inspector,
             is_nested: ends.is_some_and(|(_, store)| cfg.depth(cfg.home(store)) > nest.depth),
         }
     }
@@ -125,13 +126,15 @@ impl Finder<'_> {
     }
 
     fn with_kernel(&mut self, nest: &Loop, kernel: &Kernel) -> LoopClues {
-        let is_ordered = |index: usize| matches!(kernel.variables[index], kernel::Variable::Folded);
+        let is_ordered =
+            |index: usize| matches!(kernel.variables[index], kernel::Variable::Folded | kernel::Variable::Carried);
+        let is_private = |index: usize| matches!(kernel.variables[index], kernel::Variable::Last { .. });
         let insts = kernel.accesses.iter().flat_map(|access| &access.insts);
         let origins = insts.filter_map(|inst| Some((*inst, *kernel.origins.get(inst)?)));
         LoopClues {
             accesses: origins.map(|(inst, origin)| (inst, (origin, self.place(origin)))).collect(),
             obstacle: kernel.split.then(|| self.variable(nest, is_ordered)).flatten(),
-            host: self.host(nest),
+            risk: kernel.speculative.then(|| self.host(nest).or_else(|| self.variable(nest, is_private))).flatten(),
             commits: plan::commits(kernel),
             inner: Vec::new(),
         }
@@ -148,7 +151,7 @@ impl Finder<'_> {
         // A helper that is given the variable knows it by another name.
         let [used, computed] = [found.used, found.computed].map(|value| {
             let spots = self.region.trail.of_value(value?);
-            Place::of(name.map_or(spots, |name| source::up_to_mention(spots, name, self.world)), self.world, self.vm)
+            Place::of(variable.map_or(spots, |it| source::up_to_mention(spots, it, self.world)), self.world, self.vm)
         });
         let is_attribute = matches!(variable, Some(Variable::Attribute(_)));
         Some(Obstacle::Variable { name, is_attribute, used, computed, always: found.always, share: found.share })

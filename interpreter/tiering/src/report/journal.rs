@@ -37,8 +37,8 @@ pub struct Facts {
     /// What refused it a kernel or split it, and the shortest dependence that its kernels met.
     pub obstacle: Option<Obstacle>,
     pub dependence: Option<Obstacle>,
-    /// An operation of the host in it, and one at which an iteration was left to the interpreter.
-    pub host: Option<Obstacle>,
+    /// What its kernel would fail for, and where an iteration was left to the interpreter.
+    pub risk: Option<Obstacle>,
     pub departure: Option<Obstacle>,
     pub commits: Vec<Part>,
     pub inside: Option<Outer>,
@@ -128,7 +128,7 @@ impl Journal {
             }
             facts.holds_threads |= own.inner.iter().any(|&kernel| stats[kernel].is_mostly_threaded());
             facts.obstacle = own.obstacle.clone().or(facts.obstacle.take());
-            facts.host = own.host.clone().or(facts.host.take());
+            facts.risk = own.risk.clone().or(facts.risk.take());
             let Ok(kernel) = verdict.kernel.map(|kernel| stats[kernel]) else {
                 facts.refused = true;
                 continue;
@@ -142,7 +142,7 @@ impl Journal {
             let all = facts.kernel.get_or_insert_default();
             all.add(kernel);
             if let Some(witness) = kernel.witness.filter(|_| kernel.shortest_run == all.shortest_run) {
-                facts.dependence = Some(clues.dependence(index, verdict, &witness));
+                facts.dependence = Some(clues.dependence(index, verdict, &witness, kernel.method));
             }
         }
     }

@@ -14,6 +14,8 @@ pub enum Obstacle {
         witness: Witness,
         places: [Option<Place>; 2],
         share: Option<f64>,
+        /// It follows from the subscripts, and is not an accident of some data.
+        is_regular: bool,
         is_nested: bool,
     },
     /// See [`pyp_analyzer::chains::Recurrence`].
@@ -89,8 +91,9 @@ impl Obstacle {
     pub fn bound(&self) -> Option<(Option<f64>, String)> {
         let (share, distance) = match *self {
             Self::Elements {
-                witness: Witness { certain: true, distance, .. },
+                witness: Witness { distance, .. },
                 share: Some(_),
+                is_regular: true,
                 is_nested: true,
                 ..
             } => {
@@ -98,16 +101,19 @@ impl Obstacle {
                 let text = "the chain runs through an inner loop, so at most about";
                 return Some((None, format!("{text} {steps} iterations can overlap as that loop has steps")));
             }
-            Self::Elements { witness: Witness { certain: true, distance, .. }, share, .. } => (share?, distance.max(1)),
+            Self::Elements { witness: Witness { distance, .. }, share, is_regular: true, .. } => {
+                (share?, distance.max(1))
+            }
             Self::Variable { share, always: true, .. } => (share?, 1),
             _ => return None,
         };
-        // Two digits are more than the estimate is worth.
         let bound = distance as f64 / share.max(1e-3);
         let bound = if bound < 10.0 { (bound * 10.0).round() / 10.0 } else { bound.round() };
         let whose = if distance > 1 { format!("one iteration in {distance}") } else { "every iteration".to_owned() };
         let chain = format!("the chain holds about {:.0}% of the work of {whose}", (100.0 * share).max(1.0));
-        Some((Some(bound), format!("{chain}, so no schedule can be more than about {bound} times as fast")))
+        let gain =
+            if bound > 1.0 { format!("be more than about {bound} times as fast") } else { "gain much".to_owned() };
+        Some((Some(bound), format!("{chain}, so no schedule can {gain}")))
     }
 
     pub fn advice(&self, voice: Voice<'_>) -> Option<String> {
@@ -165,15 +171,15 @@ impl Voice<'_> {
             }
         };
         // The write that a read depends on is plain from its line, unless it goes by another name.
-        let (text, is_plain) =
-            (self.quote(earlier), witness.kind == Kind::Flow && self.aliases(earlier, later).is_none());
+        let is_named = later.as_ref().is_some_and(|place| place.is_element) && self.aliases(earlier, later).is_none();
+        let (text, is_plain) = (self.quote(earlier), witness.kind == Kind::Flow && is_named);
         let other = text.filter(|text| !is_plain && Some(text) != self.quote(later).as_ref());
         let joint = if earlier.as_ref().is_some_and(|place| place.is_element) { "as" } else { "in" };
         let other = other.map_or(String::new(), |text| format!(" {joint} {text}"));
         format!("{} {now} {}, which {who} {then}{}{other}", self.subject(later), self.element(later), self.on(earlier))
     }
 
-    /// The names that two subscripts on one line, or in one loop, start with, if they differ.
+    /// The names that two subscripts start with, if they differ.
     fn aliases(self, one: &Option<Place>, other: &Option<Place>) -> Option<(String, String)> {
         let name = |place: &Option<Place>| {
             let text = self.quote(place).filter(|_| place.as_ref().is_some_and(|place| place.is_element))?;

@@ -1,7 +1,8 @@
 //! The parts of a loop's plan: how it was scheduled, how that was shown to be right, and what was left in order.
 
 use pyp_analyzer::dependence::Method;
-use pyp_analyzer::kernel::{Commit, Kernel};
+use pyp_analyzer::kernel::{Commit, Kernel, Variable};
+use pyp_analyzer::restructure::Schedule;
 use pyp_backends::KernelStats;
 
 /// `Display` gives the name that `schedule` lists.
@@ -32,7 +33,12 @@ pub enum Part {
 
 /// The plan of a loop whose kernel ran, but for its lanes. `commits` are the kernel's.
 pub fn of(stats: &KernelStats, commits: &[Part]) -> Vec<Part> {
-    let schedule = stats.shortest_run.map(Part::Blocks);
+    let schedule = stats.schedule.map(|schedule| match schedule {
+        Schedule::Blocks => Part::Blocks(stats.shortest_run.unwrap_or(0)),
+        Schedule::InOrder => Part::Whole,
+        Schedule::Stages => Part::Doacross,
+        Schedule::Wavefront => Part::Wavefront,
+    });
     let mut purposes: Vec<_> = stats.copies.iter().map(ToString::to_string).collect();
     purposes.dedup();
     let parts = [
@@ -51,7 +57,7 @@ pub fn commits(kernel: &Kernel) -> Vec<Part> {
     for log in &kernel.logs {
         let part = match log.commit {
             Commit::Extend(_) => Part::Appends,
-            Commit::Fold { .. } if kernel.split => Part::Distribution,
+            Commit::Fold { .. } if kernel.split && !kernel.variables.contains(&Variable::Carried) => Part::Distribution,
             Commit::Fold { .. } => Part::Fold,
             Commit::Print { .. } => Part::Prints,
             Commit::Merge { .. } => continue,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use rustpython_vm::VirtualMachine;
 use rustpython_vm::bytecode::Opcode;
 
-use crate::world::{World, file_name};
+use crate::world::{World, file_name, interned};
 
 /// A longer expression is cut short.
 const LONGEST_QUOTE: usize = 60;
@@ -101,14 +101,13 @@ pub fn name_of(variable: Variable, world: &mut World, vm: &VirtualMachine) -> Op
     }
 }
 
-/// These calls, up to the last whose code has this name in it.
-pub fn up_to_mention<'a>(spots: &'a [Spot], name: &str, world: &World) -> &'a [Spot] {
-    let mentions = |spot: &Spot| {
-        world.object(spot.code).is_some_and(|object| {
-            let code = &object.code;
-            let mut names = [&code.names, &code.varnames, &code.cellvars, &code.freevars].into_iter().flatten();
-            names.any(|other| other.as_bytes() == name.as_bytes())
-        })
+/// These calls, up to the last whose code can name this variable.
+pub fn up_to_mention<'a>(spots: &'a [Spot], variable: Variable, world: &World) -> &'a [Spot] {
+    let mentions = |spot: &Spot| match variable {
+        Variable::Local(code, _) => spot.code == code,
+        Variable::Global(name) | Variable::Attribute(name) => world
+            .object(spot.code)
+            .is_some_and(|it| it.code.names.iter().any(|other| std::ptr::eq(*other, interned(name)))),
     };
     spots.iter().rposition(mentions).map_or(spots, |last| &spots[..=last])
 }

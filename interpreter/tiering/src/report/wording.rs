@@ -29,6 +29,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let mut parts = ran.map_or(Vec::new(), |kernel| plan::of(kernel, &facts.commits));
     parts.extend((facts.lanes > 0).then_some(Part::Lanes(facts.lanes)));
     let names: Vec<_> = parts.iter().map(Part::to_string).collect();
+    // There is nothing to mend in a loop that only repeats parallel work.
+    let obstacle = obstacle.filter(|_| !facts.holds_threads);
     let (bound, why) = obstacle.as_ref().and_then(Obstacle::bound).unzip();
     let meanings = parts.iter().filter_map(Part::meaning).map(|meaning| ("plan", meaning));
     Entry {
@@ -41,9 +43,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         lanes: facts.lanes,
         schedule: (!names.is_empty()).then(|| names.join(", ")),
         bound: bound.flatten(),
-        // There is nothing to mend in a loop that only repeats parallel work.
-        advice: obstacle.filter(|_| !facts.holds_threads).and_then(|obstacle| obstacle.advice(voice)),
-        details: meanings.chain(why.filter(|_| !facts.holds_threads).map(|why| ("bound", why))).collect(),
+        advice: obstacle.and_then(|obstacle| obstacle.advice(voice)),
+        details: meanings.chain(why.map(|why| ("bound", why))).collect(),
     }
 }
 
@@ -87,7 +88,7 @@ fn reason(facts: &Facts, backend: Tier, voice: Voice<'_>) -> (String, Option<Obs
         (Some(kernel), None) if kernel.shortest_run.is_some() || facts.split => {
             plain(&format!("{start}an iteration may depend on an earlier one"))
         }
-        (Some(kernel), None) => match facts.departure.as_ref().or(facts.host.as_ref()) {
+        (Some(kernel), None) => match facts.departure.as_ref().or(facts.risk.as_ref()) {
             Some(obstacle) if facts.doubted => because("independent, but for the iterations in which ", obstacle),
             _ if facts.doubted => plain("independent, but for some iterations that had to be redone in order"),
             _ if let Some(outer) = facts.inside => plain(&format!(
