@@ -3,10 +3,12 @@
 //! Compiled code keeps no reference counts, so what it lets go of dies only when it hands back. It therefore does not
 //! take in, or displace, an object that has a finaliser or a weak reference, or that alone keeps such an object alive.
 
+use std::collections::VecDeque;
+
 use rustpython_vm::builtins::{PyModule, PyType};
 use rustpython_vm::{PyObject, PyObjectRef};
 
-/// How many of an object's own parts are looked at.
+/// How many of an object's own parts are looked at, the nearest first.
 const PARTS: usize = 64;
 
 pub fn is_fragile_itself(object: &PyObject) -> bool {
@@ -19,19 +21,19 @@ pub fn is_fragile_itself(object: &PyObject) -> bool {
 }
 
 pub fn is_fragile(object: &PyObject) -> bool {
-    is_fragile_with(object, |_| false)
+    is_fragile_with(object, |_| 0)
 }
 
-/// `is_taken` tells the objects to which compiled code has a reference that does not keep them for the program.
-pub fn is_fragile_with(object: &PyObject, is_taken: impl Fn(&PyObject) -> bool) -> bool {
+/// `taken` gives the number of references that compiled code has to an object, which do not keep it for the program.
+pub fn is_fragile_with(object: &PyObject, taken: impl Fn(&PyObject) -> usize) -> bool {
     if is_fragile_itself(object) {
         return true;
     }
-    let (mut pending, mut looked_at): (Vec<PyObjectRef>, _) = (parts(object), 0);
-    while let Some(part) = pending.pop().filter(|_| looked_at < PARTS) {
+    let (mut pending, mut looked_at): (VecDeque<PyObjectRef>, _) = (parts(object).into(), 0);
+    while let Some(part) = pending.pop_front().filter(|_| looked_at < PARTS) {
         looked_at += 1;
         // One reference is its owner's, and one is `part`.
-        if part.strong_count() <= 2 || part.strong_count() == 3 && is_taken(&part) {
+        if part.strong_count() <= 2 || part.strong_count() <= 2 + taken(&part) {
             if is_fragile_itself(&part) {
                 return true;
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDictRef, PyStr};
 use rustpython_vm::compiler::Mode;
 use rustpython_vm::scope::Scope;
-use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::world::file_name;
 
@@ -52,6 +52,18 @@ impl Prelude {
     pub fn has_builtins(&self, builtins: &PyObject) -> bool {
         self.builtins.is(builtins)
     }
+}
+
+/// Runs a frame of the prelude, which must not count toward the recursion limit, since the builtin would not.
+pub fn uncounted(vm: &VirtualMachine, work: impl FnOnce() -> PyResult) -> PyResult {
+    let limit = vm.recursion_limit.get();
+    vm.recursion_limit.set(limit + 1);
+    let result = work();
+    // Unless the program has set another.
+    if vm.recursion_limit.get() == limit + 1 {
+        vm.recursion_limit.set(limit);
+    }
+    result.map_err(unlisted)
 }
 
 /// Removes the prelude's frames from the top of a traceback, since the builtins that they stand for have none.

@@ -134,7 +134,9 @@ impl Resumer {
                 let code = world::function_code(&function, vm).expect("a function has code");
                 announce_start(&code);
                 STARTING.with_borrow_mut(|starting| starting.push((code.get_id(), waiting)));
-                let result = consumers::on_behalf_of(caller, || call_blank(&function, vm));
+                let call = || consumers::on_behalf_of(caller, || call_blank(&function, vm));
+                let result =
+                    if world::file_name(&code) == prelude::FILE { prelude::uncounted(vm, call) } else { call() };
                 // It is still there if the frame could not be started.
                 STARTING.with_borrow_mut(|starting| starting.retain(|(key, _)| *key != code.get_id()));
                 result.map_err(prelude::unlisted)

@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn is_fragile(&self, object: &PyObject) -> bool {
-        is_fragile_with(object, |part| self.records.as_ref().is_some_and(|records| records.has(part)))
+        is_fragile_with(object, |part| self.records.as_ref().is_some_and(|records| records.has(part)).into())
     }
 
     /// Takes over the reference that a sequence held, as it is about to be freed.

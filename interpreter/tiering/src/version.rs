@@ -11,7 +11,7 @@ use pyp_lifter::{Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, 
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::Dump;
-use crate::fragile::is_fragile;
+use crate::fragile::{is_fragile, is_fragile_with};
 use crate::hand_back::{HandBack, Unfinished};
 use crate::host::{Server, Trouble};
 use crate::numpy;
@@ -431,7 +431,8 @@ fn check(
     if (1..watched.len()).any(|index| watched[..index].contains(&watched[index])) {
         return Err(Misfit::Values);
     }
-    let is_fragile = |object: &PyObject| !watched.contains(&object.get_id()) && is_fragile(object);
+    let paths_to = |part: &PyObject| found.objects().filter(|object| object.is(part)).count();
+    let is_fragile = |object: &PyObject| !watched.contains(&object.get_id()) && is_fragile_with(object, paths_to);
     if region.overwritten.iter().filter_map(|&path| found.get(path)).any(is_fragile) {
         return Err(Misfit::Moment);
     }
