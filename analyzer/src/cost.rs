@@ -88,6 +88,11 @@ fn instruction(func: &Func, inst: &Inst, is_inner: bool) -> f64 {
     }
 }
 
+/// The same for a sweep that is bound by memory and copies nothing, where long runs of addresses count for most.
+pub fn part_trips(trips: u64, threads: usize, lanes: u64) -> u64 {
+    trips.div_ceil(4 * threads as u64).next_multiple_of(lanes)
+}
+
 /// The seconds that it takes to save so many elements, in case a chunk must be undone.
 pub fn saving(count: u64, are_neighbours: bool) -> f64 {
     1e-8 + count as f64 * if are_neighbours { 1e-10 } else { 1e-9 }

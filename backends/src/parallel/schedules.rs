@@ -255,9 +255,11 @@ impl Way {
         }
     }
 
-    /// How many iterations to put in each chunk, of those that are left.
-    pub fn chunk(&self, each: f64, left: u64, threads: usize, lanes: u64) -> u64 {
+    /// How many iterations to put in each chunk, of those that are left. Under a checkpoint, chunks copy nothing.
+    pub fn chunk(&self, each: f64, left: u64, threads: usize, lanes: u64, is_covered: bool) -> u64 {
         match self.form {
+            Form::InOrder if is_covered => cost::trips_in(cost::CHUNK, each),
+            Form::Independent if is_covered => cost::part_trips(left, threads, lanes),
             // Much of its time may go into saving what it overwrites, which `each` leaves out.
             Form::InOrder => cost::trips_in(cost::CHUNK_IN_ORDER, self.pace.alone.unwrap_or(each)),
             // A chunk cannot start until the last band of the one before has.

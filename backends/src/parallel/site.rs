@@ -347,29 +347,9 @@ impl Site {
             } else {
                 1
             };
-            let threads = way.threads(threads, each, machine.forced);
-            let entrants = way.variants.entrants();
-            let own_lanes = entrants
-                .iter()
-                .filter_map(|it| it.lanes.as_ref())
-                .find(|(loops, _)| loops.contains(&plan.kernel.source));
-            let chunk = way.chunk(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()));
-            // Strips are kept short while better code may be on its way.
-            let chunks = if way.variants.is_settled() {
-                CHUNKS
-            } else {
-                cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
-            };
-            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
-            way.start_strip(args, trips.div_ceil(chunk));
-            let started = Instant::now();
-            // The two codes of a race take alternate chunks, and should not each get one thread's.
-            // Long logs end a strip early, which must leave no gap.
-            let seats = if way.schedule().is_none() && way.variants.is_settled() && plan.kernel.logs.is_empty() {
-                threads
-            } else {
-                1
-            };
+            // Threads differ in speed and in what their caches hold, which would decide a race.
+            let threads =
+                if way.variants.is_racing() && !is_long { 1 } else { way.threads(threads, each, machine.forced) };
             // A failure is dear under a checkpoint, and where there was one there may be more.
             let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
             // SAFETY: it looks only at sequences that the arguments refer to.
@@ -383,6 +363,24 @@ impl Site {
                     None
                 }
             };
+            let entrants = way.variants.entrants();
+            let own_lanes = entrants
+                .iter()
+                .filter_map(|it| it.lanes.as_ref())
+                .find(|(loops, _)| loops.contains(&plan.kernel.source));
+            let chunk =
+                way.chunk(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()), covered.is_some());
+            // Strips are kept short while better code may be on its way.
+            let chunks = if way.variants.is_settled() {
+                CHUNKS
+            } else {
+                cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
+            };
+            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
+            way.start_strip(args, trips.div_ceil(chunk));
+            let started = Instant::now();
+            // Long logs end a strip early, which must leave no gap.
+            let seats = if way.schedule().is_none() && plan.kernel.logs.is_empty() { threads } else { 1 };
             let (codes, proof) = (entrants.map(|it| &*it.code), covered.is_none().then_some(&choice.proof));
             let strip = Strip { plan, proof, codes, first: done, trips, chunk, seats };
             // SAFETY: `args` have been kept up to date since the proof.

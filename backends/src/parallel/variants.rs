@@ -19,6 +19,8 @@ use crate::{cranelift, llvm, math};
 const RACE: Duration = Duration::from_micros(400);
 /// Lanes that gain less than this over Cranelift's code may lose to LLVM's scalar code.
 const CLEAR_WIN: f64 = 2.0;
+/// Within this ratio, a race goes to the lanes.
+const CLOSE: f64 = 1.1;
 /// What LLVM's scalar code is taken to gain over Cranelift's.
 const SCALAR_GAIN: f64 = 1.2;
 /// Lanes fail on some values that scalar code can handle. They are dropped after this many failures in a row.
@@ -65,6 +67,10 @@ impl Variants {
     /// Nothing is being compiled or raced.
     pub fn is_settled(&self) -> bool {
         self.coming.is_none() && self.challenger.is_none()
+    }
+
+    pub fn is_racing(&self) -> bool {
+        self.challenger.is_some()
     }
 
     pub fn has_only_cranelift(&self) -> bool {
@@ -139,7 +145,9 @@ impl Variants {
             if variant.lanes.is_some() && old / new < CLEAR_WIN {
                 self.next_request = Some(false);
             }
-            if new < old {
+            // Lanes gain when the data is in cache, which it may not be yet.
+            let margin = if variant.lanes.is_some() { 1.0 / CLOSE } else { CLOSE };
+            if new * margin < old {
                 self.ranked.push((variant, self.speed() * old / new));
             }
         }
