@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use crate::heap::Heap;
 use crate::helpers::Helpers;
+use crate::parallel::Baton;
 use crate::program::Run;
 use crate::seq::Seq;
 
@@ -79,6 +80,8 @@ pub struct Context<'a> {
     pub changes: AtomicI64,
     /// For a chunk: gives the references that it has stored outside its variables.
     pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
+    /// For a chunk of a restructured kernel.
+    pub baton: Option<&'a Baton>,
     /// Under stress, how many more guards may pass.
     pub fuel: i64,
     /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
@@ -98,6 +101,7 @@ impl Context<'_> {
             reached: std::ptr::null_mut(),
             changes: AtomicI64::new(0),
             stored: None,
+            baton: None,
             fuel: i64::MAX,
             lanes: std::mem::MaybeUninit::uninit(),
         }

@@ -26,36 +26,34 @@ pub enum Schedule {
     Wavefront,
 }
 
-/// The addresses through which each chunk follows the one before it.
+/// The addresses of the functions through which each chunk follows the one before it. They take the context and a mark.
 #[derive(Clone, Copy)]
 pub struct Relay {
-    /// The first operand of both functions. The second is the context, and the third a mark.
-    pub baton: usize,
-    /// Returns 1 once the chunk before has passed the mark, or 0 if this one is cancelled.
+    /// Returns once the chunk before has passed the mark, or gives 0 if this one is cancelled. Otherwise it gives the
+    /// address of a word for each of the kernel's variables, which are a chunk's own until its last pass.
     pub wait: usize,
     /// Says that this chunk has passed the mark.
     pub pass: usize,
-    /// A word for each of the kernel's variables, which is a chunk's own between its last wait and its last pass.
-    pub variables: usize,
 }
 
 impl Relay {
     /// The mark of a chunk that no later one needs to wait for any more.
     pub const FINISHED: i64 = i64::MAX;
 
-    fn wait(&self, at: &mut Cursor<'_>, mark: Value) {
+    fn wait(&self, at: &mut Cursor<'_>, mark: Value) -> Value {
         let status = self.call(at, self.wait, mark, Ty::Int);
         let goes_on = at.with_int(Binary::Ne, status, 0);
         copy::require(at, goes_on);
+        status
     }
 
     fn pass(&self, at: &mut Cursor<'_>, mark: Value) {
         self.call(at, self.pass, mark, Ty::Unit);
     }
 
-    fn wait_for_end(&self, at: &mut Cursor<'_>) {
+    fn wait_for_end(&self, at: &mut Cursor<'_>) -> Value {
         let mark = at.int(Self::FINISHED);
-        self.wait(at, mark);
+        self.wait(at, mark)
     }
 
     fn finish(&self, at: &mut Cursor<'_>) {
@@ -64,7 +62,7 @@ impl Relay {
     }
 
     fn call(&self, at: &mut Cursor<'_>, function: usize, mark: Value, ty: Ty) -> Value {
-        let args = [at.int(self.baton as i64), at.func.floating(Op::Context, Ty::Int), mark];
+        let args = [at.func.floating(Op::Context, Ty::Int), mark];
         at.emit(Op::Call(function), &args, ty)
     }
 }

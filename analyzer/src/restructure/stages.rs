@@ -71,8 +71,8 @@ pub fn build(kernel: &Kernel, tied: &[Class], relay: &Relay) -> Option<Loops> {
     let mut builder = Builder { at, old: &old, plain: &plain, parts: &parts, trips, expanded, values: first.to_vec() };
 
     let mut independent = Vec::from_iter(builder.stage(Stage::Before));
-    relay.wait_for_end(&mut builder.at);
-    let place = |at: &mut Cursor<'_>, word: usize| [at.int((relay.variables + 8 * word) as i64), at.int(0)];
+    let handed = relay.wait_for_end(&mut builder.at);
+    let place = |at: &mut Cursor<'_>, word: usize| [at.with_int(Binary::Add, handed, 8 * word as i64), at.int(0)];
     for &(word, index) in &carried {
         // A boolean is the low byte of its word.
         let (place, ty) = (place(&mut builder.at, word), old[plain.params[index]].ty);

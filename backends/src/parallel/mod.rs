@@ -21,6 +21,7 @@ pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};
 use pyp_analyzer::kernel::Merge;
 use pyp_analyzer::restructure::Schedule;
+pub(crate) use relay::Baton;
 pub use site::Site;
 
 use crate::code::CompileError;

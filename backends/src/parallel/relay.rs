@@ -34,14 +34,9 @@ impl Baton {
         }
     }
 
-    /// Code that is given these addresses may run only while this stays where it is.
-    pub fn relay(&self) -> Relay {
-        Relay {
-            baton: std::ptr::from_ref(self) as usize,
-            wait: wait as *const () as usize,
-            pass: pass as *const () as usize,
-            variables: self.variables.as_ptr() as usize,
-        }
+    /// Code that calls these needs a baton in its context.
+    pub fn relay() -> Relay {
+        Relay { wait: wait as *const () as usize, pass: pass as *const () as usize }
     }
 
     /// Prepares for a strip that starts from these arguments.
@@ -51,12 +46,13 @@ impl Baton {
     }
 }
 
-extern "C" fn wait(baton: &Baton, context: &Context, mark: i64) -> u64 {
+extern "C" fn wait(context: &Context, mark: i64) -> usize {
+    let Some(baton) = context.baton else { return 0 };
     let (chunk, mut spins) = (context.rank as usize, 0);
     let seen = &baton.seen[chunk].0;
     while baton.attention.allows(chunk) {
         if chunk == 0 || seen.load(Ordering::Relaxed) >= mark {
-            return 1;
+            return baton.variables.as_ptr() as usize;
         }
         seen.store(baton.marks[chunk - 1].0.load(Ordering::Acquire), Ordering::Relaxed);
         pause(&mut spins);
@@ -64,6 +60,6 @@ extern "C" fn wait(baton: &Baton, context: &Context, mark: i64) -> u64 {
     0
 }
 
-extern "C" fn pass(baton: &Baton, context: &Context, mark: i64) {
-    baton.marks[context.rank as usize].0.store(mark, Ordering::Release);
+extern "C" fn pass(context: &Context, mark: i64) {
+    context.baton.inspect(|baton| baton.marks[context.rank as usize].0.store(mark, Ordering::Release));
 }

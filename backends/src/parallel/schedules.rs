@@ -52,8 +52,8 @@ enum Form {
 pub struct Way {
     form: Form,
     pub variants: Variants,
-    /// Its code holds the address of this.
-    baton: Option<Arc<Baton>>,
+    /// Set if its chunks wait for each other.
+    pub baton: Option<Baton>,
     pace: Pace,
 }
 
@@ -175,10 +175,10 @@ impl Schedules {
             return Ok(None);
         }
         let chunks = CHUNKS as usize * machine.threads;
-        let baton = Arc::new(Baton::new(chunks, kernel.variables.len(), machine.target.attention));
+        let baton = Baton::new(chunks, kernel.variables.len(), machine.target.attention);
         // It stays refused unless all goes well.
         self.refused.push(form.clone());
-        let Some(loops) = form.build(kernel, &baton.relay()) else { return Ok(None) };
+        let Some(loops) = form.build(kernel, &Baton::relay()) else { return Ok(None) };
         verify(&loops.body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
         let (variants, baton) = (Variants::new(loops, machine)?, (form != Form::InOrder).then_some(baton));
         self.refused.pop();
@@ -272,10 +272,6 @@ impl Way {
     /// The time of an iteration, after a new measurement. Waiting adds to that, and would shrink the chunks.
     pub fn revise(&self, old: f64, new: f64, threads: usize) -> f64 {
         if self.baton.is_some() && threads > 1 { new.min(1.05 * old) } else { new }
-    }
-
-    pub fn start_strip(&self, args: &[u64], chunks: u64) {
-        self.baton.iter().for_each(|baton| baton.reset(args, chunks as usize));
     }
 
     /// Records that a strip on these threads took so many seconds for each iteration.

@@ -16,6 +16,7 @@ use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
 
 use super::claims::Claims;
 use super::machine::Machine;
+use super::relay::Baton;
 use super::undo::{Live, Undo};
 use super::{merge, replay};
 use crate::code::{Code, RETURNED};
@@ -52,6 +53,7 @@ pub struct Strip<'a> {
     pub chunk: u64,
     /// How many threads the chunks are dealt to. Chunks that wait for each other need 1.
     pub seats: usize,
+    pub baton: Option<&'a Baton>,
 }
 
 #[derive(Default)]
@@ -291,7 +293,11 @@ impl Strip<'_> {
             logs.chain(undo.references(&shared.live)).collect()
         };
         heap.start_chunk();
-        let mut context = Context { stored: Some(&stored), ..Context::new(inputs, &mut results.words, heap, chunk) };
+        let mut context = Context {
+            stored: Some(&stored),
+            baton: self.baton,
+            ..Context::new(inputs, &mut results.words, heap, chunk)
+        };
         let start = Instant::now();
         // SAFETY: these are the kernel's arguments for this chunk, and the proof shows that no other touches what it writes.
         let status = unsafe { code.call(&mut context) };
