@@ -1,6 +1,7 @@
 //! Compiles kernels with LLVM, which has full-width vectors. The library is loaded when first needed.
 
 mod library;
+mod streams;
 mod text;
 
 use std::sync::LazyLock;

@@ -10,8 +10,11 @@ use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, Value};
 use rustc_hash::FxHashMap;
 
+use super::streams;
+
 pub fn module(func: &Func, name: &str) -> String {
     let cfg = Cfg::new(func);
+    let streams = streams::find(func, &cfg);
     let labels = cfg.order.iter().enumerate().map(|(rank, &block)| (block, format!("b{rank}"))).collect();
     let mut writer = Writer {
         func,
@@ -29,6 +32,9 @@ pub fn module(func: &Func, name: &str) -> String {
     let mut bodies = Vec::new();
     for &block in &cfg.order {
         for &value in &func.blocks[block].insts {
+            if streams.contains(&value) {
+                writer.prefetch(&func[value]);
+            }
             let result = writer.inst(&func[value]);
             writer.names.insert(value, result);
         }
@@ -266,6 +272,19 @@ impl Writer<'_> {
                 let name = if scattered { "scatter" } else { "store" };
                 self.call(&format!("masked.{name}.{suffix}"), "void", &[value, address, align, mask])
             }
+        }
+    }
+
+    /// Fetches what a run will come to later. No address can make that fault.
+    fn prefetch(&mut self, inst: &Inst) {
+        let (Op::ReadRun(storage) | Op::WriteRun(storage)) = inst.op else { return };
+        let (base, index) = (self.value(inst.args[0], false), self.value(inst.args[1], false));
+        let base = self.cast("inttoptr", &base, "ptr");
+        let address = self.put("ptr", format!("getelementptr {}, {base}, {index}", stored_type(storage)));
+        for offset in (0..self.func.lanes as usize * storage.size()).step_by(streams::LINE) {
+            let line = self.put("ptr", format!("getelementptr i8, {address}, i64 {}", streams::AHEAD + offset));
+            // For reading, into the nearest cache, as data.
+            self.intrinsic("prefetch", "void", &[line, operand("i32", 0), operand("i32", 3), operand("i32", 1)]);
         }
     }
 
