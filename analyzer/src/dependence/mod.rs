@@ -22,7 +22,6 @@ use linear::{Cover, Linear};
 pub use prover::Prover;
 use question::{Clash, Question};
 use rows::Tables;
-use smallvec::SmallVec;
 pub use walk::are_below;
 use walk::{Indexes, Piece};
 
@@ -49,7 +48,7 @@ pub trait Memory {
 pub struct Independent {
     finding: Arc<Finding>,
     /// The arguments as they were at the finding's first iteration, and how many iterations have run since.
-    args: SmallVec<[u64; 24]>,
+    args: Vec<u64>,
     skipped: u64,
     backup: Option<Arc<Backup>>,
 }

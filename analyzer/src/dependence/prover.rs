@@ -99,7 +99,7 @@ impl Prover {
                 && self.sources.iter().zip(sources).all(is_same)
         };
         let finding = Arc::clone(&self.answers.iter().find(holds)?.finding);
-        let (skipped, mut earlier) = (finding.asked - trips, SmallVec::from_slice(args));
+        let (skipped, mut earlier) = (finding.asked - trips, args.to_vec());
         for &(word, step) in &self.counters {
             earlier[word] = advanced(args, word, step, skipped.wrapping_neg());
         }

@@ -97,8 +97,8 @@ fn search<'a>(
             Formula::Any(parts) => choices.push(parts),
         }
     }
-    let Some(choice) = choices.pop() else { return system.is_feasible(work) };
-    if system.clone().is_feasible(work)? {
+    let Some(choice) = choices.pop() else { return system.solve(work) };
+    if system.clone().solve(work)? {
         for part in choice {
             if search(system.clone(), vec![part], choices.clone(), work)? {
                 return Some(true);

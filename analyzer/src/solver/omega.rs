@@ -44,7 +44,7 @@ impl System {
         numbers.iter().copied().chain(std::iter::repeat(0)).take(self.width).collect()
     }
 
-    pub fn is_feasible(mut self, work: &mut u64) -> Option<bool> {
+    pub fn solve(mut self, work: &mut u64) -> Option<bool> {
         loop {
             self.charge(self.equalities.len() + self.inequalities.len(), work)?;
             if let Some(equality) = self.equalities.pop() {
@@ -76,10 +76,10 @@ impl System {
                 self = real;
                 continue;
             }
-            if !real.is_feasible(work)? {
+            if !real.solve(work)? {
                 return Some(false);
             }
-            if self.shadow(variable, true, work)?.is_feasible(work)? {
+            if self.shadow(variable, true, work)?.solve(work)? {
                 return Some(true);
             }
             let ways = [self.splinters(variable, 1)?, self.splinters(variable, -1)?].into_iter();
@@ -190,7 +190,7 @@ impl System {
     fn try_cases(&self, cases: Vec<Cases>, work: &mut u64) -> Option<bool> {
         for (mut row, count) in cases {
             for _ in 0..count {
-                if (System { equalities: vec![row.clone()], ..self.clone() }).is_feasible(work)? {
+                if (System { equalities: vec![row.clone()], ..self.clone() }).solve(work)? {
                     return Some(true);
                 }
                 row[0] -= 1;

@@ -109,7 +109,9 @@ impl Checkpoint {
         if this.calm - this.began > LONGEST {
             this.count = 0;
         }
-        let mut arrays: Vec<_> = sweep.targets.iter().map(|&word| live.seq(args[word]).column(0)).collect();
+        // A target that the loop will not get as far as writing may be a handle, which has no column.
+        let targets = sweep.targets.iter().map(|&word| live.seq(args[word])).filter(|seq| !seq.is_empty());
+        let mut arrays: Vec<_> = targets.map(|seq| seq.column(0)).collect();
         arrays.sort_unstable_by_key(|array| (array.as_ptr(), array.len()));
         arrays.dedup_by_key(|array| (array.as_ptr(), array.len()));
         let cost = |arrays: &[&[u8]]| arrays.iter().map(|array| array.len()).sum::<usize>() as f64 * EACH_BYTE;
