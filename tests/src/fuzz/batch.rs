@@ -94,8 +94,8 @@ impl Batch {
             results.truncate(paths.len() - 1);
             results.push_back(Ran { output: Err(process.to_string()), tiers: None, refuted: None });
         }
-        // Only a forced back end sees loops from their first iteration.
-        if !matches!(runner, Runner::Pyp(Setup::AUTO)) {
+        // Under the other back ends, the cost model decides which entries are analysed.
+        if matches!(runner, Runner::Pyp(setup) if setup.has_threads()) {
             self.trace(results.iter_mut().zip(&paths));
         }
         results

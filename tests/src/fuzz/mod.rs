@@ -179,8 +179,8 @@ impl Summary {
             (Runner::Pyp(setup), Some(tiers)) if *setup != Setup::AUTO => {
                 self.compiled.count(tiers.compiled);
                 self.lanes.count(tiers.lanes);
-                self.traced += tiers.claims.len();
                 if setup.has_threads() {
+                    self.traced += tiers.claims.len();
                     tiers.plans.iter().for_each(|plan| *self.plans.entry(plan.clone()).or_default() += 1);
                     self.parallel.count(tiers.parallel);
                 }

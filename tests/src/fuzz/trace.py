@@ -16,7 +16,7 @@ from typing import Any
 READ, WRITE, ACCUMULATE = "reads", "writes", "accumulates into"
 FEWEST_TRIPS = 5
 ITERATING = {"enumerate", "zip", "reversed", "sum"}
-REDUCING = (ast.Add, ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
+REDUCING = (ast.Add, ast.Sub, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 type Event = tuple[int, str, int, object]
 
@@ -261,10 +261,12 @@ def stored_names(tree: ast.AST) -> list[ast.Name]:
 def operands(value: ast.expr) -> list[ast.expr]:
     """What a sum, a minimum or the like is made of."""
     match value:
+        case ast.BinOp(ast.BinOp(op=ast.Add() | ast.Sub()) as left, ast.Add() | ast.Sub()):
+            return operands(left)
         case ast.BinOp(left, ast.Sub()):
-            return [left, *operands(left)]
+            return [left]
         case ast.BinOp(left, operator, right) if isinstance(operator, REDUCING):
-            return [left, right, *operands(left)]
+            return [left, right]
         case ast.Call(ast.Name("min" | "max"), arguments):
             return arguments
     return []
