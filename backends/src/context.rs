@@ -82,7 +82,8 @@ pub struct Context<'a> {
     pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
     /// For a chunk of a restructured kernel.
     pub baton: Option<&'a Baton>,
-    /// Under stress, how many more guards may pass.
+    /// For a graph under stress, how many more guards may pass. For a chunk that runs ahead of itself, how many more
+    /// iterations its loops may take if they might never end.
     pub fuel: i64,
     /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
     pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 6]>,
@@ -102,7 +103,7 @@ impl Context<'_> {
             changes: AtomicI64::new(0),
             stored: None,
             baton: None,
-            fuel: i64::MAX,
+            fuel: 1 << 25,
             lanes: std::mem::MaybeUninit::uninit(),
         }
     }

@@ -8,8 +8,10 @@ use std::mem::offset_of;
 
 use pyp_analyzer::cfg::{Cfg, reverse_postorder};
 use pyp_analyzer::ir::{
-    Binary, Block, Class, Cursor, Emit, End, Exit, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary, Value,
+    Binary, Block, Class, Cursor, Emit, End, Exit, ExitData, Func, Inst, Math, Op, SeqOp, State, Storage, Ty, Unary,
+    Value,
 };
+use pyp_analyzer::kernel::MAY_BE_ENDLESS;
 use rustc_hash::FxHashMap;
 
 use crate::code::RETURNED;
@@ -93,6 +95,8 @@ struct Lowering {
     returns: Option<Ty>,
     /// The next guard tests what the host did, so it must not be forced to fail.
     after_host: bool,
+    /// It has lanes, or has been restructured to wait for other chunks, so its iterations overlap.
+    runs_ahead: bool,
     replacements: FxHashMap<Value, Value>,
     /// For each state, the block that writes it out and returns its parameter.
     leaving: FxHashMap<Option<State>, Block>,
@@ -112,7 +116,18 @@ impl Emit for Lowering {
 impl Lowering {
     fn new(func: Func, target: Target, returns: Option<Ty>) -> Self {
         let (replacements, leaving) = Default::default();
-        Self { func, block: Func::ENTRY, target, returns, after_host: false, replacements, leaving, words: 0 }
+        let runs_ahead = func.lanes > 1 || func.values.values().any(|inst| matches!(inst.op, Op::Call(_)));
+        Self {
+            func,
+            block: Func::ENTRY,
+            target,
+            returns,
+            after_host: false,
+            runs_ahead,
+            replacements,
+            leaving,
+            words: 0,
+        }
     }
 
     fn inputs(&mut self) {
@@ -246,7 +261,20 @@ impl Lowering {
             if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
         let undisturbed = self.le(rank, word);
         self.leave_unless(undisturbed, exit);
+        let ExitData { state, cause, .. } = self.func.exits[exit];
+        if self.runs_ahead && state.is_none() && cause == MAY_BE_ENDLESS {
+            let has_fuel = self.burn_fuel();
+            self.leave_unless(has_fuel, exit);
+        }
         undisturbed
+    }
+
+    /// Gives whether any is left.
+    fn burn_fuel(&mut self) -> Value {
+        let (context, fuel) = (self.func.floating(Op::Context, Ty::Int), self.field(offset_of!(Context, fuel)));
+        let fuel = self.with_int(Binary::Sub, fuel, 1);
+        self.write_word(context, offset_of!(Context, fuel) / 8, fuel);
+        self.with_int(Binary::Ne, fuel, 0)
     }
 
     fn floor_division(&mut self, op: Binary, a: Value, b: Value) -> Value {
@@ -398,10 +426,7 @@ impl Lowering {
 
     fn leave_unless(&mut self, condition: Value, exit: Exit) {
         if self.target.stress && self.func.exits[exit].state.is_some() && !std::mem::take(&mut self.after_host) {
-            let (context, fuel) = (self.func.floating(Op::Context, Ty::Int), self.field(offset_of!(Context, fuel)));
-            let fuel = self.with_int(Binary::Sub, fuel, 1);
-            self.write_word(context, offset_of!(Context, fuel) / 8, fuel);
-            let has_fuel = self.with_int(Binary::Ne, fuel, 0);
+            let has_fuel = self.burn_fuel();
             self.branch_out(has_fuel, exit, FORCED);
         }
         self.branch_out(condition, exit, 0);

@@ -91,6 +91,7 @@ fn finish(mut kernel: Kernel, lengths: &[(Op, Value)]) -> Result<Kernel, Refusal
     log_appends(&mut kernel);
     separate_variables(&mut kernel)?;
     rows::bound(&mut kernel);
+    super::endless::mark(&mut kernel.body);
     // In this order, since sinking takes a subscript from outside a loop to have been checked there.
     sink::run(&mut kernel.body);
     bounds::run(&mut kernel.body);

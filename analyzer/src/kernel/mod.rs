@@ -15,6 +15,7 @@ mod bounds;
 pub(crate) mod carried;
 mod copies;
 pub(crate) mod counted;
+mod endless;
 mod extract;
 mod extremes;
 mod fold;
@@ -30,6 +31,7 @@ mod updates;
 pub use accesses::{Access, Touch, column_bit};
 pub use carried::{combine, identity};
 pub use copies::Merge;
+pub use endless::MAY_BE_ENDLESS;
 pub use prints::{Deferral, Deferred, Operand, Script};
 
 use rustc_hash::FxHashMap;

@@ -53,7 +53,9 @@ pub fn rows(kernel: &Kernel) -> Option<u64> {
     let cfg = Cfg::new(&func);
     let (_, inner) = levels(&mut func, &cfg)?;
     let fitting = (IN_FLIGHT / cost::iteration(&func, &cfg, inner.nest)).clamp(1.0, MOST_ROWS);
-    let fits = !kernel.variables.contains(&Variable::Carried) && recurrence::is_evident(&func, &cfg, &inner);
+    // A recursive call that the program would never have made might take for ever.
+    let calls = func.values.values().any(|inst| matches!(inst.op, Op::Invoke(_)));
+    let fits = !calls && !kernel.variables.contains(&Variable::Carried) && recurrence::is_evident(&func, &cfg, &inner);
     fits.then_some(fitting as u64)
 }
 

@@ -86,8 +86,8 @@ fn consume(
         |name| tiers.prelude.get(name, vm).ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"));
     if seen.len() < wanted {
         let items = function("chained")?.call((vm.ctx.new_list(seen), generator.clone()), vm)?;
-        return prelude::uncounted(vm, || builtin.call((items,), vm));
+        return prelude::uncounted(1, vm, || builtin.call((items,), vm));
     }
     let (consume, arguments) = (function("consume")?, (function(version)?, vm.ctx.new_list(seen), generator.clone()));
-    on_behalf_of(client, || prelude::uncounted(vm, || consume.call(arguments, vm)))
+    on_behalf_of(client, || prelude::uncounted(2, vm, || consume.call(arguments, vm)))
 }

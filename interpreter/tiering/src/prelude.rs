@@ -54,13 +54,13 @@ impl Prelude {
     }
 }
 
-/// Runs a frame of the prelude, which must not count toward the recursion limit, since the builtin would not.
-pub fn uncounted(vm: &VirtualMachine, work: impl FnOnce() -> PyResult) -> PyResult {
+/// Runs so many frames of the prelude, which must not count toward the recursion limit, since the builtin would not.
+pub fn uncounted(frames: usize, vm: &VirtualMachine, work: impl FnOnce() -> PyResult) -> PyResult {
     let limit = vm.recursion_limit.get();
-    vm.recursion_limit.set(limit + 1);
+    vm.recursion_limit.set(limit + frames);
     let result = work();
     // Unless the program has set another.
-    if vm.recursion_limit.get() == limit + 1 {
+    if vm.recursion_limit.get() == limit + frames {
         vm.recursion_limit.set(limit);
     }
     result.map_err(unlisted)

@@ -135,8 +135,10 @@ impl Resumer {
                 announce_start(&code);
                 STARTING.with_borrow_mut(|starting| starting.push((code.get_id(), waiting)));
                 let call = || consumers::on_behalf_of(caller, || call_blank(&function, vm));
-                let result =
-                    if world::file_name(&code) == prelude::FILE { prelude::uncounted(vm, call) } else { call() };
+                // One frame of the prelude has been allowed for the next.
+                let is_prelude = |code: &Py<PyCode>| world::file_name(code) == prelude::FILE;
+                let is_first = !vm.current_frame().is_some_and(|below| is_prelude(below.iframe().code()));
+                let result = if is_prelude(&code) && is_first { prelude::uncounted(1, vm, call) } else { call() };
                 // It is still there if the frame could not be started.
                 STARTING.with_borrow_mut(|starting| starting.retain(|(key, _)| *key != code.get_id()));
                 result.map_err(prelude::unlisted)

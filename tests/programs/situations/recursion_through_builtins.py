@@ -6,3 +6,12 @@ def depth(n):
 
 
 print([depth(n) for n in range(0, 480, 4)][-1])
+
+children = [[i + 1] for i in range(400)] + [[]]
+
+
+def size(node):
+    return 1 + sum(size(child) for child in children[node])
+
+
+print([size(0) for _ in range(12)])
