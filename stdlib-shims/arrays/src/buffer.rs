@@ -4,7 +4,7 @@
 //! bytes has them computed first, and so does whoever asks to write to a buffer that the expression reads.
 
 use std::any::Any;
-use std::ptr::NonNull;
+use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::sync::{Arc, Weak};
@@ -25,6 +25,8 @@ pub struct Buffer {
     /// The bytes may change without anybody asking to write.
     exported: AtomicBool,
     deferred: Mutex<Option<Arc<Deferred>>>,
+    /// Room for the bytes while it is deferred, since computing them must not fail.
+    reserved: AtomicPtr<u8>,
     /// Deferred buffers that read this one, and whether there may be any.
     readers: Mutex<Vec<Weak<Buffer>>>,
     has_readers: AtomicBool,
@@ -95,11 +97,10 @@ impl Buffer {
 
     /// The expression must read no buffer that is exported or deferred.
     pub(crate) fn deferring(len: usize, deferred: Deferred) -> Result<Arc<Self>> {
-        // Computing it cannot fail, so a length that is too great must fail now.
-        // SAFETY: the block is never used.
-        unsafe { memory::release(allocate(len, false)?, len) };
+        let reserved = memory::reserve(len).ok_or_else(|| no_room(len))?;
         let (mut buffer, deferred) = (Self::default(), Arc::new(deferred));
         (buffer.len, buffer.deferred) = (len, Some(Arc::clone(&deferred)).into());
+        buffer.reserved = reserved.as_ptr().into();
         let buffer = Arc::new(buffer);
         for source in deferred.arrays().map(|array| &array.buffer) {
             let mut readers = source.readers.lock();
@@ -129,12 +130,21 @@ impl Buffer {
     fn compute(&self) -> *mut u8 {
         let mut deferred = self.deferred.lock();
         if let Some(deferred) = deferred.take() {
-            let start = memory::allocate(self.len, false).expect("there was room for this array a moment ago").as_ptr();
+            // The block that was dropped last is the likeliest to be in the cache.
+            let start = memory::allocate(self.len, false).inspect(|_| self.release_reserved());
+            let start = start.map_or_else(|| self.reserved.swap(null_mut(), Relaxed), NonNull::as_ptr);
             // SAFETY: the block is new, and of the length that was worked out for the expression.
             unsafe { deferred.compute(start) };
             self.start.store(start, Release);
         }
         self.start.load(Acquire)
+    }
+
+    fn release_reserved(&self) {
+        if let Some(reserved) = NonNull::new(self.reserved.swap(null_mut(), Relaxed)) {
+            // SAFETY: it was reserved with this length, and nothing else has its address.
+            unsafe { memory::release(reserved, self.len, false) }
+        }
     }
 
     #[cold]
@@ -147,14 +157,24 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        // An exception may have come between an operation and the one that was to find its faults.
+        match self.deferred.get_mut().as_deref().map(Deferred::owes_faults) {
+            Some(true) => _ = self.compute(),
+            Some(false) => self.release_reserved(),
+            None => {}
+        }
         if let (None, Some(start)) = (&self.lender, NonNull::new(*self.start.get_mut())) {
             // SAFETY: these bytes were allocated with this length.
-            unsafe { memory::release(start, self.len) }
+            unsafe { memory::release(start, self.len, true) }
         }
     }
 }
 
 #[inline]
 fn allocate(len: usize, zeroed: bool) -> Result<NonNull<u8>> {
-    memory::allocate(len, zeroed).ok_or_else(|| Error::Memory(format!("Unable to allocate {len} bytes for an array")))
+    memory::allocate(len, zeroed).ok_or_else(|| no_room(len))
+}
+
+fn no_room(len: usize) -> Error {
+    Error::Memory(format!("Unable to allocate {len} bytes for an array"))
 }

@@ -26,8 +26,8 @@ pub use error::{Error, Result};
 pub use index::{Index, Selection, check_position, resolve_slice, select};
 pub use join::{join_into, joined_shape, roll, room_to_join};
 pub use loops::{
-    Call, Input, ScalarLoop, WORTH_DEFERRING, assign, assign_where, cast_scalar, defer, elementwise, elementwise_one,
-    has_late_faults, on_scalars, take_late_faults,
+    Call, Input, Label, ScalarLoop, WORTH_DEFERRING, assign, assign_where, cast_scalar, defer, elementwise,
+    elementwise_one, has_late_faults, on_scalars, take_late_faults,
 };
 pub use nonzero::{count_nonzero, nonzero};
 pub use order::{Axes, Order, broadcast_shapes, loop_order};

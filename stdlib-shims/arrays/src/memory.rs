@@ -30,15 +30,20 @@ struct Spares {
 #[inline]
 pub fn allocate(len: usize, zeroed: bool) -> Option<NonNull<u8>> {
     if len >= LARGE {
-        return allocate_large(len, zeroed);
+        return allocate_large(len, zeroed, false);
     }
     // SAFETY: the layout is never empty.
     NonNull::new(unsafe { if zeroed { alloc::alloc_zeroed(layout(len)) } else { alloc::alloc(layout(len)) } })
 }
 
+/// A block that is unlikely to be used. It leaves the latest spares, which the cache may still hold, to others.
+pub fn reserve(len: usize) -> Option<NonNull<u8>> {
+    if len >= LARGE { allocate_large(len, false, true) } else { allocate(len, false) }
+}
+
 /// # Safety
-/// `start` must have come from [`allocate`] for this length, and not be used again.
-pub unsafe fn release(start: NonNull<u8>, len: usize) {
+/// `start` must have come from [`allocate`] or [`reserve`] for this length, and not be used again.
+pub unsafe fn release(start: NonNull<u8>, len: usize, was_used: bool) {
     if len < LARGE {
         // SAFETY: the caller's promise.
         return unsafe { alloc::dealloc(start.as_ptr(), layout(len)) };
@@ -49,7 +54,7 @@ pub unsafe fn release(start: NonNull<u8>, len: usize) {
         return unmap(block);
     }
     let blocks = &mut SPARES.lock().blocks;
-    blocks.push(block);
+    blocks.insert(if was_used { blocks.len() } else { 0 }, block);
     while blocks.len() > MOST_SPARES || blocks.iter().map(|block| block.1).sum::<usize>() > MOST_SPARE_BYTES {
         unmap(blocks.remove(0));
     }
@@ -60,11 +65,12 @@ fn layout(len: usize) -> Layout {
     Layout::from_size_align(len.max(1), if len < 1024 { 16 } else { LINE }).expect("it is small")
 }
 
-fn allocate_large(len: usize, zeroed: bool) -> Option<NonNull<u8>> {
+fn allocate_large(len: usize, zeroed: bool, oldest: bool) -> Option<NonNull<u8>> {
     let length = mapped_length(len).filter(|&length| length <= isize::MAX as usize)?;
     let mut spares = SPARES.lock();
-    let fitting = spares.blocks.iter().enumerate().rev().filter(|(_, block)| (length..=2 * length).contains(&block.1));
-    if let Some((index, _)) = fitting.min_by_key(|(_, block)| block.1).filter(|_| !zeroed || len <= MOST_CLEARED) {
+    let fitting = spares.blocks.iter().enumerate().filter(|(_, block)| (length..=2 * length).contains(&block.1));
+    let best = fitting.min_by_key(|&(index, block)| (block.1, if oldest { index } else { !index }));
+    if let Some((index, _)) = best.filter(|_| !zeroed || len <= MOST_CLEARED) {
         let start = spares.blocks.remove(index).0 as *mut u8;
         drop(spares);
         // SAFETY: the block has room for that length, and nothing else uses it.

@@ -152,6 +152,17 @@ impl Array {
         step(&self.shape, &self.strides, axis, ndim)
     }
 
+    /// Whether two of its elements may share bytes, as those of a sliding window do.
+    #[inline]
+    pub(crate) fn may_overlap_itself(&self) -> bool {
+        let axes = || self.shape.iter().zip(&self.strides).map(|(&len, stride)| (len, stride.unsigned_abs()));
+        // Each axis must step over all those with shorter strides.
+        axes().enumerate().filter(|(_, (len, _))| *len > 1).any(|(axis, (_, stride))| {
+            let inner = axes().enumerate().filter(|&(other, (_, step))| other != axis && step <= stride);
+            stride < self.dtype.size() + inner.map(|(_, (len, step))| len.saturating_sub(1) * step).sum::<usize>()
+        })
+    }
+
     /// Whether each element is in the same bytes in both, once they are broadcast to `ndim` axes.
     pub(crate) fn coincides(&self, other: &Array, ndim: usize) -> bool {
         Arc::ptr_eq(&self.buffer, &other.buffer)

@@ -19,6 +19,9 @@ impl<T> OrRaise<T> for pyp_arrays::Result<T> {
 
 #[cold]
 pub(crate) fn raise(error: Error, vm: &VirtualMachine) -> PyBaseExceptionRef {
+    if let Err(earlier) = crate::fusion::settle(vm) {
+        return earlier;
+    }
     match error {
         Error::Value(message) => vm.new_value_error(message),
         Error::Type(message) => vm.new_type_error(message),
@@ -45,7 +48,7 @@ pub(crate) fn exception_class(name: &'static str, vm: &VirtualMachine) -> PyResu
     from_package("exceptions", name, vm)?.try_into_value(vm)
 }
 
-/// Every warning leaves from here.
+/// Every warning leaves from here, but for those of deferred operations.
 pub(crate) fn warn(category: &Py<PyType>, message: String, vm: &VirtualMachine) -> PyResult<()> {
     crate::errstate::check_may_warn(vm)?;
     rustpython_vm::warn::warn(vm.new_pyobj(message), Some(category.to_owned()), 1, None, vm)

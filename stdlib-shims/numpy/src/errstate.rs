@@ -8,6 +8,7 @@ use rustpython_vm::builtins::{PyStr, PyTuple};
 use rustpython_vm::function::{FuncArgs, KwArgs};
 use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
 
+use crate::fusion::Origin;
 use crate::{Names, warn};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
@@ -45,9 +46,23 @@ pub(crate) fn report(faults: Faults, operation: &str, vm: &VirtualMachine) -> Py
 #[inline]
 pub(crate) fn report_in(faults: Faults, operation: &str, scalar: bool, vm: &VirtualMachine) -> PyResult<()> {
     if pyp_arrays::has_late_faults() {
-        pyp_arrays::take_late_faults().into_iter().try_for_each(|(name, faults)| act(faults, name, false, vm))?;
+        report_late(vm)?;
     }
     if faults == Faults::NONE { Ok(()) } else { act(faults, operation, scalar, vm) }
+}
+
+#[cold]
+fn report_late(vm: &VirtualMachine) -> PyResult<()> {
+    let late = pyp_arrays::take_late_faults(|label| label.origin.is_none() || !MUST_NOT_WARN.get());
+    late.into_iter().try_for_each(|(label, faults)| {
+        match label.origin.as_deref().and_then(|it| it.downcast_ref::<Origin>()) {
+            Some(origin) => DEFAULTS
+                .iter()
+                .filter(|&&(fault, _)| faults.has(fault) && origin.warned.has(fault))
+                .try_for_each(|(fault, _)| origin.warn(fault.message(label.name, false), vm)),
+            None => act(faults, label.name, false, vm),
+        }
+    })
 }
 
 /// The faults that would now pass in silence. It runs no Python.

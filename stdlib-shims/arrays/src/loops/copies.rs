@@ -6,7 +6,8 @@ use super::kernel::{Kernel, Node, Source};
 use super::pass::share;
 use super::strided::{Nest, Strided, View};
 use super::{Deferred, Input, SMALL, flat, run};
-use crate::order::loop_order;
+use crate::order::{Axes, loop_order};
+use crate::walk::for_each_run;
 use crate::{Array, Error, Order, Result, show_shape};
 
 /// `target[...] = source`. It casts as `astype` does, and the two may overlap.
@@ -74,7 +75,10 @@ fn assign_to(target: &Array, source: Input<'_>, mask: Option<&Array>) -> Result<
             return Ok(faults);
         }
         Input::Array(array)
-            if mask.is_none() && array.dtype == target.dtype && Deferred::of(source, size).is_none() =>
+            if mask.is_none()
+                && array.dtype == target.dtype
+                && Deferred::of(source, size).is_none()
+                && !target.may_overlap_itself() =>
         {
             if !array.may_overlap(target) {
                 copy(View::to_write(target), View::to_read(array), nest);
@@ -133,6 +137,38 @@ fn copy_in_turn(target: &Array, source: &Array) {
         // SAFETY: both have this element, and this copy allows overlap.
         unsafe { to.add(index * to_step).copy_from(from.add(index * from_step), size) };
     }
+}
+
+/// For a target whose elements overlap, so that the last to be written wins. NumPy goes up through memory along each
+/// axis, with the longest stride outermost. The others have its type or are booleans, and are apart from it.
+pub(super) fn write_in_turn(target: &Array, source: &Array, mask: Option<&Array>) {
+    let (ndim, size) = (target.ndim(), target.dtype.size());
+    let mut axes: Axes = (0..ndim).collect();
+    axes.sort_by_key(|&axis| std::cmp::Reverse(target.strides[axis].unsigned_abs()));
+    let [(to, to_steps), (from, from_steps), (chosen, chosen_steps)] =
+        [target, source, mask.unwrap_or(source)].map(|array| {
+            let (mut first, mut steps) = (0, Vec::new());
+            for &axis in &axes {
+                let (step, is_reversed) = (array.step(axis, ndim), target.strides[axis] < 0);
+                first += if is_reversed { step * (target.shape[axis] as isize - 1) } else { 0 };
+                steps.push(if is_reversed { -step } else { step });
+            }
+            (first, steps)
+        });
+    let (to, from) = (target.to_write().wrapping_offset(to), source.to_read().wrapping_offset(from));
+    let chosen = mask.map(|mask| mask.to_read().wrapping_offset(chosen));
+    let shape: Vec<_> = axes.iter().map(|&axis| target.shape[axis]).collect();
+    for_each_run(&shape, &[&to_steps, &from_steps, &chosen_steps], |starts, len, steps| {
+        for index in 0..len as isize {
+            let at = |operand: usize| starts[operand] + index * steps[operand];
+            // SAFETY: these are the offsets of elements.
+            unsafe {
+                if chosen.is_none_or(|chosen| *chosen.offset(at(2)) != 0) {
+                    to.offset(at(0)).copy_from(from.offset(at(1)), size);
+                }
+            }
+        }
+    });
 }
 
 /// The views have one type, and do not overlap.

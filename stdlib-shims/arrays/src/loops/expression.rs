@@ -2,7 +2,9 @@
 //!
 //! A deferred array holds its expression. An operation on it *splices* that into its own, so the array is never made.
 
+use std::any::Any;
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -19,7 +21,16 @@ use crate::{Array, Buffer, Result, Shape, Strides};
 const MOST_LEAVES: usize = 20;
 
 thread_local! {
-    static LATE_FAULTS: RefCell<Vec<(&'static str, Faults)>> = const { RefCell::new(Vec::new()) };
+    /// An origin may need its VM in order to be dropped, and that ends before the thread does.
+    static LATE_FAULTS: RefCell<ManuallyDrop<Vec<(Label, Faults)>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+}
+
+/// What the faults of a deferred operation are reported under.
+#[derive(Clone)]
+pub struct Label {
+    pub name: &'static str,
+    /// The caller's record of where and when it was asked for. A step inside one call needs none.
+    pub origin: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 #[inline]
@@ -27,17 +38,17 @@ pub fn has_late_faults() -> bool {
     LATE_FAULTS.with_borrow(|late| !late.is_empty())
 }
 
-/// The faults of deferred operations that this thread has since run, with their names, in order.
-pub fn take_late_faults() -> Vec<(&'static str, Faults)> {
-    LATE_FAULTS.take()
+/// The faults of deferred operations that this thread has since run, in order. Those not wanted stay.
+pub fn take_late_faults(is_wanted: impl Fn(&Label) -> bool) -> Vec<(Label, Faults)> {
+    LATE_FAULTS.with_borrow_mut(|late| late.extract_if(.., |(label, _)| is_wanted(label)).collect())
 }
 
 #[derive(Default)]
 pub struct Expression<'a> {
     pub leaves: SmallVec<[Input<'a>; 3]>,
     nodes: SmallVec<[Node; 2]>,
-    /// For each node that was deferred, the name to report its faults under, unless they are another's to report.
-    names: SmallVec<[Option<&'static str>; 2]>,
+    /// For each node that was deferred, the label to report its faults under, unless they are another's to report.
+    labels: SmallVec<[Option<Label>; 2]>,
     spliced: SmallVec<[(&'a Deferred, Source); 1]>,
 }
 
@@ -45,7 +56,7 @@ pub struct Expression<'a> {
 pub struct Deferred {
     leaves: Vec<Leaf>,
     nodes: SmallVec<[Node; 2]>,
-    names: SmallVec<[Option<&'static str>; 2]>,
+    labels: SmallVec<[Option<Label>; 2]>,
     /// Some expression has taken on the reporting of the faults.
     is_claimed: AtomicBool,
     pub is_last_use: AtomicBool,
@@ -96,26 +107,29 @@ impl<'a> Expression<'a> {
         if held == 0 {
             return Faults::NONE;
         }
-        let named =
-            self.names.iter().enumerate().filter_map(|(node, name)| Some(((*name)?, kernel.faults(held, node))));
+        let named = self
+            .labels
+            .iter()
+            .enumerate()
+            .filter_map(|(node, label)| Some((label.clone()?, kernel.faults(held, node))));
         LATE_FAULTS.with_borrow_mut(|late| late.extend(named.filter(|(_, faults)| *faults != Faults::NONE)));
         kernel.faults(held, self.nodes.len() - 1)
     }
 
     /// The array that the expression would give. No leaf may be exported.
-    pub fn defer(mut self, name: &'static str, dtype: DType, shape: Shape, order: Axes) -> Result<Array> {
+    pub fn defer(mut self, label: Label, dtype: DType, shape: Shape, order: Axes) -> Result<Array> {
         let (strides, bytes) = order::packed(&shape, dtype, order.iter().copied())?;
         self.arrays().for_each(|array| _ = array.to_read());
-        self.names.push(Some(name));
+        self.labels.push(Some(label));
         let leaves = self.leaves.iter().map(|leaf| match *leaf {
             Input::Array(array) => Leaf::Array(array.clone()),
             Input::Scalar(scalar) => Leaf::Scalar(scalar),
         });
-        let (leaves, nodes, names, is_claimed) = (leaves.collect(), self.nodes, self.names, false.into());
+        let (leaves, nodes, labels, is_claimed) = (leaves.collect(), self.nodes, self.labels, false.into());
         let deferred = Deferred {
             leaves,
             nodes,
-            names,
+            labels,
             is_claimed,
             is_last_use: false.into(),
             dtype,
@@ -167,7 +181,7 @@ impl<'a> Expression<'a> {
             self.nodes.push(node);
         }
         let was_claimed = deferred.is_claimed.swap(true, Relaxed);
-        self.names.extend(deferred.names.iter().map(|name| name.filter(|_| !was_claimed)));
+        self.labels.extend(deferred.labels.iter().map(|label| label.clone().filter(|_| !was_claimed)));
         let source = Source::Node(self.nodes.len() as u8 - 1);
         self.spliced.push((deferred, source));
         source
@@ -183,6 +197,11 @@ impl Deferred {
         let is_whole =
             (array.dtype, &array.shape, &array.strides) == (deferred.dtype, &deferred.shape, &deferred.strides);
         (is_whole && array.size() == size).then_some(deferred)
+    }
+
+    /// Whether it has operations of the program's own whose faults nothing will look for.
+    pub fn owes_faults(&self) -> bool {
+        !self.is_claimed.load(Relaxed) && self.labels.iter().flatten().any(|label| label.origin.is_some())
     }
 
     pub fn arrays(&self) -> impl Iterator<Item = &Array> {

@@ -19,7 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use copies::{assign, assign_where, cast_scalar};
 pub(crate) use expression::{Deferred, Expression};
-pub use expression::{has_late_faults, take_late_faults};
+pub use expression::{Label, has_late_faults, take_late_faults};
 pub(crate) use kernel::{Kernel, Node, Source};
 pub(crate) use pass::{Pass, Room, Stage, share, tasks};
 pub use scalars::ScalarLoop;
@@ -88,8 +88,8 @@ pub fn elementwise_one(call: &Call<'_>) -> Result<(Array, Faults)> {
 }
 
 /// Gives the result without computing it, if that is safe and may pay. An operation that uses it then computes it in
-/// its own pass. Its faults come from [`take_late_faults`], under `name`.
-pub fn defer(call: &Call<'_>, name: &'static str) -> Result<Option<Array>> {
+/// its own pass. Its faults come from [`take_late_faults`], under `label`.
+pub fn defer(call: &Call<'_>, label: Label) -> Result<Option<Array>> {
     let is_exported = call.inputs.iter().filter_map(|input| input.array()).any(|array| array.buffer.is_exported());
     let may_raise = call.ufunc == Ufunc::Power && call.signature.inputs[1].is_integer();
     let has_out = call.outs.iter().any(Option::is_some) || call.mask.is_some();
@@ -106,7 +106,7 @@ pub fn defer(call: &Call<'_>, name: &'static str) -> Result<Option<Array>> {
     let sources = call.inputs.iter().zip(&deferred).map(|(&input, it)| expression.operand(input, it.as_deref()));
     let node = Node::new(call.ufunc, call.signature, sources);
     expression.push(node);
-    expression.defer(name, call.signature.outputs[0], shape, order).map(Some)
+    expression.defer(label, call.signature.outputs[0], shape, order).map(Some)
 }
 
 /// Casts the inputs to the signature's types.
@@ -216,6 +216,14 @@ fn run(
     let (size, ndim) = (nest.size(), nest.shape.len());
     if size == 0 {
         return Ok(Faults::NONE);
+    }
+    if outs.iter().any(|out| out.may_overlap_itself()) {
+        let apart = |out: &&Array| Array::unfilled_along(nest.shape, out.dtype, nest.order);
+        let results = outs.iter().map(apart).collect::<Result<Vec<_>>>()?;
+        let mask = mask.map(|mask| mask.copy(Order::K)).transpose()?;
+        let faults = run(node, inputs, &Vec::from_iter(&results), mask.as_ref(), nest)?;
+        outs.iter().zip(&results).for_each(|(out, result)| copies::write_in_turn(out, result, mask.as_ref()));
+        return Ok(faults);
     }
     let clashes = |array: &Array| outs.iter().any(|out| array.may_overlap(out) && !array.coincides(out, ndim));
     for array in inputs.iter().filter_map(Input::array) {

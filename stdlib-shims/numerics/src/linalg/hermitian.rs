@@ -18,8 +18,9 @@ pub fn eigen<T: Number>(a: &Matrix<T>, upper: bool, vectors: bool) -> Option<(Ve
         false => a[(j, i)].conjugate(),
     });
     if !a.is_finite() {
-        // LAPACK does not iterate on two rows, so there it cannot fail.
-        return (n <= 2).then(|| (vec![f64::NAN; n], Matrix::from_fn(n, n, |_, _| f64::NAN.into())));
+        // LAPACK does not iterate on two rows, and its way to the vectors of a large matrix lets NaN through.
+        return (n <= 2 || vectors && n > SMALL)
+            .then(|| (vec![f64::NAN; n], Matrix::from_fn(n, n, |_, _| f64::NAN.into())));
     }
     let scale = a.moderate();
     let (mut values, items) = if n > SMALL {

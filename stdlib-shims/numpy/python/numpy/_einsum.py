@@ -25,6 +25,7 @@ def einsum(
         if len(_plans) > 256:
             _plans.clear()
         steps = _plans[key] = _Plan(*key).steps
+    first = arrays[0]
     common = np.result_type(*arrays, *([] if out is None else [out])) if dtype is None else np.dtype(dtype)
     arrays = [a if a.dtype is common else a.astype(common, casting=casting) for a in arrays]
     for at, function, argument in steps:
@@ -35,6 +36,9 @@ def einsum(
     result = arrays[0]
     if out is not None:
         return deliver(result.astype(out.dtype, casting=casting, copy=False), out)
+    # Where a view will do, NumPy gives one, whatever order was asked for.
+    if order != "K" and len(arrays) == 1 and np.may_share_memory(result, first):
+        order = "K"
     return np.asarray(result, order=order) if result.ndim else result[()]
 
 

@@ -82,11 +82,14 @@ def _text(a: Any, options: Options, separator: str, before: int, after: int) -> 
     gaps: list[int | None] = [None] * a.ndim
     if a.size > options["threshold"]:
         edge = options["edgeitems"]
+        shown: list[Any] = [range(length) for length in a.shape]
         for axis, length in enumerate(a.shape):
             if length > 2 * edge:
                 gaps[axis] = edge
                 # The last item shows even if `edgeitems` is 0.
-                a = a[(slice(None),) * axis + ([*range(edge), *range(length - max(edge, 1), length)],)]
+                shown[axis] = [*range(edge), *range(length - max(edge, 1), length)]
+        # All axes at once, since one row of a broadcast array can be too large to copy.
+        a = a[np.ix_(*shown)] if a.ndim else a
     items = words(a, options)
     if not a.ndim:
         return items[0]

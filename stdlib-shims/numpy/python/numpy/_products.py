@@ -11,6 +11,28 @@ def outer(a: Any, b: Any, out: Any = None) -> Any:
     return np.multiply(np.asarray(a).ravel()[:, None], np.asarray(b).ravel(), out)
 
 
+def _matmul_along(x1: Any, x2: Any, /, out: Any = None, *, axes: Any, **options: Any) -> Any:
+    """`matmul`, where `axes` says which axes of each operand, and of the result, hold the matrices."""
+    if not isinstance(axes, list):
+        raise TypeError("axes should be a list.")
+    x1, x2 = np.asarray(x1), np.asarray(x2)
+    counts = [min(x1.ndim, 2), min(x2.ndim, 2), (x1.ndim > 1) + (x2.ndim > 1)]
+    if len(axes) != 3:
+        raise ValueError("axes should be a list with an entry for each input and output")
+    axes = [as_tuple(entry) for entry in axes]
+    for at, (entry, count) in enumerate(zip(axes, counts, strict=True)):
+        if len(entry) != count:
+            message = f"matmul: operand {at} has {count} core dimensions, but {len(entry)} dimensions are specified"
+            raise np.exceptions.AxisError(f"{message} by axes tuple.")
+    ends = [range(-count, 0) for count in counts]
+    x1, x2 = np.moveaxis(x1, axes[0], ends[0]), np.moveaxis(x2, axes[1], ends[1])
+    if out is not None:
+        np.matmul(x1, x2, np.moveaxis(out, axes[2], ends[2]), **options)
+        return out
+    result = np.matmul(x1, x2, **options)
+    return np.moveaxis(result, ends[2], axes[2]).copy() if axes[2] else result
+
+
 def convolve(a: Any, v: Any, mode: Any = "full") -> Any:
     """The discrete convolution of two sequences."""
     a, v = np.atleast_1d(a, v)

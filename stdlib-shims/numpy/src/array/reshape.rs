@@ -6,6 +6,7 @@ use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::convert::to_array_object;
+use crate::creation::from_objects::to_copy;
 use crate::{
     Names, OrRaise, array_class, as_scalar, axis_error, bind, new_array, new_result, new_view, to_array, to_axes,
     to_dtype, to_integers, to_isize, to_order, unsupported,
@@ -96,7 +97,7 @@ fn viewed(object: &PyObject, vm: &VirtualMachine, look: impl FnOnce(Array) -> Py
 
 fn reshape(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let ([object, shape], [order, copy]) = bind("reshape", ["a", "shape"], ["order", "*copy"], args, vm)?;
-    let (order, copy) = (to_order(order, Order::C, vm)?, copy.map(|copy| copy.is_true(vm)).transpose()?);
+    let (order, copy) = (to_order(order, Order::C, vm)?, to_copy(copy, vm)?);
     viewed(&object, vm, |array| {
         let order = match order {
             Order::K => return Err(vm.new_value_error("order 'K' is not permitted for reshaping")),

@@ -106,7 +106,8 @@ pub(super) fn from_int(value: i64, dtype: DType) -> Option<Scalar> {
 fn convert(object: &PyObject, dtype: DType, vm: &VirtualMachine) -> PyResult<Scalar> {
     let is_a_sequence = || vm.new_value_error("setting an array element with a sequence.");
     if let Some(array) = as_array(object) {
-        return cast_element(array.first().filter(|_| array.ndim() == 0).ok_or_else(is_a_sequence)?, dtype, vm);
+        let is_one = array.ndim() == 0 || dtype == DType::Bool && array.size() == 1;
+        return cast_element(array.first().filter(|_| is_one).ok_or_else(is_a_sequence)?, dtype, vm);
     }
     if let Some(value) = as_scalar(object).filter(|_| dtype.kind() != Kind::Signed) {
         return cast_element(value, dtype, vm);

@@ -2,6 +2,7 @@
 
 use pyp_arrays::{Array, MAX_AXES, Order};
 use pyp_ufuncs::DType;
+use rustpython_vm::builtins::PyStr;
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::protocol::PyIterReturn;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
@@ -72,7 +73,10 @@ impl Request {
     }
 }
 
-fn to_copy(copy: Option<PyObjectRef>, vm: &VirtualMachine) -> PyResult<Option<bool>> {
+pub(crate) fn to_copy(copy: Option<PyObjectRef>, vm: &VirtualMachine) -> PyResult<Option<bool>> {
+    if copy.as_ref().is_some_and(|copy| copy.downcastable::<PyStr>()) {
+        return Err(vm.new_value_error("strings are not allowed for 'copy' keyword. Use True/False/None instead."));
+    }
     copy.filter(|copy| !vm.is_none(copy)).map(|copy| copy.is_true(vm)).transpose()
 }
 
@@ -82,13 +86,11 @@ fn array(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     drop_nones(&mut options[2..], vm);
     let [dtype, copy, order, _, least, most, like] = options;
     check_placement(None, like, vm)?;
-    let count = |axes: Option<PyObjectRef>| axes.map_or(Ok(0), |axes| to_isize(&axes, vm));
-    let most = match count(most)? as usize {
-        0 => MAX_AXES,
+    let most = match most.map_or(Ok(MAX_AXES as isize), |most| to_isize(&most, vm))? as usize {
         most @ ..=MAX_AXES => most,
         _ => return Err(vm.new_value_error(format!("ndmax must be in the range [0, {MAX_AXES}]"))),
     };
-    let least = count(least)?.max(0) as usize;
+    let least = least.map_or(Ok(0), |least| to_isize(&least, vm))?.max(0) as usize;
     if least > most {
         return Err(vm.new_value_error(format!("ndmin must be <= ndmax ({most})")));
     }

@@ -5,13 +5,21 @@
 
 use pyp_arrays::Order;
 use pyp_ufuncs::{Casting, Operand, Ufunc, can_cast};
-use rustpython_vm::{PyObject, VirtualMachine};
+use rustpython_vm::{AsObject, PyObject, VirtualMachine};
 
-use super::current_site;
+use super::{current_frame, sites};
 use crate::dtype::relations::as_weak;
 use crate::{PyArray, as_scalar};
 
 const LEAST_BYTES: usize = 256 << 10;
+
+/// For an operand with one reference, which the stack may only have borrowed from a variable.
+fn is_temporary(operand: &PyObject) -> bool {
+    current_frame().is_some_and(|frame| {
+        let mut variables = (0..frame.public().code().localspluskinds.len()).filter_map(|index| frame.local(index));
+        sites::at(frame).is_operator && !variables.any(|variable| variable.is(operand))
+    })
+}
 
 /// Whether the operands change places, and the order of the result.
 pub(crate) fn reuse(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> (bool, Order) {
@@ -37,7 +45,7 @@ pub(crate) fn reuse(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachin
         } else {
             Order::K
         };
-        (can_cast(other, array.dtype, Casting::Safe) && current_site().temporaries[side]).then_some((side == 1, order))
+        (can_cast(other, array.dtype, Casting::Safe) && is_temporary(own)).then_some((side == 1, order))
     };
     let is_reusing = commutes || matches!(ufunc, Subtract | Divide | FloorDivide | LeftShift | RightShift);
     (0..usize::from(is_reusing) + usize::from(commutes)).find_map(order_of).unwrap_or_default()

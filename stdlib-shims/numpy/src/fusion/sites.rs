@@ -1,13 +1,19 @@
 //! Finds the instructions whose result is likely to go straight into another array operation.
 //!
-//! It follows the stack through each stretch of straight code. A callee is known only by its name.
+//! It follows the stack through each stretch of straight code. A callee or a target is known here only by its name, so
+//! a site also says what to look up before relying on it.
+
+use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pyp_layout::Frame;
 use pyp_ufuncs::Ufunc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
 use rustpython_vm::builtins::PyCode;
 use rustpython_vm::{AsObject, Py, PyRef};
+
+use super::paths::{Condition, Path};
 
 /// Each entry keeps its code alive, so they are forgotten when there are this many.
 const MOST_CODES: usize = 512;
@@ -17,11 +23,13 @@ const HARMLESS_BUILTINS: &[&str] = &["len", "float", "int", "complex", "slice"];
 
 type Sites = (PyRef<PyCode>, Vec<Site>);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Site {
     pub role: Role,
-    /// For a binary operator, whether the stack has a reference of its own to each operand.
-    pub temporaries: [bool; 2],
+    /// What [`Role::Feeds`] depends on.
+    pub condition: Option<Condition>,
+    /// It is a binary operator.
+    pub is_operator: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -34,12 +42,14 @@ pub enum Role {
     Consumes,
 }
 
-/// What the stack holds.
-#[derive(Clone, Copy, PartialEq)]
+/// What the stack holds, and how to look it up.
+#[derive(Clone, Default)]
+struct Entry(Slot, Option<Arc<Path>>);
+
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Slot {
+    #[default]
     Other,
-    /// It may be a variable's reference, which the stack has only borrowed.
-    Variable,
     /// NumPy or `math`, or something in them that does not fuse.
     Library,
     Elementwise,
@@ -50,8 +60,9 @@ enum Slot {
     Result(usize, usize),
 }
 
-/// `position` is a running frame's, so it is past the opcode, and at most at the next one.
-pub fn at(code: &Py<PyCode>, position: u32) -> Site {
+/// A running frame's position is past the opcode, and at most at the next one.
+pub fn at(frame: Frame<'_>) -> Site {
+    let (code, position) = (frame.public().code(), frame.position());
     static KNOWN: Mutex<FxHashMap<usize, Sites>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let _forgotten;
     let mut known = KNOWN.lock();
@@ -59,7 +70,7 @@ pub fn at(code: &Py<PyCode>, position: u32) -> Site {
         _forgotten = std::mem::take(&mut *known);
     }
     let (_, sites) = known.entry(code.get_id()).or_insert_with(|| (code.to_owned(), find(code)));
-    sites.get(position as usize).copied().unwrap_or_default()
+    sites.get(position as usize).cloned().unwrap_or_default()
 }
 
 fn find(code: &Py<PyCode>) -> Vec<Site> {
@@ -81,8 +92,12 @@ fn find(code: &Py<PyCode>) -> Vec<Site> {
 struct Scan<'a> {
     code: &'a Py<PyCode>,
     /// The top of the stack. Nothing is known of what lies below.
-    stack: Vec<Slot>,
+    stack: Vec<Entry>,
     sites: Vec<Site>,
+}
+
+fn forget_results(entries: &mut [Entry]) {
+    entries.iter_mut().filter(|entry| matches!(entry.0, Slot::Result(..))).for_each(|entry| entry.0 = Slot::Other);
 }
 
 impl Scan<'_> {
@@ -91,114 +106,122 @@ impl Scan<'_> {
         let count = arg as usize;
         match op {
             Nop | NotTaken => {}
-            PushNull | LoadSmallInt | LoadDeref => self.stack.push(Slot::Other),
-            LoadFast | LoadFastBorrow | LoadFastCheck => self.stack.push(Slot::Variable),
-            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => self.stack.extend([Slot::Variable; 2]),
-            LoadConst => self.stack.push(self.constant(count)),
-            LoadName => self.stack.push(self.named(count, Slot::Other)),
+            PushNull | LoadSmallInt => self.replace(0, Slot::Other),
+            LoadDeref => self.load(Slot::Other, Path::Cell(count)),
+            LoadFast | LoadFastBorrow | LoadFastCheck => self.load(Slot::Other, Path::Local(count)),
+            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => {
+                self.load(Slot::Other, Path::Local(count >> 4));
+                self.load(Slot::Other, Path::Local(count & 15));
+            }
+            LoadConst => self.replace(0, self.constant(count)),
+            LoadName => self.load(self.named(count, Slot::Other), Path::Name(count)),
             LoadGlobal => {
-                self.stack.push(self.named(count >> 1, Slot::Other));
-                self.stack.extend((arg & 1 == 1).then_some(Slot::Other));
+                self.load(self.named(count >> 1, Slot::Other), Path::Global(count >> 1));
+                self.stack.extend((arg & 1 == 1).then(Entry::default));
             }
             LoadAttr => {
-                let owner = self.pop(1)[0];
-                self.stack.push(self.named(count >> 1, owner));
-                self.stack.extend((arg & 1 == 1).then_some(owner));
+                let Entry(owner, path) = self.pop(1).remove(0);
+                let path = path.map(|path| Arc::new(Path::Attribute(path, count >> 1)));
+                self.stack.push(Entry(self.named(count >> 1, owner), path));
+                self.stack.extend((arg & 1 == 1).then_some(Entry(owner, None)));
             }
             BuildSlice => self.replace(count, Slot::Slices),
             BuildTuple => {
-                let has_slice = self.pop(count).contains(&Slot::Slices);
-                self.stack.push(if has_slice { Slot::Slices } else { Slot::Other });
+                let has_slice = self.pop(count).iter().any(|entry| entry.0 == Slot::Slices);
+                self.replace(0, if has_slice { Slot::Slices } else { Slot::Other });
             }
             BuildList => self.replace(count, Slot::Other),
-            BinarySlice => self.replace(3, Slot::Other),
+            BinarySlice => self.subscript(3),
             Copy => {
-                let copied = self
-                    .pop(count)
-                    .into_iter()
-                    .map(|slot| if let Slot::Result(..) = slot { Slot::Other } else { slot });
-                let copied: Vec<_> = copied.collect();
-                self.stack.extend(copied.iter().chain(copied.first()));
+                let mut copied = self.pop(count);
+                forget_results(&mut copied);
+                self.stack.extend(copied.iter().chain(copied.first()).cloned());
             }
             UnaryNegative | UnaryInvert => self.operate(1, result),
             CompareOp => self.operate(2, result),
             BinaryOp => match BinaryOperator::try_from(arg) {
-                Ok(BinaryOperator::Subscr | BinaryOperator::MatrixMultiply | BinaryOperator::InplaceMatrixMultiply) => {
+                Ok(BinaryOperator::Subscr) => self.subscript(2),
+                Ok(BinaryOperator::MatrixMultiply | BinaryOperator::InplaceMatrixMultiply) => {
                     self.replace(2, Slot::Other);
                 }
                 _ if arg >= u32::from(BinaryOperator::InplaceAdd) => {
                     let operands = self.pop(2);
-                    self.consume(operands[1], result);
-                    self.stack.push(Slot::Other);
+                    self.consume(operands[1].0, &operands[0], result);
+                    self.replace(0, Slot::Other);
                 }
                 _ => {
-                    if let Slot::Result(at, next) = result {
-                        let is_own = |depth: usize| {
-                            self.stack.iter().nth_back(depth).is_some_and(|&slot| slot != Slot::Variable)
-                        };
-                        let temporaries = [is_own(1), is_own(0)];
-                        self.sites[at + 1..=next].fill(Site { role: Role::None, temporaries });
-                    }
+                    self.sites_of(result).iter_mut().for_each(|site| site.is_operator = true);
                     self.operate(2, result);
                 }
             },
             Call | CallKw => self.call(count + 2 + usize::from(op == CallKw), result),
             StoreSlice | StoreSubscr => {
                 let operands = self.pop(3 + usize::from(op == StoreSlice));
-                if op == StoreSlice || operands[2] == Slot::Slices {
-                    self.consume(operands[0], result);
+                if op == StoreSlice || operands[2].0 == Slot::Slices {
+                    self.consume(operands[0].0, &operands[1], result);
                 }
             }
             _ => self.stack.clear(),
         }
     }
 
+    fn load(&mut self, slot: Slot, path: Path) {
+        self.stack.push(Entry(slot, Some(Arc::new(path))));
+    }
+
+    fn subscript(&mut self, count: usize) {
+        let Entry(_, owner) = self.pop(count).remove(0);
+        self.stack.push(Entry(Slot::Other, owner.map(|owner| Arc::new(Path::Item(owner)))));
+    }
+
     fn call(&mut self, count: usize, result: Slot) {
         let operands = self.pop(count);
-        match operands[0] {
-            Slot::Elementwise | Slot::Reduction => self.note_used(&operands),
-            Slot::Library => {}
+        match &operands[0] {
+            Entry(Slot::Elementwise | Slot::Reduction, Some(callee)) => {
+                operands.iter().for_each(|it| self.note_used(it.0, Some(Condition::IsNative(Arc::clone(callee)))));
+            }
+            // A method of a result is an array's own.
+            Entry(Slot::Elementwise | Slot::Reduction, None) => self.note_used(operands[1].0, None),
+            Entry(Slot::Library, _) => {}
             // It may run any code, which must not come between an operation and its warnings.
-            _ => self
-                .stack
-                .iter_mut()
-                .filter(|slot| matches!(slot, Slot::Result(..)))
-                .for_each(|slot| *slot = Slot::Other),
+            _ => forget_results(&mut self.stack),
         }
-        self.stack.push(if operands[0] == Slot::Elementwise { result } else { Slot::Other });
+        self.replace(0, if operands[0].0 == Slot::Elementwise { result } else { Slot::Other });
     }
 
     fn operate(&mut self, count: usize, result: Slot) {
         let operands = self.pop(count);
-        self.note_used(&operands);
-        self.stack.push(result);
+        operands.iter().for_each(|it| self.note_used(it.0, operands[0].1.clone().map(Condition::IsPlain)));
+        self.replace(0, result);
     }
 
-    fn consume(&mut self, value: Slot, own: Slot) {
-        if let (Slot::Result(..), Slot::Result(at, next)) = (value, own) {
-            self.note_used(&[value]);
-            self.sites[at + 1..=next].iter_mut().for_each(|site| site.role = Role::Consumes);
+    fn consume(&mut self, value: Slot, target: &Entry, own: Slot) {
+        if let (Slot::Result(..), Some(target)) = (value, &target.1) {
+            self.note_used(value, Some(Condition::IsArray(Arc::clone(target))));
+            self.sites_of(own).iter_mut().for_each(|site| site.role = Role::Consumes);
         }
     }
 
-    fn note_used(&mut self, operands: &[Slot]) {
-        for operand in operands {
-            if let &Slot::Result(at, next) = operand {
-                self.sites[at + 1..=next].iter_mut().for_each(|site| site.role = Role::Feeds);
-            }
+    fn note_used(&mut self, operand: Slot, condition: Option<Condition>) {
+        for site in self.sites_of(operand) {
+            (site.role, site.condition) = (Role::Feeds, condition.clone());
         }
+    }
+
+    fn sites_of(&mut self, slot: Slot) -> &mut [Site] {
+        if let Slot::Result(at, next) = slot { &mut self.sites[at + 1..=next] } else { &mut [] }
     }
 
     fn replace(&mut self, count: usize, result: Slot) {
         self.pop(count);
-        self.stack.push(result);
+        self.stack.push(Entry(result, None));
     }
 
     /// The deepest is first.
-    fn pop(&mut self, count: usize) -> Vec<Slot> {
-        let mut slots = vec![Slot::Variable; count.saturating_sub(self.stack.len())];
-        slots.extend(self.stack.drain(self.stack.len().saturating_sub(count)..));
-        slots
+    fn pop(&mut self, count: usize) -> Vec<Entry> {
+        let mut entries = vec![Entry::default(); count.saturating_sub(self.stack.len())];
+        entries.extend(self.stack.drain(self.stack.len().saturating_sub(count)..));
+        entries
     }
 
     /// A global, or an attribute of `owner`.

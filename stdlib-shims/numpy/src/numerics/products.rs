@@ -98,6 +98,9 @@ fn contract(name: &str, a: Array, b: Array, vm: &VirtualMachine) -> PyResult {
 }
 
 fn matmul(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    if args.kwargs.contains_key("axes") {
+        return crate::from_package("_products", "_matmul_along", vm)?.call(args, vm);
+    }
     let ([a, b], [out, dtype, casting, order]) =
         bind("matmul", ["x1", "x2"], ["out", "*dtype", "casting", "order"], args, vm)?;
     let (a, b) = (to_array(&a, None, vm)?, to_array(&b, None, vm)?);

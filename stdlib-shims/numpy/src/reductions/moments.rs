@@ -1,6 +1,6 @@
 //! `mean`, `var`, `std` and `ptp`: reductions with some arithmetic around them, each step rounded as NumPy rounds it.
 
-use pyp_arrays::{Array, Axes, Call, Input, Reduction, cast_scalar, defer, elementwise, on_scalars};
+use pyp_arrays::{Array, Axes, Call, Input, Label, Reduction, cast_scalar, defer, elementwise, on_scalars};
 use pyp_ufuncs::{DType, Kind, Operand, Scalar, Signature, Ufunc};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{PyObject, PyObjectRef, PyResult, VirtualMachine};
@@ -234,7 +234,8 @@ fn squared_size(array: &Array, vm: &VirtualMachine) -> PyResult<Array> {
 
 /// For a result that the next step uses up, so that a large one is never stored.
 fn lazily(ufunc: Ufunc, inputs: &[Input<'_>], vm: &VirtualMachine) -> PyResult<Array> {
-    match defer(&Call::new(ufunc, &resolve(ufunc, inputs, vm)?, inputs), ufunc.name()).or_raise(vm)? {
+    let label = Label { name: ufunc.name(), origin: None };
+    match defer(&Call::new(ufunc, &resolve(ufunc, inputs, vm)?, inputs), label).or_raise(vm)? {
         Some(deferred) => Ok(deferred),
         None => apply(ufunc, inputs, None, vm)?.into_array(vm),
     }

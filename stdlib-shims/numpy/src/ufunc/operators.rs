@@ -114,7 +114,7 @@ fn in_place(ufunc: Ufunc, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> Py
     crate::fusion::note_if_last_use(b, vm);
     let right = match Argument::known(b, vm) {
         Some(right) => right,
-        None => match Other::of(b, true, vm)? {
+        None => match crate::fusion::settle(vm).and_then(|()| Other::of(b, true, vm))? {
             Other::ArrayLike => Argument::of(b, vm)?,
             Other::Overriding | Other::Refusing => {
                 return new_ufunc(ufunc).call((a.to_owned(), b.to_owned(), a.to_owned()), vm);
@@ -195,6 +195,7 @@ impl Other {
 /// `side` is that of the other operand.
 #[cold]
 fn with_other(ufunc: Ufunc, pair: [&PyObject; 2], side: usize, plain: Plain<'_>, vm: &VirtualMachine) -> PyResult {
+    crate::fusion::settle(vm)?;
     let (own, other) = (pair[1 - side], pair[side]);
     let is_repetition = other.sequence_unchecked().slots().repeat.load().is_some()
         && other.class().slots.as_number.multiply.load().is_none();

@@ -195,6 +195,9 @@ pub(super) fn check_cast(
 
 #[cold]
 pub(crate) fn no_loop(error: NoLoop, operands: &[Operand], vm: &VirtualMachine) -> PyBaseExceptionRef {
+    if let Err(earlier) = crate::fusion::settle(vm) {
+        return earlier;
+    }
     let NoLoop::CommonType(_) = error else { return vm.new_type_error(error.to_string()) };
     let class = |operand: &Operand| match operand {
         Operand::Typed(dtype) => format!("<class 'numpy.dtypes.{dtype:?}DType'>"),
