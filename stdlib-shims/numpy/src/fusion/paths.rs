@@ -24,20 +24,20 @@ pub enum Path {
 #[derive(Clone)]
 pub enum Condition {
     /// What it is passed to is NumPy's, or `abs`.
-    IsNative(Arc<Path>),
+    Native(Arc<Path>),
     /// What it is stored in is an array.
-    IsArray(Arc<Path>),
+    Array(Arc<Path>),
     /// The operand on its left is not known to have a class written in Python.
-    IsPlain(Arc<Path>),
+    Plain(Arc<Path>),
 }
 
 impl Condition {
     pub fn holds(&self, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
         let is_abs = |it: &PyObjectRef| item(&vm.builtins.dict(), "abs", vm).is_some_and(|abs| abs.is(it));
         match self {
-            Self::IsNative(path) => path.find(frame, vm).is_some_and(|it| is_export(&it) || is_abs(&it)),
-            Self::IsArray(path) => path.find(frame, vm).is_some_and(|it| it.downcastable::<PyArray>()),
-            Self::IsPlain(path) => {
+            Self::Native(path) => path.find(frame, vm).is_some_and(|it| is_export(&it) || is_abs(&it)),
+            Self::Array(path) => path.find(frame, vm).is_some_and(|it| it.downcastable::<PyArray>()),
+            Self::Plain(path) => {
                 path.find(frame, vm).is_none_or(|it| !it.class().slots.flags.has_feature(PyTypeFlags::HEAPTYPE))
             }
         }

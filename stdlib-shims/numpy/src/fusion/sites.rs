@@ -178,7 +178,7 @@ impl Scan<'_> {
         let operands = self.pop(count);
         match &operands[0] {
             Entry(Slot::Elementwise | Slot::Reduction, Some(callee)) => {
-                operands.iter().for_each(|it| self.note_used(it.0, Some(Condition::IsNative(Arc::clone(callee)))));
+                operands.iter().for_each(|it| self.note_used(it.0, Some(Condition::Native(Arc::clone(callee)))));
             }
             // A method of a result is an array's own.
             Entry(Slot::Elementwise | Slot::Reduction, None) => self.note_used(operands[1].0, None),
@@ -191,13 +191,13 @@ impl Scan<'_> {
 
     fn operate(&mut self, count: usize, result: Slot) {
         let operands = self.pop(count);
-        operands.iter().for_each(|it| self.note_used(it.0, operands[0].1.clone().map(Condition::IsPlain)));
+        operands.iter().for_each(|it| self.note_used(it.0, operands[0].1.clone().map(Condition::Plain)));
         self.replace(0, result);
     }
 
     fn consume(&mut self, value: Slot, target: &Entry, own: Slot) {
         if let (Slot::Result(..), Some(target)) = (value, &target.1) {
-            self.note_used(value, Some(Condition::IsArray(Arc::clone(target))));
+            self.note_used(value, Some(Condition::Array(Arc::clone(target))));
             self.sites_of(own).iter_mut().for_each(|site| site.role = Role::Consumes);
         }
     }
