@@ -221,7 +221,7 @@ impl Lifter<'_> {
         shape: &[Value],
         outer: &[Value],
         carried: Vec<Value>,
-        body: &mut dyn FnMut(&mut Self, &[Value], Vec<Value>) -> Vec<Value>,
+        body: &mut impl FnMut(&mut Self, &[Value], Vec<Value>) -> Vec<Value>,
     ) -> Vec<Value> {
         let Some((&len, inner)) = shape.split_first() else { return body(self, outer, carried) };
         self.ensure_checkpoint();
