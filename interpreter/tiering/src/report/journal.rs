@@ -135,7 +135,7 @@ impl Journal {
             };
             let has_gaps = verdict.speculative || clues.departures.contains_key(&verdict.source);
             facts.split |= verdict.split;
-            facts.doubted |= self.stressed || has_gaps && kernel.failures > 0;
+            facts.doubted |= self.stressed || has_gaps && (kernel.failures > 0 || kernel.trips == 0);
             if kernel.trips > 0 {
                 facts.commits.clone_from(&own.commits);
             }
