@@ -22,7 +22,7 @@ pub const WORTH_LLVM: Duration = Duration::from_millis(25);
 /// One entry of a loop must hold this much work to pay for analysing it.
 pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
 /// The same for waking other threads.
-pub const WORTH_THREADS: Duration = Duration::from_micros(30);
+pub const WORTH_THREADS: Duration = Duration::from_micros(10);
 /// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
 pub const CHUNK: Duration = Duration::from_micros(40);
 /// Chunks that run in order have no load to balance, and the less each saves, the nearer the cache that holds it.
