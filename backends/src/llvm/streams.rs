@@ -1,15 +1,18 @@
-//! Finds the streams that vector code should prefetch. Only speed rests on this.
+//! Finds the streams that code should prefetch. Only speed rests on this.
 //!
 //! Lanes read and write under a mask, and some processors then stop fetching ahead by themselves: on a Zen 5, a
 //! sweep of two arrays in main memory took 2.4 times as long.
 
-use pyp_analyzer::cfg::Cfg;
+use pyp_analyzer::cfg::{Cfg, Loop};
 use pyp_analyzer::ir::{Binary, Func, Op, Value};
 use rustc_hash::FxHashSet;
 
 /// How many bytes ahead to fetch, and how many one prefetch brings.
 pub const AHEAD: usize = 2048;
 pub const LINE: usize = 64;
+/// A band must not take lines that the one before it has yet to read.
+pub const AHEAD_OF_A_BAND: usize = 512;
+const FEWEST_ROWS: usize = 3;
 
 /// One access for each run of memory that a loop with lanes walks along. Neighbours, as in a stencil, share one.
 pub fn find(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
@@ -27,7 +30,17 @@ pub fn find(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
             }
         }
     }
+    streams.extend(cfg.loops.iter().filter_map(|nest| first_row(func, cfg, nest)));
     streams
+}
+
+/// The first store of a loop that stores to several rows at once, as a band of a wavefront does.
+/// The band before has just read that row, perhaps on another core, which each store would have to wait for.
+fn first_row(func: &Func, cfg: &Cfg, nest: &Loop) -> Option<Value> {
+    let own = nest.blocks.iter().filter(|&&block| cfg.depth(block) == nest.depth && !func.blocks[block].cold);
+    let is_store = |&value: &Value| matches!(func[value].op, Op::Write(_)) && !func[value].wide;
+    let stores: Vec<_> = own.flat_map(|&block| func.blocks[block].insts.iter().copied()).filter(is_store).collect();
+    (nest.depth > 2 && stores.len() >= FEWEST_ROWS).then(|| stores[0])
 }
 
 /// Adds the terms of a sum, without its constants.

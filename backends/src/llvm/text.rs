@@ -277,14 +277,21 @@ impl Writer<'_> {
 
     /// Fetches what a run will come to later. No address can make that fault.
     fn prefetch(&mut self, inst: &Inst) {
-        let (Op::ReadRun(storage) | Op::WriteRun(storage)) = inst.op else { return };
+        let (storage, bytes, is_for_writing) = match inst.op {
+            Op::ReadRun(storage) | Op::WriteRun(storage) => {
+                (storage, streams::AHEAD..streams::AHEAD + self.func.lanes as usize * storage.size(), false)
+            }
+            Op::Write(storage) => (storage, streams::AHEAD_OF_A_BAND..streams::AHEAD_OF_A_BAND + 1, true),
+            _ => return,
+        };
         let (base, index) = (self.value(inst.args[0], false), self.value(inst.args[1], false));
         let base = self.cast("inttoptr", &base, "ptr");
         let address = self.put("ptr", format!("getelementptr {}, {base}, {index}", stored_type(storage)));
-        for offset in (0..self.func.lanes as usize * storage.size()).step_by(streams::LINE) {
-            let line = self.put("ptr", format!("getelementptr i8, {address}, i64 {}", streams::AHEAD + offset));
-            // For reading, into the nearest cache, as data.
-            self.intrinsic("prefetch", "void", &[line, operand("i32", 0), operand("i32", 3), operand("i32", 1)]);
+        for offset in bytes.step_by(streams::LINE) {
+            let line = self.put("ptr", format!("getelementptr i8, {address}, i64 {offset}"));
+            // Into the nearest cache, as data.
+            let how = [u8::from(is_for_writing), 3, 1].map(|it| operand("i32", it));
+            self.intrinsic("prefetch", "void", &[&[line][..], &how].concat());
         }
     }
 
