@@ -80,7 +80,8 @@ unsafe fn in_long_row(search: Search, reader: &mut Reader<'_>, start: usize, len
 fn search<const GREATEST: bool>(dtype: DType) -> (DType, Search) {
     use DType::*;
     match dtype {
-        Bool | UInt8 => (dtype, widest::<Real<u8, GREATEST>>()),
+        Bool => (dtype, truths::<GREATEST>),
+        UInt8 => (dtype, widest::<Real<u8, GREATEST>>()),
         Int8 | Int16 | UInt16 | Int32 => (Int32, widest::<Real<i32, GREATEST>>()),
         UInt32 | Int64 => (Int64, widest::<Real<i64, GREATEST>>()),
         UInt64 => (dtype, widest::<Real<u64, GREATEST>>()),
@@ -130,6 +131,19 @@ impl<T: Bounded, const GREATEST: bool> Loop for Real<T, GREATEST> {
             }
             *place = start + row[start..].iter().position(|&element| is_it(element)).unwrap_or(0);
         }
+    }
+}
+
+/// Any byte but 0 is true, and a view of other memory may hold such bytes.
+unsafe fn truths<const GREATEST: bool>(block: &Block) {
+    const GROUP: usize = 64;
+    // SAFETY: the caller's promise.
+    let (places, data) = unsafe { block.slices::<usize, u8>(block.rows) };
+    let is_it = |&byte: &u8| (byte != 0) == GREATEST;
+    for (place, row) in places.iter_mut().zip(data.chunks_exact(block.len)) {
+        let lacks_it = |group: &&[u8; GROUP]| !group.iter().fold(false, |any, byte| any | is_it(byte));
+        let start = GROUP * row.as_chunks().0.iter().take_while(lacks_it).count();
+        *place = row[start..].iter().position(is_it).map_or(0, |place| start + place);
     }
 }
 
