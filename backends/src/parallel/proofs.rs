@@ -66,7 +66,12 @@ impl Proofs {
         if let Some(allowed) = allowed {
             self.spent =
                 self.spent.saturating_add((allowed - left).saturating_mul(if is_fruitless { PENALTY } else { 1 }));
-            self.wanted = if proof.is_hasty() { allowed.saturating_add(allowed / 2) } else { 0 };
+            self.wanted = match proof.is_hasty() {
+                true => allowed.saturating_add(allowed / 2),
+                // The next will need as much, and tries with less would all be wasted.
+                false if is_fruitless => allowed - left,
+                false => 0,
+            };
         }
         stats.method = stats.method.max(proof.method());
         stats.inspections += u64::from(proof.method() == Method::Inspector);
