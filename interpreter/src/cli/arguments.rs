@@ -7,8 +7,11 @@ use lexopt::{Parser, ValueExt};
 use pyp::vm::vm::CheckHashPycsMode;
 use pyp::{Options, Program};
 
+use super::bench;
+
 pub enum Request {
     Run(Arguments),
+    Bench(Arguments, bench::Settings),
     Help,
     Version,
 }
@@ -17,7 +20,7 @@ pub struct Arguments {
     pub program: Program,
     pub argv: Vec<OsString>,
     /// Python's one-letter switches, once for each time they were given.
-    switches: Vec<char>,
+    pub switches: Vec<char>,
     pub warnings: Vec<String>,
     pub x_options: Vec<(String, Option<String>)>,
     pub check_hash_based_pycs: CheckHashPycsMode,
@@ -39,6 +42,7 @@ pub fn parse() -> Result<Request, lexopt::Error> {
         check_hash_based_pycs: CheckHashPycsMode::default(),
         own_options: Vec::new(),
     };
+    let (mut is_bench, mut settings, mut needs_bench) = (false, bench::Settings::default(), None);
     let (program, name) = loop {
         let Some(argument) = parser.next()? else { break (Program::Stdin, OsString::new()) };
         match argument {
@@ -62,6 +66,10 @@ pub fn parse() -> Result<Request, lexopt::Error> {
                 arguments.check_hash_based_pycs =
                     mode.map_err(|_| "--check-hash-based-pycs: expected default, always or never")?;
             }
+            Long("bench") => is_bench = true,
+            Long(name) if bench::Settings::NAMES.contains(&name) => {
+                settings.set(needs_bench.insert(name.to_owned()), &mut parser)?;
+            }
             Long(name) if Options::NAMES.contains(&name) => {
                 let name = name.to_owned();
                 let value = if Options::is_switch(&name) {
@@ -76,7 +84,11 @@ pub fn parse() -> Result<Request, lexopt::Error> {
     };
     arguments.program = program;
     arguments.argv = std::iter::once(name).chain(parser.raw_args()?).collect();
-    Ok(Request::Run(arguments))
+    match needs_bench {
+        _ if is_bench => Ok(Request::Bench(arguments, settings)),
+        Some(name) => Err(format!("--{name} needs --bench").into()),
+        None => Ok(Request::Run(arguments)),
+    }
 }
 
 impl Arguments {

@@ -1,6 +1,7 @@
 //! Turns the command line and the environment into a [`Builder`] and a program, and runs it.
 
 mod arguments;
+mod bench;
 mod python_settings;
 
 use std::env;
@@ -32,6 +33,11 @@ pub fn run() -> Exit {
 fn try_run() -> Result<Exit, Error> {
     let text = match arguments::parse().map_err(|error| Error::Option(error.to_string()))? {
         Request::Run(arguments) => return Ok(configure(&arguments)?.build()?.run_main(arguments.program)),
+        Request::Bench(arguments, settings) => {
+            let pyp = executable().ok_or_else(|| Error::Option("--bench: cannot find this command".to_owned()))?;
+            return bench::run(&pyp, &arguments, &own_options(&arguments)?, &settings);
+        }
+        Request::Help if std::env::args_os().any(|word| word == "--bench") => include_str!("bench/help.txt").to_owned(),
         Request::Help => include_str!("help.txt").to_owned(),
         Request::Version => pyp::version() + "\n",
     };
