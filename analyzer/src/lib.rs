@@ -24,6 +24,7 @@ pub mod helpers;
 pub mod ir;
 pub mod kernel;
 pub mod lanes;
+pub mod outline;
 pub mod passes;
 pub mod restructure;
 pub mod solver;

@@ -63,7 +63,7 @@ impl Builder {
         self
     }
 
-    /// Writes the same to a `.json` file, as `--report` does.
+    /// Writes the same to a `.json` or `.html` file, as `--report` does.
     pub fn report(mut self, file: impl Into<PathBuf>) -> Self {
         self.options.report = Some(file.into());
         self

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyp_tiering::{Dump, Report, Settings, Tiers};
@@ -38,7 +38,7 @@ pub struct Options {
     pub fast_math: bool,
     /// Whether to say at exit, on stderr, what was done with each hot loop and why.
     pub explain: bool,
-    /// Where to write the same as JSON. Absolute once the runtime is built, since programs change directory.
+    /// Where to write the same as JSON or HTML. Absolute once the runtime is built, since programs change directory.
     pub report: Option<PathBuf>,
 }
 
@@ -77,10 +77,14 @@ pub(crate) fn finish(vm: &VirtualMachine, options: &Options) {
         eprint!("{}", report.explain());
     }
     if let Some(path) = &options.report
-        && let Err(error) = std::fs::write(path, report.to_json())
+        && let Err(error) = std::fs::write(path, if is_html(path) { report.to_html() } else { report.to_json() })
     {
         eprintln!("pyp: cannot write the report to '{}': {error}", path.display());
     }
+}
+
+fn is_html(report: &Path) -> bool {
+    report.extension().is_some_and(|extension| extension == "html")
 }
 
 impl Options {
@@ -131,8 +135,8 @@ impl Options {
     pub(crate) fn check(&mut self) -> Result<(), Error> {
         let Some(report) = &mut self.report else { return Ok(()) };
         let refuse = |why: &str| Error::Option(format!("cannot write a report to '{}': {why}", report.display()));
-        if report.extension().is_none_or(|extension| extension != "json") {
-            return Err(refuse("the name must end in .json"));
+        if !is_html(report) && report.extension().is_none_or(|extension| extension != "json") {
+            return Err(refuse("the name must end in .json or .html"));
         }
         let absolute = std::path::absolute(&*report).map_err(|error| refuse(&error.to_string()))?;
         if absolute.is_dir() {

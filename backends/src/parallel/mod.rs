@@ -13,12 +13,14 @@ mod strip;
 mod undo;
 mod variants;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use checkpoint::report_changes;
 pub use machine::Machine;
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};
+use pyp_analyzer::ir::Func;
 use pyp_analyzer::kernel::Merge;
 use pyp_analyzer::restructure::Schedule;
 pub(crate) use relay::Baton;
@@ -55,6 +57,8 @@ pub struct KernelStats {
     pub time: Duration,
     /// The source loops that have lanes in the code now in use, and how many lanes.
     pub lanes: Option<(Vec<u32>, u32)>,
+    /// What that code was compiled from.
+    pub code: Option<Arc<Func>>,
     /// The kernel measured slower than the loop would have been.
     pub unprofitable: bool,
     pub error: Option<CompileError>,

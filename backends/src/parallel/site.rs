@@ -400,6 +400,7 @@ impl Site {
             self.stats.printed += outcome.printed;
             self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
             self.stats.lanes.clone_from(&way.variants.best().lanes);
+            self.stats.code = Some(way.variants.best().body.clone());
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
             if outcome.trips > 0 {
                 each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);

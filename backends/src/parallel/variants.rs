@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, TryRecvError};
-use pyp_analyzer::ir::{Level, verify};
+use pyp_analyzer::ir::{Func, Level, verify};
 use pyp_analyzer::lanes::{self, Loops};
 
 use super::machine::Machine;
@@ -28,6 +28,8 @@ const PATIENCE: u32 = 3;
 
 pub struct Variant {
     pub code: Arc<Code>,
+    /// What it was compiled from, for reports.
+    pub body: Arc<Func>,
     /// The source loops that have lanes, and how many.
     pub lanes: Option<(Vec<u32>, u32)>,
 }
@@ -45,8 +47,8 @@ pub struct Variants {
 
 impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
-        let ranked =
-            vec![(Variant { code: cranelift::compile(&loops.body, machine.target)?.into(), lanes: None }, 1.0)];
+        let code = cranelift::compile(&loops.body, machine.target)?.into();
+        let ranked = vec![(Variant { code, body: loops.body.clone().into(), lanes: None }, 1.0)];
         Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 })
     }
 
@@ -104,7 +106,7 @@ impl Variants {
                     None => (loops.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
-                Ok(Variant { code: llvm::compile(&body, target)?.into(), lanes })
+                Ok(Variant { code: llvm::compile(&body, target)?.into(), body: body.into(), lanes })
             }));
         }
     }

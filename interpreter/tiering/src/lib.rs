@@ -48,7 +48,7 @@ use rustpython_vm::{Py, PyRef, PyResult, VirtualMachine};
 use consumers::Advice;
 use counters::{Counters, Event, Interest};
 use prelude::Prelude;
-pub use report::{Entry, Report, Tier};
+pub use report::{Dependences, Edge, Entry, Link, Listing, Node, Report, Role, Tier};
 use version::Engine;
 use world::World;
 

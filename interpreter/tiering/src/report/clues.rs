@@ -2,6 +2,8 @@
 //!
 //! They are gathered only if a report is wanted, and hold none of the VM's objects.
 
+mod sketch;
+
 use pyp_analyzer::cfg::{Cfg, Loop};
 use pyp_analyzer::chains;
 use pyp_analyzer::dependence::{Kind, Method, Witness};
@@ -11,6 +13,7 @@ use pyp_lifter::{Doubt, Region, Spot, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustpython_vm::VirtualMachine;
 
+use super::dependences::Sketch;
 use super::obstacle::Obstacle;
 use super::plan::{self, Part};
 use super::source::{self, Label, Place};
@@ -39,6 +42,7 @@ pub struct LoopClues {
     pub commits: Vec<Part>,
     /// The kernels of the loops inside it.
     pub inner: Vec<usize>,
+    pub sketch: Sketch,
     /// For each access of its kernel, the same instruction in the graph, and its place.
     accesses: FxHashMap<Value, (Value, Option<Place>)>,
 }
@@ -67,10 +71,12 @@ impl Clues {
         let of_loop = |verdict: &Verdict| {
             let nest = cfg.loop_at(verdict.header).expect("a verdict is on a loop");
             let inner = verdicts.iter().filter(|other| other.header != nest.header && nest.contains(other.header));
-            let clues = match verdict.kernel {
+            let sketch = finder.sketch(nest, verdict.kernel.ok().map(|id| &kernels[id]));
+            let mut clues = match verdict.kernel {
                 Ok(id) => finder.with_kernel(nest, &kernels[id]),
                 Err(refusal) => LoopClues { obstacle: Some(finder.refusal(nest, refusal)), ..LoopClues::default() },
             };
+            clues.sketch = sketch;
             LoopClues { inner: inner.filter_map(|other| other.kernel.ok()).collect(), ..clues }
         };
         let loops = verdicts.iter().map(of_loop).collect();
@@ -136,7 +142,7 @@ impl Finder<'_> {
             obstacle: kernel.split.then(|| self.variable(nest, is_ordered)).flatten(),
             risk: kernel.speculative.then(|| self.host(nest).or_else(|| self.variable(nest, is_private))).flatten(),
             commits: plan::commits(kernel),
-            inner: Vec::new(),
+            ..LoopClues::default()
         }
     }
 

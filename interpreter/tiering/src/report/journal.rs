@@ -1,12 +1,14 @@
 //! Gathers the facts about each loop, over all the regions that it has been part of.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyp_backends::KernelStats;
 use pyp_lifter::Spot;
 use rustpython_vm::VirtualMachine;
 
+use super::dependences::Sketch;
+use super::listings::{Listing, Listings};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::Part;
 use super::source::{Label, Place, Sources};
@@ -22,6 +24,7 @@ pub struct Journal {
     strict: bool,
     /// Loops are cut short at random, so an analysis sees only part of one and shows nothing of the whole.
     stressed: bool,
+    start: Instant,
     facts: BTreeMap<Label, Facts>,
 }
 
@@ -41,6 +44,10 @@ pub struct Facts {
     pub risk: Option<Obstacle>,
     pub departure: Option<Obstacle>,
     pub commits: Vec<Part>,
+    /// These are from the region in which it had the most time, which was this much.
+    pub sketch: Option<Sketch>,
+    pub listings: Vec<Listing>,
+    longest: Duration,
     pub inside: Option<Outer>,
     /// A loop inside it ran on threads.
     pub holds_threads: bool,
@@ -61,6 +68,7 @@ impl Journal {
             enabled: settings.reports,
             strict: settings.strict,
             stressed: settings.stress.is_some(),
+            start: Instant::now(),
             facts: BTreeMap::new(),
         }
     }
@@ -85,13 +93,15 @@ impl Journal {
         let errors = stats.iter().filter_map(|stats| stats.error.clone()).map(Failure::Compile);
         errors.filter(Failure::is_a_bug).for_each(|failure| self.bug(&failure));
         let Some(clues) = compiled.clues.as_ref().filter(|_| compiled.entries > 0) else { return };
+        let listings = Listings::new(&compiled.region, &stats);
         let loops = compiled.region.loops.iter().zip(&clues.labels);
         let unrolled = loops.filter(|(source, _)| source.unrolled).filter_map(|(_, label)| label.as_ref());
         for label in unrolled.chain(clues.entry.iter().filter(|label| label.is_function)) {
             let facts = self.facts.entry(label.clone()).or_default();
             (facts.compiled, facts.time) = (true, facts.time + compiled.time);
+            facts.show(compiled.time, None, listings.of(None));
         }
-        self.record_loops(compiled, clues, &stats);
+        self.record_loops(compiled, clues, &stats, &listings);
         for (&source, departure) in &clues.departures {
             if let Some(label) = &clues.labels[source as usize] {
                 let facts = self.facts.entry(label.clone()).or_default();
@@ -101,7 +111,7 @@ impl Journal {
         }
     }
 
-    fn record_loops(&mut self, compiled: &Compiled, clues: &Clues, stats: &[&KernelStats]) {
+    fn record_loops(&mut self, compiled: &Compiled, clues: &Clues, stats: &[&KernelStats], listings: &Listings) {
         let label_of = |source: u32| clues.labels[source as usize].as_ref();
         let mut timed = Vec::new();
         for (index, (verdict, own)) in compiled.verdicts.iter().zip(&clues.loops).enumerate() {
@@ -115,6 +125,9 @@ impl Journal {
             };
             let facts = self.facts.entry(label.clone()).or_default();
             facts.compiled = true;
+            let runner = outer.or(verdict.kernel.ok());
+            let time = runner.map(|kernel| stats[kernel]).filter(|it| it.trips > 0).map_or(compiled.time, |it| it.time);
+            facts.show(time, Some(&own.sketch), listings.of(runner));
             if !timed.contains(&label) {
                 timed.push(label);
                 facts.time += outer.map_or(compiled.time, |outer| stats[outer].time);
@@ -153,11 +166,17 @@ impl Journal {
             let chosen = self.facts.iter().filter(|(label, _)| label.is_function == functions);
             chosen.map(|(label, facts)| wording::entry(facts, Voice { label, sources })).collect()
         };
-        Report { loops: entries(false), functions: entries(true) }
+        Report { seconds: self.start.elapsed().as_secs_f64(), loops: entries(false), functions: entries(true) }
     }
 }
 
 impl Facts {
+    fn show(&mut self, time: Duration, sketch: Option<&Sketch>, listings: Vec<Listing>) {
+        if time >= self.longest {
+            (self.longest, self.sketch, self.listings) = (time, sketch.cloned().or(self.sketch.take()), listings);
+        }
+    }
+
     pub fn is_parallel(&self) -> bool {
         let shown = |kernel: &KernelStats| kernel.analysed > 0 && kernel.shortest_run.is_none();
         self.kernel.as_ref().is_some_and(shown) && !self.refused && !self.split && !self.doubted

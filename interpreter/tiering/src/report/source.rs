@@ -64,6 +64,10 @@ impl Place {
         Some(Place { file: file_name(code), start, end, is_element })
     }
 
+    pub fn first_line(&self) -> u32 {
+        self.start.0 as u32
+    }
+
     /// "line 12", with the file unless that is the loop's.
     pub fn line(&self, label: &Label) -> String {
         let line = self.start.0;
@@ -74,17 +78,24 @@ impl Place {
 impl Sources {
     pub fn quote(&self, place: &Place) -> Option<String> {
         let mut files = self.0.borrow_mut();
-        let lines = files.entry(place.file.clone()).or_insert_with(|| {
-            // Reading a pipe again could wait for ever.
-            let is_plain = std::path::Path::new(&place.file).is_file();
-            let text = is_plain.then(|| std::fs::read_to_string(&place.file).ok()).flatten().unwrap_or_default();
-            text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()
-        });
+        let read_lines = || {
+            // Columns count the bytes of UTF-8, so they mean nothing in a file that is not.
+            let text = read(&place.file).filter(|text| !text.contains(char::REPLACEMENT_CHARACTER));
+            text.unwrap_or_default().lines().map(str::to_owned).collect()
+        };
+        let lines = files.entry(place.file.clone()).or_insert_with(read_lines);
         let (line, is_whole) = (lines.get(place.start.0 - 1)?, place.start.0 == place.end.0);
         let text = line.get(place.start.1 - 1..if is_whole { place.end.1 - 1 } else { line.len() })?.trim();
         let is_whole = is_whole && text.chars().count() <= LONGEST_QUOTE;
         (!text.is_empty()).then(|| format!("{text:.LONGEST_QUOTE$}{}", if is_whole { "" } else { "..." }))
     }
+}
+
+/// A file's text, with `\n` at the ends of its lines.
+pub fn read(file: &str) -> Option<String> {
+    // Reading a pipe again could wait for ever.
+    let bytes = std::path::Path::new(file).is_file().then(|| std::fs::read(file).ok())??;
+    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// `None` for a variable of the prelude, which the user never wrote.

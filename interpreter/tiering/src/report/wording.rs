@@ -3,6 +3,7 @@
 use pyp_analyzer::kernel::Refusal;
 use pyp_backends::{CompileError, KernelStats};
 
+use super::dependences;
 use super::journal::{Facts, Outer};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::{self, Part};
@@ -40,6 +41,9 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         parallel: facts.is_parallel(),
         reason,
         seconds: ran.map_or(facts.time, |kernel| kernel.time).as_secs_f64(),
+        own_time: ran.is_some() || voice.label.is_function,
+        dependences: dependences::of(facts, voice),
+        listings: facts.listings.clone(),
         lanes: facts.lanes,
         schedule: (!names.is_empty()).then(|| names.join(", ")),
         bound: bound.flatten(),
