@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use pyp_measure::median;
+
+use crate::Result;
 use crate::measure::Python;
-use crate::{Result, median};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/analysis");
 const INSPECTED: [u64; 2] = [100_000, 1_000_000];
@@ -23,7 +25,7 @@ pub fn run(pyp: &Python, runs: usize, programs: &[PathBuf]) -> Result<()> {
         let arguments: [&OsStr; 4] =
             ["--backend=threads".as_ref(), "--threads=1".as_ref(), script.as_ref(), argument.as_ref()];
         let once = |_| Ok(String::from_utf8(pyp.time(&arguments)?.stdout)?.trim().parse()?);
-        Ok(median((0..runs).map(once).collect::<Result<_>>()?))
+        Ok(median(&(0..runs).map(once).collect::<Result<Vec<_>>>()?))
     };
     println!("\n{:<28}{:>12}{:>12}", "run-time stage", "µs", "ns each");
     println!("{:<28}{:>12.2}", "repeated entry, in all", 1e6 * seconds("repeated_entry.py", "")?);

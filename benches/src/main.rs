@@ -2,6 +2,7 @@
 
 mod analysis;
 mod measure;
+mod race;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -12,6 +13,7 @@ use std::{env, fs};
 
 use lexopt::prelude::*;
 use measure::Python;
+use pyp_measure::{geometric_mean, median};
 
 const HELP: &str = "\
 Times programs under pyp and CPython, checks that they print the same, and measures start-up and Ctrl-C.
@@ -20,7 +22,10 @@ usage: pyp-bench [options] [PROGRAM...]
 
   PROGRAM          a script, or the name of one in benches/programs (default: all of those, then the latencies)
   --analysis       measure dependence analysis instead, which needs no CPython
-  --cpython PATH   CPython 3.14 (default python3.14)
+  --race           race CPython, PyPy and Numba on benches/workloads instead; PROGRAM is a workload or a group
+  --write FOLDER   also write the race's page and chart there
+  --cpython PATH   CPython 3.14 (default python3.14), with NumPy and Numba for the race
+  --pypy PATH      default pypy3
   --pyp PATH       default: the pyp beside this command
   --runs N         take the median of N runs of each program (default 3)
 
@@ -41,7 +46,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 struct Options {
     pyp: Python,
     cpython: Python,
+    pypy: Python,
     runs: usize,
+    race: bool,
+    folder: Option<PathBuf>,
     analysis: bool,
     programs: Vec<OsString>,
 }
@@ -57,6 +65,10 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    if options.race {
+        let pythons = [&options.pyp, &options.cpython, &options.pypy];
+        return race::run(pythons, &options.programs, options.folder.as_deref());
+    }
     let programs = find_programs(&options.programs)?;
     if options.analysis {
         return analysis::run(&options.pyp, options.runs, &programs);
@@ -72,18 +84,18 @@ fn run(options: &Options) -> Result<()> {
 
 fn compare_programs(options: &Options, programs: &[PathBuf]) -> Result<()> {
     println!("{:<28}{:>12}{:>12}{:>10}", "program", "CPython, s", "pyp, s", "speed-up");
-    let mut log_sum = 0.0;
+    let mut ratios = Vec::new();
     for program in programs {
         let [cpython, pyp] = in_turns(options, options.runs, |python| python.time(&[program.as_os_str()]))?;
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
         if cpython.iter().chain(&pyp).any(|run| run.stdout != cpython[0].stdout) {
             return Err(format!("{name} does not print the same in every run").into());
         }
-        let [cpython, pyp] = [cpython, pyp].map(|runs| median(runs.iter().map(|run| run.seconds).collect()));
+        let [cpython, pyp] = [cpython, pyp].map(|runs| median(&runs.iter().map(|run| run.seconds).collect::<Vec<_>>()));
         println!("{name:<28}{cpython:>12.3}{pyp:>12.3}{:>10.1}", cpython / pyp);
-        log_sum += (cpython / pyp).ln();
+        ratios.push(cpython / pyp);
     }
-    println!("{:<52}{:>10.1}\n", "geometric mean", (log_sum / programs.len() as f64).exp());
+    println!("{:<52}{:>10.1}\n", "geometric mean", geometric_mean(ratios).expect("there are programs"));
     Ok(())
 }
 
@@ -91,7 +103,7 @@ fn compare_latencies(options: &Options) -> Result<()> {
     println!("{:<28}{:>12}{:>12}{:>14}", "latency", "CPython, ms", "pyp, ms", "pyp, worst");
     let row = |name: &str, [cpython, pyp]: [Vec<f64>; 2]| {
         let worst = pyp.iter().copied().fold(0.0, f64::max);
-        println!("{name:<28}{:>12.1}{:>12.1}{:>14.1}", 1e3 * median(cpython), 1e3 * median(pyp), 1e3 * worst);
+        println!("{name:<28}{:>12.1}{:>12.1}{:>14.1}", 1e3 * median(&cpython), 1e3 * median(&pyp), 1e3 * worst);
     };
     let start_up = |python: &Python| Ok(python.time(&["-c".as_ref(), "pass".as_ref()])?.seconds);
     row("start-up", in_turns(options, START_UP_RUNS, start_up)?);
@@ -111,11 +123,6 @@ fn in_turns<T>(options: &Options, runs: usize, measure: impl Fn(&Python) -> Resu
     Ok([cpython, pyp])
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
-}
-
 fn find_programs(names: &[OsString]) -> Result<Vec<PathBuf>> {
     if names.is_empty() {
         let paths = fs::read_dir(PROGRAMS).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -133,14 +140,25 @@ fn find_programs(names: &[OsString]) -> Result<Vec<PathBuf>> {
 /// `None` after printing the help.
 fn parse() -> Result<Option<Options>> {
     let pyp = Python(env::current_exe()?.with_file_name("pyp"));
-    let mut options =
-        Options { pyp, cpython: Python("python3.14".into()), runs: 3, analysis: false, programs: Vec::new() };
+    let mut options = Options {
+        pyp,
+        cpython: Python("python3.14".into()),
+        pypy: Python("pypy3".into()),
+        runs: 3,
+        race: false,
+        folder: None,
+        analysis: false,
+        programs: Vec::new(),
+    };
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("analysis") => options.analysis = true,
             Long("cpython") => options.cpython = Python(parser.value()?.into()),
             Long("pyp") => options.pyp = Python(parser.value()?.into()),
+            Long("pypy") => options.pypy = Python(parser.value()?.into()),
+            Long("race") => options.race = true,
+            Long("write") => options.folder = Some(parser.value()?.into()),
             Long("runs") => options.runs = parser.value()?.parse::<NonZeroUsize>()?.get(),
             Value(program) => options.programs.push(program),
             Short('h') | Long("help") => {

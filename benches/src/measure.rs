@@ -3,9 +3,11 @@
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use pyp_measure::process::{self, Finished};
 
 use crate::Result;
 
@@ -14,33 +16,19 @@ const WARM_UP: Duration = Duration::from_millis(400);
 /// An endless loop ends itself after this long, so that a missed Ctrl-C is an error and not a hang.
 const GIVE_UP_SECONDS: u32 = 10;
 
-/// The path of pyp or CPython.
+/// The path of pyp or of a peer.
 pub struct Python(pub PathBuf);
 
-pub struct Timed {
-    pub seconds: f64,
-    pub stdout: Vec<u8>,
-}
-
 impl Python {
-    /// From starting the process to its exit.
-    pub fn time(&self, arguments: &[&OsStr]) -> Result<Timed> {
-        let start = Instant::now();
-        let output = self.spawn(arguments)?.wait_with_output()?;
-        let seconds = start.elapsed().as_secs_f64();
-        if !output.status.success() {
-            return Err(format!("{} {arguments:?} failed: {}", self.0.display(), output.status).into());
-        }
-        Ok(Timed { seconds, stdout: output.stdout })
+    pub fn time(&self, arguments: &[&OsStr]) -> Result<Finished> {
+        Self::run(self.command(arguments))
     }
 
     /// What pyp says about each compilation of a program.
     pub fn visits(&self, program: &Path) -> Result<String> {
-        let output = Command::new(&self.0).arg(program).env("PYP_DUMP", "visits").output()?;
-        if !output.status.success() {
-            return Err(format!("{} failed: {}", program.display(), output.status).into());
-        }
-        Ok(String::from_utf8(output.stderr)?)
+        let mut command = self.command(&[program.as_os_str()]);
+        command.env("PYP_DUMP", "visits");
+        Ok(String::from_utf8(Self::run(command)?.stderr)?)
     }
 
     /// Seconds from Ctrl-C to the `except` clause around `endless`, a loop that updates `total`.
@@ -57,7 +45,7 @@ try:
 except KeyboardInterrupt:
     print('stopped', flush=True)"
         );
-        let mut child = self.spawn(&["-c".as_ref(), code.as_ref()])?;
+        let mut child = self.command(&["-c".as_ref(), code.as_ref()]).stdout(Stdio::piped()).spawn()?;
         let mut lines =
             BufReader::new(child.stdout.take().expect("stdout is piped")).lines().map_while(|line| line.ok());
         lines.next();
@@ -74,8 +62,19 @@ except KeyboardInterrupt:
         }
     }
 
-    fn spawn(&self, arguments: &[&OsStr]) -> Result<Child> {
-        let child = Command::new(&self.0).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
-        child.map_err(|error| format!("cannot run {}: {error}", self.0.display()).into())
+    pub fn command(&self, arguments: &[&OsStr]) -> Command {
+        let mut command = Command::new(&self.0);
+        command.args(arguments).stdin(Stdio::null());
+        command
+    }
+
+    /// Fails unless the command succeeds.
+    pub fn run(command: Command) -> Result<Finished> {
+        let shown = format!("{command:?}");
+        let run = process::run(command, Duration::MAX, || ())?;
+        if !run.status.success() {
+            return Err(format!("{shown} failed with {}: {}", run.status, run.complaint()).into());
+        }
+        Ok(run)
     }
 }
