@@ -43,7 +43,7 @@ fn hoist(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) {
     let (runs, last) = (at.lt(zero, trips), at.max(before_last, zero));
     let mut mover = Mover { at, cfg, nest, counted, first, sums: Vec::new() };
 
-    let mut replacements = FxHashMap::default();
+    let (mut replacements, mut are_trips_checked) = (FxHashMap::default(), false);
     for guard in guards {
         let Inst { op: op @ Op::Guard(_), args, .. } = mover.at.func[guard].clone() else { continue };
         let test = mover.at.func[args[0]].clone();
@@ -56,9 +56,16 @@ fn hoist(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) {
             continue;
         };
         let at = &mut mover.at;
-        let (anything, distance) = (at.int(-1), at.with_int(Binary::Mul, last, slope));
-        let (end, most, span) = (at.add(start, distance), at.int(MOST_TRIPS), at.int(2 * MODEST));
-        let mut checks = vec![(start, len), (end, len), (last, most)];
+        let (anything, span) = (at.int(-1), at.int(2 * MODEST));
+        // Each check is moved again by every loop further out, so needless ones would multiply with the depth.
+        let mut checks = vec![(start, len)];
+        if slope != 0 {
+            let distance = at.with_int(Binary::Mul, last, slope);
+            checks.push((at.add(start, distance), len));
+        }
+        if (slope != 0 || !mover.sums.is_empty()) && !std::mem::replace(&mut are_trips_checked, true) {
+            checks.push((last, at.int(MOST_TRIPS)));
+        }
         for (sum, op, operands) in mover.sums.drain(..) {
             at.func.values[sum].op = op;
             checks.extend(operands.iter().map(|&operand| (at.with_int(Binary::Add, operand, MODEST), span)));
