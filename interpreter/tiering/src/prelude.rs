@@ -1,16 +1,17 @@
-//! The lifter's prelude as a module of the VM, compiled when first needed.
+//! The lifter's prelude as a module of the VM, run when first needed.
 
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDictRef, PyStr};
-use rustpython_vm::compiler::Mode;
 use rustpython_vm::scope::Scope;
-use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine, py_compile};
 
 use crate::world::file_name;
 
 pub const FILE: &str = "<pyp>";
+/// Cargo does not know that `py_compile!` reads the file.
+const _: &str = pyp_lifter::PRELUDE;
 
 pub struct Prelude {
     /// The builtins as they were before any program could replace one.
@@ -34,7 +35,8 @@ impl Prelude {
         if self.module.get().is_none() {
             let module = vm.ctx.new_dict();
             module.set_item("__builtins__", self.builtins.clone().into(), vm).ok()?;
-            let code = vm.compile(pyp_lifter::PRELUDE, Mode::Exec, FILE).ok()?;
+            // Compiling it here would take longer than compiling most loops.
+            let code = vm.ctx.new_code(py_compile!(file = "../../lifter/src/prelude.py", module_name = "<pyp>"));
             vm.run_code_obj(code, Scope::new(None, module.clone())).ok()?;
             let _ = self.module.set(module);
         }
