@@ -1,8 +1,11 @@
 //! Times whole programs under pyp and CPython in one run, so that the ratios hold on a noisy machine.
 
 mod analysis;
+mod arrays;
+mod gpu;
 mod measure;
 mod race;
+mod sweep;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -24,6 +27,8 @@ usage: pyp-bench [options] [PROGRAM...]
   --analysis       measure dependence analysis instead, which needs no CPython
   --race           race CPython, PyPy and Numba on benches/workloads instead; PROGRAM is a workload or a group
   --write FOLDER   also write the race's page and chart there
+  --sweep          race auto against each forced back end over sizes of the array workloads, or of those named
+  --gpu            on a machine with a GPU: race numba.cuda, scale the threads, and sweep; CPython needs numba-cuda
   --cpython PATH   CPython 3.14 (default python3.14), with NumPy and Numba for the race
   --pypy PATH      default pypy3
   --pyp PATH       default: the pyp beside this command
@@ -51,6 +56,8 @@ struct Options {
     race: bool,
     folder: Option<PathBuf>,
     analysis: bool,
+    sweep: bool,
+    gpu: bool,
     programs: Vec<OsString>,
 }
 
@@ -68,6 +75,12 @@ fn run(options: &Options) -> Result<()> {
     if options.race {
         let pythons = [&options.pyp, &options.cpython, &options.pypy];
         return race::run(pythons, &options.programs, options.folder.as_deref());
+    }
+    if options.gpu {
+        return gpu::run(&options.pyp.0, &options.cpython.0, options.runs, &arrays::find(&options.programs)?);
+    }
+    if options.sweep {
+        return sweep::run(&options.pyp.0, options.runs, &arrays::find(&options.programs)?, false);
     }
     let programs = find_programs(&options.programs)?;
     if options.analysis {
@@ -148,12 +161,16 @@ fn parse() -> Result<Option<Options>> {
         race: false,
         folder: None,
         analysis: false,
+        sweep: false,
+        gpu: false,
         programs: Vec::new(),
     };
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("analysis") => options.analysis = true,
+            Long("sweep") => options.sweep = true,
+            Long("gpu") => options.gpu = true,
             Long("cpython") => options.cpython = Python(parser.value()?.into()),
             Long("pyp") => options.pyp = Python(parser.value()?.into()),
             Long("pypy") => options.pypy = Python(parser.value()?.into()),
