@@ -1,9 +1,16 @@
 //! The cost model: what operations cost, and what is worth compiling, vectorising or spreading over threads.
 //!
-//! Operations are priced statically, to compare two forms of one loop. Whole loops are priced from their first
-//! iterations' measured time, since inner trip counts and branches depend on data.
+//! Here, operations are priced statically, to compare two forms of one loop. At an entry, [`Shape`] counts the
+//! [`Work`] from the arguments, and [`Rates`] turn that into a time for each tier.
+
+pub(crate) mod outlook;
+mod rates;
+mod work;
 
 use std::time::Duration;
+
+pub use rates::{GpuRates, Prospect, Rates};
+pub use work::{Operations, Shape, Work};
 
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Func, Inst, Op, Unary};
@@ -15,13 +22,11 @@ const TRIPS: f64 = 16.0;
 /// Lanes in one vector register, for pricing wide operations.
 const REGISTER: f64 = 8.0;
 
-/// A loop gets a kernel once it is expected to take this long in all. Cranelift makes one in about a millisecond.
-pub const WORTH_A_KERNEL: Duration = Duration::from_millis(3);
-/// The same for LLVM, which takes 10 to 50 ms of another core.
-pub const WORTH_LLVM: Duration = Duration::from_millis(25);
+/// A loop gets a kernel once it is expected to take this many times as long as compiling one.
+pub const WORTH_A_KERNEL: f64 = 3.0;
 /// One entry of a loop must hold this much work to pay for analysing it.
 pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
-/// The same for waking other threads.
+/// The same for restructuring it.
 pub const WORTH_THREADS: Duration = Duration::from_micros(10);
 /// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
 pub const CHUNK: Duration = Duration::from_micros(40);

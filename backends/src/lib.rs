@@ -2,6 +2,7 @@
 //!
 //! This crate never sees RustPython's types. An object of the VM is an opaque address, reached through [`Host`].
 
+pub mod calibration;
 mod code;
 mod context;
 mod cranelift;
@@ -23,6 +24,6 @@ pub use context::{Attention, Host};
 pub use heap::Heap;
 pub use lower::Target;
 pub use math::has_exact_powers;
-pub use parallel::{KernelStats, Machine};
+pub use parallel::{KernelStats, Machine, Price, Prices};
 pub use program::{Ended, Program};
 pub use seq::{Layout, Seq};

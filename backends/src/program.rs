@@ -142,6 +142,7 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
     unsafe {
         let (run, words, heap) = parts(context);
         run.machine.checkpoint.notice(context.changes.swap(0, Ordering::Relaxed), id);
+        Site::look_ahead(run.sites, id, words);
         run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine)
     }
 }

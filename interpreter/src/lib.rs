@@ -23,6 +23,7 @@ pub use builder::Builder;
 pub use error::Error;
 pub use exit::Exit;
 pub use program::Program;
+pub use pyp_tiering::{CalibrationError, calibrate};
 pub use runtime::Runtime;
 pub use rustpython_vm as vm;
 pub use tiers::{Backend, Options};

@@ -79,6 +79,7 @@ impl Setup {
                 command.env_remove(&name);
             }
         }
+        command.env("PYP_CALIBRATION", report_folder.path().join("none.json"));
         command.envs(self.variables()).args(self.options()).arg("-B");
         command.arg(format!("--report={}", report_folder.path().join("report.json").display()));
         Started { process: Running::start(command.args(arguments)), report_folder }

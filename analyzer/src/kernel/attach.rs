@@ -1,6 +1,7 @@
 //! Makes a graph's loop pause now and then, to offer its remaining iterations to its kernel.
 
 use super::counted::Counted;
+use crate::cost::outlook::Outlook;
 use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Op, Ty, Value};
 
 /// Where a kernel came from, and the graph's values that it needs.
@@ -13,7 +14,7 @@ pub struct Offer {
 }
 
 /// The loop pauses when its counter reaches a given value, so an iteration pays one comparison.
-pub fn run(graph: &mut Func, offer: &Offer, id: u32) {
+pub fn run(graph: &mut Func, offer: &Offer, outlook: &Outlook, id: u32) {
     let counter = offer.counted.tests[0].counter;
     let variables = graph.blocks[offer.header].params.clone();
     let pause = graph.new_param(offer.header, Ty::Int, false);
@@ -39,7 +40,8 @@ pub fn run(graph: &mut Func, offer: &Offer, id: u32) {
 
     at.block = call;
     let trips = offer.counted.trips(&mut at, &variables);
-    let wait = at.emit(Op::Kernel(id), &[&[trips], &variables[..], &offer.invariants].concat(), Ty::Int);
+    let entries = outlook.entries(&mut at);
+    let wait = at.emit(Op::Kernel(id), &[&[trips], &variables[..], &offer.invariants, &[entries]].concat(), Ty::Int);
     let output = |(&variable, word): (&Value, u32)| at.emit(Op::Output(word), &[wait], at.func[variable].ty);
     let mut next: Vec<_> = variables.iter().zip(1..).map(output).collect();
     let ahead = at.binary(Binary::Mul, wait, counter.step);

@@ -47,10 +47,15 @@ impl Counted {
 
     /// Whether the loop ends only by its tests, after a number of iterations that is known before it starts.
     pub fn decides_all_exits(&self, func: &Func, nest: &Loop) -> bool {
+        !self.has_other_exits(func, nest)
+            && self.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some())
+    }
+
+    /// Whether a branch other than its tests leaves the loop.
+    pub fn has_other_exits(&self, func: &Func, nest: &Loop) -> bool {
         let exits =
             nest.blocks.iter().flat_map(|&block| func.blocks[block].end.successors()).filter(|&to| !nest.contains(to));
-        exits.count() == self.tests.len()
-            && self.tests.iter().all(|test| !test.reread && func.constant(test.counter.step).is_some())
+        exits.count() != self.tests.len()
     }
 
     /// How many whole iterations pass every test, starting from these values of the header's parameters.

@@ -37,6 +37,7 @@ pub use prints::{Deferral, Deferred, Operand, Script};
 use rustc_hash::FxHashMap;
 
 use crate::cfg::Cfg;
+use crate::cost::outlook::Outlook;
 use crate::ir::{Binary, Block, Broken, Class, Func, Level, Value, verify};
 
 #[derive(Clone, Debug)]
@@ -165,7 +166,7 @@ pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Ve
         let Some(source) = graph.blocks[nest.header].source else { continue };
         let kernel = extract::run(graph, &cfg, nest, source, parent, deferrals).map(|(kernel, offer)| {
             kernels.push(kernel);
-            offers.push(offer);
+            offers.push((offer, Outlook::of(graph, &cfg, nest)));
             *nearest.last_mut().expect("just pushed") = Some(kernels.len() - 1);
             kernels.len() - 1
         });
@@ -173,8 +174,8 @@ pub fn find(graph: &mut Func, deferrals: &[Deferral]) -> Result<(Vec<Kernel>, Ve
         verdicts.push(Verdict { source, header: nest.header, kernel, parent, speculative, split });
     }
     // Inner loops first: attaching splits a header, which may be the block that an inner loop is entered from.
-    for (id, offer) in offers.iter().enumerate().rev() {
-        attach::run(graph, offer, id as u32);
+    for (id, (offer, outlook)) in offers.iter().enumerate().rev() {
+        attach::run(graph, offer, outlook, id as u32);
     }
     let private = kernels.iter().filter_map(|kernel| kernel.private.as_deref());
     kernels.iter().chain(private).try_for_each(|kernel| verify(&kernel.body, Level::Kernel))?;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use rustc_hash::FxHashSet;
 
 use super::checkpoint::Checkpoint;
 use crate::lower::Target;
@@ -21,6 +22,8 @@ pub struct Machine {
     pub forced: bool,
     pub target: Target,
     pub(crate) checkpoint: Checkpoint,
+    /// The fingerprints of the loops that have been worth LLVM.
+    pub(super) optimised: FxHashSet<u64>,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
@@ -46,6 +49,7 @@ impl Machine {
             forced,
             target,
             checkpoint,
+            optimised: FxHashSet::default(),
             pool: None,
             board: Arc::default(),
             workers,

@@ -4,10 +4,12 @@ mod checkpoint;
 mod claims;
 mod machine;
 mod merge;
+mod prices;
 mod proofs;
 mod relay;
 mod replay;
 mod schedules;
+mod sharing;
 mod site;
 mod strip;
 mod undo;
@@ -18,6 +20,7 @@ use std::time::Duration;
 
 pub(crate) use checkpoint::report_changes;
 pub use machine::Machine;
+pub use prices::{Price, Prices};
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};
 use pyp_analyzer::ir::Func;
@@ -61,6 +64,7 @@ pub struct KernelStats {
     pub code: Option<Arc<Func>>,
     /// The kernel measured slower than the loop would have been.
     pub unprofitable: bool,
+    pub prices: Prices,
     pub error: Option<CompileError>,
 }
 
@@ -92,6 +96,7 @@ impl KernelStats {
             self.copies.clone_from(&other.copies);
         }
         self.time += other.time;
+        self.prices.add(&other.prices);
         self.unprofitable |= other.unprofitable;
         self.error = self.error.take().or_else(|| other.error.clone());
     }

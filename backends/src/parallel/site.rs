@@ -1,8 +1,10 @@
 //! Answers a graph that offers the rest of a loop to its kernel.
 //!
-//! The loop's first iterations are timed where they are. If the whole promises enough work, the kernel is compiled,
-//! a schedule is shown to be right, and they run strip by strip. A kernel that keeps losing is asked less.
+//! The loop's work is counted, and its first iterations are timed where they are. If the whole promises enough, the
+//! kernel is compiled, a schedule is shown to be right, and they run strip by strip. A kernel that keeps losing is
+//! asked less.
 
+mod pricing;
 mod private;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,18 +17,24 @@ use pyp_analyzer::restructure::Schedule;
 use super::KernelStats;
 use super::checkpoint::{Checkpoint, Sweep};
 use super::machine::Machine;
+use super::prices::Meter;
 use super::proofs::Proofs;
 use super::schedules::{CHUNKS, Choice, Entry, Schedules, Way};
+use super::sharing::Sharing;
 use super::strip::{Plan, Slot, Strip};
 use super::undo::Live;
+use crate::calibration::rates;
 use crate::code::CompileError;
 use crate::context::Host;
 use crate::cranelift;
 use crate::heap::Heap;
 use crate::seq::Layout;
+use pricing::Pricing;
 
 /// A kernel that loses this often in a row is not offered loops of that size again.
 const STRIKES: u32 = 4;
+/// While its threads rest, it may be this many times slower than the graph, since they will gain that back.
+const INDULGENCE: f64 = 1.3;
 /// The time of an iteration, in seconds, where it has not been measured.
 const GUESS: f64 = 1e-7;
 
@@ -44,6 +52,8 @@ pub struct Site {
     least_chunk: u64,
     has_inner_kernels: bool,
     has_recovered: bool,
+    pricing: Pricing,
+    sharing: Sharing,
     /// The seconds that an iteration takes on one thread, as last measured.
     each: Option<f64>,
     /// The same in the graph.
@@ -79,6 +89,8 @@ impl Site {
             sweep: Sweep::of(&kernel),
             private: kernel.private.take().map(|private| Box::new(Site::new(*private, has_inner_kernels))),
             least_chunk: 1,
+            pricing: Pricing::new(&kernel),
+            sharing: Sharing::default(),
             waiting: Some(kernel),
             compiled: None,
             has_inner_kernels,
@@ -128,6 +140,9 @@ impl Site {
     ) -> u64 {
         let trips = words[0];
         let never = trips + 1;
+        // SAFETY: the caller's promise.
+        unsafe { self.count(words, machine) };
+        let is_predicted = !machine.forced && self.predict();
         if machine.forced {
             self.each.get_or_insert(GUESS);
         } else if let Some(wait) = self.measure(trips, threshold) {
@@ -138,31 +153,32 @@ impl Site {
             (self.seen, self.backoff) = (self.seen + each * trips as f64, 1);
         }
         self.left = trips;
-        let worth = |time: std::time::Duration| machine.forced || self.seen >= time.as_secs_f64();
-        let (worth_kernel, worth_llvm) = (worth(cost::WORTH_A_KERNEL), worth(cost::WORTH_LLVM));
+        let expected = self.expected(each, trips);
         if trips < threshold.load(Relaxed) || self.has_inner_kernels && trips < machine.threads as u64 {
             self.left = 0;
             return never;
         }
-        if !worth_kernel {
+        let worth_llvm = self.pricing.is_worth_llvm(expected, machine);
+        if !worth_llvm && self.compiled.is_none() && expected < self.pricing.worth_a_kernel() {
             // A short loop is timed again too, since its iterations may be far dearer than when it last ran.
             return self.look_again(trips, trips / 2);
+        }
+        let alone = !rates().pays_to_share(each * trips as f64, machine.threads);
+        let is_plain = |(_, it): &mut (Plan, Schedules)| it.way(Schedules::INDEPENDENT).variants.has_only_cranelift();
+        if alone && !worth_llvm && self.compiled.as_mut().is_none_or(is_plain) {
+            return self.look_again(trips, trips);
         }
         if let Err(error) = self.prepare(machine) {
             self.stats.error = Some(error);
         }
-        let Some((_, schedules)) = &mut self.compiled else {
+        if self.compiled.is_none() {
             threshold.store(u64::MAX, Relaxed);
             return never;
-        };
-        let alone = machine.threads == 1 || each * (trips as f64) < cost::WORTH_THREADS.as_secs_f64();
-        if alone && !worth_llvm && schedules.way(Schedules::INDEPENDENT).variants.has_only_cranelift() {
-            return self.look_again(trips, trips);
         }
 
         let start = Instant::now();
         // SAFETY: the caller's promise.
-        let (done, wait) = match unsafe { self.choose(words, worth_llvm, machine) } {
+        let (done, wait) = match unsafe { self.choose(words, worth_llvm && !is_predicted, machine) } {
             Next::Run(choice, length) => {
                 let way = self.update(choice.way, worth_llvm, machine);
                 if !machine.forced && way.needs_llvm(alone) && way.variants.has_only_cranelift() {
@@ -178,6 +194,11 @@ impl Site {
             }
             // SAFETY: the same.
             Next::Private => unsafe { self.run_private(words, heap, host, machine) },
+            // Other schedules are judged against the graph, so that must be timed after all.
+            Next::Wait(_) if is_predicted => {
+                (self.each, self.seen) = (None, 0.0);
+                return self.start_probe(1, trips);
+            }
             Next::Wait(wait) => (0, wait),
         };
         self.stats.time += start.elapsed();
@@ -193,56 +214,6 @@ impl Site {
             self.left = 0;
         }
         wait
-    }
-
-    /// Times iterations in the graph. Gives how many more to run for that, if the cost is not known yet.
-    fn measure(&mut self, trips: u64, threshold: &AtomicU64) -> Option<u64> {
-        match self.probe.take() {
-            Some((start, left)) if left == trips => {
-                let time = start.elapsed();
-                if time >= cost::MEASURABLE || trips == 0 {
-                    let each = time.as_secs_f64() / self.probe_trips as f64;
-                    self.seen += time.as_secs_f64();
-                    (self.each, self.each_in_graph) = (Some(each), each);
-                    self.strikes = 0;
-                    threshold.store(cost::trips_in(cost::WORTH_ENTERING, each).max(Self::FIRST_THRESHOLD), Relaxed);
-                    // The rest is costed afresh.
-                    self.left = 0;
-                    return None;
-                }
-                self.probe_trips *= 8;
-            }
-            // The loop ended early. One that always does is not worth asking about.
-            Some(_) => {
-                self.strikes += 1;
-                if self.strikes >= 4 * STRIKES {
-                    self.strikes = 0;
-                    threshold.store(trips.saturating_mul(2), Relaxed);
-                }
-            }
-            None if self.each.is_some() => return None,
-            None => {}
-        }
-        Some(self.start_probe(self.probe_trips, trips))
-    }
-
-    fn start_probe(&mut self, length: u64, trips: u64) -> u64 {
-        self.probe_trips = length.min(trips).max(1);
-        self.probe = (trips > 0).then(|| (Instant::now(), trips - self.probe_trips));
-        self.probe_trips
-    }
-
-    /// Lets the graph go on for a while, timing it, since later iterations may be dearer or better code may arrive.
-    fn look_again(&mut self, trips: u64, most: u64) -> u64 {
-        let stretch = cost::trips_in(4 * cost::CHUNK, self.each.unwrap_or(GUESS)).min(most);
-        if stretch < trips {
-            let wait = self.start_probe(stretch, trips);
-            // What was promised beyond this stretch will be costed again.
-            self.seen -= self.each.unwrap_or(0.0) * trips as f64;
-            return wait;
-        }
-        self.left = 0;
-        trips + 1
     }
 
     fn prepare(&mut self, machine: &Machine) -> Result<(), CompileError> {
@@ -337,7 +308,7 @@ impl Site {
         let (mut done, mut each, mut clock) = (0, self.each.expect("measured"), choice.asked);
         while done < length && plan.headroom(args) > 0 {
             let left = length - done;
-            let spread = machine.forced || each * left as f64 >= cost::WORTH_THREADS.as_secs_f64();
+            let spread = !self.sharing.is_resting() && rates().pays_to_share(each * left as f64, machine.threads);
             // Sharing a core with LLVM would stall a short strip, but not a long one.
             let is_long = machine.forced || each >= cost::LONG_ITERATION.as_secs_f64();
             let threads = if is_long {
@@ -408,10 +379,23 @@ impl Site {
                 way.end_strip(threads, started.elapsed().as_secs_f64() / outcome.trips as f64);
             }
             let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-            if !way.variants.may_improve() {
+            let is_plain = way.schedule().is_none();
+            if is_plain {
+                self.sharing.note(threads, wall, work);
+            }
+            let prices = &mut self.stats.prices;
+            if prices.has_lanes != self.stats.lanes.is_some() {
+                (prices.has_lanes, prices.alone, prices.shared) =
+                    (!prices.has_lanes, Meter::default(), Meter::default());
+            }
+            let meter = if threads > 1 { &mut prices.shared } else { &mut prices.alone };
+            meter.add(wall, self.pricing.cycles(outcome.trips));
+            // Threads that lose say nothing against the code.
+            if !way.variants.may_improve() && (!is_plain || threads == 1) {
                 // Restructured code is not the graph's loop, so its own time says little about that.
-                let beats_graph = way.schedule().is_some() && wall < self.each_in_graph * outcome.trips as f64;
-                self.strikes = if wall > work * way.variants.speed() && !beats_graph { self.strikes + 1 } else { 0 };
+                let beats_graph = !is_plain && wall < self.each_in_graph * outcome.trips as f64;
+                let allowed = work * way.variants.speed() * if self.sharing.is_resting() { INDULGENCE } else { 1.0 };
+                self.strikes = if wall > allowed && !beats_graph { self.strikes + 1 } else { 0 };
             }
             way.variants.learn(&outcome);
 
@@ -431,7 +415,7 @@ impl Site {
                 }
                 return (done, None);
             }
-            let worth_llvm = self.seen + each * left as f64 >= cost::WORTH_LLVM.as_secs_f64();
+            let worth_llvm = self.pricing.is_worth_llvm(self.seen + each * left as f64, machine);
             if let Err(error) = way.variants.update(worth_llvm, machine) {
                 self.stats.error = Some(error);
             }

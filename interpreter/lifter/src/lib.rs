@@ -39,7 +39,7 @@ mod value;
 mod variables;
 
 pub use builtin::{Builtin, Effect, Gives, Native, Numpy};
-pub use code::{Author, Code, CodeId, Name};
+pub use code::{Author, Code, CodeId, Instr, Name};
 pub use lifter::{Entry, LiftError, lift};
 pub use live::{Example, IteratorKind, Live, Look, Path, Paths, Sample, Step};
 pub use numpy::Summers;

@@ -12,6 +12,7 @@ use super::bench;
 pub enum Request {
     Run(Arguments),
     Bench(Arguments, bench::Settings),
+    Calibrate,
     Help,
     Version,
 }
@@ -52,6 +53,7 @@ pub fn parse() -> Result<Request, lexopt::Error> {
             Value(name) if arguments.has('x') => break (Program::FileAfterFirstLine(name.clone().into()), name),
             Value(name) => break (Program::File(name.clone().into()), name),
             Short('h' | '?') | Long("help" | "help-all" | "help-env" | "help-xoptions") => return Ok(Request::Help),
+            Long("calibrate") => return Ok(Request::Calibrate),
             Short('V') | Long("version") => return Ok(Request::Version),
             Short('W') => arguments.warnings.push(parser.value()?.string()?),
             Short('X') => {

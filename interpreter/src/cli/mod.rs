@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+mod calibrate;
 mod python_settings;
 
 use std::env;
@@ -38,6 +39,7 @@ fn try_run() -> Result<Exit, Error> {
             return bench::run(&pyp, &arguments, &own_options(&arguments)?, &settings);
         }
         Request::Help if std::env::args_os().any(|word| word == "--bench") => include_str!("bench/help.txt").to_owned(),
+        Request::Calibrate => return Ok(calibrate::run()),
         Request::Help => include_str!("help.txt").to_owned(),
         Request::Version => pyp::version() + "\n",
     };

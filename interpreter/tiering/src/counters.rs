@@ -11,6 +11,7 @@ use rustpython_vm::bytecode::CodeFlags;
 
 use crate::budget::Budget;
 use crate::consumers::{self, Advice};
+use crate::forecast::{self, Calls, Forecaster, Verdict};
 use crate::recursion::{self, Heat, Starts};
 use crate::report::Journal;
 use crate::site::{Site, Tools};
@@ -56,6 +57,7 @@ pub struct Counters {
     pub journal: Journal,
     forced: bool,
     budget: Budget,
+    forecaster: Forecaster,
     codes: FxHashMap<CodeId, Counter>,
     /// The table is pruned when it has grown to this size.
     prune_at: usize,
@@ -76,6 +78,7 @@ struct Counter {
     /// Compiling a builtin that drains this generator did not pay.
     drained_better: bool,
     starts: Starts,
+    calls: Calls,
 }
 
 impl Counter {
@@ -98,6 +101,7 @@ impl Counters {
             journal,
             forced: settings.forced,
             budget: Budget::default(),
+            forecaster: Forecaster::default(),
             codes: FxHashMap::default(),
             prune_at: 512,
             timer: Timer::new(attention),
@@ -128,6 +132,14 @@ impl Counters {
         }
 
         let heat = if event == Event::Start { counter.starts.count(frame, self.forced, vm) } else { Heat::Cold };
+        let verdict = (event == Event::Start && !self.forced && heat != Heat::Hot && counter.sites.is_empty())
+            .then(|| self.forecaster.judge(&mut counter.calls, frame, &mut self.engine.world, vm));
+        match verdict {
+            Some(Verdict::Interpret) => return Interest::Keep,
+            Some(Verdict::Count(missed)) => counter.heat = counter.heat.max(missed.min(HOT)),
+            _ => {}
+        }
+        let heat = if verdict == Some(Verdict::Compile) { Heat::Hot } else { heat };
         if heat == Heat::Watched && counter.sites.is_empty() && !self.forced
             || heat == Heat::Hot && self.engine.repetition.goes_on(vm)
         {
@@ -172,6 +184,7 @@ impl Counters {
     fn is_worth_a_look(&self, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
         (self.forced || consumers::client().is_some()) && world::author(frame.public().code(), vm) != Author::Library
             || recursion::may_recur(frame, vm)
+            || forecast::applies(frame, vm)
     }
 
     fn register(&mut self, frame: Frame<'_>) -> CodeId {
@@ -246,6 +259,7 @@ impl Counters {
         {
             return true;
         }
+        self.forecaster.before_compiled_code(&mut self.engine.world, vm);
         let deferral = signals::Deferral::new();
         // The VM may have been told of a signal that it has not yet handled.
         if self.attention.is_raised() {

@@ -10,6 +10,7 @@
 mod budget;
 mod consumers;
 mod counters;
+mod forecast;
 mod fragile;
 mod give;
 mod hand_back;
@@ -48,7 +49,8 @@ use rustpython_vm::{Py, PyRef, PyResult, VirtualMachine};
 use consumers::Advice;
 use counters::{Counters, Event, Interest};
 use prelude::Prelude;
-pub use report::{Dependences, Edge, Entry, Link, Listing, Node, Report, Role, Tier};
+pub use pyp_backends::calibration::{CalibrationError, calibrate};
+pub use report::{Candidate, Dependences, Edge, Entry, Link, Listing, Node, Report, Role, Tier};
 use version::Engine;
 use world::World;
 

@@ -91,6 +91,7 @@ impl Site {
     /// Swaps what is known of the loop, as opposed to its code.
     fn trade_records(&mut self, other: &mut Site) {
         std::mem::swap(&mut self.stats, &mut other.stats);
+        std::mem::swap(&mut self.pricing, &mut other.pricing);
         std::mem::swap(&mut self.each, &mut other.each);
         std::mem::swap(&mut self.seen, &mut other.seen);
         std::mem::swap(&mut self.backoff, &mut other.backoff);

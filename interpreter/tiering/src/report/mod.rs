@@ -4,6 +4,7 @@
 //! part of, and [`wording`], [`obstacle`] and [`plan`] put them in the terms of the Python program. [`html`]
 //! lays the result out as a page, with the [`dependences`] and the [`listings`].
 
+mod candidates;
 mod clues;
 mod dependences;
 mod html;
@@ -16,6 +17,7 @@ mod wording;
 
 use std::fmt::Write;
 
+pub use candidates::Candidate;
 pub use clues::Clues;
 pub use dependences::{Dependences, Edge, Link, Node, Role};
 pub use journal::Journal;
@@ -60,6 +62,8 @@ pub struct Entry {
     pub bound: Option<f64>,
     /// What could be changed in the program.
     pub advice: Option<String>,
+    /// The tiers that were priced for it.
+    pub candidates: Vec<Candidate>,
     /// What `--explain` says of the plan and the bound, each after a heading.
     #[serde(skip)]
     details: Vec<(&'static str, String)>,
@@ -82,6 +86,7 @@ pub enum Tier {
     Native,
     /// As machine code, on several threads.
     Threads,
+    Gpu,
 }
 
 impl Report {

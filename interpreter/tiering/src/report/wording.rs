@@ -7,7 +7,7 @@ use super::dependences;
 use super::journal::{Facts, Outer};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::{self, Part};
-use super::{Entry, Tier};
+use super::{Entry, Tier, candidates};
 use crate::site::Reason;
 
 pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
@@ -34,6 +34,11 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let obstacle = obstacle.filter(|_| !facts.holds_threads);
     let (bound, why) = obstacle.as_ref().and_then(Obstacle::bound).unzip();
     let meanings = parts.iter().filter_map(Part::meaning).map(|meaning| ("plan", meaning));
+    // A loop that ran inside another's kernel has that one's prices.
+    let priced = facts.kernel.as_ref().filter(|_| facts.inside.is_none() && !facts.holds_threads || ran.is_some());
+    let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(&kernel.prices, backend));
+    let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
+    let details = meanings.chain(why.map(|why| ("bound", why))).chain(costs).collect();
     Entry {
         file: voice.label.file.clone(),
         line: voice.label.line,
@@ -48,7 +53,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         schedule: (!names.is_empty()).then(|| names.join(", ")),
         bound: bound.flatten(),
         advice: obstacle.and_then(|obstacle| obstacle.advice(voice)),
-        details: meanings.chain(why.map(|why| ("bound", why))).collect(),
+        candidates,
+        details,
     }
 }
 

@@ -1,0 +1,58 @@
+//! The tiers that the cost model priced for a loop, each with its predicted time beside the measured one.
+
+use pyp_backends::Prices;
+use serde::Serialize;
+
+use super::Tier;
+
+/// Times are in seconds, for the largest entry of the loop.
+#[derive(Clone, Debug, Serialize)]
+pub struct Candidate {
+    pub backend: Tier,
+    pub predicted: f64,
+    /// `None` if it never ran there.
+    pub measured: Option<f64>,
+    /// What is predicted to be spent once: on compiling, opening the device and moving data.
+    pub setup: f64,
+    /// Most of the loop's work ran there.
+    pub chosen: bool,
+    /// Why it was not used, where its times do not show that.
+    pub note: Option<String>,
+}
+
+pub fn of(prices: &Prices, chosen: Tier) -> Vec<Candidate> {
+    let tiers = [Tier::Interpreter, Tier::Native, Tier::Threads, Tier::Gpu].into_iter().zip(prices.all());
+    let candidate = |(backend, price): (Tier, Option<pyp_backends::Price>)| {
+        let (price, is_chosen) = (price?, backend == chosen);
+        Some(Candidate {
+            backend,
+            predicted: price.predicted,
+            measured: price.measured,
+            setup: price.setup,
+            chosen: is_chosen,
+            note: prices.gpu_note.clone().filter(|_| backend == Tier::Gpu && !is_chosen),
+        })
+    };
+    tiers.filter_map(candidate).collect()
+}
+
+impl std::fmt::Display for Candidate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}, predicted {}", self.backend, time(self.predicted))?;
+        if self.setup > 0.0 {
+            write!(f, " after {} to set up", time(self.setup))?;
+        }
+        if let Some(measured) = self.measured {
+            write!(f, ", measured {}", time(measured))?;
+        }
+        self.note.iter().try_for_each(|note| write!(f, "; {note}"))
+    }
+}
+
+/// To two or three figures.
+fn time(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1e-9, "ns"));
+    let number = seconds / size;
+    format!("{number:.0$} {unit}", usize::from(number < 10.0))
+}
