@@ -16,10 +16,12 @@
 //! assert_eq!(func.to_string(), "b0:\n  v0: int = mul in0, in0\n  v1: int = add v0, v0\n  return v1\n");
 //! ```
 
+pub mod approximations;
 pub mod cfg;
 pub mod chains;
 pub mod cost;
 pub mod dependence;
+pub mod grid;
 pub mod helpers;
 pub mod ir;
 pub mod kernel;

@@ -7,6 +7,7 @@ mod code;
 mod context;
 mod cranelift;
 pub mod evaluate;
+pub mod gpu;
 mod heap;
 mod helpers;
 mod llvm;

@@ -243,12 +243,7 @@ impl Lowering {
     }
 
     fn checked(&mut self, op: Binary, a: Value, b: Value, exit: Exit) -> Value {
-        let test = match op {
-            Binary::Add => Binary::AddOverflows,
-            Binary::Sub => Binary::SubOverflows,
-            _ => Binary::MulOverflows,
-        };
-        let overflows = self.binary(test, a, b);
+        let overflows = self.binary(op.overflow_test(), a, b);
         let fits = self.not(overflows);
         self.leave_unless(fits, exit);
         self.binary(op, a, b)

@@ -393,6 +393,15 @@ impl Binary {
         matches!(self, Add | Mul | And | Or | Xor | Min | Max | Eq | Ne)
     }
 
+    /// For `Add`, `Sub` or `Mul`.
+    pub fn overflow_test(self) -> Binary {
+        match self {
+            Binary::Add => Binary::AddOverflows,
+            Binary::Sub => Binary::SubOverflows,
+            _ => Binary::MulOverflows,
+        }
+    }
+
     pub fn divides(self) -> bool {
         use Binary::*;
         matches!(self, FloorDiv | FloorMod | Div | UDiv | URem)

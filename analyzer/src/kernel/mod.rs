@@ -23,7 +23,7 @@ mod ordered;
 mod prints;
 mod rows;
 mod running;
-mod sink;
+pub(crate) mod sink;
 mod sums;
 mod trace;
 mod updates;

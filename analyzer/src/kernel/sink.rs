@@ -10,9 +10,14 @@ use crate::ir::{Block, Cursor, Emit, End, Func, Op, Storage, Ty, Unary, Value};
 use crate::passes::finite;
 
 pub fn run(func: &mut Func) {
+    loops_from(func, 1);
+}
+
+/// Leaves the loops before the one numbered `first` as they are.
+pub fn loops_from(func: &mut Func, first: usize) {
     finite::run(func);
     // Inner loops first. No block is added, so the loops keep their numbers.
-    for index in (1..Cfg::new(func).loops.len()).rev() {
+    for index in (first..Cfg::new(func).loops.len()).rev() {
         for step in [stores, finite_guards] {
             let cfg = Cfg::new(func);
             if let Some(after) = only_exit(func, &cfg.loops[index]) {

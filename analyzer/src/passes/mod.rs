@@ -4,7 +4,7 @@ mod dead_code;
 pub(crate) mod finite;
 mod flow;
 pub mod fold;
-mod hoist;
+pub(crate) mod hoist;
 mod number;
 mod params;
 mod ranges;

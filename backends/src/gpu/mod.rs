@@ -1,0 +1,4 @@
+//! Runs kernels on a GPU.
+
+#[cfg(feature = "gpu")]
+pub mod shader;
