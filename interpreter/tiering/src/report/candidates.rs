@@ -1,14 +1,18 @@
 //! The tiers that the cost model priced for a loop, each with its predicted time beside the measured one.
 
 use pyp_backends::Prices;
+use pyp_measure::Seconds;
 use serde::Serialize;
 
 use super::Tier;
 
-/// Times are in seconds, for the largest entry of the loop.
+/// A tier that was priced for a loop. Times are in seconds, for the largest entry of the loop.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Candidate {
+    /// The tier.
     pub backend: Tier,
+    /// What the cost model expected there.
     pub predicted: f64,
     /// `None` if it never ran there.
     pub measured: Option<f64>,
@@ -38,21 +42,13 @@ pub fn of(prices: &Prices, chosen: Tier) -> Vec<Candidate> {
 
 impl std::fmt::Display for Candidate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}, predicted {}", self.backend, time(self.predicted))?;
+        write!(f, "{}, predicted {}", self.backend, Seconds(self.predicted))?;
         if self.setup > 0.0 {
-            write!(f, " after {} to set up", time(self.setup))?;
+            write!(f, " after {} to set up", Seconds(self.setup))?;
         }
         if let Some(measured) = self.measured {
-            write!(f, ", measured {}", time(measured))?;
+            write!(f, ", measured {}", Seconds(measured))?;
         }
         self.note.iter().try_for_each(|note| write!(f, "; {note}"))
     }
-}
-
-/// To two or three figures.
-fn time(seconds: f64) -> String {
-    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
-    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1e-9, "ns"));
-    let number = seconds / size;
-    format!("{number:.0$} {unit}", usize::from(number < 10.0))
 }

@@ -130,7 +130,7 @@ impl Journal {
             facts.show(time, Some(&own.sketch), listings.of(runner));
             if !timed.contains(&label) {
                 timed.push(label);
-                facts.time += outer.map_or(compiled.time, |outer| stats[outer].time);
+                facts.time += outer.map_or_else(|| most_time(label, compiled, clues, stats), |outer| stats[outer].time);
             }
             for (loops, lanes) in stats.iter().filter_map(|stats| stats.lanes.as_ref()) {
                 facts.lanes = if loops.contains(&verdict.source) { *lanes } else { facts.lanes };
@@ -168,6 +168,15 @@ impl Journal {
         };
         Report { seconds: self.start.elapsed().as_secs_f64(), loops: entries(false), functions: entries(true) }
     }
+}
+
+/// A region's time, less that of the kernels that are no part of this loop.
+fn most_time(label: &Label, compiled: &Compiled, clues: &Clues, stats: &[&KernelStats]) -> Duration {
+    let loops = compiled.verdicts.iter().zip(&clues.loops);
+    let copies = loops.filter(|(verdict, _)| clues.labels[verdict.source as usize].as_ref() == Some(label));
+    let own: Vec<_> = copies.flat_map(|(verdict, own)| own.inner.iter().copied().chain(verdict.kernel)).collect();
+    let others = stats.iter().enumerate().filter(|(kernel, _)| !own.contains(kernel));
+    compiled.time.saturating_sub(others.map(|(_, stats)| stats.time).sum())
 }
 
 impl Facts {

@@ -50,9 +50,9 @@ pub struct Entry {
     pub parallel: bool,
     /// Why, in words that may change.
     pub reason: String,
-    /// The time in its kernel, or else in the compiled region that holds it.
+    /// The time in its kernel, or else in the compiled region that holds it, less the kernels of other loops.
     pub seconds: f64,
-    /// The time is its own, and not that of all the region that holds it.
+    /// The time is its own. Otherwise it is an upper bound.
     pub own_time: bool,
     /// How many iterations one vector instruction serves, or 0.
     pub lanes: u32,
@@ -86,6 +86,7 @@ pub enum Tier {
     Native,
     /// As machine code, on several threads.
     Threads,
+    /// As a shader, on the GPU.
     Gpu,
 }
 

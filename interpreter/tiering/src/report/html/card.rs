@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 use std::sync::Arc;
 
-use super::{Item, graph, name, text};
+use super::{Item, costs, graph, name, text};
 use crate::report::Listing;
 
 #[derive(Default)]
@@ -21,10 +21,12 @@ impl Cards {
         writeln!(f, "{}{parallel}<time>{}</time></h2>", item.badge(), item.time())?;
 
         write!(f, "<div class=panes><div><dl><dt>why<dd>{}", text(&entry.reason))?;
-        for (heading, remark) in entry.remarks() {
+        // The table says the same of costs.
+        for (heading, remark) in entry.remarks().filter(|(heading, _)| *heading != "cost") {
             write!(f, "<dt>{heading}<dd>{}", text(remark))?;
         }
         writeln!(f, "</dl>")?;
+        costs::write(f, &entry.candidates)?;
         writeln!(f, "</div>")?;
         graph::write(f, &entry.dependences)?;
         write!(f, "</div>")?;

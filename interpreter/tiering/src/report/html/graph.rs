@@ -130,6 +130,7 @@ fn arrow(f: &mut Formatter<'_>, edge: &Edge, from: (f64, f64), to: (f64, f64)) -
         (link, Some(distance)) => format!("{link:?}, distance {distance}").to_lowercase(),
         (link, None) => format!("{link:?}, perhaps").to_lowercase(),
     };
-    let (x, y) = if from.0 == to.0 { (bend - 62.0, to.1 - 2.0) } else { (middle, (start.1 + end.1) / 2.0 + 13.0) };
+    // By the arrow's head, where no other edge across iterations ends.
+    let (x, y) = if from.0 == to.0 { (bend - 62.0, to.1 - 2.0) } else { (end.0 + 8.5 * back, end.1 + 15.0) };
     write!(f, "<text x={x} y={y}>{label}</text></g>")
 }

@@ -4,6 +4,7 @@
 //! that quotes either, must go through [`text`], and never into an attribute.
 
 mod card;
+mod costs;
 mod graph;
 mod highlight;
 mod source;
@@ -35,7 +36,7 @@ impl<'a> Page<'a> {
         let functions = report.functions.iter().map(|entry| (entry, true));
         let mut entries: Vec<_> = report.loops.iter().map(|entry| (entry, false)).chain(functions).collect();
         // The loops of a region share its time, which says less than a kernel's own.
-        let weight = |entry: &Entry| if entry.own_time { 2.0 * entry.seconds } else { entry.seconds };
+        let weight = |entry: &Entry| if entry.own_time { 4.0 * entry.seconds } else { entry.seconds };
         entries.sort_by(|(a, _), (b, _)| weight(b).total_cmp(&weight(a)));
         let items = entries.into_iter().zip(0..).map(|((entry, is_function), id)| Item { entry, is_function, id });
         Self { report, items: items.collect() }
@@ -89,10 +90,7 @@ impl Display for Page<'_> {
             source::write(f, file, &items, self.report.seconds)?;
         }
         if self.items.iter().any(|item| !item.entry.own_time) {
-            writeln!(
-                f,
-                "<p class=aside>≤ marks the time of the whole stretch of compiled code that holds a loop.</p>"
-            )?;
+            writeln!(f, "<p class=aside>≤ marks a time that may include the compiled code around the loop.</p>")?;
         }
         let mut cards = card::Cards::default();
         self.items.iter().try_for_each(|item| cards.write(f, item))?;
