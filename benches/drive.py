@@ -9,6 +9,8 @@ import types
 
 # There is no further run once the later ones have taken these many seconds, with their set-up.
 ENOUGH = 1.0
+# Nor after a first run of these many, in which compiling hardly counts. For Numba, it may be all compiling.
+LONG = 1.5
 
 
 def main(path: str, size: str, most_runs: str) -> None:
@@ -25,7 +27,8 @@ def main(path: str, size: str, most_runs: str) -> None:
 
     runs = [once()]
     first_at = time.time()
-    while len(runs) < int(most_runs) and time.time() - first_at < ENOUGH:
+    is_long = runs[0][0] > LONG and "numba" not in sys.modules
+    while len(runs) < int(most_runs) and not is_long and time.time() - first_at < ENOUGH:
         runs.append(once())
 
     # Only now, so that it is no part of the time to the first result.

@@ -3,9 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use crate::Result;
+use crate::measure::Python;
 
 pub struct Workload {
     pub name: &'static str,
@@ -74,14 +74,12 @@ pub fn command(python: &Path, options: &[impl AsRef<OsStr>], source: &str, size:
 }
 
 pub fn run(command: &mut Command) -> Result<Run> {
-    let (name, start) = (command.get_program().display().to_string(), Instant::now());
-    let output = command.output().map_err(|error| format!("cannot run {name}: {error}"))?;
-    let (whole, stderr) = (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr).into_owned());
+    let name = command.get_program().display().to_string();
+    let output = Python::run(command)?;
+    let (whole, stderr) = (output.seconds, String::from_utf8_lossy(&output.stderr).into_owned());
     let stdout = String::from_utf8(output.stdout)?;
     let (times, digests): (Vec<_>, Vec<_>) = stdout.lines().filter_map(|line| line.split_once(' ')).unzip();
-    let Some(&digest) = digests.first().filter(|_| output.status.success()) else {
-        return Err(format!("{name} failed: {}\n{}", output.status, stderr.trim_end()).into());
-    };
+    let digest = *digests.first().ok_or_else(|| format!("{name} printed no result"))?;
     if digests.iter().any(|&other| other != digest) {
         return Err(format!("{name} gave different results in one process").into());
     }

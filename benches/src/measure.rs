@@ -21,14 +21,14 @@ pub struct Python(pub PathBuf);
 
 impl Python {
     pub fn time(&self, arguments: &[&OsStr]) -> Result<Finished> {
-        Self::run(self.command(arguments))
+        Self::run(&mut self.command(arguments))
     }
 
     /// What pyp says about each compilation of a program.
     pub fn visits(&self, program: &Path) -> Result<String> {
         let mut command = self.command(&[program.as_os_str()]);
         command.env("PYP_DUMP", "visits");
-        Ok(String::from_utf8(Self::run(command)?.stderr)?)
+        Ok(String::from_utf8(Self::run(&mut command)?.stderr)?)
     }
 
     /// Seconds from Ctrl-C to the `except` clause around `endless`, a loop that updates `total`.
@@ -69,11 +69,11 @@ except KeyboardInterrupt:
     }
 
     /// Fails unless the command succeeds.
-    pub fn run(command: Command) -> Result<Finished> {
-        let shown = format!("{command:?}");
+    pub fn run(command: &mut Command) -> Result<Finished> {
         let run = process::run(command, Duration::MAX, || ())?;
         if !run.status.success() {
-            return Err(format!("{shown} failed with {}: {}", run.status, run.complaint()).into());
+            let (program, stderr) = (command.get_program().display(), String::from_utf8_lossy(&run.stderr));
+            return Err(format!("{program} failed with {}\n{}", run.status, stderr.trim_end()).into());
         }
         Ok(run)
     }

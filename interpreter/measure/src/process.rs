@@ -28,7 +28,7 @@ pub struct Finished {
 
 /// Fails with [`io::ErrorKind::TimedOut`] after `limit`, and with [`io::ErrorKind::Interrupted`] from the time that
 /// this process is asked to end. `tick` is called now and then. The command's stdin is left as the caller set it.
-pub fn run(mut command: Command, limit: Duration, mut tick: impl FnMut()) -> io::Result<Finished> {
+pub fn run(command: &mut Command, limit: Duration, mut tick: impl FnMut()) -> io::Result<Finished> {
     catch_signals();
     // Files never fill up as pipes do, and need no reader that would compete for a core.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);

@@ -73,7 +73,10 @@ impl Judge<'_> {
         let folder = tempfile::tempdir()?;
         let report = folder.path().join("report.json");
         let may_idle = trial.way.threads != Some(1)
-            && trial.way.backend.is_some_and(|it| ![Backend::Auto, Backend::Interpreter].contains(&it));
+            && trial
+                .way
+                .backend
+                .is_some_and(|it| ![Backend::Auto, Backend::Interpreter, Backend::Native].contains(&it));
         let first = self.run(&trial.way, may_idle.then_some(&report), || progress.show(0, None))?;
         trial.is_idle = trial.way.backend.filter(|_| may_idle).and_then(|it| is_idle(it, &report)) == Some(true);
 
@@ -103,7 +106,7 @@ impl Judge<'_> {
         command.args(report.iter().flat_map(|path| ["--report".as_ref(), path.as_os_str()]));
         command.args(self.script).stdin(input::replay()?);
         show();
-        process::run(command, self.limit(), show)
+        process::run(&mut command, self.limit(), show)
     }
 
     /// How many runs to leave out, and how many to count, if the first took this long.

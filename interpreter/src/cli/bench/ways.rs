@@ -63,7 +63,7 @@ pub fn of_python(command: &OsString) -> io::Result<Way> {
         print(p.python_implementation() + ' ' + p.python_version() + ':' + sys.executable)";
     let mut asking = Command::new(command);
     asking.args(["-I", "-c", QUESTION]).stdin(Stdio::null());
-    let answer = process::run(asking, Duration::from_secs(60), || ())?;
+    let answer = process::run(&mut asking, Duration::from_secs(60), || ())?;
     match String::from_utf8_lossy(&answer.stdout).trim_end().split_once(':') {
         Some((name, path)) if answer.status.success() => {
             Ok(Way { name: name.to_owned(), backend: None, threads: None, program: path.into(), options: Vec::new() })
