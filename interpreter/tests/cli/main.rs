@@ -1,5 +1,6 @@
 //! The `pyp` command and the API beneath it, used as a person would.
 
+mod bench;
 mod embedding;
 mod exits;
 mod imports;
