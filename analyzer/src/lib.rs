@@ -29,4 +29,5 @@ pub mod lanes;
 pub mod outline;
 pub mod passes;
 pub mod restructure;
+pub mod skeleton;
 pub mod solver;

@@ -1,4 +1,4 @@
-//! Comments on a loop's line that say what the report must say about it.
+//! Comments on the line of a loop or a `def` that say what the report must say about it.
 //!
 //! - `# sequential`: no setup may call the loop parallel.
 //! - `# expect: WORDS`: what `--backend=threads` does with it. The words are a backend or `compiled` (any but the
@@ -31,7 +31,8 @@ impl Mark {
     /// How the report of a run in `setup` contradicts this mark, if it does.
     pub fn fault(&self, setup: Setup, report: &Report) -> Option<String> {
         let is_here = |entry: &&Entry| entry.line == self.line && entry.is_in(&self.file);
-        let entries: Vec<_> = report.loops.iter().filter(is_here).collect();
+        let functions = report.functions.iter().filter(|_| !report.loops.iter().any(|entry| is_here(&entry)));
+        let entries: Vec<_> = report.loops.iter().chain(functions).filter(is_here).collect();
         let mut wanted: Vec<_> = self.expected.iter().map(String::as_str).collect();
         if self.sequential && entries.iter().any(|entry| entry.parallel) {
             wanted = vec!["sequential"];

@@ -43,6 +43,7 @@ impl Lifter<'_> {
         Ok(Region {
             func: self.func,
             helpers,
+            skeletons: self.recursion.skeletons,
             paths: self.profile.paths.clone(),
             classes,
             records,

@@ -6,6 +6,7 @@
 
 use pyp_analyzer::helpers::Draft;
 use pyp_analyzer::ir::{Binary, Callee, Emit, End, Op, Ty, Value};
+use pyp_analyzer::skeleton::Skeleton;
 use rustc_hash::FxHashSet;
 
 use crate::code::{Author, Code, CodeId};
@@ -47,11 +48,19 @@ pub(crate) struct Recursion {
     /// Those that have been started. The last is being lifted.
     pub drafts: Vec<Draft>,
     read: FxHashSet<Path>,
+    pub skeletons: Vec<(CodeId, Skeleton)>,
 }
 
 impl Lifter<'_> {
     pub(crate) fn is_in_helper(&self) -> bool {
         !self.recursion.drafts.is_empty()
+    }
+
+    /// For the report.
+    pub(crate) fn note_skeleton(&mut self, code: CodeId, skeleton: Skeleton) {
+        if !self.recursion.skeletons.contains(&(code, skeleton)) {
+            self.recursion.skeletons.push((code, skeleton));
+        }
     }
 
     /// Whether a call of this code is one for a helper. Mostly, the first level of a recursion is inlined.

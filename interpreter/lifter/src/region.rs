@@ -3,10 +3,11 @@
 use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{End, ExitData, Func, Op};
+use pyp_analyzer::skeleton::Skeleton;
 use pyp_ufuncs::{Fault, Faults};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
 
-use crate::code::Name;
+use crate::code::{CodeId, Name};
 use crate::live::{Look, Path, Paths};
 use crate::profile::{Cause, Doubt, Origin, Spot};
 use crate::records::Records;
@@ -18,6 +19,8 @@ use crate::value::Val;
 pub struct Region {
     pub func: Func,
     pub helpers: Vec<Helper>,
+    /// What was found in the functions that it took in.
+    pub skeletons: Vec<(CodeId, Skeleton)>,
     pub paths: Paths,
     pub classes: Classes,
     pub records: Option<Records>,

@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rustpython_vm::VirtualMachine;
 
 use super::dependences::Sketch;
+use super::functions::{self, FunctionClue};
 use super::obstacle::Obstacle;
 use super::plan::{self, Part};
 use super::source::{self, Label, Place};
@@ -25,6 +26,7 @@ pub struct Clues {
     /// Where the region starts, and each of its source loops.
     pub entry: Option<Label>,
     pub labels: Vec<Option<Label>>,
+    pub functions: Vec<FunctionClue>,
     /// One for each verdict.
     pub loops: Vec<LoopClues>,
     /// The exits that have been taken, and for each source loop the first that left an iteration to the interpreter.
@@ -80,7 +82,8 @@ impl Clues {
             LoopClues { inner: inner.filter_map(|other| other.kernel.ok()).collect(), ..clues }
         };
         let loops = verdicts.iter().map(of_loop).collect();
-        Self { graph, entry, labels, loops, taken: FxHashSet::default(), departures: FxHashMap::default() }
+        let functions = functions::clues(region, world, vm);
+        Self { graph, entry, labels, functions, loops, taken: FxHashSet::default(), departures: FxHashMap::default() }
     }
 
     /// Takes note that the region left by this exit.

@@ -8,6 +8,7 @@ use pyp_lifter::Spot;
 use rustpython_vm::VirtualMachine;
 
 use super::dependences::Sketch;
+use super::functions::FunctionFacts;
 use super::listings::{Listing, Listings};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::Part;
@@ -53,6 +54,7 @@ pub struct Facts {
     pub holds_threads: bool,
     pub lanes: u32,
     pub given_up: Option<(Reason, Option<Place>)>,
+    pub function: FunctionFacts,
 }
 
 /// The loop whose kernel ran another.
@@ -102,12 +104,27 @@ impl Journal {
             facts.show(compiled.time, None, listings.of(None));
         }
         self.record_loops(compiled, clues, &stats, &listings);
+        self.record_functions(compiled, clues);
         for (&source, departure) in &clues.departures {
             if let Some(label) = &clues.labels[source as usize] {
                 let facts = self.facts.entry(label.clone()).or_default();
                 facts.compiled = true;
                 facts.departure.get_or_insert_with(|| departure.clone());
             }
+        }
+    }
+
+    fn record_functions(&mut self, compiled: &Compiled, clues: &Clues) {
+        for clue in &clues.functions {
+            let labels = clue.loops.iter().filter_map(|&source| clues.labels[source as usize].as_ref());
+            let loops = || labels.clone().filter_map(|label| self.facts.get(label));
+            let has_threads = loops().filter_map(|it| it.kernel.as_ref()).any(KernelStats::is_mostly_threaded);
+            let is_parallel = loops().any(Facts::is_parallel);
+            let facts = self.facts.entry(clue.label.clone()).or_default();
+            (facts.compiled, facts.time) = (true, facts.time.max(compiled.time));
+            facts.function.skeletons.insert(clue.skeleton);
+            facts.function.has_threads |= has_threads;
+            facts.function.is_parallel |= is_parallel;
         }
     }
 

@@ -7,6 +7,7 @@
 mod candidates;
 mod clues;
 mod dependences;
+mod functions;
 mod html;
 mod journal;
 mod listings;
@@ -58,6 +59,8 @@ pub struct Entry {
     pub lanes: u32,
     /// The parts of its plan, with commas between them, unless it simply ran in order.
     pub schedule: Option<String>,
+    /// For a function: the patterns that were found in it, with commas between them.
+    pub skeleton: Option<String>,
     /// An estimate of the most that any schedule could gain, where a chain of dependences sets one.
     pub bound: Option<f64>,
     /// What could be changed in the program.
@@ -107,10 +110,11 @@ impl Report {
 
     /// A line for each loop, with its details indented below it.
     pub fn explain(&self) -> String {
-        if self.loops.is_empty() {
+        let functions = || self.functions.iter().filter(|entry| !entry.details.is_empty());
+        if self.loops.is_empty() && functions().next().is_none() {
             return "pyp: no loop was hot enough to compile\n".to_owned();
         }
-        self.loops.iter().fold(String::new(), |mut text, entry| {
+        self.loops.iter().chain(functions()).fold(String::new(), |mut text, entry| {
             let lanes = if entry.lanes > 0 { format!(", {} lanes", entry.lanes) } else { String::new() };
             let Entry { file, line, backend, seconds, reason, .. } = entry;
             let _ = writeln!(text, "{file}:{line}: {backend}{lanes}, {seconds:.3} s: {reason}");

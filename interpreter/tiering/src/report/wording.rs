@@ -39,7 +39,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(&kernel.prices, backend));
     let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
     let details = meanings.chain(why.map(|why| ("bound", why))).chain(costs).collect();
-    Entry {
+    let mut entry = Entry {
+        skeleton: None,
         file: voice.label.file.clone(),
         line: voice.label.line,
         backend,
@@ -55,7 +56,9 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         advice: obstacle.and_then(|obstacle| obstacle.advice(voice)),
         candidates,
         details,
-    }
+    };
+    super::functions::describe(&mut entry, &facts.function);
+    entry
 }
 
 /// Also gives the obstacle that it names, if that is what limits the loop.
