@@ -139,7 +139,6 @@ impl Translator<'_> {
                 }
                 Rule::Len(_) => Some(match address.terms[term.args[0]].rule {
                     Rule::Sequence(word) => Affine::constant(memory.len(args[word as usize]).into()),
-                    _ if self.only_checks(id) => self.problem.variable(0, LONGEST),
                     _ => self.anything(0, LONGEST),
                 }),
                 _ => self.value(id),
@@ -162,12 +161,6 @@ impl Translator<'_> {
 
     fn fits(&self, value: &Affine) -> bool {
         value.fits_64_bits() && <[_; 2]>::from(self.problem.range(value)).iter().all(|&it| i64::try_from(it).is_ok())
-    }
-
-    /// Whether a length serves only to check indexes. A row that is too short raises, so it excuses no clash.
-    fn only_checks(&self, len: usize) -> bool {
-        let mut users = self.address.terms.iter().filter(|term| term.args.contains(&len));
-        users.all(|term| matches!(term.rule, Rule::Checked) && term.args[0] != len)
     }
 
     fn anything(&mut self, least: i128, most: i128) -> Affine {
@@ -228,7 +221,6 @@ impl Translator<'_> {
             return index.filter(|index| self.problem.range(index).0 >= 0);
         };
         let index = index.unwrap_or_else(|| self.anything(0, self.problem.range(&len).1 - 1));
-        *self.is_loose |= len.as_constant().is_none() && self.problem.range(&index).0 < 0;
         let (zero, from_end) = (Affine::constant(0), index.plus(&len));
         let index = self.either([(self.at_most(&zero, &index), &index), (self.less(&index, &zero), &from_end)]);
         self.problem.require(self.within(&index, &len, true));
