@@ -78,6 +78,8 @@ pub struct Context<'a> {
     pub reached: *mut bool,
     /// For a graph: not 0 if it may have written what a checkpoint depends on, since it last called a kernel.
     pub changes: AtomicI64,
+    /// For a graph: the [needs](crate::gpu::barriers::Needs) that what is on the GPU stands in the way of.
+    pub held: AtomicU64,
     /// For a chunk: gives the references that it has stored outside its variables.
     pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
     /// For a chunk of a restructured kernel.
@@ -101,6 +103,7 @@ impl Context<'_> {
             helpers: std::ptr::null(),
             reached: std::ptr::null_mut(),
             changes: AtomicI64::new(0),
+            held: AtomicU64::new(0),
             stored: None,
             baton: None,
             fuel: 1 << 25,

@@ -22,6 +22,7 @@ mod transcendental;
 
 pub use code::CompileError;
 pub use context::{Attention, Host};
+pub use gpu::GpuUse;
 pub use heap::Heap;
 pub use lower::Target;
 pub use math::has_exact_powers;

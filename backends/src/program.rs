@@ -1,5 +1,6 @@
 //! A compiled graph with its kernels: the unit that the host runs.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use pyp_analyzer::helpers::Helper;
@@ -9,6 +10,8 @@ use pyp_analyzer::kernel::Kernel;
 use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
 use crate::cranelift;
+use crate::gpu::Anchor;
+use crate::gpu::barriers::{self, Needs};
 use crate::heap::Heap;
 use crate::helpers::{Failure, Helpers};
 use crate::lower::FORCED;
@@ -17,6 +20,10 @@ use crate::parallel::{self, KernelStats, Machine, Site};
 pub struct Program {
     code: Code,
     sites: Vec<Site>,
+    /// For each site, that of the loop around it.
+    parents: Vec<Option<usize>>,
+    /// Whether it was compiled for data that stays on the GPU.
+    has_barriers: bool,
     thresholds: Vec<AtomicU64>,
     words: Vec<u64>,
     reached: Vec<bool>,
@@ -43,21 +50,18 @@ pub struct Run<'a> {
     host: &'a mut dyn Host,
     machine: &'a mut Machine,
     sites: &'a mut [Site],
+    parents: &'a [Option<usize>],
+    has_barriers: bool,
     thresholds: &'a [AtomicU64],
     words: usize,
 }
 
 impl Program {
     pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
-        let has_inner: Vec<_> = (0..kernels.len()).map(|id| kernels.iter().any(|it| it.parent == Some(id))).collect();
-        let sites: Vec<_> =
-            kernels.into_iter().zip(has_inner).map(|(kernel, inner)| Site::new(kernel, inner)).collect();
-        let mut telling = parallel::telling_changes(graph, sites.iter().map(|site| &site.proofs));
-        let sweeps: Vec<_> = sites.iter().map(|site| site.sweep.as_ref()).collect();
-        if sweeps.iter().any(Option::is_some) {
-            parallel::report_changes(telling.to_mut(), &sweeps);
-        }
-        let code = cranelift::compile(&telling, machine.target)?;
+        let parents: Vec<_> = kernels.iter().map(|kernel| kernel.parent).collect();
+        let sites = kernels.into_iter().enumerate().map(|(id, kernel)| Site::new(kernel, parents.contains(&Some(id))));
+        let (mut sites, has_barriers): (Vec<_>, _) = (sites.collect(), machine.gpu.is_in_use());
+        let code = compile_graph(graph, &mut sites, has_barriers, machine)?;
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
         // The host may leave a word even where the graph reads none.
@@ -65,6 +69,8 @@ impl Program {
             words: vec![0; code.words + 1],
             code,
             sites,
+            parents,
+            has_barriers,
             thresholds,
             reached: vec![false; loops],
             fuel: i64::MAX,
@@ -77,6 +83,17 @@ impl Program {
     pub fn with_helpers(self, helpers: &[Helper], machine: &Machine) -> Result<Program, CompileError> {
         let helpers = (!helpers.is_empty()).then(|| Helpers::compile(helpers, machine.target)).transpose()?;
         Ok(Program { helpers, ..self })
+    }
+
+    /// Compiles its graph again if the GPU has come into use since, so that data can stay there.
+    pub fn adapt(&mut self, graph: &Func, machine: &Machine) {
+        if !self.has_barriers && machine.gpu.is_in_use() && self.sites.iter().any(|site| site.offload.has_launched()) {
+            self.has_barriers = true;
+            match compile_graph(graph, &mut self.sites, true, machine) {
+                Ok(code) => (self.words, self.code) = (vec![0; code.words + 1], code),
+                Err(error) => self.sites[0].stats.error = Some(error),
+            }
+        }
     }
 
     /// Runs until the graph leaves.
@@ -92,9 +109,17 @@ impl Program {
         machine: &mut Machine,
     ) -> Ended<'_> {
         machine.checkpoint.disturb();
+        machine.gpu.begin_run();
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
-        let mut run =
-            Run { host, machine, sites: &mut self.sites, thresholds: &self.thresholds, words: self.words.len() };
+        let mut run = Run {
+            host,
+            machine,
+            sites: &mut self.sites,
+            parents: &self.parents,
+            has_barriers: self.has_barriers,
+            thresholds: &self.thresholds,
+            words: self.words.len(),
+        };
         (context.reached, context.fuel) = (self.reached.as_mut_ptr(), self.fuel);
         context.thresholds = self.thresholds.as_ptr();
         context.run = std::ptr::from_mut(&mut run).cast();
@@ -105,7 +130,15 @@ impl Program {
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
         let failure = self.helpers.as_mut().and_then(Helpers::take_failure);
-        self.sites.iter_mut().for_each(|site| site.proofs.forget());
+        let anchor = machine.gpu.end_run();
+        for site in &mut self.sites {
+            site.proofs.forget();
+            site.offload.report(&mut site.stats);
+        }
+        if let Some(Anchor { exit, words }) = anchor {
+            self.words[..words.len()].copy_from_slice(&words);
+            return Ended { exit, forced: true, failure: None, words: &self.words };
+        }
         Ended { exit: Exit::from_u32(exit as u32), forced: exit & FORCED != 0, failure, words: &self.words }
     }
 
@@ -117,6 +150,26 @@ impl Program {
     pub fn kernels(&self) -> impl Iterator<Item = &KernelStats> {
         self.sites.iter().map(|site| &site.stats)
     }
+}
+
+fn compile_graph(
+    graph: &Func,
+    sites: &mut [Site],
+    wants_barriers: bool,
+    machine: &Machine,
+) -> Result<Code, CompileError> {
+    let may_launch: Vec<_> = sites.iter_mut().map(|site| wants_barriers && site.may_use_gpu()).collect();
+    let mut graph = Cow::Borrowed(graph);
+    let ways = if may_launch.contains(&true) { barriers::add(graph.to_mut(), &may_launch) } else { Vec::new() };
+    let mut telling = parallel::telling_changes(&graph, sites.iter().map(|site| &site.proofs));
+    let sweeps: Vec<_> = sites.iter().map(|site| site.sweep.as_ref()).collect();
+    if sweeps.iter().any(Option::is_some) {
+        parallel::report_changes(telling.to_mut(), &sweeps);
+    }
+    let code = cranelift::compile(&telling, machine.target)?;
+    drop(telling);
+    sites.iter_mut().zip(ways).for_each(|(site, way)| site.offload.way_back = way);
+    Ok(code)
 }
 
 /// # Safety
@@ -143,12 +196,36 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
         let (run, words, heap) = parts(context);
         run.machine.checkpoint.notice(context.changes.swap(0, Ordering::Relaxed), id);
         Site::look_ahead(run.sites, id, words);
-        run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine)
+        let is_inside =
+            |&other: &usize| std::iter::successors(run.parents[other], |&it| run.parents[it]).any(|it| it == id);
+        run.sites[id].holds_offloads = run.machine.gpu.is_in_use()
+            && (id..run.sites.len()).filter(is_inside).any(|it| run.sites[it].hopes_for_gpu());
+        let wait = run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine);
+        context.held.store(run.machine.gpu.held().0, Ordering::Relaxed);
+        // The graph gets its barriers when it is next entered.
+        if !run.has_barriers && run.sites[id].offload.has_launched() {
+            run.machine.target.attention.raise();
+        }
+        wait
     }
 }
 
+/// Gives 0 unless the graph must leave.
+pub(crate) unsafe extern "C" fn call_barrier(context: &Context, needs: u64) -> u64 {
+    // SAFETY: only graphs call this.
+    let gpu = &mut unsafe { parts(context) }.0.machine.gpu;
+    let is_sound = gpu.provide(Needs(needs));
+    context.held.store(gpu.held().0, Ordering::Relaxed);
+    (!is_sound).into()
+}
+
 pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) -> u64 {
-    // SAFETY: only graphs call this, with the references of their state in the words.
+    // After a failure, the anchor's sequences must stay. The next barrier makes the graph leave.
+    // SAFETY: only graphs call this.
+    if unsafe { call_barrier(context, Needs::ALL.0) } != 0 {
+        return 0;
+    }
+    // SAFETY: the same, with the references of their state in the words.
     let (run, words, heap) = unsafe { parts(context) };
     run.machine.checkpoint.disturb();
     let mut roots = words[..count].to_vec();

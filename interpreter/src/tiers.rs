@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pyp_tiering::{Dump, Report, Settings, Tiers};
+use pyp_tiering::{Dump, GpuUse, Report, Settings, Tiers};
 use rustpython_vm::VirtualMachine;
 use strum::VariantNames;
 
@@ -25,6 +25,8 @@ pub enum Backend {
     Native,
     /// Compiled code, with independent iterations spread over threads.
     Threads,
+    /// As `Threads`, with the GPU for every loop that it can run exactly.
+    Gpu,
 }
 
 /// pyp's own options, as opposed to Python's.
@@ -56,7 +58,12 @@ pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
     let dump = std::env::var("PYP_DUMP").unwrap_or_default();
     let settings = Settings {
         forced: options.backend != Backend::Auto,
-        forced_threads: options.backend == Backend::Threads,
+        forced_threads: matches!(options.backend, Backend::Threads | Backend::Gpu),
+        gpu: match options.backend {
+            Backend::Auto => GpuUse::IfItPays,
+            Backend::Gpu => GpuUse::Always,
+            _ => GpuUse::Never,
+        },
         threads: threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         fast_math: options.fast_math,
         reports: options.explain || options.report.is_some(),

@@ -2,7 +2,7 @@
 //!
 //! - `# sequential`: no setup may call the loop parallel.
 //! - `# expect: WORDS`: what `--backend=threads` does with it. The words are a backend or `compiled` (any but the
-//!   interpreter), `parallel` or `sequential`, and `lanes`.
+//!   interpreter), `parallel` or `sequential`, and `lanes`. The words `gpu` and `cpu` say what `--backend=gpu` does.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -34,12 +34,13 @@ impl Mark {
         let functions = report.functions.iter().filter(|_| !report.loops.iter().any(|entry| is_here(&entry)));
         let entries: Vec<_> = report.loops.iter().chain(functions).filter(is_here).collect();
         let mut wanted: Vec<_> = self.expected.iter().map(String::as_str).collect();
+        wanted.retain(|&word| matches!(word, "gpu" | "cpu") == (setup == Setup::GPU));
         if self.sequential && entries.iter().any(|entry| entry.parallel) {
             wanted = vec!["sequential"];
         } else {
             match setup {
                 _ if wanted.is_empty() => return None,
-                Setup::THREADS => {}
+                Setup::THREADS | Setup::GPU => {}
                 Setup::NATIVE if !wanted.contains(&"interpreter") => wanted = vec!["native"],
                 _ => return None,
             }
@@ -56,6 +57,7 @@ impl Mark {
 fn describes(word: &str, entry: &Entry) -> bool {
     match word {
         "compiled" => entry.backend != Backend::Interpreter,
+        "cpu" => entry.backend != Backend::Gpu,
         "parallel" => entry.parallel,
         "sequential" => !entry.parallel,
         "lanes" => entry.lanes > 1,

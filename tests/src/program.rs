@@ -52,8 +52,9 @@ impl Program {
         let mut faults: Vec<_> = self.marks().iter().filter_map(|mark| mark.fault(setup, &report)).collect();
         let forbidden = |backend| match setup {
             Setup::INTERPRETER => backend != Backend::Interpreter,
-            Setup::NATIVE => backend == Backend::Threads,
-            _ => false,
+            Setup::NATIVE => matches!(backend, Backend::Threads | Backend::Gpu),
+            // The only adapter is software.
+            _ => backend == Backend::Gpu && !setup.has_gpu(),
         };
         let too_high = report.entries_in(&self.path).filter(|entry| forbidden(entry.backend));
         faults.extend(too_high.map(|entry| format!("line {} ran above the forced backend: {entry}", entry.line)));

@@ -32,6 +32,7 @@ pub enum Backend {
     Interpreter,
     Native,
     Threads,
+    Gpu,
 }
 
 impl Report {
@@ -93,6 +94,7 @@ impl Backend {
             "interpreter" => Some(Self::Interpreter),
             "native" => Some(Self::Native),
             "threads" => Some(Self::Threads),
+            "gpu" => Some(Self::Gpu),
             _ => None,
         }
     }

@@ -18,6 +18,8 @@ pub struct Setup {
     stress: Option<u64>,
     llvm: bool,
     dump: bool,
+    adapter: bool,
+    trial: Option<&'static str>,
 }
 
 /// A finished run, with its report or why there is none.
@@ -33,11 +35,14 @@ pub struct Started {
 }
 
 impl Setup {
-    pub const AUTO: Self = Self { backend: "auto", threads: None, stress: None, llvm: true, dump: false };
+    pub const AUTO: Self =
+        Self { backend: "auto", threads: None, stress: None, llvm: true, dump: false, adapter: true, trial: None };
     pub const INTERPRETER: Self = Self { backend: "interpreter", ..Self::AUTO };
     pub const NATIVE: Self = Self { backend: "native", ..Self::AUTO };
     /// Three threads split most trip counts unevenly.
     pub const THREADS: Self = Self::threads(3);
+    /// What falls to the CPU is left to Cranelift, since other setups test LLVM.
+    pub const GPU: Self = Self { backend: "gpu", ..Self::THREADS.without_llvm() };
 
     /// Only a hang takes this long, even on a busy machine.
     pub const LIMIT: Duration = Duration::from_secs(180);
@@ -56,13 +61,27 @@ impl Setup {
         Self { llvm: false, ..self }
     }
 
+    /// Hides every Vulkan driver.
+    pub const fn without_adapter(self) -> Self {
+        Self { adapter: false, ..self }
+    }
+
+    /// Sets `PYP_GPU_TRIAL`.
+    pub const fn with_trial(self, trial: &'static str) -> Self {
+        Self { trial: Some(trial), ..self }
+    }
+
     /// Prints the IR on stderr.
     pub const fn dumping_ir(self) -> Self {
         Self { dump: true, ..self }
     }
 
     pub fn has_threads(self) -> bool {
-        self.threads.is_some()
+        self.backend == "threads"
+    }
+
+    pub fn has_gpu(self) -> bool {
+        self.backend == "gpu"
     }
 
     pub fn run(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
@@ -80,6 +99,8 @@ impl Setup {
             }
         }
         command.env("PYP_CALIBRATION", report_folder.path().join("none.json"));
+        let driver = if self.adapter { vulkan_driver() } else { "/nonexistent".into() };
+        command.env("VK_DRIVER_FILES", &driver).env("VK_ICD_FILENAMES", &driver);
         command.envs(self.variables()).args(self.options()).arg("-B");
         command.arg(format!("--report={}", report_folder.path().join("report.json").display()));
         Started { process: Running::start(command.args(arguments)), report_folder }
@@ -90,6 +111,7 @@ impl Setup {
         variables.extend(self.stress.map(|seed| ("PYP_STRESS", seed.to_string())));
         variables.extend((!self.llvm).then(|| ("PYP_LLVM", "/nonexistent".to_owned())));
         variables.extend(self.dump.then(|| ("PYP_DUMP", "ir".to_owned())));
+        variables.extend(self.trial.map(|trial| ("PYP_GPU_TRIAL", trial.to_owned())));
         variables
     }
 
@@ -115,6 +137,15 @@ impl Started {
         let report = text.map_err(|error| format!("no report: {error}")).and_then(|text| Report::parse(&text));
         Outcome { process, report }
     }
+}
+
+/// `VK_DRIVER_FILES`, or else lavapipe, so that a real GPU does not change what is tested.
+fn vulkan_driver() -> PathBuf {
+    env::var_os("VK_DRIVER_FILES").map(PathBuf::from).unwrap_or_else(|| {
+        let names = ["lvp_icd.json".to_owned(), format!("lvp_icd.{}.json", env::consts::ARCH)];
+        let [plain, named] = names.map(|name| Path::new("/usr/share/vulkan/icd.d").join(name));
+        if plain.exists() { plain } else { named }
+    })
 }
 
 /// `PYP_UNDER_TEST`, or else the `pyp` that Cargo built with this executable.

@@ -22,4 +22,5 @@ fn generated_programs_agree_in_every_tier() {
     // Agreement proves nothing about a tier that never ran.
     assert!(summary.compiled.fraction() >= 0.8, "too few programs were compiled: {summary}");
     assert!(summary.parallel.fraction() >= 0.15, "too few programs ran in parallel: {summary}");
+    assert!(summary.gpu.fraction() >= 0.1, "too few programs ran on the GPU: {summary}");
 }

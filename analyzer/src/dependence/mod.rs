@@ -6,6 +6,7 @@
 
 mod backup;
 mod exact;
+mod extent;
 mod inspector;
 mod linear;
 mod prover;
@@ -18,6 +19,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use backup::Backup;
+pub use extent::{extent, filled};
 use linear::{Cover, Linear};
 pub use prover::Prover;
 use question::{Clash, Question};

@@ -21,6 +21,7 @@ mod extremes;
 mod fold;
 mod ordered;
 mod prints;
+mod reach;
 mod rows;
 mod running;
 pub(crate) mod sink;
@@ -33,6 +34,7 @@ pub use carried::{combine, identity};
 pub use copies::Merge;
 pub use endless::MAY_BE_ENDLESS;
 pub use prints::{Deferral, Deferred, Operand, Script};
+pub use reach::{Reach, reaches};
 
 use rustc_hash::FxHashMap;
 

@@ -11,6 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 
 use super::checkpoint::Checkpoint;
+use crate::gpu::{Gpu, GpuUse};
 use crate::lower::Target;
 
 /// How long a helper waits for the next strip before it lets the pool put it to sleep.
@@ -24,6 +25,7 @@ pub struct Machine {
     pub(crate) checkpoint: Checkpoint,
     /// The fingerprints of the loops that have been worth LLVM.
     pub(super) optimised: FxHashSet<u64>,
+    pub gpu: Gpu,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
@@ -50,6 +52,7 @@ impl Machine {
             target,
             checkpoint,
             optimised: FxHashSet::default(),
+            gpu: Gpu::default(),
             pool: None,
             board: Arc::default(),
             workers,
@@ -57,8 +60,14 @@ impl Machine {
         }
     }
 
+    pub fn with_gpu(mut self, usage: GpuUse) -> Self {
+        self.gpu = Gpu::new(usage, self.threads, self.target);
+        self
+    }
+
     /// Ends every thread, as a `fork` needs. They start again on demand, in the parent and the child alike.
     pub fn stop_threads(&mut self) {
+        self.gpu.stop_threads();
         self.pool = None;
         for thread in self.workers.drain(..).chain(self.compilers.drain(..)) {
             let _ = thread.join();

@@ -28,8 +28,12 @@ use pyp_analyzer::kernel::Merge;
 use pyp_analyzer::restructure::Schedule;
 pub(crate) use relay::Baton;
 pub use site::Site;
+pub(crate) use strip::Plan;
+#[cfg(feature = "gpu")]
+pub(crate) use undo::Live;
 
 use crate::code::CompileError;
+use crate::gpu::GpuStats;
 
 /// What happened to the loop of one kernel.
 #[derive(Clone, Debug, Default)]
@@ -66,11 +70,16 @@ pub struct KernelStats {
     pub unprofitable: bool,
     pub prices: Prices,
     pub error: Option<CompileError>,
+    pub gpu: GpuStats,
 }
 
 impl KernelStats {
     pub fn is_mostly_threaded(&self) -> bool {
         2 * self.threaded_trips > self.trips + self.skipped_trips
+    }
+
+    pub fn is_mostly_on_gpu(&self) -> bool {
+        2 * self.gpu.trips > self.trips + self.skipped_trips
     }
 
     /// Keeps the witness that says most.
@@ -97,6 +106,7 @@ impl KernelStats {
         }
         self.time += other.time;
         self.prices.add(&other.prices);
+        self.gpu.add(&other.gpu);
         self.unprofitable |= other.unprofitable;
         self.error = self.error.take().or_else(|| other.error.clone());
     }

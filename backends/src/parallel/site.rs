@@ -4,6 +4,7 @@
 //! kernel is compiled, a schedule is shown to be right, and they run strip by strip. A kernel that keeps losing is
 //! asked less.
 
+mod gpu;
 mod pricing;
 mod private;
 
@@ -27,6 +28,7 @@ use crate::calibration::rates;
 use crate::code::CompileError;
 use crate::context::Host;
 use crate::cranelift;
+use crate::gpu::Offload;
 use crate::heap::Heap;
 use crate::seq::Layout;
 use pricing::Pricing;
@@ -43,6 +45,10 @@ pub struct Site {
     pub proofs: Proofs,
     /// Set if its strips may rely on a checkpoint.
     pub sweep: Option<Sweep>,
+    pub offload: Offload,
+    /// A loop inside it may go to the GPU, and how many iterations it last left to the graph for that.
+    pub holds_offloads: bool,
+    gpu_wait: u64,
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
     compiled: Option<(Plan, Schedules)>,
@@ -88,6 +94,9 @@ impl Site {
             proofs: Proofs::new(&kernel),
             sweep: Sweep::of(&kernel),
             private: kernel.private.take().map(|private| Box::new(Site::new(*private, has_inner_kernels))),
+            offload: Offload::default(),
+            holds_offloads: false,
+            gpu_wait: 0,
             least_chunk: 1,
             pricing: Pricing::new(&kernel),
             sharing: Sharing::default(),
@@ -138,6 +147,10 @@ impl Site {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> u64 {
+        // SAFETY: the caller's promise.
+        if let Some(wait) = machine.gpu.forced.then(|| unsafe { self.run_on_gpu(words, heap, machine) }).flatten() {
+            return wait;
+        }
         let trips = words[0];
         let never = trips + 1;
         // SAFETY: the caller's promise.
@@ -176,6 +189,9 @@ impl Site {
             return never;
         }
 
+        if !self.leave_gpu(machine) {
+            return 0;
+        }
         let start = Instant::now();
         // SAFETY: the caller's promise.
         let (done, wait) = match unsafe { self.choose(words, worth_llvm && !is_predicted, machine) } {

@@ -124,6 +124,43 @@ impl Plan {
         (chunk, left.min(chunk * chunks * threads as u64))
     }
 
+    /// Takes in the results of the next `trips` iterations, but for the logs that may be refused.
+    ///
+    /// # Safety
+    /// `args` must be the kernel's arguments before those iterations, and nothing may be running.
+    pub unsafe fn commit(&self, results: &[u64], logs: &[Seq], trips: u64, args: &mut [u64], heap: &mut Heap) {
+        let kernel = &self.kernel;
+        for (index, (variable, &result)) in kernel.variables.iter().zip(results).enumerate() {
+            let old = args[1 + index];
+            args[1 + index] = match *variable {
+                Variable::Counter(step) => advanced(old, step_of(step, args), trips),
+                Variable::Reduction(op) => kernel::combine(op, old, result),
+                Variable::Carried => result,
+                Variable::Last { assigned } if results[assigned] == 1 => result,
+                Variable::Last { .. } | Variable::Unchanged | Variable::Folded => old,
+            };
+        }
+        for ((log, (_, fold)), rows) in kernel.logs.iter().zip(&self.logs).zip(logs) {
+            match (&log.commit, fold) {
+                (Commit::Extend(target), _) => {
+                    // SAFETY: the argument is a sequence of the log's class, and the threads are done.
+                    charging(heap, unsafe { Seq::at(args[*target as usize]) }, |target| {
+                        target.extend(rows, 0, rows.len())
+                    });
+                }
+                (Commit::Fold { variables, .. }, fold) => {
+                    let fold = fold.as_ref().expect("folds are compiled with the plan");
+                    let mut words = smallvec::SmallVec::<[u64; 8]>::from_elem(0, fold.words);
+                    args[0] = rows.word();
+                    // SAFETY: a fold takes the kernel's arguments, with its log first.
+                    unsafe { fold.call(&mut Context::new(args, &mut words, heap, 0)) };
+                    variables.iter().zip(words).for_each(|(&variable, word)| args[1 + variable] = word);
+                }
+                (Commit::Print { .. } | Commit::Merge { .. }, _) => {}
+            }
+        }
+    }
+
     /// The most iterations that can run from these arguments with no counter or sum near overflow.
     pub fn headroom(&self, args: &[u64]) -> u64 {
         let room = |(variable, &value): (&Variable, &u64)| match *variable {
@@ -309,39 +346,6 @@ impl Strip<'_> {
         status == RETURNED && !variables.iter().zip(&results.words).any(too_large)
     }
 
-    unsafe fn commit(&self, results: &Results, trips: u64, args: &mut [u64], heap: &mut Heap) {
-        let kernel = &self.plan.kernel;
-        for (index, (variable, &result)) in kernel.variables.iter().zip(&results.words).enumerate() {
-            let old = args[1 + index];
-            args[1 + index] = match *variable {
-                Variable::Counter(step) => advanced(old, step_of(step, args), trips),
-                Variable::Reduction(op) => kernel::combine(op, old, result),
-                Variable::Carried => result,
-                Variable::Last { assigned } if results.words[assigned] == 1 => result,
-                Variable::Last { .. } | Variable::Unchanged | Variable::Folded => old,
-            };
-        }
-        for ((log, (_, fold)), rows) in kernel.logs.iter().zip(&self.plan.logs).zip(&results.logs) {
-            match (&log.commit, fold) {
-                (Commit::Extend(target), _) => {
-                    // SAFETY: the argument is a sequence of the log's class, and the threads are done.
-                    charging(heap, unsafe { Seq::at(args[*target as usize]) }, |target| {
-                        target.extend(rows, 0, rows.len())
-                    });
-                }
-                (Commit::Fold { variables, .. }, fold) => {
-                    let fold = fold.as_ref().expect("folds are compiled with the plan");
-                    let mut words = smallvec::SmallVec::<[u64; 8]>::from_elem(0, fold.words);
-                    args[0] = rows.word();
-                    // SAFETY: a fold takes the kernel's arguments, with its log first.
-                    unsafe { fold.call(&mut Context::new(args, &mut words, heap, 0)) };
-                    variables.iter().zip(words).for_each(|(&variable, word)| args[1 + variable] = word);
-                }
-                (Commit::Print { .. } | Commit::Merge { .. }, _) => {}
-            }
-        }
-    }
-
     /// Commits a chunk, with the logs that may yet be refused. Gives how many rows it printed.
     unsafe fn try_commit(
         &self,
@@ -371,7 +375,7 @@ impl Strip<'_> {
         }
         merges.into_iter().for_each(|(prepared, merge, target, copy)| merge::finish(merge, target, copy, &prepared));
         // SAFETY: the caller's promise.
-        unsafe { self.commit(results, trips, args, heap) };
+        unsafe { self.plan.commit(&results.words, &results.logs, trips, args, heap) };
         kept.into_iter().for_each(|(variable, word)| args[1 + variable] = word);
         Some(printed)
     }

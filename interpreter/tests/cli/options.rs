@@ -15,7 +15,7 @@ fn a_bad_option_says_what_was_expected_and_runs_nothing() {
     for (option, complaint) in [
         ("-Z", "invalid option '-Z'"),
         ("--fast", "invalid option '--fast'"),
-        ("--backend=cuda", "--backend: expected one of auto, interpreter, native, threads"),
+        ("--backend=cuda", "--backend: expected one of auto, interpreter, native, threads, gpu"),
         ("--threads=0", "--threads: expected a whole number from 1 up, got '0'"),
         ("--explain=maybe", "--explain: expected 1 or 0"),
         ("--report=out.txt", "the name must end in .json"),

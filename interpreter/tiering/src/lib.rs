@@ -39,6 +39,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+pub use pyp_backends::GpuUse;
 use pyp_backends::evaluate::crew;
 use pyp_backends::{Attention, Machine, Target};
 use pyp_layout::Frame;
@@ -60,6 +61,7 @@ pub struct Settings {
     pub forced: bool,
     /// Use threads wherever that is correct, whatever the cost model says.
     pub forced_threads: bool,
+    pub gpu: GpuUse,
     pub threads: usize,
     /// Float sums and products may be reordered.
     pub fast_math: bool,
@@ -115,7 +117,7 @@ impl Tiers {
         let engine = Engine {
             world: World::new(Arc::clone(&prelude)),
             lessons: Default::default(),
-            machine: machine(),
+            machine: machine().with_gpu(settings.gpu),
             heap: Default::default(),
             fast_math: settings.fast_math,
             exact_powers: pyp_backends::has_exact_powers(),
@@ -139,6 +141,7 @@ impl Tiers {
         crew::dismiss();
         // A daemon thread may be in compiled code, and must be able to stop this one.
         let mut counters = vm.allow_threads(|| self.counters.lock());
+        counters.0.engine.machine.gpu.stop_threads();
         counters.0.record_all();
         counters.0.journal.report()
     }

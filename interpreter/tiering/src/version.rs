@@ -254,6 +254,7 @@ impl Version {
         // Frames may be inlined both above the first helper and below the last.
         let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
         program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
+        program.adapt(&region.func, &engine.machine);
         let mut callee = None;
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);

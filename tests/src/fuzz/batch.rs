@@ -44,6 +44,7 @@ pub struct Tiers {
     pub compiled: bool,
     pub parallel: bool,
     pub lanes: bool,
+    pub gpu: bool,
     /// The parts of its loops' plans, without their numbers.
     pub plans: BTreeSet<String>,
     /// The lines whose loops are all called parallel, as the tracer takes them.
@@ -153,6 +154,7 @@ impl Tiers {
             claims: loops().filter(is_claim).map(claim).collect(),
             compiled: report.compiled(file),
             parallel: report.entries_in(file).any(|entry| entry.parallel && entry.backend == Backend::Threads),
+            gpu: report.entries_in(file).any(|entry| entry.backend == Backend::Gpu),
             lanes: report.entries_in(file).any(|entry| entry.lanes > 0),
         }
     }

@@ -17,7 +17,7 @@ use crate::Setup;
 use batch::{Batch, Ran, Runner};
 
 /// Each batch takes the next of these. LLVM compiles ten times slower than Cranelift, so it gets few turns.
-const ROTATION: [Setup; 12] = [
+const ROTATION: [Setup; 14] = [
     Setup::threads(2).without_llvm(),
     Setup::NATIVE.without_llvm(),
     Setup::threads(5),
@@ -30,6 +30,8 @@ const ROTATION: [Setup; 12] = [
     Setup::threads(5).without_llvm().stressed(3),
     Setup::NATIVE.without_llvm(),
     Setup::threads(5).without_llvm(),
+    Setup::GPU,
+    Setup::GPU.with_trial("binding=1024,staging=1024").stressed(4),
 ];
 
 /// Programs in one process. More would save little start-up time.
@@ -64,6 +66,8 @@ pub struct Summary {
     pub parallel: Share,
     /// Of the runs under a forced backend, those in which a loop had lanes.
     pub lanes: Share,
+    /// Of the runs under `gpu`, those in which a loop ran there.
+    pub gpu: Share,
     /// Loops that were called parallel, and so traced.
     pub traced: usize,
     /// Of the runs under `threads`, how many had a loop with each plan.
@@ -179,6 +183,9 @@ impl Summary {
             (Runner::Pyp(setup), Some(tiers)) if *setup != Setup::AUTO => {
                 self.compiled.count(tiers.compiled);
                 self.lanes.count(tiers.lanes);
+                if setup.has_gpu() {
+                    self.gpu.count(tiers.gpu);
+                }
                 if setup.has_threads() {
                     self.traced += tiers.claims.len();
                     tiers.plans.iter().for_each(|plan| *self.plans.entry(plan.clone()).or_default() += 1);
@@ -192,10 +199,14 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { programs, raised, compared_with_cpython, compiled, parallel, lanes, traced, plans, failures } = self;
+        let Self { programs, raised, compared_with_cpython, compiled, parallel, lanes, gpu, traced, plans, failures } =
+            self;
         let raised = Share { hits: *raised, runs: *programs };
         write!(f, "{programs} programs, {} failures; {compiled} compiled, {parallel} in parallel, ", failures.len())?;
-        write!(f, "{lanes} with lanes, {raised} raised; {compared_with_cpython} compared with CPython")?;
+        write!(
+            f,
+            "{lanes} with lanes, {gpu} on the GPU, {raised} raised; {compared_with_cpython} compared with CPython"
+        )?;
         write!(f, "; {traced} verdicts traced\nplans:")?;
         plans.iter().try_for_each(|(plan, &hits)| write!(f, " {plan} {:.1};", Share { hits, runs: parallel.runs }))
     }

@@ -50,7 +50,9 @@ pub struct Facts {
     pub listings: Vec<Listing>,
     longest: Duration,
     pub inside: Option<Outer>,
-    /// A loop inside it ran on threads.
+    /// As part of that, its iterations had the GPU's threads too.
+    pub is_spread: bool,
+    /// A loop inside it ran on threads or on the GPU.
     pub holds_threads: bool,
     pub lanes: u32,
     pub given_up: Option<(Reason, Option<Place>)>,
@@ -60,6 +62,7 @@ pub struct Facts {
 /// The loop whose kernel ran another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Outer {
+    pub is_on_gpu: bool,
     pub has_threads: bool,
     pub line: u32,
 }
@@ -154,9 +157,13 @@ impl Journal {
             }
             if let Some(outer) = outer {
                 let line = label_of(compiled.verdict_of(outer).source).map_or(label.line, |label| label.line);
-                facts.inside = facts.inside.max(Some(Outer { has_threads: stats[outer].is_mostly_threaded(), line }));
+                let is_on_gpu = stats[outer].is_mostly_on_gpu();
+                facts.inside =
+                    facts.inside.max(Some(Outer { is_on_gpu, has_threads: stats[outer].is_mostly_threaded(), line }));
+                facts.is_spread |= is_on_gpu && stats[outer].gpu.sources.contains(&verdict.source);
             }
-            facts.holds_threads |= own.inner.iter().any(|&kernel| stats[kernel].is_mostly_threaded());
+            facts.holds_threads |=
+                own.inner.iter().any(|&kernel| stats[kernel].is_mostly_threaded() || stats[kernel].is_mostly_on_gpu());
             facts.obstacle = own.obstacle.clone().or(facts.obstacle.take());
             facts.risk = own.risk.clone().or(facts.risk.take());
             let Ok(kernel) = verdict.kernel.map(|kernel| stats[kernel]) else {

@@ -31,7 +31,8 @@ impl Listings {
         let of_kernel = |stats: &&KernelStats| {
             let ir =
                 stats.code.as_ref().map(|code| Listing { title: "IR of the kernel", text: code.to_string().into() });
-            ir.into_iter().collect()
+            let shader = stats.gpu.wgsl.clone().map(|text| Listing { title: "WGSL of the shader", text });
+            shader.into_iter().chain(ir).collect()
         };
         let region = Listing { title: "IR of the compiled region", text: text.into() };
         Self { region, kernels: kernels.iter().map(of_kernel).collect() }

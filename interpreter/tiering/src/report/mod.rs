@@ -8,6 +8,7 @@ mod candidates;
 mod clues;
 mod dependences;
 mod functions;
+mod gpu;
 mod html;
 mod journal;
 mod listings;

@@ -13,6 +13,8 @@ use crate::site::Reason;
 pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let ran = facts.kernel.as_ref().filter(|kernel| kernel.trips > 0);
     let backend = match facts.inside {
+        _ if ran.is_some_and(KernelStats::is_mostly_on_gpu) => Tier::Gpu,
+        Some(Outer { is_on_gpu: true, .. }) => Tier::Gpu,
         _ if ran.is_some_and(KernelStats::is_mostly_threaded) => Tier::Threads,
         Some(Outer { has_threads: true, .. }) => Tier::Threads,
         _ if ran.is_some() || facts.inside.is_some() || facts.compiled && facts.given_up.is_none() => Tier::Native,
@@ -38,7 +40,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let priced = facts.kernel.as_ref().filter(|_| facts.inside.is_none() && !facts.holds_threads || ran.is_some());
     let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(&kernel.prices, backend));
     let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
-    let details = meanings.chain(why.map(|why| ("bound", why))).chain(costs).collect();
+    let on_gpu = facts.kernel.as_ref().and_then(|kernel| super::gpu::detail(&kernel.gpu)).map(|text| ("gpu", text));
+    let details = meanings.chain(on_gpu).chain(why.map(|why| ("bound", why))).chain(costs).collect();
     let mut entry = Entry {
         skeleton: None,
         file: voice.label.file.clone(),
@@ -117,8 +120,13 @@ fn reason(facts: &Facts, backend: Tier, voice: Voice<'_>) -> (String, Option<Obs
 
 /// For a loop that ran as part of another's kernel, and so was not analysed on its own.
 fn inside(outer: Outer, facts: &Facts, cause: Option<String>) -> String {
-    let threads = if outer.has_threads { ", which has the threads" } else { "" };
+    let threads = match outer {
+        Outer { is_on_gpu: true, .. } => ", which is on the GPU",
+        Outer { has_threads: true, .. } => ", which has the threads",
+        _ => "",
+    };
     let own = match cause {
+        _ if facts.is_spread => "its own iterations are spread over the threads too".to_owned(),
         _ if facts.lanes > 0 => "its own iterations fill the vector lanes".to_owned(),
         Some(cause) => format!("its own iterations stay in order, because {cause}"),
         None => "its own iterations run in order, and were not analysed".to_owned(),
