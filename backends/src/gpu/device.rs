@@ -23,6 +23,7 @@ const NEEDED: Features =
 #[derive(Clone)]
 pub struct Device {
     pub inner: wgpu::Device,
+    pub queue: wgpu::Queue,
     pub adapter: Arc<Adapter>,
     pub trial: Trial,
     /// The first error that nothing was waiting for, and why the device is gone.
@@ -68,11 +69,12 @@ impl Device {
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        let (inner, _) = block_on(adapter.request_device(&descriptor))
+        let (inner, queue) = block_on(adapter.request_device(&descriptor))
             .map_err(|error| format!("{name} could not be opened: {error}"))?;
 
         let adapter = Arc::new(Adapter { name, is_software });
-        let device = Device { inner, adapter, trial: Trial::default(), error: Arc::default(), loss: Arc::default() };
+        let (trial, error, loss) = Default::default();
+        let device = Device { inner, queue, adapter, trial, error, loss };
         let (error, loss) = (Arc::clone(&device.error), Arc::clone(&device.loss));
         device.inner.on_uncaptured_error(Arc::new(move |it| _ = error.set(fault_of(&it))));
         device.inner.set_device_lost_callback(move |_, _| _ = loss.set(LOST.into()));

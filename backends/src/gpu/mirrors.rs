@@ -184,7 +184,7 @@ impl Mirrors {
                 self.tables.clear();
             }
             let buffer = device.storage(bytes.len() as u64)?;
-            device.inner.queue().write_buffer(&buffer, 0, bytes);
+            device.queue.write_buffer(&buffer, 0, bytes);
             self.tables.insert(bytes.to_vec(), buffer);
         }
         Ok(self.tables.get(bytes).map(|buffer| (buffer.clone(), 0..buffer.size())))

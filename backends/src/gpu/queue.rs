@@ -105,7 +105,7 @@ impl Queue {
         self.clears.drain(..).for_each(|(buffer, bytes)| encoder.clear_buffer(&buffer, 0, Some(bytes)));
         if !steps.is_empty() {
             // This is ordered after earlier submissions, so each can use the whole buffer.
-            device.queue().write_buffer(&self.uniform, 0, &self.parameters);
+            self.device.queue.write_buffer(&self.uniform, 0, &self.parameters);
             self.parameters.clear();
             let mut pass = encoder.begin_compute_pass(&Default::default());
             for Step { pipeline, group, parameters, groups: [x, y] } in steps {
@@ -115,7 +115,7 @@ impl Queue {
             }
         }
         more(&mut encoder);
-        device.queue().submit([encoder.finish()]);
+        self.device.queue.submit([encoder.finish()]);
     }
 
     /// Waits for all that was submitted.
