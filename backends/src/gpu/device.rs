@@ -46,16 +46,11 @@ pub struct Pipeline {
 impl Device {
     /// The error is a reason for users.
     pub fn open(takes_software: bool, seems_hardware: bool) -> Result<Device, String> {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-            backends: wgpu::Backends::VULKAN,
-            flags: wgpu::InstanceFlags::empty(),
-            ..wgpu::InstanceDescriptor::new_without_display_handle()
-        });
         let options = wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::HighPerformance,
             ..Default::default()
         };
-        let adapter = block_on(instance.request_adapter(&options)).map_err(|_| "no Vulkan adapter was found")?;
+        let adapter = block_on(instance().request_adapter(&options)).map_err(|_| "no Vulkan adapter was found")?;
         let wgpu::AdapterInfo { name, device_type, .. } = adapter.get_info();
         let is_software = device_type == wgpu::DeviceType::Cpu && !seems_hardware;
         if is_software && !takes_software {
@@ -187,6 +182,25 @@ impl Device {
         self.ensure_alive()?;
         errors.first().map_or(Ok(made), |error| Err(fault_of(error)))
     }
+}
+
+/// Vulkan without windows. With them, Mesa calls the display's server, and complains on stderr if there is none.
+fn instance() -> wgpu::Instance {
+    use wgpu::hal::vulkan::{Api, CreateInstanceCallbackArgs, Instance};
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::VULKAN,
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    let mut builder = wgpu::wgc::instance::InstanceBuilder::new("pyp", descriptor, None);
+    builder.try_add_custom_hal(Api, |descriptor| {
+        let windows = [c"VK_KHR_wayland_surface", c"VK_KHR_xcb_surface", c"VK_KHR_xlib_surface"];
+        let edit =
+            move |args: CreateInstanceCallbackArgs<'_, '_, '_>| args.extensions.retain(|it| !windows.contains(it));
+        // SAFETY: wgpu itself leaves these out where a driver lacks them, and looks for them only to make a surface.
+        unsafe { Instance::init_with_callback(descriptor, Some(Box::new(edit))) }
+    });
+    wgpu::Instance::from_core(builder.build())
 }
 
 fn fault_of(error: &wgpu::Error) -> Fault {
