@@ -87,8 +87,8 @@ pub struct Context<'a> {
     /// For a graph under stress, how many more guards may pass. For a chunk that runs ahead of itself, how many more
     /// iterations its loops may take if they might never end.
     pub fuel: i64,
-    /// Where lanes wait for a scalar routine: a mask, the results, and four operands.
-    pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 6]>,
+    /// Where lanes wait for a scalar routine: a mask, the results, and seven operands.
+    pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 9]>,
 }
 
 impl Context<'_> {

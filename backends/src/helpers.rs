@@ -118,34 +118,5 @@ pub unsafe extern "C" fn collect(context: &Context, _: usize) -> u64 {
 
 /// The bytes of this thread's stack that helpers may use.
 fn stack_left() -> usize {
-    thread_local! {
-        static END: usize = end_of_stack().unwrap_or(usize::MAX);
-    }
-    let here = 0u8;
-    (&raw const here as usize).saturating_sub(END.with(|end| *end)).saturating_sub(RESERVE)
-}
-
-/// The lowest address of this thread's stack.
-fn end_of_stack() -> Option<usize> {
-    cfg_select! {
-        target_os = "linux" => {
-            let (mut attributes, mut end, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-            // SAFETY: the attributes are read and destroyed only if they were filled in.
-            unsafe {
-                (libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0).then(|| {
-                    let found = libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size) == 0;
-                    libc::pthread_attr_destroy(attributes.as_mut_ptr());
-                    found.then_some(end as usize)
-                })?
-            }
-        }
-        target_os = "macos" => {
-            // SAFETY: both only ask about this thread.
-            Some(unsafe {
-                let thread = libc::pthread_self();
-                libc::pthread_get_stackaddr_np(thread) as usize - libc::pthread_get_stacksize_np(thread)
-            })
-        }
-        _ => None,
-    }
+    pyp_stack::left().saturating_sub(RESERVE)
 }

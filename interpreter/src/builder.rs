@@ -1,16 +1,30 @@
 //! Configures a [`Runtime`].
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
+use parking_lot::Mutex;
+use pyp_backends::HostPool;
 use rustpython_vm::Settings;
 
+use crate::output::Writer;
 use crate::{Backend, Error, Options, Runtime};
 
 /// Everything that is fixed before Python starts.
 ///
 /// A new builder reads nothing from the environment and installs no signal handlers.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let runtime = pyp::Builder::new().time_limit(Duration::from_millis(10)).global_thread_pool().build()?;
+/// assert!(matches!(runtime.run_string("while True: pass"), Err(pyp::Error::TimedOut(_))));
+/// # Ok::<(), pyp::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Builder {
     pub(crate) options: Options,
@@ -20,6 +34,10 @@ pub struct Builder {
     pub(crate) executable: Option<PathBuf>,
     pub(crate) virtual_env: Option<PathBuf>,
     pub(crate) pycache_prefix: Option<PathBuf>,
+    pub(crate) stdout: Option<Writer>,
+    pub(crate) stderr: Option<Writer>,
+    pub(crate) time_limit: Option<Duration>,
+    pub(crate) pool: Option<HostPool>,
 }
 
 impl Builder {
@@ -36,6 +54,10 @@ impl Builder {
             executable: None,
             virtual_env: None,
             pycache_prefix: None,
+            stdout: None,
+            stderr: None,
+            time_limit: None,
+            pool: None,
         }
     }
 
@@ -48,6 +70,41 @@ impl Builder {
     /// Limits the threads that a loop may use, as `--threads` does.
     pub fn threads(mut self, threads: NonZeroUsize) -> Self {
         self.options.threads = Some(threads);
+        self
+    }
+
+    /// Runs parallel loops on your rayon pool, in place of threads of the runtime's own.
+    ///
+    /// The calling thread takes part, and never waits for a busy pool. By default a loop uses as many threads as the
+    /// pool has.
+    pub fn thread_pool(mut self, pool: impl Into<Arc<rayon::ThreadPool>>) -> Self {
+        self.pool = Some(HostPool::Given(pool.into()));
+        self
+    }
+
+    /// The same with rayon's global pool.
+    pub fn global_thread_pool(mut self) -> Self {
+        self.pool = Some(HostPool::Global);
+        self
+    }
+
+    /// Stops each call that takes longer than this with [`Error::TimedOut`], which Python cannot catch.
+    ///
+    /// A Rust function that is running is not stopped, nor is one long operation of a built-in, nor a wait for input.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.time_limit = Some(limit);
+        self
+    }
+
+    /// Sends `sys.stdout` to `writer`, such as a [`Capture`](crate::Capture), as UTF-8 and unbuffered.
+    pub fn stdout(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.stdout = Some(Arc::new(Mutex::new(writer)));
+        self
+    }
+
+    /// The same for `sys.stderr`.
+    pub fn stderr(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.stderr = Some(Arc::new(Mutex::new(writer)));
         self
     }
 
@@ -114,7 +171,12 @@ impl Builder {
     /// Starts Python.
     pub fn build(mut self) -> Result<Runtime, Error> {
         self.options.check()?;
-        Runtime::start(self)
+        Runtime::start(&self)
+    }
+
+    /// Whether the process is another program's. It is Python's own if Python handles its signals.
+    pub(crate) fn is_guest(&self) -> bool {
+        !self.settings.install_signal_handlers
     }
 }
 

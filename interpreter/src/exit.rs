@@ -117,7 +117,7 @@ fn flush(vm: &VirtualMachine, name: &'static str) -> PyResult<()> {
     open_stream(vm, name).map_or(Ok(()), |stream| vm.call_method(&stream, "flush", ()).map(drop))
 }
 
-fn open_stream(vm: &VirtualMachine, name: &'static str) -> Option<PyObjectRef> {
+pub(crate) fn open_stream(vm: &VirtualMachine, name: &'static str) -> Option<PyObjectRef> {
     let stream = vm.sys_module.get_attr(name, vm).ok().filter(|stream| !vm.is_none(stream))?;
     let closed = stream.get_attr("closed", vm).and_then(|closed| closed.is_true(vm)).unwrap_or(false);
     (!closed).then_some(stream)

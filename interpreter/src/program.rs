@@ -26,7 +26,19 @@ pub enum Program {
 }
 
 impl Program {
-    pub(crate) fn run(&self, vm: &VirtualMachine) -> PyResult<()> {
+    /// A script that is not there is an exception, and no message of the command's.
+    pub(crate) fn run_for_host(&self, vm: &VirtualMachine) -> PyResult<()> {
+        if let Self::File(path) | Self::FileAfterFirstLine(path) = self
+            && !path.is_dir()
+            && !is_importable(vm, &vm.fsdecode(search_path::absolute(path)))?
+        {
+            let file = vm.call_method(&*vm.import("_io", 0)?, "open_code", (vm.fsdecode(path),))?;
+            vm.call_method(&file, "close", ())?;
+        }
+        self.run(vm)
+    }
+
+    fn run(&self, vm: &VirtualMachine) -> PyResult<()> {
         match self {
             Self::File(path) => run_path(vm, path, false),
             Self::FileAfterFirstLine(path) => run_path(vm, path, true),
@@ -71,6 +83,12 @@ pub(crate) fn compile(vm: &VirtualMachine, source: PyObjectRef, file: PyStrRef) 
 
 pub(crate) fn execute(vm: &VirtualMachine, code: PyRef<PyCode>) -> PyResult<()> {
     vm.run_code_obj(code, Scope::with_builtins(None, main_globals(vm)?, vm)).map(drop)
+}
+
+pub(crate) fn evaluate(vm: &VirtualMachine, expression: &str) -> PyResult {
+    let arguments = (expression.trim(), "<string>", "eval", 0, true);
+    let code = vm.builtins.get_attr("compile", vm)?.call(arguments, vm)?.try_into_value(vm)?;
+    vm.run_code_obj(code, Scope::with_builtins(None, main_globals(vm)?, vm))
 }
 
 pub(crate) fn main_globals(vm: &VirtualMachine) -> PyResult<PyDictRef> {
@@ -164,7 +182,10 @@ fn describe_main(vm: &VirtualMachine, file: &PyStrRef, loader: Option<&str>) -> 
 fn search_first(vm: &VirtualMachine, folder: &Path) -> PyResult<()> {
     let folder: PyObjectRef = vm.fsdecode(folder).into();
     let first = vm.sys_module.get_attr("path", vm)?.get_item(&0usize, vm);
-    let repeated = folder.length(vm)? == 0 && first.is_ok_and(|first| vm.bool_eq(&first, &folder).unwrap_or(false));
+    // A host may run a script any number of times.
+    let is_guest = !vm.state.config.settings.install_signal_handlers;
+    let repeated =
+        (is_guest || folder.length(vm)? == 0) && first.is_ok_and(|first| vm.bool_eq(&first, &folder).unwrap_or(false));
     if vm.state.config.settings.safe_path || repeated { Ok(()) } else { vm.insert_sys_path(folder) }
 }
 

@@ -1,148 +1,184 @@
 //! A running Python, and the ways to give it work.
 
-use std::panic::resume_unwind;
 use std::path::PathBuf;
-use std::thread::JoinHandle;
+use std::sync::Arc;
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
-use rustpython_vm::{Interpreter, VirtualMachine};
+use rustpython_vm::VirtualMachine;
+use rustpython_vm::builtins::PyDict;
 
-use crate::{Builder, Error, Exit, Options, Program, exit, python_thread, startup, tiers};
+use crate::engine::Core;
+use crate::{
+    Arguments, Builder, Error, Exit, FromPython, Function, InterruptHandle, IntoPython, Module, Object, Program,
+    PureFn, Report, Result, RustFn, Value, exit, program, startup,
+};
 
-/// One Python interpreter, on a thread of its own.
+/// One Python interpreter, with the code that it has compiled.
 ///
-/// Programs run in the same `__main__` module, so a later one sees the names that an earlier one made. Dropping the
-/// runtime waits for Python's threads, runs its `atexit` functions and writes the report.
+/// Programs run in the same `__main__` module, so a later one sees the names that an earlier one made. Python runs on
+/// the thread that calls it. Threads may share a runtime, and their calls take turns. Dropping it waits for Python's
+/// threads, runs its `atexit` functions, writes the report and frees its memory.
 pub struct Runtime {
-    jobs: Sender<Job>,
-    thread: Option<JoinHandle<Exit>>,
-    handles_signals: bool,
-}
-
-enum Job {
-    /// Gives the status with which a child that the job forked should end.
-    Run(Box<dyn FnOnce(&VirtualMachine) -> Exit + Send>),
-    End(Exit),
+    core: Arc<Core>,
+    /// The variables of `__main__`.
+    globals: Object,
 }
 
 impl Runtime {
+    /// Starts Python with the defaults. A [`Builder`] changes them.
+    pub fn new() -> Result<Self> {
+        Builder::new().build()
+    }
+
     /// Runs a script, or a folder or zip file that has a `__main__.py`.
-    pub fn run_file(&self, path: impl Into<PathBuf>) -> Result<(), Error> {
+    pub fn run_file(&self, path: impl Into<PathBuf>) -> Result<()> {
         self.run(Program::File(path.into()))
     }
 
-    /// Runs source code, as `-c` does.
-    pub fn run_string(&self, source: impl Into<String>) -> Result<(), Error> {
+    /// Runs source code, as `-c` does. It may be indented as a whole.
+    pub fn run_string(&self, source: impl Into<String>) -> Result<()> {
         self.run(Program::Code(source.into().into()))
     }
 
     /// Runs a module, as `-m` does.
-    pub fn run_module(&self, name: impl Into<String>) -> Result<(), Error> {
+    pub fn run_module(&self, name: impl Into<String>) -> Result<()> {
         self.run(Program::Module(name.into().into()))
     }
 
     /// Runs a program. An exception that nothing catches is returned, not printed.
-    pub fn run(&self, program: Program) -> Result<(), Error> {
-        self.call(move |vm| {
-            let result = program.run(vm).map_err(|exception| Error::from_exception(vm, exception));
-            exit::flush_streams(vm);
-            let status = match result {
-                Ok(()) => 0,
-                Err(Error::Exit(status)) => status,
-                Err(_) => 1,
-            };
-            (result, Exit::Status(status))
+    pub fn run(&self, program: Program) -> Result<()> {
+        self.core.enter(|py| {
+            let result = py.check(program.run_for_host(py.vm));
+            exit::flush_streams(py.vm);
+            result
         })
     }
 
     /// Runs a program as the `python` command does: prints an uncaught exception, honours `-i`, and shuts down.
-    pub fn run_main(mut self, program: Program) -> Exit {
-        let exit = self.call(move |vm| {
-            let exit = program.run_as_main(vm);
-            (exit, exit)
+    ///
+    /// The process is expected to end next, so the runtime's memory is not freed.
+    pub fn run_main(self, program: Program) -> Exit {
+        let exit = self.core.visit(|py| program.run_as_main(py.vm), |exit| *exit).map_or(Exit::Status(1), |it| it.0);
+        self.core.close(Some(exit)).unwrap_or(exit)
+    }
+
+    /// Evaluates an expression among the variables of `__main__`.
+    pub fn eval<T: FromPython>(&self, expression: &str) -> Result<T> {
+        self.core.enter(|py| {
+            let result = py.checked(program::evaluate(py.vm, expression)).and_then(|value| value.extract());
+            exit::flush_streams(py.vm);
+            result
+        })
+    }
+
+    /// Calls a function of `__main__`, or a built-in one. What is compiled for one call serves the later ones.
+    ///
+    /// `arguments` is a tuple of [`Argument`](crate::Argument)s, in which slices are lent as NumPy arrays.
+    ///
+    /// ```
+    /// let runtime = pyp::Runtime::new()?;
+    /// runtime.run_string("def scale(xs, factor):\n    xs *= factor\n    return len(xs)")?;
+    /// let mut samples = vec![1.0, 2.5];
+    /// let count: usize = runtime.call("scale", (&mut samples, 2))?;
+    /// assert_eq!((count, samples), (2, vec![2.0, 5.0]));
+    /// # Ok::<(), pyp::Error>(())
+    /// ```
+    pub fn call<T: FromPython>(&self, function: &str, arguments: impl Arguments) -> Result<T> {
+        self.globals.with(|globals| variable(&globals, function)?.call(arguments))
+    }
+
+    /// Reads a variable of `__main__`, or a built-in.
+    pub fn get<T: FromPython>(&self, name: &str) -> Result<T> {
+        self.globals.with(|globals| variable(&globals, name)?.extract())
+    }
+
+    /// Sets a variable of `__main__`.
+    pub fn set(&self, name: &str, value: impl IntoPython) -> Result<()> {
+        self.globals.with(|Value { object, py }| {
+            py.check(object.set_item(py.vm.ctx.intern_str(name), value.into_python(py)?.object, py.vm))
+        })
+    }
+
+    /// Imports a module. A name with dots gives the innermost.
+    pub fn import(&self, module: &str) -> Result<Object> {
+        self.core.enter(|py| py.import(module)?.extract())
+    }
+
+    /// Gives `__main__` a Rust function, as [`Function::new`] makes it.
+    pub fn register<P>(&self, name: &str, function: impl RustFn<P>) -> Result<()> {
+        self.set(name, Function::new(name, function))
+    }
+
+    /// Gives `__main__` a Rust function that parallel loops can call. [`Function::pure`] says what it must promise.
+    pub fn register_pure<P>(&self, name: &str, function: impl PureFn<P>) -> Result<()> {
+        self.set(name, Function::pure(name, function))
+    }
+
+    /// Lets any Python code of this runtime import `module`.
+    pub fn register_module(&self, module: Module) -> Result<()> {
+        self.core.enter(|py| module.register(py))
+    }
+
+    /// Changes the [time limit](Builder::time_limit) of later calls.
+    pub fn set_time_limit(&self, limit: Option<Duration>) {
+        self.core.stopper.set_limit(limit);
+    }
+
+    /// A handle with which another thread can stop a call.
+    pub fn interrupt_handle(&self) -> InterruptHandle {
+        InterruptHandle(Arc::clone(&self.core.stopper))
+    }
+
+    /// What has been done with each hot loop so far, as `--explain` and `--report` say it.
+    ///
+    /// ```
+    /// let runtime = pyp::Builder::new().backend(pyp::Backend::Threads).build()?;
+    /// runtime.run_string("xs = [0] * 1000\nfor i in range(1000): xs[i] = i * i")?;
+    /// let report = runtime.report()?;
+    /// assert!(report.loops[0].line == 2 && report.loops[0].parallel);
+    /// # Ok::<(), pyp::Error>(())
+    /// ```
+    pub fn report(&self) -> Result<Report> {
+        self.core.enter(|py| Ok(py.core.stopper.tiers().map_or_else(Report::default, |tiers| tiers.report(py.vm))))
+    }
+
+    /// Calls `visit` with the VM, for what needs [RustPython's API](crate::vm).
+    ///
+    /// # Panics
+    /// If the runtime cannot be entered, where the other methods give an error.
+    pub fn enter<T>(&self, visit: impl FnOnce(&VirtualMachine) -> T) -> T {
+        self.core.visit(|py| visit(py.vm), |_| Exit::Status(0)).unwrap_or_else(|refusal| panic!("{refusal}")).0
+    }
+
+    pub(crate) fn start(builder: &Builder) -> Result<Self> {
+        let core = Core::start(builder)?;
+        let globals = core.enter(|py| {
+            py.check(py.core.threads.watch_starts(py.vm).and_then(|()| startup::configure(py.vm, builder)))?;
+            py.checked(program::main_globals(py.vm).map(Into::into))?.extract()
         });
-        self.end(exit)
+        let globals = globals.inspect_err(|_| _ = core.close(None))?;
+        core.stopper.set_limit(builder.time_limit);
+        Ok(Self { core, globals })
     }
+}
 
-    /// Calls `visit` on Python's thread, to read or set Python values through RustPython's API.
-    pub fn enter<T: Send + 'static>(&self, visit: impl FnOnce(&VirtualMachine) -> T + Send + 'static) -> T {
-        self.call(move |vm| (visit(vm), Exit::Status(0)))
-    }
+fn variable<'py>(globals: &Value<'py>, name: &str) -> Result<Value<'py>> {
+    let (py, own) = (globals.py, globals.object.downcast_ref::<PyDict>().expect("a module's dict"));
+    let found = match py.check(own.get_item_opt(name, py.vm))? {
+        None => py.check(py.vm.builtins.dict().get_item_opt(name, py.vm))?,
+        found => found,
+    };
+    found.map(|it| py.value(it)).ok_or_else(|| Error::exception("NameError", format!("name '{name}' is not defined")))
+}
 
-    pub(crate) fn start(builder: Builder) -> Result<Self, Error> {
-        let handles_signals = builder.settings.install_signal_handlers;
-        // With no buffer, a job cannot be left waiting for a thread that has panicked.
-        let (jobs, inbox) = bounded(0);
-        let thread = python_thread::spawn({
-            let builder = builder.clone();
-            move || serve(startup::boot(&builder), &builder.options, &inbox)
-        })?;
-        let runtime = Self { jobs, thread: Some(thread), handles_signals };
-        runtime.enter(move |vm| {
-            startup::configure(vm, &builder).map_err(|exception| Error::from_exception(vm, exception))
-        })?;
-        Ok(runtime)
-    }
-
-    fn call<T: Send + 'static>(&self, job: impl FnOnce(&VirtualMachine) -> (T, Exit) + Send + 'static) -> T {
-        let (answer, answered) = bounded(1);
-        let caller = std::process::id();
-        let job = Job::Run(Box::new(move |vm| {
-            let (value, exit) = job(vm);
-            // After a fork the caller's thread does not exist.
-            if std::process::id() == caller {
-                let _ = answer.send(value);
-            }
-            exit
-        }));
-        let value = self.waiting(|| self.jobs.send(job).ok().and_then(|()| answered.recv().ok()));
-        value.expect("Python's thread has panicked")
-    }
-
-    fn end(&mut self, exit: Exit) -> Exit {
-        let Some(thread) = self.thread.take() else { return exit };
-        // If the thread is gone, joining it says why.
-        let _ = self.jobs.send(Job::End(exit));
-        match self.waiting(|| thread.join()) {
-            Ok(exit) => exit,
-            Err(_) if std::thread::panicking() => exit,
-            Err(panic) => resume_unwind(panic),
-        }
-    }
-
-    fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
-        if self.handles_signals { python_thread::yielding_signals(wait) } else { wait() }
+impl std::fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Runtime").finish_non_exhaustive()
     }
 }
 
 impl Drop for Runtime {
     fn drop(&mut self) {
-        self.end(Exit::Status(0));
+        self.core.close(None);
     }
-}
-
-/// The life of Python's thread.
-fn serve(interpreter: Interpreter, options: &Options, jobs: &Receiver<Job>) -> Exit {
-    let parent = std::process::id();
-    let forked = || std::process::id() != parent;
-    let exit = loop {
-        match jobs.recv().unwrap_or(Job::End(Exit::Status(0))) {
-            Job::End(exit) => break exit,
-            Job::Run(job) => {
-                let exit = interpreter.enter(job);
-                if forked() {
-                    break exit;
-                }
-            }
-        }
-    };
-    interpreter.enter(|vm| {
-        exit::run_last_code(vm);
-        if !forked() {
-            tiers::finish(vm, options);
-        }
-    });
-    let exit = exit::finalize(interpreter, exit);
-    // This is the only thread that a forked child has, so nothing else can end it.
-    if forked() { exit.end_process() } else { exit }
 }

@@ -1,17 +1,21 @@
 //! Brings up the VM with its standard library and pyp's repairs.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
+use pyp_stdlib_shims::patch;
 use rustls::crypto::ring;
 use rustpython_stdlib::ssl::providers::CryptoExt;
+use rustpython_vm::builtins::PyModule;
 use rustpython_vm::common::rc::PyRc;
 use rustpython_vm::function::{FuncArgs, KwArgs};
-use rustpython_vm::{Interpreter, InterpreterBuilder, PyObjectRef, PyResult, VirtualMachine};
+use rustpython_vm::{Interpreter, InterpreterBuilder, PyObjectRef, PyRef, PyResult, VirtualMachine};
 
-use crate::{Builder, search_path, tiers};
+use crate::stop::{self, Stopper};
+use crate::{Builder, output, search_path};
 
-/// Makes the VM, on the thread that will run it. No code of the user's runs yet.
-pub(crate) fn boot(builder: &Builder) -> Interpreter {
+/// Makes the VM, on the stack that will run it. No code of the user's runs yet.
+pub(crate) fn boot(builder: &Builder, stopper: &Arc<Stopper>) -> Interpreter {
     provide_cryptography();
     let paths = search_path::layout(builder);
     let mut settings = builder.settings.clone();
@@ -21,14 +25,14 @@ pub(crate) fn boot(builder: &Builder) -> Interpreter {
     let mut modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
     modules.push(pyp_numpy::module_def(&vm.ctx));
     let vm = vm.add_frozen_modules(pyp_numpy::FROZEN_PACKAGE);
+    let signals = stop::listen_on_main_thread(stopper);
     let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
         PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
         // Starting makes next to no garbage, so collections would only cost time.
         vm.state.gc.disable();
+        vm.set_user_signal_channel(signals);
     });
-    let interpreter = pyp_stdlib_shims::build_repaired(vm);
-    interpreter.enter(|vm| tiers::install(vm, &builder.options));
-    interpreter
+    pyp_stdlib_shims::build_repaired(vm)
 }
 
 /// Fills in `sys` and imports `site`, which may run the user's `.pth` files.
@@ -40,6 +44,14 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
         sys.set_attr("pycache_prefix", vm.fsdecode(prefix), vm)?;
     }
     search_path::set(vm, builder)?;
+
+    for (name, writer) in [("stdout", &builder.stdout), ("stderr", &builder.stderr)] {
+        writer.iter().try_for_each(|writer| output::redirect(name, writer, vm))?;
+    }
+    if builder.is_guest() {
+        leave_signals_to_host(vm)?;
+        stop::make_sleep_listen(vm)?;
+    }
 
     let settings = &builder.settings;
     if let Some(encoding) = &settings.stdio_encoding {
@@ -69,6 +81,14 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
         search_path::add_site_packages(vm, builder)?;
     }
     Ok(())
+}
+
+/// Libraries expect this error, which is also CPython's on any thread but the main one.
+fn leave_signals_to_host(vm: &VirtualMachine) -> PyResult<()> {
+    let module: PyRef<PyModule> = vm.import("_signal", 0)?.try_into_value(vm)?;
+    patch::function(vm, &module, "signal", |_, _, vm| {
+        Err(vm.new_value_error("signal handlers belong to the program that embeds Python"))
+    })
 }
 
 fn decode_all(vm: &VirtualMachine, words: impl Iterator<Item = OsString>) -> PyObjectRef {

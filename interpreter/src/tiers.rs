@@ -1,16 +1,16 @@
 //! The options that choose how code runs, and the two points where the compiled tiers join the runtime.
 
-use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyp_backends::HostPool;
 use pyp_tiering::{Dump, GpuUse, Report, Settings, Tiers};
 use rustpython_vm::VirtualMachine;
 use strum::VariantNames;
 
-use crate::Error;
+use crate::{Builder, Error};
 
 /// Where hot code runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
@@ -44,17 +44,16 @@ pub struct Options {
     pub report: Option<PathBuf>,
 }
 
-thread_local! {
-    /// The tiers of the runtime whose main thread this is.
-    static TIERS: RefCell<Option<Arc<Tiers>>> = const { RefCell::new(None) };
-}
-
 /// Called once the VM is initialised and repaired, before any user code.
-pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
+pub(crate) fn install(vm: &VirtualMachine, builder: &Builder) -> Option<Arc<Tiers>> {
+    let options = &builder.options;
     if options.backend == Backend::Interpreter {
-        return;
+        return None;
     }
     let threads = if options.backend == Backend::Native { NonZeroUsize::new(1) } else { options.threads };
+    let pooled = builder.pool.as_ref().map(HostPool::threads).and_then(NonZeroUsize::new);
+    // The caller's thread is one more than the pool has.
+    let threads = threads.map(|asked| pooled.map_or(asked, |pooled| asked.min(pooled.saturating_add(1)))).or(pooled);
     let dump = std::env::var("PYP_DUMP").unwrap_or_default();
     let settings = Settings {
         forced: options.backend != Backend::Auto,
@@ -65,21 +64,19 @@ pub(crate) fn install(vm: &VirtualMachine, options: &Options) {
             _ => GpuUse::Never,
         },
         threads: threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        pool: builder.pool.clone(),
         fast_math: options.fast_math,
-        reports: options.explain || options.report.is_some(),
+        reports: options.explain || options.report.is_some() || builder.is_guest(),
         strict: std::env::var_os("PYP_STRICT").is_some_and(|value| value == "1"),
         stress: std::env::var("PYP_STRESS").ok().and_then(|seed| seed.parse().ok()),
         dump: Dump { ir: dump.contains("ir"), visits: dump.contains("visits") },
     };
-    match Tiers::install(vm, &settings) {
-        Ok(tiers) => TIERS.set(Some(tiers)),
-        Err(error) => eprintln!("pyp: nothing will be compiled: {error}"),
-    }
+    Tiers::install(vm, &settings).inspect_err(|error| eprintln!("pyp: nothing will be compiled: {error}")).ok()
 }
 
 /// Called once when the program has ended, after its `atexit` functions. Not called in forked children.
-pub(crate) fn finish(vm: &VirtualMachine, options: &Options) {
-    let report = TIERS.take().map_or_else(Report::default, |tiers| tiers.finish(vm));
+pub(crate) fn finish(vm: &VirtualMachine, tiers: Option<Arc<Tiers>>, options: &Options) {
+    let report = tiers.map_or_else(Report::default, |tiers| tiers.finish(vm));
     if options.explain {
         eprint!("{}", report.explain());
     }

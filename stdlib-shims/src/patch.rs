@@ -2,6 +2,9 @@
 //!
 //! A replacement keeps the name, module, signature and docstring of what it replaces, and can call it.
 
+use std::any::{Any, TypeId};
+
+use parking_lot::Mutex;
 use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
 use rustpython_vm::builtins::{PyModule, PyType};
 use rustpython_vm::function::{Callee, FuncArgs, IntoFuncArgs, PyMethodDef};
@@ -32,8 +35,17 @@ impl Stock {
     }
 
     fn wrapped(self, repair: impl Repair) -> &'static PyMethodDef {
+        // A definition is never freed, so all interpreters share that of a repair which captures nothing.
+        static SHARED: Mutex<Vec<((TypeId, usize), &PyMethodDef)>> = Mutex::new(Vec::new());
+        let key = (size_of_val(&repair) == 0).then(|| (repair.type_id(), std::ptr::from_ref(self.def).addr()));
+        let mut shared = SHARED.lock();
+        if let Some(&(_, def)) = shared.iter().find(|(known, _)| Some(*known) == key) {
+            return def;
+        }
         let func = move |vm: &VirtualMachine, args: FuncArgs, _: Callee| repair(self, args, vm);
-        Box::leak(Box::new(PyMethodDef { func: Box::leak(Box::new(func)), ..self.def.clone() }))
+        let def = &*Box::leak(Box::new(PyMethodDef { func: Box::leak(Box::new(func)), ..self.def.clone() }));
+        shared.extend(key.map(|key| (key, def)));
+        def
     }
 }
 

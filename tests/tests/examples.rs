@@ -6,7 +6,9 @@ use pyp_tests::{Program, Setup, first_difference, programs_folder};
 
 #[test]
 fn each_example_is_compiled_and_prints_what_cpython_prints() {
-    let examples = Program::all_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"));
+    let mut examples = Program::all_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"));
+    // A folder holds a Rust program, whose scripts need it as their host.
+    examples.retain(|Program { path }| !path.with_file_name("main.rs").exists());
     assert!(!examples.is_empty());
     for Program { path } in examples {
         let expected = programs_folder().join("examples").join(path.file_name().unwrap()).with_extension("out");

@@ -16,6 +16,7 @@ pub enum Function {
     Float4(extern "C" fn(f64, f64, f64, f64) -> f64),
     FloatInt(extern "C" fn(f64, i64) -> f64),
     Int2(extern "C" fn(i64, i64) -> i64),
+    Int7(unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, i64) -> i64),
 }
 
 /// These have vector forms, and now and then differ from C's in the last bit.
@@ -56,6 +57,7 @@ impl Routine {
             Function::Float4(_) => (&[Float; 4], Float),
             Function::FloatInt(_) => (&[Float, Int], Float),
             Function::Int2(_) => (&[Int; 2], Int),
+            Function::Int7(_) => (&[Int; 7], Int),
         }
     }
 
@@ -66,6 +68,7 @@ impl Routine {
             Function::Float4(function) => function as *const (),
             Function::FloatInt(function) => function as *const (),
             Function::Int2(function) => function as *const (),
+            Function::Int7(function) => function as *const (),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use libloading::Library;
 use rustc_hash::FxHashMap;
@@ -48,7 +49,10 @@ api! {
     emit = "LLVMTargetMachineEmitToMemoryBuffer"(Ref, Ref, c_int, *mut *mut c_char, *mut Ref) -> c_int;
     new_jit = "LLVMOrcCreateLLJIT"(*mut Ref, Ref) -> Ref;
     main_library = "LLVMOrcLLJITGetMainJITDylib"(Ref) -> Ref;
-    add_object = "LLVMOrcLLJITAddObjectFile"(Ref, Ref, Ref) -> Ref;
+    new_tracker = "LLVMOrcJITDylibCreateResourceTracker"(Ref) -> Ref;
+    remove_tracked = "LLVMOrcResourceTrackerRemove"(Ref) -> Ref;
+    drop_tracker = "LLVMOrcReleaseResourceTracker"(Ref);
+    add_object = "LLVMOrcLLJITAddObjectFileWithRT"(Ref, Ref, Ref) -> Ref;
     look_up = "LLVMOrcLLJITLookup"(Ref, *mut u64, *const c_char) -> Ref;
     error_message = "LLVMGetErrorMessage"(Ref) -> *mut c_char;
 }
@@ -61,7 +65,9 @@ pub struct Llvm {
     options: Ref,
     jit: Ref,
     /// By their text. A loop is often compiled again from another entry, and its kernel then comes out the same.
-    compiled: FxHashMap<String, usize>,
+    /// Each has its address, which those who use it share, and what tracks its memory.
+    compiled: FxHashMap<String, (Arc<usize>, Ref)>,
+    names: usize,
     _library: Library,
 }
 
@@ -122,29 +128,45 @@ impl Llvm {
                 options,
                 jit,
                 compiled: FxHashMap::default(),
+                names: 0,
                 _library: library,
             })
         }
     }
 
     /// Compiles the module that `text` writes for a function's name, and gives that function's address.
-    pub fn compile(&mut self, text: impl Fn(&str) -> String) -> Result<*const u8, String> {
+    /// The code lasts at least as long as the result.
+    pub fn compile(&mut self, text: impl Fn(&str) -> String) -> Result<Arc<usize>, String> {
         let key = text("");
-        if let Some(&address) = self.compiled.get(&key) {
-            return Ok(address as *const u8);
+        if let Some((address, _)) = self.compiled.get(&key) {
+            return Ok(Arc::clone(address));
         }
-        let name = format!("kernel{}", self.compiled.len());
+        self.names += 1;
+        let name = format!("kernel{}", self.names);
         let (text, name, api) = (text(&name), CString::new(name).expect("no NUL"), &self.api);
         // SAFETY: as in `open`. Disposing of the context frees the module, and the JIT takes the object.
         unsafe {
             let context = (api.new_context)();
             let object = self.object(context, &text);
             (api.drop_context)(context);
-            self.check((api.add_object)(self.jit, (api.main_library)(self.jit), object?))?;
+            let (object, tracker) = (object?, (api.new_tracker)((api.main_library)(self.jit)));
+            self.check((api.add_object)(self.jit, tracker, object))?;
             let mut address = 0;
             self.check((api.look_up)(self.jit, &mut address, name.as_ptr()))?;
-            self.compiled.insert(key, address as usize);
-            Ok(address as *const u8)
+            let address = Arc::new(address as usize);
+            self.compiled.insert(key, (Arc::clone(&address), tracker));
+            Ok(address)
+        }
+    }
+
+    pub fn free_unused(&mut self) {
+        let unused: Vec<_> = self.compiled.extract_if(|_, (address, _)| Arc::get_mut(address).is_some()).collect();
+        for (_, (_, tracker)) in unused {
+            // SAFETY: as in `open`. Nothing else has the code's address.
+            unsafe {
+                let _ = self.check((self.api.remove_tracked)(tracker));
+                (self.api.drop_tracker)(tracker);
+            }
         }
     }
 

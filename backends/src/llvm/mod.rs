@@ -4,7 +4,7 @@ mod library;
 mod streams;
 mod text;
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use pyp_analyzer::ir::Func;
@@ -13,13 +13,21 @@ use crate::code::{Code, CompileError};
 use crate::lower::{self, Target};
 use library::Llvm;
 
+static LLVM: OnceLock<Option<Mutex<Llvm>>> = OnceLock::new();
+
 pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
-    static LLVM: LazyLock<Option<Mutex<Llvm>>> = LazyLock::new(|| Llvm::find().map(Mutex::new));
-    let mut llvm = LLVM.as_ref().ok_or(CompileError::NoLlvm)?.lock();
+    let mut llvm = LLVM.get_or_init(|| Llvm::find().map(Mutex::new)).as_ref().ok_or(CompileError::NoLlvm)?.lock();
     let lowered = lower::run(func, target);
     let address = llvm.compile(|name| text::module(&lowered.func, name)).map_err(CompileError::Llvm)?;
-    // SAFETY: this is the lowered function, and the JIT that holds it lasts as long as the process.
-    Ok(unsafe { Code::new(address, lowered.words, ()) })
+    // SAFETY: this is the lowered function, and the JIT keeps it for as long as its address is shared.
+    Ok(unsafe { Code::new(*address as *const u8, lowered.words, address) })
+}
+
+/// Frees the machine code of kernels that have been dropped. If LLVM is busy, that is left to a later call.
+pub fn free_unused_code() {
+    if let Some(mut llvm) = LLVM.get().and_then(|llvm| llvm.as_ref()?.try_lock()) {
+        llvm.free_unused();
+    }
 }
 
 /// Two vector registers' worth, so that one's latency hides behind the other's work.

@@ -26,10 +26,28 @@ pub struct Machine {
     /// The fingerprints of the loops that have been worth LLVM.
     pub(super) optimised: FxHashSet<u64>,
     pub gpu: Gpu,
+    /// Where helpers run, if not on a pool of the machine's own.
+    pub pool_of_host: Option<HostPool>,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
     compilers: Vec<JoinHandle<()>>,
+}
+
+/// A pool of the program that embeds pyp.
+#[derive(Clone, Debug)]
+pub enum HostPool {
+    Global,
+    Given(Arc<ThreadPool>),
+}
+
+impl HostPool {
+    pub fn threads(&self) -> usize {
+        match self {
+            Self::Global => rayon::current_num_threads(),
+            Self::Given(pool) => pool.current_num_threads(),
+        }
+    }
 }
 
 /// Where the calling thread posts work for the pool.
@@ -53,6 +71,7 @@ impl Machine {
             checkpoint,
             optimised: FxHashSet::default(),
             gpu: Gpu::default(),
+            pool_of_host: None,
             pool: None,
             board: Arc::default(),
             workers,
@@ -91,7 +110,7 @@ impl Machine {
     /// Runs `work` here, and on up to `threads - 1` helpers if they arrive before it is done here.
     /// So a helper that is slow to wake, or has no core, never holds the caller up.
     pub(crate) fn share(&mut self, threads: usize, work: &(dyn Fn() + Sync)) {
-        if threads == 1 || !self.start_pool() {
+        if threads == 1 || self.pool_of_host.is_none() && !self.start_pool() {
             return work();
         }
         let board = &self.board;
@@ -103,7 +122,12 @@ impl Machine {
         for _ in board.awake.load(Ordering::Acquire)..threads - 1 {
             board.awake.fetch_add(1, Ordering::AcqRel);
             let board = Arc::clone(board);
-            self.pool.as_ref().expect("just started").spawn(move || board.help());
+            let help = move || board.help();
+            match &self.pool_of_host {
+                Some(HostPool::Global) => rayon::spawn(help),
+                Some(HostPool::Given(pool)) => pool.spawn(help),
+                None => self.pool.as_ref().expect("just started").spawn(help),
+            }
         }
         work();
         *board.work.lock() = None;

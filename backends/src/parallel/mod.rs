@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use checkpoint::report_changes;
-pub use machine::Machine;
+pub use machine::{HostPool, Machine};
 pub use prices::{Price, Prices};
 pub(crate) use proofs::telling_changes;
 use pyp_analyzer::dependence::{Method, Witness};

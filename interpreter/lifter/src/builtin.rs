@@ -85,6 +85,8 @@ pub enum Builtin {
     Libm(Math),
 
     Numpy(Numpy),
+    /// A pure function of the program that embeds pyp.
+    Foreign(crate::Foreign),
 }
 
 /// A method here is the same as the function that takes its instance first.

@@ -33,6 +33,9 @@ impl Lifter<'_> {
         if matches!(builtin, Min | Max | Next | Remove) && self.current_code().author == Author::Prelude {
             return raises();
         }
+        if let Foreign(function) = builtin {
+            return self.foreign_call(function, arguments);
+        }
         if let Numpy(function) = builtin {
             return self.numpy_call(function, arguments);
         }

@@ -15,6 +15,7 @@ mod code;
 mod coerce;
 mod compare;
 mod finish;
+mod foreign;
 mod guards;
 mod host;
 mod inputs;
@@ -40,6 +41,7 @@ mod variables;
 
 pub use builtin::{Builtin, Effect, Gives, Native, Numpy};
 pub use code::{Author, Code, CodeId, Instr, Name};
+pub use foreign::Foreign;
 pub use lifter::{Entry, LiftError, lift};
 pub use live::{Example, IteratorKind, Live, Look, Path, Paths, Sample, Step};
 pub use numpy::Summers;

@@ -320,6 +320,13 @@ impl Counters {
         }
     }
 
+    /// What has been done so far.
+    pub fn report(&self) -> crate::Report {
+        let mut journal = self.journal.clone();
+        self.codes.values().flat_map(|counter| counter.sites.values()).for_each(|site| site.describe(&mut journal));
+        journal.report()
+    }
+
     pub fn record_all(&mut self) {
         self.codes
             .values_mut()

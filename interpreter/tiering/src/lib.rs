@@ -8,9 +8,11 @@
 //! variables and lists are being kept outside the VM.
 
 mod budget;
+mod company;
 mod consumers;
 mod counters;
 mod forecast;
+mod foreign;
 mod fragile;
 mod give;
 mod hand_back;
@@ -41,14 +43,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 pub use pyp_backends::GpuUse;
 use pyp_backends::evaluate::crew;
-use pyp_backends::{Attention, Machine, Target};
+use pyp_backends::{Attention, HostPool, Machine, Target};
 use pyp_layout::Frame;
-use pyp_stdlib_shims::patch;
-use rustpython_vm::builtins::{PyCode, PyModule};
-use rustpython_vm::{Py, PyRef, PyResult, VirtualMachine};
+use rustpython_vm::builtins::PyCode;
+use rustpython_vm::{Py, PyResult, VirtualMachine};
 
+pub use company::Membership;
 use consumers::Advice;
 use counters::{Counters, Event, Interest};
+pub use foreign::{PureBody, RustFunction};
 use prelude::Prelude;
 pub use pyp_backends::calibration::{CalibrationError, calibrate};
 pub use report::{Candidate, Dependences, Edge, Entry, Link, Listing, Node, Report, Role, Tier};
@@ -63,6 +66,7 @@ pub struct Settings {
     pub forced_threads: bool,
     pub gpu: GpuUse,
     pub threads: usize,
+    pub pool: Option<HostPool>,
     /// Float sums and products may be reordered.
     pub fast_math: bool,
     /// Keep what [`Tiers::finish`] reports.
@@ -89,6 +93,8 @@ pub struct Tiers {
     prelude: Arc<Prelude>,
     forced: bool,
     watching: AtomicBool,
+    paused: AtomicBool,
+    attention: &'static Attention,
 }
 
 struct Exclusive(Counters);
@@ -112,7 +118,11 @@ impl Tiers {
         let attention: &'static Attention = Box::leak(Box::default());
         let prelude = Arc::new(Prelude::new(vm));
         let target = Target { attention, stress: settings.stress.is_some() };
-        let machine = || Machine::new(settings.threads, settings.forced_threads, target);
+        let machine = || {
+            let mut machine = Machine::new(settings.threads, settings.forced_threads, target);
+            machine.pool_of_host.clone_from(&settings.pool);
+            machine
+        };
         crew::hire(machine());
         let engine = Engine {
             world: World::new(Arc::clone(&prelude)),
@@ -128,9 +138,31 @@ impl Tiers {
             repetition: Default::default(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));
-        let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching: AtomicBool::new(false) });
+        let (watching, paused) = Default::default();
+        let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching, paused, attention });
+        company::notify(attention, true);
         tiers.connect(attention, vm).map_err(|_| InstallError::Missing)?;
         Ok(tiers)
+    }
+
+    /// Has compiled code hand back, and enters none until [`Tiers::resume`]. Any thread may call this.
+    pub fn pause(&self) {
+        self.paused.store(true, Ordering::SeqCst);
+        self.attention.raise();
+    }
+
+    pub fn resume(&self) {
+        self.paused.store(false, Ordering::SeqCst);
+    }
+
+    /// Whether frames that were inlined are being rebuilt, so that an exception from outside had better wait.
+    pub fn is_handing_back() -> bool {
+        resume::Waiting::any()
+    }
+
+    /// What has been done so far.
+    pub fn report(&self, vm: &VirtualMachine) -> Report {
+        vm.allow_threads(|| self.counters.lock()).0.report()
     }
 
     /// Stops compiling, and says what was done.
@@ -139,6 +171,7 @@ impl Tiers {
             hooks::watch(self, false, vm);
         }
         crew::dismiss();
+        company::notify(self.attention, false);
         // A daemon thread may be in compiled code, and must be able to stop this one.
         let mut counters = vm.allow_threads(|| self.counters.lock());
         counters.0.engine.machine.gpu.stop_threads();
@@ -147,16 +180,9 @@ impl Tiers {
     }
 
     fn connect(self: &Arc<Self>, attention: &'static Attention, vm: &VirtualMachine) -> PyResult<()> {
-        let signal: PyRef<PyModule> = vm.import("_signal", 0)?.try_into_value(vm)?;
-        let inner = signal.get_attr("signal", vm)?;
-        patch::function(vm, &signal, "signal", move |_, args: rustpython_vm::function::FuncArgs, vm| {
-            let number = args.args.first().and_then(|number| number.try_to_value(vm).ok());
-            inner
-                .call(args, vm)
-                .inspect(|_| number.into_iter().for_each(|number| signals::intercept(number, attention)))
-        })?;
+        // Otherwise the signals are the host's.
         if vm.state.config.settings.install_signal_handlers {
-            signals::intercept(libc::SIGINT, attention);
+            signals::intercept_all(attention, vm)?;
         }
 
         let tiers = Arc::downgrade(self);
@@ -177,7 +203,8 @@ impl Tiers {
         if event == Event::FirstItem && is_traced(vm) {
             return Interest::Drop;
         }
-        let Some(mut counters) = self.counters.try_lock().filter(|_| !is_traced(vm)) else { return Interest::Keep };
+        let may_run = || !is_traced(vm) && !self.paused.load(Ordering::Relaxed);
+        let Some(mut counters) = self.counters.try_lock().filter(|_| may_run()) else { return Interest::Keep };
         let interest = counters.0.event(event, frame, pc, vm);
         let released = std::mem::take(&mut counters.0.engine.released);
         drop(counters);

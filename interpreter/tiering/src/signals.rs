@@ -7,6 +7,9 @@
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 use pyp_backends::Attention;
+use pyp_stdlib_shims::patch;
+use rustpython_vm::builtins::PyModule;
+use rustpython_vm::{PyRef, PyResult, VirtualMachine};
 
 static ATTENTION: AtomicPtr<Attention> = AtomicPtr::new(std::ptr::null_mut());
 /// The VM installs one function for every signal.
@@ -15,8 +18,19 @@ static DEFERRALS: AtomicUsize = AtomicUsize::new(0);
 /// A bit for each signal that the VM has not been told of.
 static DEFERRED: AtomicU64 = AtomicU64::new(0);
 
+/// Wraps the handler of Ctrl-C, and each that the program installs.
+pub fn intercept_all(attention: &'static Attention, vm: &VirtualMachine) -> PyResult<()> {
+    let signal: PyRef<PyModule> = vm.import("_signal", 0)?.try_into_value(vm)?;
+    let inner = signal.get_attr("signal", vm)?;
+    intercept(libc::SIGINT, attention);
+    patch::function(vm, &signal, "signal", move |_, args, vm| {
+        let number = args.args.first().and_then(|number| number.try_to_value(vm).ok());
+        inner.call(args, vm).inspect(|_| number.into_iter().for_each(|number| intercept(number, attention)))
+    })
+}
+
 /// Wraps the handler that the VM has just installed for `signal`, if it has installed one.
-pub fn intercept(signal: i32, attention: &'static Attention) {
+fn intercept(signal: i32, attention: &'static Attention) {
     let ours = handle as extern "C" fn(i32) as usize;
     // SAFETY: all zeros is a valid `sigaction`. The action is read, and set again with only its function changed.
     unsafe {

@@ -142,6 +142,11 @@ impl Site {
         self.miss(Reason::Unstable, 3)
     }
 
+    /// Like `record`, but keeps the code.
+    pub fn describe(&self, journal: &mut Journal) {
+        self.versions.iter().filter_map(|version| version.compiled.as_ref()).for_each(|it| journal.record(it));
+    }
+
     pub fn record(&mut self, journal: &mut Journal) {
         self.versions
             .iter_mut()

@@ -304,8 +304,10 @@ impl Version {
             };
             let entered = Instant::now();
             before_running(entered - start);
-            // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
-            let ended = unsafe { program.run(&inputs, &mut engine.heap, &mut server, &mut engine.machine) };
+            let ended = crate::company::aside(&mut server, alone, vm, |host| {
+                // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
+                unsafe { program.run(&inputs, &mut engine.heap, host, &mut engine.machine) }
+            });
             let (running, trouble) = (entered.elapsed(), server.trouble);
             let running = running.saturating_sub(recorded(&session) - recorded_before);
 

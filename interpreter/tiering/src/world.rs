@@ -202,6 +202,9 @@ impl World {
             };
             return *self.natives.entry(std::ptr::from_ref(descriptor.method) as usize).or_insert_with(method);
         }
+        if let Some(function) = object.downcast_ref::<crate::RustFunction>() {
+            return function.native();
+        }
         if let Some(native) = numpy::known::object(object, vm) {
             return Some(native);
         }

@@ -3,6 +3,8 @@
 //! A buffer may be *deferred*: it holds an expression in place of its bytes. That cannot be seen. Whoever asks for its
 //! bytes has them computed first, and so does whoever asks to write to a buffer that the expression reads.
 
+mod loan;
+
 use std::any::Any;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -13,8 +15,10 @@ use parking_lot::Mutex;
 
 use crate::loops::Deferred;
 use crate::{Error, Result, memory};
+pub use loan::Loan;
 
-/// Bytes that never move or change their number. As in NumPy, threads that race on them get arbitrary numbers.
+/// Bytes that never change their number, and move only out of a [`Loan`]. As in NumPy, threads that race on them get
+/// arbitrary numbers.
 #[derive(Default)]
 pub struct Buffer {
     /// Null while it is deferred.
@@ -30,6 +34,7 @@ pub struct Buffer {
     /// Deferred buffers that read this one, and whether there may be any.
     readers: Mutex<Vec<Weak<Buffer>>>,
     has_readers: AtomicBool,
+    is_read_only: bool,
 }
 
 impl Buffer {
@@ -52,6 +57,16 @@ impl Buffer {
 
     pub fn size(&self) -> usize {
         self.len
+    }
+
+    /// Whether no array may ever write to it.
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+
+    /// Whether it starts at a multiple of `size`. A buffer that is not borrowed or lent always does.
+    pub fn is_aligned_to(&self, size: usize) -> bool {
+        self.start.load(Relaxed).addr().is_multiple_of(size)
     }
 
     pub fn lender(&self) -> Option<&(dyn Any + Send + Sync)> {

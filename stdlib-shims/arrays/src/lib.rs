@@ -21,7 +21,7 @@ mod views;
 mod walk;
 
 pub use array::{Array, Shape, Strides};
-pub use buffer::Buffer;
+pub use buffer::{Buffer, Loan};
 pub use error::{Error, Result};
 pub use index::{Index, Selection, check_position, resolve_slice, select};
 pub use join::{join_into, joined_shape, roll, room_to_join};

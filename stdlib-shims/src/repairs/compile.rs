@@ -8,7 +8,7 @@ use rustpython_vm::builtins::{PyByteArray, PyBytes, PyCode, PyMemoryView, PyStr}
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
 
-use super::{constant_folding, inplace_sites, recursion};
+use super::{constant_folding, inplace_sites};
 use crate::patch::{self, Stock};
 
 /// The most stack that the compiler uses for one level of a syntax tree.
@@ -39,7 +39,7 @@ fn compile(stock: Stock, mut args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         *source = with_plain_line_breaks(source, vm)?;
     }
     let limit = vm.recursion_limit.get();
-    let deepest = (recursion::stack_left() / STACK_PER_LEVEL).min(DEEPEST_TREE);
+    let deepest = (pyp_stack::left() / STACK_PER_LEVEL).min(DEEPEST_TREE);
     // Warnings and codecs run Python while the limit is borrowed, so it must stay above the current depth.
     vm.recursion_limit.set(deepest.max(vm.current_recursion_depth() + ROOM_FOR_CALLS));
     let result = stock.call(args.clone(), vm).and_then(|result| match result.downcast::<PyCode>() {

@@ -35,6 +35,18 @@ pub(super) fn repair(vm: &VirtualMachine, thread: &Py<PyModule>) -> PyResult<()>
     patch::function(vm, thread, "_shutdown", wait_for_threads)
 }
 
+/// Sets the flag that makes a VM look for signals. The process has only one, and the first VM to see it clears it.
+pub fn ring_signal_bell() {
+    let (sender, _receiver) = rustpython_vm::signal::user_signal_channel();
+    let _ = sender.send(Box::new(|_| Ok(())));
+}
+
+/// Handles this VM's signals, even if another has taken the flag meanwhile.
+pub fn poll_signals(vm: &VirtualMachine) -> PyResult<()> {
+    ring_signal_bell();
+    vm.check_signals()
+}
+
 fn acquire(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let given = |position: usize, name| args.args.get(position).or_else(|| args.kwargs.get(name));
     let (blocking, timeout) = (given(1, "blocking"), given(2, "timeout"));
@@ -93,7 +105,7 @@ fn in_slices(timeout: Option<f64>, vm: &VirtualMachine, wait: impl Fn(f64) -> Py
         if left <= SLICE {
             return Ok(false);
         }
-        vm.check_signals()?;
+        poll_signals(vm)?;
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) mod frozen_library;
 mod gamma;
 mod inplace_sites;
 mod int_format;
-mod interruptible_waits;
+pub(crate) mod interruptible_waits;
 mod logarithms;
 mod lru_cache;
 mod non_utf8_arguments;
@@ -36,7 +36,7 @@ use crate::patch;
 
 /// Builds a VM that gives CPython's results where the stock one does not.
 ///
-/// Call it on the thread that will run Python. Recursion can go as deep as that thread's stack allows.
+/// Call it on the `pyp_stack::Stack` that will run Python. Recursion can go as deep as that allows.
 pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
     static TYPES: Once = Once::new();
     // Before any class has copied the slots of a built-in type.
@@ -46,7 +46,7 @@ pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
         int_format::repair_types(&builder.ctx);
         operators::repair_types(&builder.ctx);
     });
-    let interpreter = non_utf8_arguments::hidden_during(|| builder.build());
+    let interpreter = non_utf8_arguments::hidden_during(|| builder.init_hook(recursion::adopt_stack).build());
     interpreter.enter_and_expect(repair_interpreter, "the repairs do not fit this VM");
     interpreter
 }

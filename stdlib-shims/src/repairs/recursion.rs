@@ -1,14 +1,13 @@
 //! Upstream spends kilobytes of native stack on most Python calls, so it raises `RecursionError` long before a raised
 //! limit, and on other threads even before the default one.
 //!
-//! The embedder gives the main thread a huge stack, and new threads get large ones here. But recursion that makes no
+//! The embedder runs the main thread on a huge `pyp_stack::Stack`, and new threads get large ones here. But recursion that makes no
 //! Python call, such as comparing two lists that contain themselves, is stopped only by the end of the stack. So that
 //! it does not fill gigabytes first, the VM may use only as much of the main stack as the recursion limit calls for.
 
 use std::cell::Cell;
-use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustpython_vm::builtins::PyModule;
 use rustpython_vm::{Py, PyResult, VirtualMachine};
@@ -23,19 +22,21 @@ const MARGIN: usize = 1 << 20;
 /// How much more stack the VM needs than CPython, for a program that sets `threading.stack_size`.
 const APPETITE: usize = 16;
 
-thread_local! {
-    /// Where in this thread's VM the lowest usable stack address is kept, in words. Known only for the main thread.
-    static FLOOR_FIELD: Cell<Option<usize>> = const { Cell::new(None) };
-    static STACK: Range<usize> = stack_bounds();
+/// Where in a VM the lowest usable stack address is kept, in words.
+static FLOOR_FIELDS: OnceLock<Vec<usize>> = OnceLock::new();
+
+/// A new VM believes that it is on its thread's own stack. This must come before it runs anything.
+pub(super) fn adopt_stack(vm: &mut VirtualMachine) {
+    FLOOR_FIELDS.get_or_init(|| find_floor_fields(vm));
+    // A debug build of the VM starts with less, to fit a thread's stack.
+    vm.recursion_limit.set(1000);
+    allow_main_stack(vm);
 }
 
 pub(super) fn repair(vm: &VirtualMachine, thread: &Py<PyModule>) -> PyResult<()> {
-    FLOOR_FIELD.set(find_floor_field(vm));
-    allow_main_stack(vm);
-
     // The stock field now holds the real size of new stacks, and this what the program has asked for.
     let asked = Arc::new(AtomicUsize::new(0));
-    let main_stack = STACK.with(Range::len);
+    let main_stack = pyp_stack::bounds().len();
     let size_new_stacks = move |asked: usize, vm: &VirtualMachine| {
         let wanted = allowance(vm).max(asked.saturating_mul(APPETITE));
         vm.state.stacksize.store(wanted.clamp(main_stack / 32, main_stack / 4).max(asked).next_multiple_of(MARGIN));
@@ -57,57 +58,26 @@ pub(super) fn repair(vm: &VirtualMachine, thread: &Py<PyModule>) -> PyResult<()>
     })
 }
 
-/// The bytes between here and the end of this thread's stack.
-pub(super) fn stack_left() -> usize {
-    STACK.with(|stack| here().saturating_sub(stack.start))
-}
-
 fn allowance(vm: &VirtualMachine) -> usize {
     vm.recursion_limit.get().saturating_mul(STACK_PER_CALL).max(SMALLEST_ALLOWANCE)
 }
 
 fn allow_main_stack(vm: &VirtualMachine) {
-    let Some(field) = FLOOR_FIELD.get().filter(|_| vm.state.is_main) else { return };
-    let floor = STACK.with(|stack| here().saturating_sub(allowance(vm)).max(stack.start + MARGIN));
-    // SAFETY: `find_floor_field` showed that this word is the VM's `Cell<usize>`, which only this thread uses.
-    unsafe { &*std::ptr::from_ref(vm).cast::<Cell<usize>>().add(field) }.set(floor);
+    let Some(fields) = FLOOR_FIELDS.get().filter(|_| vm.state.is_main && pyp_stack::is_switched()) else { return };
+    let floor = pyp_stack::here().saturating_sub(allowance(vm)).max(pyp_stack::bounds().start + MARGIN);
+    for &field in fields {
+        // SAFETY: `find_floor_fields` showed that this word is padding or the `Cell<usize>`, which only we use now.
+        unsafe { &*std::ptr::from_ref(vm).cast::<Cell<usize>>().add(field) }.set(floor);
+    }
 }
 
-/// The field is private. It is the only word of the VM that points just above the end of a stack not yet used.
-fn find_floor_field(vm: &VirtualMachine) -> Option<usize> {
-    let end = STACK.with(|stack| stack.start);
-    // Twice the VM's `STACK_MARGIN_BYTES`.
-    let floor = end + 2 * 4096 * size_of::<usize>();
+/// The field is private. Only it points just above the end of the thread's stack, unless padding holds a stale copy.
+fn find_floor_fields(vm: &VirtualMachine) -> Vec<usize> {
+    let stack = pyp_stack::thread_bounds();
+    // Twice the VM's `STACK_MARGIN_BYTES`, in a release build and in a debug build.
+    let floors = [4096, 16384].map(|words| stack.start + (2 * words * size_of::<usize>()).min(stack.len() / 2));
     let words = std::ptr::from_ref(vm).cast::<usize>();
     // SAFETY: every index is inside the VM, which is aligned for words and not being written.
-    let is_floor = |index: &usize| unsafe { words.add(*index).read_volatile() } == floor;
-    let mut found = (0..size_of::<VirtualMachine>() / size_of::<usize>()).filter(is_floor);
-    found.next().filter(|_| found.next().is_none())
-}
-
-fn here() -> usize {
-    let marker = 0u8;
-    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
-}
-
-#[cfg(target_os = "linux")]
-fn stack_bounds() -> Range<usize> {
-    let (mut end, mut size) = (std::ptr::null_mut(), 0);
-    let mut attributes = std::mem::MaybeUninit::uninit();
-    // SAFETY: the attributes are read and destroyed only once the first call has filled them in.
-    unsafe {
-        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()), 0);
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    end.addr()..end.addr() + size
-}
-
-#[cfg(target_os = "macos")]
-fn stack_bounds() -> Range<usize> {
-    // SAFETY: both calls only read the description of the running thread.
-    let (top, size) = unsafe {
-        (libc::pthread_get_stackaddr_np(libc::pthread_self()), libc::pthread_get_stacksize_np(libc::pthread_self()))
-    };
-    top.addr() - size..top.addr()
+    let is_floor = |index: &usize| floors.contains(&unsafe { words.add(*index).read_volatile() });
+    (0..size_of::<VirtualMachine>() / size_of::<usize>()).filter(is_floor).collect()
 }

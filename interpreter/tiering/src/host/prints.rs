@@ -140,7 +140,7 @@ fn can_encode(text: &[u8], stream: &PyObject, vm: &VirtualMachine) -> bool {
     text.is_ascii() || str::from_utf8(text).is_ok() && stream.get_attr("encoding", vm).is_ok_and(is_utf8)
 }
 
-/// A text file of the built-in kind, all the way down to its descriptor.
+/// A text file of the built-in kind, all the way down to its descriptor or to the embedder's writer.
 fn is_plain_stream(stream: &PyObject, vm: &VirtualMachine) -> bool {
     let mut layer = stream.to_owned();
     for (kind, inner) in [("TextIOWrapper", "buffer"), ("BufferedWriter", "raw")] {
@@ -149,5 +149,5 @@ fn is_plain_stream(stream: &PyObject, vm: &VirtualMachine) -> bool {
             layer = next;
         }
     }
-    !layer.is(stream) && world::is_native(layer.class(), "FileIO")
+    !layer.is(stream) && ["FileIO", "HostStream"].iter().any(|kind| world::is_native(layer.class(), kind))
 }

@@ -68,7 +68,9 @@ pub fn describe(object: &PyObject) -> Option<(Array, usize, ArrayType)> {
     let size = ArrayType::storage(array.dtype)?.size();
     // Memory that is someone else's may be in two buffers, and overlap would then go unseen.
     let is_own = array.buffer.lender().is_none_or(|lender| lender.is::<Seq>());
-    let is_aligned = array.offset % size == 0 && array.strides.iter().all(|stride| stride % size as isize == 0);
+    let is_aligned = array.buffer.is_aligned_to(size)
+        && array.offset % size == 0
+        && array.strides.iter().all(|stride| stride % size as isize == 0);
     let (&len, &stride) = (array.shape.last()?, array.strides.last()?);
     let ty = ArrayType {
         dtype: array.dtype,

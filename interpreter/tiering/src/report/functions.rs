@@ -18,7 +18,7 @@ pub struct FunctionClue {
     pub loops: Vec<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FunctionFacts {
     pub skeletons: BTreeSet<Skeleton>,
     /// What the kernels of its loops did.

@@ -19,6 +19,7 @@ use crate::site::Reason;
 use crate::version::{Compiled, Failure};
 use crate::world::World;
 
+#[derive(Clone)]
 pub struct Journal {
     /// Without this, nothing is kept.
     enabled: bool,
@@ -29,7 +30,7 @@ pub struct Journal {
     facts: BTreeMap<Label, Facts>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Facts {
     pub compiled: bool,
     pub time: Duration,

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
 
-use pyp_arrays::{Array, Buffer, Shape, Strides};
+use pyp_arrays::{Array, Buffer, Loan, Shape, Strides};
 use pyp_ufuncs::{DType, Kind};
 use rustpython_common::borrow::{BorrowedValue, BorrowedValueMut};
 use rustpython_vm::function::FuncArgs;
@@ -58,6 +58,8 @@ fn borrow(object: &PyObject, vm: &VirtualMachine) -> PyResult<(Array, BufferDesc
     let memory = if writable { NonNull::from(&mut *lent.obj_bytes_mut()) } else { NonNull::from(&*lent.obj_bytes()) };
     let buffer = match lent.obj.downcast_ref::<PyArray>() {
         Some(array) => array.borrow().buffer.clone(),
+        // Lent memory goes away, so only its own buffer may have the address.
+        None if let Some(buffer) = Loan::buffer_of(memory) => buffer,
         // SAFETY: an exporter neither frees nor moves its memory while a `PyBuffer` of it lives.
         None => unsafe { Buffer::borrowed(memory.cast(), memory.len(), Box::new(lent.clone())) },
     };

@@ -126,7 +126,8 @@ fn set_flags(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
 
 fn set_writable(this: &PyArray, writable: bool, vm: &VirtualMachine) -> PyResult<()> {
     let array = this.array();
-    if writable && !array.writable && !this.base().is_none_or(|base| lends_for_writing(base, vm)) {
+    let may_write = || !array.buffer.is_read_only() && this.base().is_none_or(|base| lends_for_writing(base, vm));
+    if writable && !array.writable && !may_write() {
         return Err(vm.new_value_error("cannot set WRITEABLE flag to True of this array"));
     }
     this.replace(Array { writable, ..array }, vm)

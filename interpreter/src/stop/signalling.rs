@@ -1,0 +1,116 @@
+//! Gets a stop to the threads that are interpreting, with no signal of the system's.
+//!
+//! Each thread's VM has a queue of closures, which it runs between two instructions when it finds a flag set. The
+//! process has one such flag, and the first VM to see it clears it. So the threads of all runtimes are signalled, and
+//! one that was not meant sets the flag again and steps aside.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pyp_stdlib_shims::{patch, poll_signals, ring_signal_bell};
+use pyp_tiering::Tiers;
+use rustpython_vm::builtins::{PyFloat, PyInt, PyModule};
+use rustpython_vm::signal::{UserSignalReceiver, UserSignalSender, user_signal_channel};
+use rustpython_vm::{PyRef, PyResult, VirtualMachine};
+
+use super::{SLOW_TICK, Stopper, TICK, unwinding};
+
+/// The longest that a sleeping thread takes to hear.
+const SLEEP_SLICE: Duration = Duration::from_millis(10);
+
+static LISTENERS: Mutex<Vec<Weak<Listener>>> = Mutex::new(Vec::new());
+
+/// One thread of one runtime. It is signalled for as long as this lives.
+pub(crate) struct Listener {
+    stopper: Weak<Stopper>,
+    queue: UserSignalSender,
+    is_queued: AtomicBool,
+    /// The beginning of the last stop for which it raised.
+    raised: Mutex<Option<Instant>>,
+}
+
+/// Gives the queue for the VM that is about to be made.
+pub(crate) fn listen_on_main_thread(stopper: &Arc<Stopper>) -> UserSignalReceiver {
+    let (listener, queue) = Listener::new(stopper);
+    stopper.state.lock().main_thread = Some(listener);
+    queue
+}
+
+/// For a thread that Python has just started, and that has run nothing yet.
+pub(crate) fn listen_on_new_thread(stopper: &Arc<Stopper>, vm: &VirtualMachine) -> PyResult<Arc<Listener>> {
+    let (listener, queue) = Listener::new(stopper);
+    // SAFETY: this VM belongs to this thread and has cells, so no caller takes it to be unchanging. Only the queue is
+    // written, which nothing has looked at yet. RustPython offers no earlier moment.
+    unsafe { std::ptr::from_ref(vm).cast_mut().as_mut() }.expect("a reference").set_user_signal_channel(queue);
+    // A VM looks for signals only once it has a table of handlers, which asking for one makes.
+    vm.call_method(&*vm.import("_signal", 0)?, "getsignal", (libc::SIGINT,))?;
+    Ok(listener)
+}
+
+pub(crate) fn make_sleep_listen(vm: &VirtualMachine) -> PyResult<()> {
+    let time: PyRef<PyModule> = vm.import("time", 0)?.try_into_value(vm)?;
+    patch::function(vm, &time, "sleep", |stock, args, vm| {
+        let length = match &args.args[..] {
+            [length] if length.downcastable::<PyFloat>() || length.downcastable::<PyInt>() => length.try_float(vm).ok(),
+            _ => None,
+        };
+        let length = length.and_then(|length| Duration::try_from_secs_f64(length.to_f64()).ok());
+        let end = length.filter(|_| args.kwargs.is_empty()).and_then(|length| Instant::now().checked_add(length));
+        let Some(end) = end else { return stock.call(args, vm) };
+        loop {
+            let left = end.saturating_duration_since(Instant::now());
+            if left <= SLEEP_SLICE {
+                return stock.call((left.as_secs_f64(),), vm);
+            }
+            vm.allow_threads(|| std::thread::sleep(SLEEP_SLICE));
+            poll_signals(vm)?;
+        }
+    })
+}
+
+pub(super) fn signal_all() {
+    let sent = Instant::now();
+    for listener in LISTENERS.lock().iter().filter_map(Weak::upgrade).filter(|it| !it.is_queued.swap(true, SeqCst)) {
+        let weak = Arc::downgrade(&listener);
+        let _ = listener.queue.send(Box::new(move |vm| weak.upgrade().map_or(Ok(()), |it| it.hear(sent, vm))));
+    }
+    ring_signal_bell();
+}
+
+impl Listener {
+    fn new(stopper: &Arc<Stopper>) -> (Arc<Self>, UserSignalReceiver) {
+        let (queue, receiver) = user_signal_channel();
+        let (is_queued, raised) = Default::default();
+        let listener = Arc::new(Self { stopper: Arc::downgrade(stopper), queue, is_queued, raised });
+        let mut all = LISTENERS.lock();
+        all.retain(|other| other.strong_count() > 0);
+        all.push(Arc::downgrade(&listener));
+        (listener, receiver)
+    }
+
+    fn hear(&self, sent: Instant, vm: &VirtualMachine) -> PyResult<()> {
+        let stopper = self.stopper.upgrade();
+        let Some((stop, stopper)) = stopper.as_ref().and_then(|stopper| stopper.current()).zip(stopper) else {
+            if sent.elapsed() < SLOW_TICK {
+                vm.allow_threads(|| {
+                    ring_signal_bell();
+                    std::thread::sleep(TICK / 2);
+                });
+            }
+            self.is_queued.store(false, SeqCst);
+            return Ok(());
+        };
+        self.is_queued.store(false, SeqCst);
+        let mut raised = self.raised.lock();
+        let is_spared = |code: &_| unwinding::is_spared(code, *raised == Some(stop.since), stop, vm);
+        if vm.current_frame().is_some_and(|frame| is_spared(frame.iframe().code()))
+            || stop.is_gentle() && Tiers::is_handing_back()
+        {
+            return Ok(());
+        }
+        *raised = Some(stop.since);
+        Err(unwinding::begin(&stopper, vm))
+    }
+}
