@@ -46,7 +46,7 @@ impl<'a, M: Memory> Evaluator<'a, M> {
     fn compute(&self, value: Value) -> Option<u64> {
         let inst = &self.func[value];
         let arg = |index: usize| self.get(inst.args[index]);
-        let len = |seq| if seq == 0 { 0 } else { self.memory.len(seq) };
+        let len = |seq| self.memory.len(seq);
         match inst.op {
             Op::Unary(op) => Some(fold::evaluate_unary(op, arg(0)?)),
             Op::Binary(op) | Op::Checked(op, _) => Some(fold::evaluate(op, arg(0)?, arg(1)?).unwrap_or(0)),

@@ -30,7 +30,7 @@ pub use reuse::Reuse;
 pub use thread::{IDLE, Output, RAGGED, Site, Thread};
 
 use crate::dependence::Memory;
-use crate::ir::{Class, Func, Math, Storage};
+use crate::ir::{Class, Func, Math, Op, Storage, Ty};
 use crate::kernel::{Commit, Kernel, Variable};
 
 pub const MOST_AXES: usize = 4;
@@ -94,8 +94,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// `fuses` says that the device has a fused multiply-add.
-    pub fn new(kernel: &Kernel, fuses: bool) -> Result<Grid, Refusal> {
+    /// `fuses` says that the device has a fused multiply-add. `nothing` is the host's word for the constant reference.
+    pub fn new(kernel: &Kernel, fuses: bool, nothing: u64) -> Result<Grid, Refusal> {
         if kernel.variables.contains(&Variable::Carried) {
             return Err(Refusal::Carried);
         }
@@ -105,6 +105,8 @@ impl Grid {
         operations::check(kernel)?;
         let mut body = kernel.body.clone();
         operations::strip(&mut body, kernel.arguments);
+        let [constant, word] = [0, nothing].map(|bits| body.floating(Op::Const(bits), Ty::Ref));
+        body.replace_uses(&[(constant, word)].into_iter().collect());
         let rows = body.classes.push(vec![Storage::I64]);
         let nest = Nest::find(body, &kernel.variables)?;
         let proofs = (1..nest.axes.len()).map(|axis| AxisProof::new(kernel, &nest.headers(axis))).collect();

@@ -99,14 +99,14 @@ impl Grid {
         Thread { func, outputs, results, sites }
     }
 
-    /// A reduction starts from its identity, and a variable that is only assigned from anything.
+    /// A reduction starts from its identity, and a number that is only assigned needs no input.
     fn start_variables(&self, func: &mut Func) {
         let mut starts = FxHashMap::default();
         for value in func.values.keys() {
             let Op::Input(word @ 1..) = func[value].op else { continue };
             let start = match self.variables.get(word as usize - 1) {
                 Some(&Variable::Reduction(op)) => identity(op).cast_unsigned(),
-                Some(Variable::Last { .. }) => 0,
+                Some(Variable::Last { .. }) if func[value].ty != Ty::Ref => 0,
                 _ => continue,
             };
             starts.insert(value, func.floating(Op::Const(start), func[value].ty));

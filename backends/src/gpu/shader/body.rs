@@ -155,7 +155,6 @@ impl Writer<'_> {
             Op::Fma => format!("{}({})", if self.scope.abilities.fuses { "fma" } else { "fused" }, args.join(", ")),
             Op::Math(routine) => format!("{routine}({})", args.join(", ")),
             Op::Patch(routine) => format!("patched_{routine}({})", args.join(", ")),
-            Op::Len(_) if self.scope.bindings.routes.is_empty() => "0li".to_owned(),
             Op::Len(_) => format!("i64(heads[{}] >> 32u)", args[0]),
             Op::Column(..) if self.scope.bindings.routes.is_empty() => "0li".to_owned(),
             Op::Column(..) => format!("i64(u32(heads[{}]))", args[0]),

@@ -29,6 +29,7 @@ pub struct Scope<'a> {
     pub bindings: &'a Bindings,
     pub parameters: &'a Parameters,
     pub rows: Class,
+    pub has_logs: bool,
     pub abilities: Abilities,
 }
 
@@ -57,7 +58,7 @@ fn work(group: u32, local: u32) {{
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) count: vec3<u32>,
         @builtin(local_invocation_index) local: u32) {{
     let group = id.y * count.x + id.x;
-{before}    if group < u32(p.groups){unless_failed} {{ work(group, local); }}
+{before}    if group < u32(p.groups) && local < u32(p.width){unless_failed} {{ work(group, local); }}
 {canary}{after}{failures}}}
 "
     );
@@ -91,7 +92,7 @@ fn declarations(scope: &Scope<'_>) -> String {
         let _ = writeln!(text, "@group(0) @binding({number}) var<storage, {access}> {name}: array<{element}>;");
     };
     declare(1, true, "results", "atomic<u64>");
-    if !scope.thread.sites.is_empty() {
+    if scope.has_logs {
         declare(2, true, "rows", "u64");
     }
     if !scope.bindings.routes.is_empty() {

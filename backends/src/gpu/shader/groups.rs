@@ -18,6 +18,8 @@ const MOST_ACROSS: u64 = 65535;
 
 pub struct Groups {
     pub count: u64,
+    /// The threads of each that work.
+    width: u64,
     axes: Vec<Cut>,
 }
 
@@ -30,11 +32,13 @@ struct Cut {
 }
 
 impl Groups {
-    pub fn new(shape: &Shape, extents: &PerAxis, reuse: &Reuse) -> Option<Groups> {
+    /// `filling` threads keep the device busy. With fewer, groups are left partly empty, to reach more of its cores.
+    pub fn new(shape: &Shape, extents: &PerAxis, reuse: &Reuse, filling: u64) -> Option<Groups> {
         let threads = |axis: usize| extents[axis].div_ceil(shape.copies[axis]);
         let others = (0..shape.axes).rev().filter(|&axis| axis != reuse.fastest);
         let order: Vec<_> = [reuse.fastest].into_iter().chain(others).collect();
-        let (mut axes, mut left) = (vec![Cut::default(); shape.axes], GROUP.ilog2());
+        let each = (0..shape.axes).map(threads).product::<u64>() * u64::from(GROUP) / filling;
+        let (mut axes, mut left) = (vec![Cut::default(); shape.axes], each.clamp(1 << WIDE, GROUP.into()).ilog2());
         for &axis in &order {
             let most = match axis == reuse.fastest {
                 true if reuse.is_scattered => NARROW,
@@ -52,7 +56,7 @@ impl Groups {
             shift += bits;
         }
         let count = axes.iter().map(|cut| cut.blocks).product();
-        (count <= MOST_ACROSS * MOST_ACROSS / 2).then_some(Groups { count, axes })
+        (count <= MOST_ACROSS * MOST_ACROSS / 2).then_some(Groups { count, width: 1 << shift, axes })
     }
 
     pub fn dispatch(&self) -> [u32; 2] {
@@ -63,14 +67,14 @@ impl Groups {
     /// The words for [`fields`].
     pub fn parameters(&self) -> Vec<u64> {
         let cuts = self.axes.iter().flat_map(|cut| [cut.blocks, cut.shift.into(), cut.bits.into()]);
-        [0, self.count].into_iter().chain(cuts).collect()
+        [0, self.count, self.width].into_iter().chain(cuts).collect()
     }
 }
 
 /// The first uniforms. The driver cannot know that `zero` is.
 pub fn fields(shape: &Shape) -> String {
     let cuts = (0..shape.axes).map(|axis| format!("    blocks{axis}: u64, shift{axis}: u64, bits{axis}: u64,\n"));
-    cuts.fold("    zero: i64, groups: u64,\n".to_owned(), |text, cut| text + &cut)
+    cuts.fold("    zero: i64, groups: u64, width: u64,\n".to_owned(), |text, cut| text + &cut)
 }
 
 /// Statements that give `x{axis}_{copy}` from `group` and `local`.
@@ -86,7 +90,7 @@ pub fn coordinates(shape: &Shape) -> String {
         for copy in 0..copies {
             let block =
                 if copies == 1 { format!("block{axis}") } else { format!("(block{axis} * {copies}u + {copy}u)") };
-            let _ = writeln!(text, "    let x{axis}_{copy} = i64(({block} << u32(p.bits{axis})) + near{axis});");
+            let _ = writeln!(text, "    let x{axis}_{copy} = i64(u64(({block} << u32(p.bits{axis})) + near{axis}));");
         }
     }
     text

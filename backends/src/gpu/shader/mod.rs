@@ -33,7 +33,7 @@ use pyp_analyzer::ir::Func;
 use pyp_analyzer::kernel::Kernel;
 use rustc_hash::FxHashMap;
 
-use crate::seq::Layout;
+use crate::seq::{Layout, Seq};
 use bindings::Bindings;
 pub use bindings::{Binding, Route, Source};
 use groups::Groups;
@@ -74,7 +74,7 @@ impl Abilities {
 pub trait Places {
     /// For a [`Source::Argument`]: the position in the binding of its first element, which may be outside.
     fn first(&self, binding: usize) -> i64;
-    /// The device's name for a reference. That of [`crate::Seq::nothing`] is 0.
+    /// The device's name for a reference. That of [`Seq::nothing`] is 0.
     fn number(&self, reference: u64) -> u32;
     fn reference(&self, number: u32) -> u64;
 }
@@ -127,7 +127,7 @@ struct Outline {
 
 impl Program {
     pub fn new(kernel: &Kernel, abilities: Abilities) -> Result<Program, Refusal> {
-        let grid = Grid::new(kernel, abilities.fuses)?;
+        let grid = Grid::new(kernel, abilities.fuses, Seq::nothing())?;
         let bindings = Bindings::of(grid.body())?;
         let others = 1 + usize::from(!kernel.logs.is_empty()) + usize::from(!bindings.routes.is_empty());
         if bindings.all.len() + others > abilities.most_bindings as usize {
@@ -182,7 +182,7 @@ impl Program {
         }
         shape.reports = foreseen.is_none();
         shape.copies = outline.reuse.copies(&extents, self.abilities.threads);
-        let groups = Groups::new(&shape, &extents, &outline.reuse).ok_or(Failure::TooLong)?;
+        let groups = Groups::new(&shape, &extents, &outline.reuse, self.abilities.threads).ok_or(Failure::TooLong)?;
         let shader = self.shader(shape);
         let mut parameters = groups.parameters();
         shader.uniforms.append(&shader.thread.func, &inputs, memory, places, &mut parameters)?;
@@ -237,6 +237,7 @@ impl Program {
                 bindings: &self.bindings,
                 parameters: &uniforms,
                 rows: self.grid.rows,
+                has_logs: !self.logs.is_empty(),
                 abilities: self.abilities,
             };
             let (wgsl, sources) = (frame::write(&scope), self.grid.sources(shape.axes));

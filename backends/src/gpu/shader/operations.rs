@@ -115,7 +115,8 @@ pub fn load(name: &str, binding: &Binding, index: &str) -> String {
     match storage {
         Storage::F64 | Storage::I64 | Storage::Ref => whole,
         Storage::F32 => format!("from_single({whole})"),
-        Storage::U32 => format!("i64({whole})"),
+        // naga would extend the sign, as it does whenever the new type is signed.
+        Storage::U32 => format!("i64(u64({whole}))"),
         Storage::I32 => format!("i64(i32({whole}))"),
         Storage::U8 | Storage::U16 => format!("i64({})", part("u32")),
         Storage::I8 | Storage::I16 => format!("i64({})", part("i32")),

@@ -85,7 +85,7 @@ impl Parameters {
             let word = host.get(value).expect("it depends on the inputs alone");
             match func[value].op {
                 Op::Column(..) => binding.map_or(0, |binding| places.first(binding).cast_unsigned()),
-                _ if func[value].ty == Ty::Ref && word != 0 => places.number(word).into(),
+                _ if func[value].ty == Ty::Ref => places.number(word).into(),
                 _ => word,
             }
         }));

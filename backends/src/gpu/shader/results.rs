@@ -161,12 +161,10 @@ pub fn read(thread: &Thread, results: &[u64], places: &impl Places) -> Result<Ve
 /// The kernel's results, if the outputs of its last thread settle them. References are the host's.
 pub fn of_last_thread(thread: &Thread, values: &[u64]) -> Option<Vec<u64>> {
     let mut words = vec![0; thread.results];
-    for ((output, &value), ty) in thread.outputs.iter().zip(values).zip(types(thread)) {
+    for (output, &value) in thread.outputs.iter().zip(values) {
         match *output {
             Output::Stamp { ref flags } if value != 0 => flags.iter().for_each(|&flag| words[flag] = 1),
-            Output::Last { result, .. } => {
-                words[result] = if (ty, value) == (Ty::Ref, 0) { Seq::nothing() } else { value }
-            }
+            Output::Last { result, .. } => words[result] = value,
             Output::Stamp { .. } | Output::Reduction { .. } => return None,
         }
     }
