@@ -88,7 +88,8 @@ impl Device {
         let is_software = self.inner.adapter_info().device_type == wgpu::DeviceType::Cpu;
         Abilities {
             cuts_loops: is_software,
-            most_bindings: self.inner.limits().max_storage_buffers_per_shader_stage,
+            // Those for rows and heads are bound even where they are not used.
+            most_bindings: self.inner.limits().max_storage_buffers_per_shader_stage.saturating_sub(2),
             most_bytes: self.limits().binding,
             threads: if is_software { FILLING_SOFTWARE } else { Abilities::BEST.threads },
             ..Abilities::BEST
@@ -106,8 +107,10 @@ impl Device {
         self.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
     }
 
-    /// Binding 0 is the parameters. `storage` has the number of each other one, and whether it may be written.
-    pub fn pipeline(&self, wgsl: &str, storage: &[(u32, bool)]) -> Result<Pipeline, Fault> {
+    /// Binding 0 is the parameters. `storage` says of each later one whether it may be written.
+    ///
+    /// No number may be skipped, even if the shader has no use for it: wgpu would close the gap in the layout alone.
+    pub fn pipeline(&self, wgsl: &str, storage: &[bool]) -> Result<Pipeline, Fault> {
         let spirv = shader::translate(wgsl).map_err(Fault::Bug)?;
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
@@ -115,8 +118,9 @@ impl Device {
             ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None },
             count: None,
         };
-        let storage = storage.iter().map(|&(it, writes)| entry(it, BufferBindingType::Storage { read_only: !writes }));
-        let entries: Vec<_> = storage.chain([entry(0, BufferBindingType::Uniform)]).collect();
+        let storage =
+            (1..).zip(storage).map(|(it, writes)| entry(it, BufferBindingType::Storage { read_only: !writes }));
+        let entries: Vec<_> = [entry(0, BufferBindingType::Uniform)].into_iter().chain(storage).collect();
         // Only Metal reads the size from here.
         let main = [wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) }];
         let module = wgpu::ShaderModuleDescriptorPassthrough {

@@ -85,8 +85,8 @@ impl Mirrors {
         self.all.iter().filter(is_in_the_way).fold(crowded, |needs, it| needs | it.writers)
     }
 
-    /// Uploads what the launch lacks, and counts what it writes as written. Gives the bytes to bind for each content,
-    /// and then for the heads.
+    /// Uploads what the launch lacks, and counts what it writes as written. Gives the bytes to bind for the heads,
+    /// and then for each content.
     ///
     /// # Safety
     /// The placement's sequences must be alive, and there must be no obstacles.
@@ -96,7 +96,8 @@ impl Mirrors {
         queue: &mut Queue,
         mover: &mut Mover,
     ) -> Result<Vec<Option<(Buffer, Range<u64>)>>, Fault> {
-        let (mut bound, mut gaps) = (Vec::new(), Vec::new());
+        let heads = self.table(placement.heads.as_deref().unwrap_or_default(), &queue.device)?;
+        let (mut bound, mut gaps) = (vec![heads], Vec::new());
         for content in &placement.contents {
             bound.push(match content {
                 Content::Table(table) => self.table(table, &queue.device)?,
@@ -114,7 +115,6 @@ impl Mirrors {
                 }
             });
         }
-        bound.push(placement.heads.as_ref().map_or(Ok(None), |heads| self.table(heads, &queue.device))?);
         let parcels: Vec<_> = gaps.into_iter().map(|(index, gap)| self.all[index].parcel(gap)).collect();
         // SAFETY: the caller's promise.
         unsafe { mover.upload(queue, &parcels)? };

@@ -220,7 +220,7 @@ impl State {
         let compiling = self.pipelines[shader.id].get_or_insert_with(|| {
             let stats = &mut self.account.lock().stats;
             (stats.wgsl, stats.sources) = (Some(shader.wgsl.as_str().into()), shader.sources.clone());
-            gpu.compile(shader, session::storage(program, !kernel.logs.is_empty()))
+            gpu.compile(shader, session::storage(program))
         });
         let pipeline = compiling.get().ok_or(Halt::Waiting)?.clone()?;
         Ok((placement, launch, pipeline))
@@ -274,8 +274,7 @@ impl Offer<'_> {
             }
 
             let (program, account) = (state.program.as_mut().expect("it made the launch"), &state.account);
-            let has_rows = !kernel.logs.is_empty();
-            let job = Job { account, program, pipeline: &pipeline, placement: &placement, launch: &launch, has_rows };
+            let job = Job { account, program, pipeline: &pipeline, placement: &placement, launch: &launch };
             // SAFETY: the caller's promise, and the obstacles are gone.
             let finished = match unsafe { session.launch(&job)? } {
                 Some([results, rows]) => {

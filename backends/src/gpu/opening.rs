@@ -152,7 +152,7 @@ impl Gpu {
     }
 
     /// Starts on a pipeline, and if forced, ends it too. The device must be open.
-    pub(super) fn compile(&mut self, shader: &Arc<Shader>, storage: Vec<(u32, bool)>) -> Compiling {
+    pub(super) fn compile(&mut self, shader: &Arc<Shader>, storage: Vec<bool>) -> Compiling {
         let opened = self.peek().expect("the device is open");
         if let Some(known) = opened.pipelines.get(&shader.wgsl) {
             return Arc::clone(known);

@@ -170,16 +170,9 @@ fn test(
     let placement =
         Placement::new((&kernel, &Uses::of(&kernel), &program), &args, trips, session.queue.device.limits(), &live)?;
     let launch = program.launch(&args, trips, &live, &placement).map_err(Fault::Failed)?;
-    let pipeline = Arc::new(session.queue.device.pipeline(&launch.shader.wgsl, &session::storage(&program, false))?);
+    let pipeline = Arc::new(session.queue.device.pipeline(&launch.shader.wgsl, &session::storage(&program))?);
     let account = Arc::new(Mutex::new(Account::default()));
-    let job = Job {
-        account: &account,
-        program: &program,
-        pipeline: &pipeline,
-        placement: &placement,
-        launch: &launch,
-        has_rows: false,
-    };
+    let job = Job { account: &account, program: &program, pipeline: &pipeline, placement: &placement, launch: &launch };
     // SAFETY: the sequences outlive the batch, which is the only one.
     let outcome = unsafe { session.launch(&job) }.and_then(|_| session.provide(Needs::ALL));
     outcome.map_err(|_| account.lock().fault.take().expect("the only kernel is blamed"))?;

@@ -90,7 +90,6 @@ pub struct Job<'a> {
     pub pipeline: &'a Arc<Pipeline>,
     pub placement: &'a Placement,
     pub launch: &'a Launch,
-    pub has_rows: bool,
 }
 
 /// The batch is dropped, and the accounts say why.
@@ -104,12 +103,9 @@ impl Account {
     }
 }
 
-/// The number of each storage binding of a program, and whether it may be written.
-pub fn storage(program: &Program, has_rows: bool) -> Vec<(u32, bool)> {
-    let own = program.bindings().iter().zip(HEADS + 1..).map(|(binding, number)| (number, binding.shared));
-    let others =
-        [Some((RESULTS, true)), has_rows.then_some((ROWS, true)), program.has_heads().then_some((HEADS, false))];
-    own.chain(others.into_iter().flatten()).collect()
+/// Whether each storage binding of a program may be written, in the order of their numbers.
+pub fn storage(program: &Program) -> Vec<bool> {
+    [true, true, false].into_iter().chain(program.bindings().iter().map(|binding| binding.shared)).collect()
 }
 
 /// Whether the graph can go on before the launch has run.
@@ -241,7 +237,7 @@ impl Session {
             return self.run_now(job, bound).map(Some);
         }
         let bytes = (8 * SLOT * slot) as u64..(8 * SLOT * (slot + 1)) as u64;
-        bound.push(Bound { number: RESULTS, buffer: self.flags.clone(), bytes });
+        bound.extend([Bound { number: RESULTS, buffer: self.flags.clone(), bytes }, self.blank(ROWS, true)]);
         self.queue.dispatch(job.pipeline, &launch.parameters, bound, launch.groups);
         if self.unchecked.seconds >= CHECKED.0 || self.unchecked.launches >= CHECKED.1 {
             self.check(&[])?;
@@ -256,12 +252,16 @@ impl Session {
     unsafe fn bind(&mut self, Job { program, placement, .. }: &Job<'_>) -> Result<Vec<Bound>, Fault> {
         // SAFETY: the caller's promise.
         let supplied = unsafe { self.mirrors.supply(placement, &mut self.queue, &mut self.mover)? };
-        let bind = |(supplied, (number, is_written)): (Option<_>, (u32, bool))| {
-            let (buffer, bytes) = supplied.unwrap_or_else(|| (self.blanks[usize::from(is_written)].clone(), 0..16));
-            Bound { number, buffer, bytes }
+        let bind = |(supplied, (is_written, number)): (Option<_>, (bool, u32))| match supplied {
+            Some((buffer, bytes)) => Bound { number, buffer, bytes },
+            None => self.blank(number, is_written),
         };
-        let numbers = storage(program, false).into_iter().filter(|&(number, _)| number != RESULTS);
-        Ok(supplied.into_iter().zip(numbers).map(bind).collect())
+        let numbered = storage(program).into_iter().zip(RESULTS..).skip_while(|&(_, number)| number < HEADS);
+        Ok(supplied.into_iter().zip(numbered).map(bind).collect())
+    }
+
+    fn blank(&self, number: u32, is_written: bool) -> Bound {
+        Bound { number, buffer: self.blanks[usize::from(is_written)].clone(), bytes: 0..16 }
     }
 
     /// Counts a launch as part of the batch. Gives the number of its kernel there.
@@ -287,8 +287,7 @@ impl Session {
     fn run_now(&mut self, job: &Job<'_>, mut bound: Vec<Bound>) -> Result<[Vec<u64>; 2], Fault> {
         let mut answers = [job.launch.result_words, job.launch.row_words].map(|words| vec![0u64; words]);
         let mut buffers = Vec::new();
-        let numbers = [RESULTS, ROWS].into_iter().take(1 + usize::from(job.has_rows));
-        for ((number, words), kept) in numbers.zip(&answers).zip(&mut self.answers) {
+        for ((number, words), kept) in [RESULTS, ROWS].into_iter().zip(&answers).zip(&mut self.answers) {
             let size = 8 * words.len().max(2) as u64;
             let buffer = match kept.take().filter(|buffer| buffer.size() >= size) {
                 Some(buffer) => buffer,
