@@ -112,7 +112,8 @@ impl Placement {
             // A sequence that is too long for a head is too long for a pool, so its length alone is of use.
             let head = |&seq: &u64| {
                 let len = u32::try_from(live.len(seq)).map_err(|_| Fault::TooLarge)?;
-                Ok(u64::from(len) << 32 | starts.get(&live.seq(seq).start()).copied().unwrap_or(0))
+                let first = if len == 0 { None } else { starts.get(&live.seq(seq).start()) };
+                Ok(u64::from(len) << 32 | first.copied().unwrap_or(0))
             };
             let heads: Vec<u64> = this.references.iter().map(head).collect::<Result<_, Fault>>()?;
             (size_of_val(&heads[..]) as u64 <= limits.binding).then_some(()).ok_or(Fault::TooLarge)?;

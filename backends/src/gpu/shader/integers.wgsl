@@ -36,7 +36,7 @@ fn mul_high(a: u64, b: u64) -> u64 {
 }
 
 fn mul_overflows(a: i64, b: i64) -> bool {
-    if a == i64(i32(a)) && b == i64(i32(b)) { return false; }
+    if (((a + 0x80000000li) | (b + 0x80000000li)) >> 32u) == 0li { return false; }
     return i64(mul_high(u64(a), u64(b))) - ((a >> 63u) & b) - ((b >> 63u) & a) != ((a * b) >> 63u);
 }
 

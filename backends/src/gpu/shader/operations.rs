@@ -117,9 +117,10 @@ pub fn load(name: &str, binding: &Binding, index: &str) -> String {
         Storage::F32 => format!("from_single({whole})"),
         // naga would extend the sign, as it does whenever the new type is signed.
         Storage::U32 => format!("i64(u64({whole}))"),
-        Storage::I32 => format!("i64(i32({whole}))"),
         Storage::U8 | Storage::U16 => format!("i64({})", part("u32")),
-        Storage::I8 | Storage::I16 => format!("i64({})", part("i32")),
+        // Mesa 22 finds `x < 0` false for any `x` that it can see was widened.
+        Storage::I32 => format!("i64(i32({whole})) ^ p.zero"),
+        Storage::I8 | Storage::I16 => format!("i64({}) ^ p.zero", part("i32")),
         Storage::Bool => format!("{} != 0u", part("u32")),
     }
 }
