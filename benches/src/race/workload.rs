@@ -43,7 +43,7 @@ pub struct Lap {
     pub is_right: bool,
 }
 
-/// What `drive.py` prints.
+/// What `lap.py` prints.
 #[derive(Deserialize)]
 struct Driven {
     seconds: Vec<f64>,
@@ -80,7 +80,7 @@ impl Workload {
             let run = python.time(&[file.as_os_str()])?;
             return Ok(Lap { size, warm: run.seconds, cold: run.seconds, is_right: run.stdout == expected.as_bytes() });
         }
-        let (driver, most_runs) = (Path::new(BENCHES).join("drive.py"), most_runs.to_string());
+        let (driver, most_runs) = (Path::new(BENCHES).join("lap.py"), most_runs.to_string());
         let arguments: [&OsStr; 4] = [driver.as_ref(), file.as_ref(), size.name().as_ref(), most_runs.as_ref()];
         let started_at = UNIX_EPOCH.elapsed()?.as_secs_f64();
         let Driven { seconds, digests, first_at } = serde_json::from_slice(&python.time(&arguments)?.stdout)?;

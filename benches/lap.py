@@ -1,4 +1,4 @@
-"""Times one workload under any Python from 3.9 up: drive.py FILE SIZE MOST_RUNS.
+"""Times one workload under any Python from 3.9 up: lap.py FILE SIZE MOST_RUNS.
 
 Prints, as JSON, the seconds of each call to run(), the digest of each result, and the time of day at the first digest.
 """
