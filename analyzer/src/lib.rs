@@ -21,6 +21,7 @@ pub mod cfg;
 pub mod chains;
 pub mod cost;
 pub mod dependence;
+pub mod forks;
 pub mod grid;
 pub mod helpers;
 pub mod ir;

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
+use crate::forks::Strand;
 use crate::heap::Heap;
 use crate::helpers::Helpers;
 use crate::parallel::Baton;
@@ -87,6 +88,13 @@ pub struct Context<'a> {
     /// For a graph under stress, how many more guards may pass. For a chunk that runs ahead of itself, how many more
     /// iterations its loops may take if they might never end.
     pub fuel: i64,
+    /// For a helper: it fails unless the attention word is above this. Another thread raises it to cancel a task.
+    pub patience: AtomicI64,
+    /// For a helper: a call with more frames left than this forks. Idle threads lower it.
+    pub frontier: AtomicI64,
+    pub strand: *const Strand<'static>,
+    /// For the entrance of a helper: its caller's frame of roots.
+    pub frame: u64,
     /// Where lanes wait for a scalar routine: a mask, the results, and seven operands.
     pub lanes: std::mem::MaybeUninit<[[u64; MOST_LANES]; 9]>,
 }
@@ -107,7 +115,18 @@ impl Context<'_> {
             stored: None,
             baton: None,
             fuel: 1 << 25,
+            patience: AtomicI64::new(-1),
+            frontier: AtomicI64::new(i64::MAX),
+            strand: std::ptr::null(),
+            frame: 0,
             lanes: std::mem::MaybeUninit::uninit(),
         }
+    }
+
+    #[inline]
+    pub fn for_helper(inputs: *const u64, words: *mut u64, heap: &mut Heap, rank: i64) -> Self {
+        let mut context = Self::new(&[], &mut [], heap, 0);
+        (context.inputs, context.words, context.patience) = (inputs, words, rank.saturating_sub(1).into());
+        context
     }
 }

@@ -3,12 +3,19 @@
 //! Compiled code keeps no counts. A loop that allocates asks for a collection at its header, where its frame state
 //! names every root. Outside a collection all sequences are marked, except those that a chunk of a kernel is making,
 //! so a worker can collect its own without touching what is shared. A helper likewise collects only what was made
-//! during its outermost invocation, since nothing older can have come to refer to that.
+//! during its outermost invocation, starting also from the older sequences that it has changed. So does a task.
 
-use crate::seq::{Layout, Seq};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::rollback::Rollback;
+use crate::seq::{Layout, SMALL_ROOM, Seq};
 
 /// Bytes to allocate before the first collection: little enough for freed memory to be reused while in cache.
 const FIRST_COLLECTION: usize = 1 << 20;
+/// The same between a helper's collections, which cost little, since few sequences survive them.
+const CALL_COLLECTION: usize = 128 << 10;
+/// As many short sequences as that allows are kept for use again.
+const MOST_SPARE: usize = 2 * CALL_COLLECTION / (size_of::<Seq>() + SMALL_ROOM);
 
 #[repr(C)]
 pub struct Heap {
@@ -19,6 +26,12 @@ pub struct Heap {
     young: bool,
     /// While a helper runs, how many of the sequences are older than its invocation.
     call: Option<usize>,
+    pub(crate) rollback: Rollback,
+    /// Not 0 in the heap of a task.
+    maker: u32,
+    /// Short sequences that helpers no longer need.
+    #[expect(clippy::vec_box, reason = "each goes back into use where it lies")]
+    spare: Vec<Box<Seq>>,
 }
 
 // SAFETY: the heap owns its sequences.
@@ -26,13 +39,51 @@ unsafe impl Send for Heap {}
 
 impl Default for Heap {
     fn default() -> Self {
-        Self { debt: -(FIRST_COLLECTION as i64), sequences: Vec::new(), young: false, call: None }
+        let (sequences, rollback, spare) = Default::default();
+        Self { debt: -(FIRST_COLLECTION as i64), sequences, young: false, call: None, rollback, maker: 0, spare }
     }
 }
 
 impl Heap {
     pub(crate) fn for_worker() -> Self {
-        Self { debt: 0, sequences: Vec::new(), young: true, call: None }
+        let mut heap = Self::default();
+        (heap.debt, heap.young) = (0, true);
+        heap
+    }
+
+    /// For a call that is made early, on any thread.
+    pub(crate) fn for_task() -> Self {
+        static TASKS: AtomicU32 = AtomicU32::new(0);
+        let mut heap = Self::default();
+        (heap.call, heap.maker) = (Some(0), TASKS.fetch_add(2, Relaxed) | 1);
+        heap
+    }
+
+    /// Takes over what a task has made, showing each sequence to `prepare`.
+    pub(crate) fn adopt(&mut self, task: &mut Heap, prepare: impl Fn(&mut Seq)) {
+        for &seq in &task.sequences {
+            // SAFETY: the task is done, and its heap owns this.
+            let seq = unsafe { &mut *seq };
+            prepare(seq);
+            seq.maker = self.maker;
+            self.debt += seq.bytes_held() as i64;
+        }
+        self.sequences.append(&mut task.sequences);
+    }
+
+    /// A helper's short sequences get more room than they ask for, and are recycled.
+    #[inline]
+    pub(crate) fn allocate_at_least<'a>(&mut self, layout: &'static Layout, wanted: usize) -> &'a mut Seq {
+        let Some(capacity) = self.call.and_then(|_| layout.small_capacity(wanted)) else {
+            return self.allocate(layout, wanted);
+        };
+        let Some(mut seq) = self.spare.pop() else { return self.allocate(layout, capacity) };
+        seq.recycle(layout, capacity);
+        seq.marked = !self.young;
+        self.charge(size_of::<Seq>() + SMALL_ROOM);
+        let seq = Box::leak(seq);
+        self.sequences.push(seq);
+        seq
     }
 
     /// The new sequence lives until a collection does not reach it, or until the heap is cleared.
@@ -44,7 +95,7 @@ impl Heap {
 
     #[inline]
     pub(crate) fn keep<'a>(&mut self, mut seq: Seq) -> &'a mut Seq {
-        (seq.marked, seq.of_call) = (!self.young, self.call.is_some());
+        (seq.marked, seq.of_call, seq.maker) = (!self.young, self.call.is_some(), self.maker);
         self.charge(seq.bytes_held());
         let seq = Box::leak(Box::new(seq));
         self.sequences.push(seq);
@@ -92,23 +143,36 @@ impl Heap {
     }
 
     /// Frees what the running invocation has made and can no longer reach.
-    pub(crate) fn collect_call(&mut self, roots: Vec<u64>) {
-        let own = self.sequences.split_off(self.call.expect("a helper is running"));
-        let older = std::mem::replace(&mut self.sequences, own);
-        // SAFETY: this thread made these, and no other can reach them yet.
-        let set_marks = |all: &[*mut Seq], marked| all.iter().for_each(|&seq| unsafe { (*seq).marked = marked });
-        set_marks(&self.sequences, false);
-        let scanned = size_of_val(&roots[..]);
-        mark(roots, |seq| seq.of_call);
-        let live = self.sweep(|seq| seq.marked, &mut |_| {});
-        set_marks(&self.sequences, !self.young);
-        let own = std::mem::replace(&mut self.sequences, older);
-        self.sequences.extend(own);
-        self.debt = -((live + scanned).max(FIRST_COLLECTION) as i64);
+    pub(crate) fn collect_call(&mut self, mut roots: Vec<u64>) {
+        let first = self.call.expect("a helper is running");
+        // SAFETY: this heap owns these, and no other thread looks at their marks.
+        self.sequences[first..].iter().for_each(|&seq| unsafe { (*seq).marked = false });
+        // SAFETY: a holder outlives the invocation.
+        roots.extend(self.rollback.holders.iter().flat_map(|&holder| unsafe { Seq::at(holder) }.references()));
+        let (mut scanned, mut kept) = (size_of_val(&roots[..]), first);
+        mark(roots, |seq| seq.maker == self.maker && seq.of_call);
+        for index in first..self.sequences.len() {
+            // SAFETY: as above.
+            let seq = unsafe { &mut *self.sequences[index] };
+            if std::mem::replace(&mut seq.marked, !self.young) {
+                scanned += if seq.layout().has_references() { seq.bytes_held() } else { size_of::<Seq>() };
+                self.sequences[kept] = seq;
+                kept += 1;
+                continue;
+            }
+            // SAFETY: `keep` leaked this box, and nothing refers to it any more.
+            let seq = unsafe { Box::from_raw(seq) };
+            if seq.has_small_room() && self.spare.len() < MOST_SPARE {
+                self.spare.push(seq);
+            }
+        }
+        self.sequences.truncate(kept);
+        self.debt = -((2 * scanned).max(CALL_COLLECTION) as i64);
     }
 
     #[inline]
-    pub(crate) fn end_call(&mut self, debt: i64) {
+    pub(crate) fn end_call(&mut self, debt: i64, failed: bool) {
+        self.rollback.finish(failed);
         self.debt = debt;
         for &seq in &self.sequences[self.call.take().expect("a helper was running")..] {
             // SAFETY: this thread made it, and compiled code is paused.
@@ -171,7 +235,7 @@ fn mark(mut pending: Vec<u64>, is_candidate: impl Fn(&Seq) -> bool) {
         // SAFETY: roots and the elements of live sequences are live. Only unmarked ones, which no other thread
         // can reach, are written.
         unsafe {
-            if !(*seq).marked && is_candidate(&*seq) {
+            if is_candidate(&*seq) && !(*seq).marked {
                 (*seq).marked = true;
                 pending.extend((*seq).references());
             }

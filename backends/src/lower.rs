@@ -40,15 +40,22 @@ pub fn run(func: &Func, target: Target) -> Lowered {
     let mut func = func.clone();
     mark_loops(&mut func);
     let roots = kernel_roots(&func);
-    lower(func, target, None, &roots)
+    lower(func, target, None, helpers::Manner::default(), &roots)
 }
 
-fn lower(mut func: Func, target: Target, returns: Option<Ty>, roots: &FxHashMap<Block, Vec<Value>>) -> Lowered {
+fn lower(
+    mut func: Func,
+    target: Target,
+    returns: Option<Ty>,
+    manner: helpers::Manner,
+    roots: &FxHashMap<Block, Vec<Value>>,
+) -> Lowered {
     let first = func.split_block(Func::ENTRY, 0);
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
     let order = reverse_postorder(&func);
-    let mut lowering = Lowering::new(func, target, returns);
+    let mut lowering = Lowering { manner, ..Lowering::new(func, target, returns) };
     lowering.inputs();
+    lowering.fork_if_asked();
     order[1..].iter().for_each(|&block| lowering.lower_block(block, roots.get(&block)));
     lowering.func.replace_uses(&lowering.replacements);
     Lowered { func: lowering.func, words: lowering.words }
@@ -93,6 +100,7 @@ struct Lowering {
     target: Target,
     /// For a helper: the type of its first result.
     returns: Option<Ty>,
+    manner: helpers::Manner,
     /// The next guard tests what the host did, so it must not be forced to fail.
     after_host: bool,
     /// It has lanes, or has been restructured to wait for other chunks, so its iterations overlap.
@@ -122,6 +130,7 @@ impl Lowering {
             block: Func::ENTRY,
             target,
             returns,
+            manner: helpers::Manner::default(),
             after_host: false,
             runs_ahead,
             replacements,
@@ -150,6 +159,7 @@ impl Lowering {
             self.collect(routines::collect_chunk as *const (), roots);
         }
         for value in insts {
+            self.before_access(value);
             match self.inst(&self.func[value].clone()) {
                 Some(replacement) => drop(self.replacements.insert(value, replacement)),
                 None => self.func.blocks[self.block].insts.push(value),
@@ -219,10 +229,7 @@ impl Lowering {
             Op::Invoke(callee) => self.invoke(callee, args),
             Op::Returned(word) => self.returned(args[0], word, ty),
             Op::Helpers => self.field(offset_of!(Context, helpers)),
-            Op::IsOwn => {
-                let offset = self.int(offset_of!(Seq, of_call) as i64);
-                self.emit(Op::Read(Storage::Bool), &[args[0], offset], ty)
-            }
+            Op::IsOwn => self.is_own(args[0]),
             Op::Collect(_) if self.returns.is_some() => self.collect(crate::helpers::collect as *const (), args),
             Op::Collect(state) => {
                 let values = self.func.states[state].values.iter().copied();
@@ -252,9 +259,14 @@ impl Lowering {
     fn poll(&mut self, exit: Exit) -> Value {
         let address = self.int(std::ptr::from_ref(self.target.attention) as i64);
         let word = self.emit(Op::Watch, &[address], Ty::Int);
-        let rank =
-            if self.func.exits[exit].state.is_some() { self.int(0) } else { self.field(offset_of!(Context, rank)) };
-        let undisturbed = self.le(rank, word);
+        let undisturbed = if self.returns.is_some() {
+            let patience = self.watch(offset_of!(Context, patience));
+            self.lt(patience, word)
+        } else {
+            let is_graph = self.func.exits[exit].state.is_some();
+            let rank = if is_graph { self.int(0) } else { self.field(offset_of!(Context, rank)) };
+            self.le(rank, word)
+        };
         self.leave_unless(undisturbed, exit);
         let ExitData { state, cause, .. } = self.func.exits[exit];
         if self.runs_ahead && state.is_none() && cause == MAY_BE_ENDLESS {

@@ -60,6 +60,29 @@ pub fn address(routine: Math) -> usize {
     from_libm(routine).unwrap_or_else(own) as usize
 }
 
+/// The routine's result for these words, if it is one that always gives the same and takes any operands.
+pub fn evaluate(routine: Math, words: &[u64]) -> Option<u64> {
+    let (int, float) = (|index: usize| words[index].cast_signed(), |index: usize| f64::from_bits(words[index]));
+    Some(match routine {
+        Math::Ratio => ratio(int(0), int(1)).to_bits(),
+        Math::Norm2 => norm2(float(0), float(1)).to_bits(),
+        Math::MulAddMod => mul_add_mod(int(0), int(1), int(2), int(3)).cast_unsigned(),
+        Math::PowMod => pow_mod(int(0), int(1), int(2)).cast_unsigned(),
+        Math::IntPow => int_pow(int(0), int(1)).cast_unsigned(),
+        Math::Gcd => gcd(int(0), int(1)).cast_unsigned(),
+        Math::Isqrt => isqrt(int(0)).cast_unsigned(),
+        // SAFETY: each of libm's routines takes as many floats as it has operands, and gives one.
+        _ => unsafe {
+            let address = from_libm(routine)?;
+            match words.len() {
+                1 => std::mem::transmute::<*const (), extern "C" fn(f64) -> f64>(address)(float(0)),
+                _ => std::mem::transmute::<*const (), extern "C" fn(f64, f64) -> f64>(address)(float(0), float(1)),
+            }
+            .to_bits()
+        },
+    })
+}
+
 extern "C" fn norm2(x: f64, y: f64) -> f64 {
     pymath::math::hypot(&[x, y])
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use pyp_analyzer::forks::Plan;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
 use pyp_analyzer::kernel::Kernel;
@@ -10,6 +11,7 @@ use pyp_analyzer::kernel::Kernel;
 use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
 use crate::cranelift;
+use crate::forks::ForkStats;
 use crate::gpu::Anchor;
 use crate::gpu::barriers::{self, Needs};
 use crate::heap::Heap;
@@ -81,7 +83,7 @@ impl Program {
 
     /// Adds the helpers that the graph invokes.
     pub fn with_helpers(self, helpers: &[Helper], machine: &Machine) -> Result<Program, CompileError> {
-        let helpers = (!helpers.is_empty()).then(|| Helpers::compile(helpers, machine.target)).transpose()?;
+        let helpers = (!helpers.is_empty()).then(|| Helpers::compile(helpers, machine)).transpose()?;
         Ok(Program { helpers, ..self })
     }
 
@@ -110,6 +112,7 @@ impl Program {
     ) -> Ended<'_> {
         machine.checkpoint.disturb();
         machine.gpu.begin_run();
+        let start = self.helpers.as_mut().and_then(|helpers| helpers.start_run(machine));
         let mut context = Context::new(inputs, &mut self.words, heap, 0);
         let mut run = Run {
             host,
@@ -129,7 +132,7 @@ impl Program {
         }
         // SAFETY: the caller's promise, and `words` was sized for this code.
         let exit = unsafe { self.code.call(&mut context) };
-        let failure = self.helpers.as_mut().and_then(Helpers::take_failure);
+        let failure = self.helpers.as_mut().and_then(|helpers| helpers.finish_run(start));
         let anchor = machine.gpu.end_run();
         for site in &mut self.sites {
             site.proofs.forget();
@@ -145,6 +148,11 @@ impl Program {
     /// Whether the graph has got as far as this source loop.
     pub fn has_reached(&self, source: u32) -> bool {
         self.reached.get(source as usize) == Some(&true)
+    }
+
+    /// What was planned for the calls of its helpers, and what came of it for the one with this number.
+    pub fn forks(&self, helper: usize) -> Option<(&Plan, ForkStats)> {
+        self.helpers.as_ref().map(|helpers| (&helpers.plan, helpers.stats(helper)))
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &KernelStats> {
@@ -181,6 +189,13 @@ unsafe fn parts<'a>(context: &Context) -> (&'a mut Run<'a>, &'a mut [u64], &'a m
         let words = std::slice::from_raw_parts_mut(context.words, run.words);
         (run, words, &mut *context.heap)
     }
+}
+
+/// # Safety
+/// As for [`parts`].
+pub(crate) unsafe fn machine<'a>(context: &Context) -> &'a mut Machine {
+    // SAFETY: the caller's promise.
+    unsafe { parts(context) }.0.machine
 }
 
 pub(crate) unsafe extern "C" fn call_host(context: &Context, site: u64) -> u64 {

@@ -27,7 +27,7 @@ pub fn address(op: SeqOp) -> usize {
 }
 
 extern "C" fn new(heap: &mut Heap, layout: &'static Layout, capacity: usize) -> u64 {
-    heap.allocate(layout, capacity).word()
+    heap.allocate_at_least(layout, capacity).word()
 }
 
 extern "C" fn zeros(heap: &mut Heap, layout: &'static Layout, len: usize) -> u64 {
@@ -37,7 +37,8 @@ extern "C" fn zeros(heap: &mut Heap, layout: &'static Layout, len: usize) -> u64
 }
 
 extern "C" fn slice(heap: &mut Heap, source: &Seq, start: usize, step: isize, count: usize) -> u64 {
-    let copy = heap.allocate(source.layout(), count);
+    source.mark_read((0..count).map(|n| start.wrapping_add_signed(step * n.cast_signed())));
+    let copy = heap.allocate_at_least(source.layout(), count);
     copy.extend_stepping(source, start, step, count);
     copy.word()
 }
@@ -45,6 +46,7 @@ extern "C" fn slice(heap: &mut Heap, source: &Seq, start: usize, step: isize, co
 /// Gives the reference to nothing if there is no memory for it.
 extern "C" fn repeat(heap: &mut Heap, source: &Seq, times: usize) -> u64 {
     let (mut copy, len) = (Seq::new(source.layout()), source.len() * times);
+    source.mark_read(0..source.len());
     if len > 0 {
         if !copy.try_resize(len) {
             return Seq::nothing();
@@ -56,7 +58,8 @@ extern "C" fn repeat(heap: &mut Heap, source: &Seq, times: usize) -> u64 {
 }
 
 extern "C" fn concat(heap: &mut Heap, left: &Seq, right: &Seq) -> u64 {
-    let both = heap.allocate(left.layout(), left.len() + right.len());
+    [left, right].into_iter().for_each(|seq| seq.mark_read(0..seq.len()));
+    let both = heap.allocate_at_least(left.layout(), left.len() + right.len());
     both.extend(left, 0, left.len());
     both.extend(right, 0, right.len());
     both.word()
@@ -68,6 +71,7 @@ unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, sto
         if std::ptr::eq(source, target) {
             source = slice(heap, &*source, 0, 1, (*source).len()) as *const Seq;
         }
+        (*source).mark_read(0..(*source).len());
         charging(heap, &mut *target, |target| target.splice(start, stop, &*source));
     }
 }
@@ -81,7 +85,16 @@ extern "C" fn sort(_: &mut Heap, seq: &mut Seq, descending: u8) -> u8 {
 }
 
 extern "C" fn compare(_: &mut Heap, left: &Seq, right: &Seq) -> i64 {
+    [left, right].into_iter().for_each(|seq| seq.mark_read(0..seq.len()));
     left.compare(right) as i64
+}
+
+pub extern "C" fn save_element(heap: &mut Heap, seq: &mut Seq, column: usize, index: usize) {
+    heap.rollback.save_element(seq, column, index);
+}
+
+pub extern "C" fn save_from(heap: &mut Heap, seq: &mut Seq, start: usize) {
+    heap.rollback.save_from(seq, start);
 }
 
 /// The context's first `count` words are the references that the chunk's variables hold.
@@ -98,6 +111,7 @@ pub extern "C" fn grow(heap: &mut Heap, seq: &mut Seq, extra: usize) {
     charging(heap, seq, |seq| seq.reserve(extra));
 }
 
+#[inline]
 pub fn charging(heap: &mut Heap, seq: &mut Seq, change: impl FnOnce(&mut Seq)) {
     let before = seq.bytes_held();
     change(seq);

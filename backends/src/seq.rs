@@ -3,11 +3,15 @@
 //! An element is a row of unboxed words, and each column is contiguous: a list of `(x, y)` tuples is an array of
 //! `x` and an array of `y`. A sequence with no columns is the handle of an object of the host.
 
+mod forked;
+
 use std::alloc;
 use std::cmp::Ordering;
 use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicU8;
 
+pub(crate) use forked::{READ, SMALL_ROOM, WRITTEN};
 use parking_lot::Mutex;
 use pyp_analyzer::ir::Storage;
 use rustc_hash::FxHashMap;
@@ -70,8 +74,12 @@ pub struct Seq {
     /// Otherwise `data` is the host's, and is copied before it grows.
     owned: bool,
     pub(crate) marked: bool,
-    /// It was made during the invocation of a helper that is still running.
+    /// It was made or saved during the invocation of a helper that is still running, which may therefore change it.
     pub(crate) of_call: bool,
+    /// The number of the task whose heap holds it, or 0.
+    pub(crate) maker: u32,
+    /// For a task's copy: a byte for each column of each element, which says what the task has done to it. Else null.
+    pub(crate) marks: *const AtomicU8,
 }
 
 // SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
@@ -82,7 +90,8 @@ unsafe impl Send for Seq {}
 impl Seq {
     pub const fn new(layout: &'static Layout) -> Seq {
         let data = NonNull::<u64>::dangling().as_ptr().cast();
-        Seq { data, len: 0, capacity: 0, origin: ptr::null(), layout, owned: false, marked: false, of_call: false }
+        let (origin, marks) = (ptr::null(), ptr::null());
+        Seq { data, len: 0, capacity: 0, origin, layout, owned: false, marked: false, of_call: false, maker: 0, marks }
     }
 
     /// The sequence that a word of compiled code refers to.
@@ -266,7 +275,7 @@ impl Seq {
         let block = self.layout.block(capacity);
         let mut grown = Seq::new(self.layout);
         (grown.capacity, grown.origin) = (capacity, self.origin);
-        (grown.marked, grown.of_call) = (self.marked, self.of_call);
+        (grown.marked, grown.of_call, grown.maker) = (self.marked, self.of_call, self.maker);
         if block.size() > 0 {
             // SAFETY: the size is not zero.
             grown.data = unsafe { alloc::alloc(block) };
@@ -281,6 +290,7 @@ impl Seq {
     }
 
     /// Appends `count` elements of `source`, from `start`.
+    #[inline]
     pub fn extend(&mut self, source: &Seq, start: usize, count: usize) {
         assert!(ptr::eq(self.layout, source.layout) && start + count <= source.len);
         self.reserve(count);
@@ -290,6 +300,7 @@ impl Seq {
     }
 
     /// Appends the elements at `start`, `start + step`, and so on.
+    #[inline]
     pub(crate) fn extend_stepping(&mut self, source: &Seq, start: usize, step: isize, count: usize) {
         match step {
             _ if count == 0 => {}
@@ -411,6 +422,7 @@ impl Seq {
 
     /// # Safety
     /// The source's range must exist, and there must be capacity for the target's. They may overlap.
+    #[inline]
     unsafe fn copy(&self, to: usize, source: &Seq, from: usize, count: usize) {
         for (column, &(storage, _)) in self.layout.columns.iter().enumerate().filter(|_| count > 0) {
             // SAFETY: the caller's promise.

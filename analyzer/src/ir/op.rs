@@ -117,6 +117,8 @@ pub struct Callee {
     pub results: u16,
     /// Some paths were cut off unanalysed, so a failure may hide an effect.
     pub speculative: bool,
+    /// It may change older sequences, so once it has succeeded it must not be repeated.
+    pub shares: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]

@@ -5,8 +5,10 @@ pub(crate) mod finite;
 mod flow;
 pub mod fold;
 pub(crate) mod hoist;
+pub(crate) mod merges;
 mod number;
 mod params;
+pub(crate) mod polls;
 mod ranges;
 mod selects;
 

@@ -1,22 +1,35 @@
-//! Compiles kernels with LLVM, which has full-width vectors. The library is loaded when first needed.
+//! Compiles kernels and helpers with LLVM, which has full-width vectors. The library is loaded when first needed.
 
 mod library;
 mod streams;
 mod text;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-use pyp_analyzer::ir::Func;
+use parking_lot::{Mutex, MutexGuard};
+use pyp_analyzer::ir::{Func, Op};
 
 use crate::code::{Code, CompileError};
+use crate::cranelift::Function;
 use crate::lower::{self, Target};
 use library::Llvm;
 
 static LLVM: OnceLock<Option<Mutex<Llvm>>> = OnceLock::new();
 
+/// Functions that enter each other, in machine code that lasts as long as this.
+pub struct Linked {
+    pub addresses: Vec<usize>,
+    /// A bound on the stack that a call of any takes.
+    pub largest_frame: usize,
+    _table: Arc<usize>,
+}
+
+fn lock() -> Result<MutexGuard<'static, Llvm>, CompileError> {
+    Ok(LLVM.get_or_init(|| Llvm::find().map(Mutex::new)).as_ref().ok_or(CompileError::NoLlvm)?.lock())
+}
+
 pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
-    let mut llvm = LLVM.get_or_init(|| Llvm::find().map(Mutex::new)).as_ref().ok_or(CompileError::NoLlvm)?.lock();
+    let mut llvm = lock()?;
     let lowered = lower::run(func, target);
     let address = llvm.compile(|name| text::module(&lowered.func, name)).map_err(CompileError::Llvm)?;
     // SAFETY: this is the lowered function, and the JIT keeps it for as long as its address is shared.
@@ -28,6 +41,23 @@ pub fn free_unused_code() {
     if let Some(mut llvm) = LLVM.get().and_then(|llvm| llvm.as_ref()?.try_lock()) {
         llvm.free_unused();
     }
+}
+
+/// Gives the addresses of the functions from `first` on.
+pub fn link(functions: &[Function], first: usize) -> Result<Linked, CompileError> {
+    /// For saved registers, alignment and the arguments of calls.
+    const SPARE_WORDS: usize = 64;
+    let table = lock()?.compile(|name| text::linked(functions, first, name)).map_err(CompileError::Llvm)?;
+    // SAFETY: this is the table, and the JIT keeps it for as long as its address is shared.
+    let addresses = unsafe { std::slice::from_raw_parts(*table as *const usize, functions.len() - first) };
+    // At worst, each value is spilled to a word of its own.
+    let words = |Function { func, arguments, .. }: &Function| {
+        let values = func.blocks.values().flat_map(|block| block.params.iter().chain(&block.insts));
+        let size = |&value| if let Op::Frame(words) = func[value].op { 1 + words as usize } else { 1 };
+        SPARE_WORDS + 2 * arguments.len() + values.map(size).sum::<usize>()
+    };
+    let largest_frame = 8 * functions.iter().map(words).max().unwrap_or(1);
+    Ok(Linked { addresses: addresses.to_vec(), largest_frame, _table: table })
 }
 
 /// Two vector registers' worth, so that one's latency hides behind the other's work.

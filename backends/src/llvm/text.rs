@@ -11,13 +11,42 @@ use pyp_analyzer::ir::{Binary, Block, End, Func, Inst, Op, Storage, Ty, Unary, V
 use rustc_hash::FxHashMap;
 
 use super::streams;
+use crate::cranelift::Function;
 
 pub fn module(func: &Func, name: &str) -> String {
+    let (text, declarations) = function(func, &format!("i64 @{name}(i64 %context)"), &[]);
+    finish(text, declarations)
+}
+
+/// Functions that enter each other, and under `name` a table of the addresses of those from `first` on.
+pub fn linked(functions: &[Function], first: usize, name: &str) -> String {
+    let types = |types: &[Ty]| types.iter().map(|&ty| scalar_type(ty)).collect::<Vec<_>>();
+    let result =
+        |it: &Function| if it.results.len() > 1 { format!("{{{}}}", join(types(&it.results))) } else { "i64".into() };
+    let results: Vec<_> = functions.iter().map(result).collect();
+    let entries = (first..functions.len()).map(|index| format!("ptr @f{index}"));
+    let mut text = format!("@{name} = constant [{} x ptr] [{}]\n", functions.len() - first, join(entries));
+    let mut declarations = BTreeSet::new();
+    for (index, Function { func, arguments, .. }) in functions.iter().enumerate() {
+        let arguments: String = types(arguments).iter().enumerate().map(|(at, ty)| format!(", {ty} %a{at}")).collect();
+        // With nothing inlined, the size of a frame can be bounded from the IR.
+        let head = format!("internal {} @f{index}(i64 %context{arguments}) noinline", results[index]);
+        let (body, used) = function(func, &head, &results);
+        text += &body;
+        declarations.extend(used);
+    }
+    finish(text, declarations)
+}
+
+/// Gives its text, and the declarations that it needs. `results` are the types that the functions which it enters give.
+fn function(func: &Func, head: &str, results: &[String]) -> (String, BTreeSet<String>) {
     let cfg = Cfg::new(func);
     let streams = streams::find(func, &cfg);
     let labels = cfg.order.iter().enumerate().map(|(rank, &block)| (block, format!("b{rank}"))).collect();
     let mut writer = Writer {
         func,
+        results,
+        pairs: FxHashMap::default(),
         labels,
         text: String::new(),
         declarations: BTreeSet::new(),
@@ -42,7 +71,7 @@ pub fn module(func: &Func, name: &str) -> String {
         bodies.push(std::mem::take(&mut writer.text));
     }
 
-    let mut text = format!("define i64 @{name}(i64 %context) #0 {{\n");
+    let mut text = format!("define {head} #0 {{\n");
     for (&block, body) in cfg.order.iter().zip(bodies) {
         let _ = writeln!(text, "{}:", writer.labels[&block]);
         for (index, &param) in func.blocks[block].params.iter().enumerate() {
@@ -55,9 +84,13 @@ pub fn module(func: &Func, name: &str) -> String {
         }
         text += &body;
     }
-    text += "}\nattributes #0 = { nounwind \"no-builtins\" \"min-legal-vector-width\"=\"512\" \"prefer-vector-width\"=\"512\" }\n";
+    (text + "}\n", writer.declarations)
+}
+
+fn finish(mut text: String, declarations: BTreeSet<String>) -> String {
+    text += "attributes #0 = { nounwind \"no-builtins\" \"min-legal-vector-width\"=\"512\" \"prefer-vector-width\"=\"512\" }\n";
     text += "!0 = !{!\"branch_weights\", i32 2000, i32 1}\n!1 = !{!\"branch_weights\", i32 1, i32 2000}\n";
-    text.extend(writer.declarations);
+    text.extend(declarations);
     text
 }
 
@@ -79,6 +112,9 @@ fn operand(ty: impl Into<String>, name: impl ToString) -> Operand {
 
 struct Writer<'a> {
     func: &'a Func,
+    results: &'a [String],
+    /// Both results of each `Enter`, by the name of the first.
+    pairs: FxHashMap<String, Operand>,
     labels: FxHashMap<Block, String>,
     text: String,
     declarations: BTreeSet<String>,
@@ -104,6 +140,12 @@ impl Writer<'_> {
                 };
                 let condition = self.value(*condition, false);
                 format!("br {condition}, label %{}, label %{}{weights}", self.labels[yes], self.labels[no])
+            }
+            End::Return(values) if values.len() == 2 => {
+                let [first, second] = [0, 1].map(|index| self.value(values[index], false));
+                let ty = format!("{{{}, {}}}", first.ty, second.ty);
+                let half = self.put(&ty, format!("insertvalue {ty} poison, {first}, 0"));
+                format!("ret {}", self.put(&ty, format!("insertvalue {half}, {second}, 1")))
             }
             End::Return(values) => format!("ret {}", self.value(values[0], false)),
             End::Open | End::Exit(_) => unreachable!("lowering leaves no such end"),
@@ -145,6 +187,18 @@ impl Writer<'_> {
                 self.put(&ty, format!("load atomic i64, {address} monotonic, align 8"))
             }
             Op::Call(address) => self.put(&ty, format!("call {ty} inttoptr (i64 {address} to ptr)({})", join(&args))),
+            Op::Enter(index) => {
+                let both = &self.results[usize::from(index)];
+                let pair = self.put(both, format!("call {both} @f{index}({})", join(&args)));
+                let first = self.put(&ty, format!("extractvalue {pair}, 0"));
+                self.pairs.insert(first.name.clone(), pair);
+                first
+            }
+            Op::Second => self.put(&ty, format!("extractvalue {}, 1", self.pairs[&args[0].name])),
+            Op::Frame(words) => {
+                let address = self.put("ptr", format!("alloca [{words} x i64]"));
+                self.cast("ptrtoint", &address, &ty)
+            }
             op => unreachable!("{op:?} is not lowered IR"),
         }
     }
@@ -304,6 +358,7 @@ impl Writer<'_> {
             (Op::Const(bits), Ty::Bool) => operand(ty, bits == 1),
             (Op::Const(bits), _) => operand(ty, bits.cast_signed()),
             (Op::Context, _) => operand(ty, "%context"),
+            (Op::Argument(index), _) => operand(ty, format!("%a{index}")),
             _ => self.names[&value].clone(),
         };
         if inst.wide || !wide {
@@ -343,16 +398,16 @@ impl Writer<'_> {
     }
 
     fn type_of(&self, ty: Ty, wide: bool) -> String {
-        match ty {
-            Ty::Unit => "void".to_owned(),
-            Ty::Bool => self.shaped("i1", wide),
-            _ => self.shaped(stored_type(Storage::of(ty)), wide),
-        }
+        if ty == Ty::Unit { "void".to_owned() } else { self.shaped(scalar_type(ty), wide) }
     }
 
     fn shaped(&self, element: &str, wide: bool) -> String {
         if wide { format!("<{} x {element}>", self.func.lanes) } else { element.to_owned() }
     }
+}
+
+fn scalar_type(ty: Ty) -> &'static str {
+    if ty == Ty::Bool { "i1" } else { stored_type(Storage::of(ty)) }
 }
 
 fn stored_type(storage: Storage) -> &'static str {

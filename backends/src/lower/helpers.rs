@@ -3,45 +3,96 @@
 //! A lowered helper takes the context and its arguments in registers. It returns a status and its first result, and
 //! leaves the other results in the context's words. If any helper allocates, each keeps its references in a frame on
 //! the stack, and takes its caller's frame as a last argument: the chain of frames holds every root.
+//!
+//! A helper whose calls may overlap has a second form, which makes them through [`crate::forks`].
 
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use cranelift_entity::EntitySet;
 use pyp_analyzer::cfg::{Cfg, reverse_postorder};
-use pyp_analyzer::helpers::Helper;
-use pyp_analyzer::ir::{Binary, Callee, Cursor, Emit, End, Exit, Func, Op, State, Storage, Ty, Value};
+use pyp_analyzer::forks::{Plan, sequence_of};
+use pyp_analyzer::helpers::{Helper, change};
+use pyp_analyzer::ir::{Binary, Callee, Class, Cursor, Emit, End, Exit, Func, Op, SeqOp, State, Storage, Ty, Value};
 
-use super::{Lowered, Lowering, Target};
+use super::{Lowering, Target};
 use crate::context::Context;
+use crate::cranelift::Function;
 use crate::helpers::{self, Failure};
+use crate::seq::{READ, Seq, WRITTEN};
+use crate::{forks, routines};
 
-/// The types of a lowered helper's arguments after the context, and of what it returns.
-pub fn signature(helper: &Helper, collects: bool) -> (Vec<Ty>, [Ty; 2]) {
-    let arguments = helper.arguments.iter().copied().chain(collects.then_some(Ty::Int)).collect();
-    (arguments, [Ty::Int, first_result(helper)])
+/// Makes the functions for the helpers of one graph.
+pub struct Forms<'a> {
+    pub helpers: &'a [Helper],
+    /// If any is to fork.
+    pub plan: Option<&'a Plan>,
+    pub collects: bool,
+    pub target: Target,
 }
 
-pub fn run(helper: &Helper, collects: bool, target: Target) -> Lowered {
-    let mut func = helper.body.clone();
-    forget_unused_inputs(&mut func);
-    if collects {
-        keep_roots(&mut func, &helper.arguments);
+/// What the code of a helper does besides its own work.
+#[derive(Default)]
+pub(super) struct Manner {
+    /// It saves what it changes in older sequences.
+    saves: bool,
+    /// It marks the elements that it uses in these classes, if the sequence is a task's copy.
+    marked: BTreeSet<Class>,
+    /// Above the frontier, it hands these arguments to the forking form of the helper with this number.
+    forks_as: Option<(u32, Vec<Ty>)>,
+    /// It is that form, whose invocations name their site instead of their callee.
+    is_forking: bool,
+}
+
+impl Forms<'_> {
+    pub fn sequential(&self, index: usize) -> Function {
+        let forks_as =
+            self.plan.filter(|plan| plan.forks[index].is_ok()).map(|_| (index as u32, self.arguments(index)));
+        self.lower(index, self.helpers[index].body.clone(), Manner { forks_as, ..Manner::default() })
     }
-    super::lower(func, target, Some(first_result(helper)), &Default::default())
-}
 
-/// A function that takes the context and the address of the helper's arguments, and leaves all results in the words.
-pub fn entrance(helper: &Helper, index: u16, collects: bool, target: Target) -> Func {
-    let mut at = Lowering::new(Func::new(), target, None);
-    let (context, from) = (at.func.floating(Op::Context, Ty::Int), at.func.floating(Op::Argument(0), Ty::Int));
-    let mut args = vec![context];
-    args.extend(helper.arguments.iter().enumerate().map(|(word, &ty)| at.read_word(from, word, ty)));
-    args.extend(collects.then(|| at.int(0)));
-    let status = at.emit(Op::Enter(index), &args, Ty::Int);
-    let first = at.emit(Op::Second, &[status], first_result(helper));
-    at.write_words(&[first]);
-    at.end(End::Return(vec![status]));
-    at.func
+    pub fn forking(&self, index: usize) -> Option<Function> {
+        let (fork, mut func) = (self.plan?.forks[index].as_ref().ok()?, self.helpers[index].body.clone());
+        for (site, number) in fork.sites.iter().zip(0..) {
+            let inst = &mut func.values[site.value];
+            let Op::Invoke(callee) = inst.op else { unreachable!("a site is an invocation") };
+            inst.op = Op::Invoke(Callee { helper: number, ..callee });
+            inst.args.extend_from_slice(&site.known);
+        }
+        Some(self.lower(index, func, Manner { is_forking: true, ..Manner::default() }))
+    }
+
+    /// A function that takes the context and the address of the helper's arguments, enters the function with this
+    /// number, and leaves all results in the words.
+    pub fn entrance(&self, index: usize, function: usize) -> Function {
+        let (helper, mut at) = (&self.helpers[index], Lowering::new(Func::new(), self.target, None));
+        let (context, from) = (at.func.floating(Op::Context, Ty::Int), at.func.floating(Op::Argument(0), Ty::Int));
+        let mut args = vec![context];
+        args.extend(helper.arguments.iter().enumerate().map(|(word, &ty)| at.read_word(from, word, ty)));
+        args.extend(self.collects.then(|| at.field(offset_of!(Context, frame))));
+        let status = at.emit(Op::Enter(function as u16), &args, Ty::Int);
+        let first = at.emit(Op::Second, &[status], first_result(helper));
+        at.write_words(&[first]);
+        at.end(End::Return(vec![status]));
+        Function { func: at.func, arguments: vec![Ty::Int], results: vec![Ty::Int] }
+    }
+
+    /// Those of a lowered helper, after the context.
+    fn arguments(&self, index: usize) -> Vec<Ty> {
+        self.helpers[index].arguments.iter().copied().chain(self.collects.then_some(Ty::Int)).collect()
+    }
+
+    fn lower(&self, index: usize, mut func: Func, manner: Manner) -> Function {
+        let helper = &self.helpers[index];
+        forget_unused_inputs(&mut func);
+        if self.collects {
+            keep_roots(&mut func, &helper.arguments);
+        }
+        let marked = self.plan.map(|plan| plan.kinds.marked()).unwrap_or_default();
+        let manner = Manner { saves: helper.shares, marked, ..manner };
+        let func = super::lower(func, self.target, Some(first_result(helper)), manner, &Default::default()).func;
+        Function { func, arguments: self.arguments(index), results: vec![Ty::Int, first_result(helper)] }
+    }
 }
 
 fn first_result(helper: &Helper) -> Ty {
@@ -114,13 +165,98 @@ fn keep_roots(func: &mut Func, arguments: &[Ty]) {
 }
 
 impl Lowering {
+    /// At the entry of a helper's sequential form.
+    pub(super) fn fork_if_asked(&mut self) {
+        let (Some((helper, arguments)), Some(ty)) = (self.manner.forks_as.take(), self.returns) else { return };
+        let body = std::mem::take(&mut self.func.blocks[self.block].end);
+        let args: Vec<_> =
+            arguments.into_iter().zip(0..).map(|(ty, at)| self.func.floating(Op::Argument(at), ty)).collect();
+        let frontier = self.watch(offset_of!(Context, frontier));
+        let is_above = self.lt(frontier, args[0]);
+        let (above, below) = self.branch(is_above);
+        (self.block, self.func.blocks[above].cold, self.func.blocks[below].end) = (above, true, body);
+        let status = self.call_out(forks::enter as *const (), helper, &args);
+        let words = self.field(offset_of!(Context, words));
+        let first = self.read_word(words, 0, ty);
+        self.end(End::Return(vec![status, first]));
+    }
+
+    /// A field of the context that another thread may set.
+    pub(super) fn watch(&mut self, offset: usize) -> Value {
+        let context = self.func.floating(Op::Context, Ty::Int);
+        let address = self.with_int(Binary::Add, context, offset as i64);
+        self.emit(Op::Watch, &[address], Ty::Int)
+    }
+
+    /// Saves what a helper's instruction is about to change, and marks the element that it uses.
+    pub(super) fn before_access(&mut self, value: Value) {
+        if !self.manner.saves && self.manner.marked.is_empty() {
+            return;
+        }
+        let inst = self.func[value].clone();
+        if let Some((_, seq)) = change(&self.func, &inst).filter(|_| self.manner.saves) {
+            let (routine, place) = match inst.op {
+                Op::Store(_, column) => {
+                    (routines::save_element as *const (), vec![self.int(column.into()), inst.args[1]])
+                }
+                Op::Append(_) => (routines::save_from as *const (), vec![self.int(i64::MAX)]),
+                Op::Truncate(_) | Op::Seq(SeqOp::Splice, _) => (routines::save_from as *const (), vec![inst.args[1]]),
+                _ => (routines::save_from as *const (), vec![self.int(0)]),
+            };
+            let is_own = self.is_own(seq);
+            let is_older = self.not(is_own);
+            self.rarely(is_older, &[], |this| {
+                let heap = this.field(offset_of!(Context, heap));
+                this.emit(Op::Call(routine as usize), &[&[heap, seq], &place[..]].concat(), Ty::Unit);
+                Vec::new()
+            });
+        }
+        if let Op::Load(class, column) | Op::Store(class, column) = inst.op
+            && self.manner.marked.contains(&class)
+        {
+            let marks = self.header(sequence_of(&self.func, inst.args[0]), offset_of!(Seq, marks), None);
+            let has_marks = self.with_int(Binary::Ne, marks, 0);
+            let ((marking, plain), join) = (self.branch(has_marks), self.func.new_block());
+            (self.block, self.func.blocks[plain].end) = (marking, End::Jump(join, Vec::new()));
+            let place = self.with_int(Binary::Mul, inst.args[1], self.func.classes[class].len() as i64);
+            let place = self.with_int(Binary::Add, place, column.into());
+            self.mark(marks, place, inst.ty == Ty::Unit);
+            self.block_params(join, Vec::new());
+        }
+    }
+
+    /// As [`Seq::mark`] does.
+    fn mark(&mut self, marks: Value, place: Value, is_write: bool) {
+        let old = self.emit(Op::Read(Storage::U8), &[marks, place], Ty::Int);
+        if is_write {
+            let new = self.with_int(Binary::Or, old, WRITTEN.into());
+            self.emit(Op::Write(Storage::U8), &[marks, place, new], Ty::Unit);
+        } else {
+            let is_first = self.with_int(Binary::Eq, old, 0);
+            self.rarely(is_first, &[], |this| {
+                let read = this.int(READ.into());
+                this.emit(Op::Write(Storage::U8), &[marks, place, read], Ty::Unit);
+                Vec::new()
+            });
+        }
+    }
+
+    pub(super) fn is_own(&mut self, seq: Value) -> Value {
+        let offset = self.int(offset_of!(Seq, of_call) as i64);
+        self.emit(Op::Read(Storage::Bool), &[seq, offset], Ty::Bool)
+    }
+
     pub(super) fn invoke(&mut self, callee: Callee, args: &[Value]) -> Value {
         let Some(ty) = self.returns else {
             self.words = self.words.max(callee.results.into());
+            self.after_host |= callee.shares;
             return self.call_out(helpers::invoke as *const (), callee.helper.into(), args);
         };
         let context = self.func.floating(Op::Context, Ty::Int);
-        let status = self.emit(Op::Enter(callee.helper), &[&[context], args].concat(), Ty::Int);
+        let status = match self.manner.is_forking {
+            true => self.call_out(forks::call as *const (), callee.helper.into(), args),
+            false => self.emit(Op::Enter(callee.helper), &[&[context], args].concat(), Ty::Int),
+        };
         let done = self.with_int(Binary::Eq, status, 0);
         let (stay, out) = self.branch(done);
         (self.block, self.func.blocks[out].cold) = (out, true);
@@ -130,7 +266,7 @@ impl Lowering {
     }
 
     pub(super) fn returned(&mut self, invocation: Value, word: u32, ty: Ty) -> Value {
-        if word == 0 && self.returns.is_some() {
+        if word == 0 && self.returns.is_some() && !self.manner.is_forking {
             return self.emit(Op::Second, &[invocation], ty);
         }
         let words = self.field(offset_of!(Context, words));

@@ -16,6 +16,8 @@ use crate::lower::Target;
 
 /// How long a helper waits for the next strip before it lets the pool put it to sleep.
 const LINGER: Duration = Duration::from_micros(200);
+/// Recursion that needs more is left to the calling thread.
+const WORKER_STACK: usize = 16 << 20;
 
 pub struct Machine {
     pub(crate) threads: usize,
@@ -141,7 +143,8 @@ impl Machine {
     fn start_pool(&mut self) -> bool {
         if self.pool.is_none() {
             let spawn = |thread: rayon::ThreadBuilder| {
-                self.workers.push(std::thread::Builder::new().name("pyp-worker".to_owned()).spawn(|| thread.run())?);
+                let builder = std::thread::Builder::new().name("pyp-worker".to_owned()).stack_size(WORKER_STACK);
+                self.workers.push(builder.spawn(|| thread.run())?);
                 Ok(())
             };
             self.pool = ThreadPoolBuilder::new().num_threads(self.threads - 1).spawn_handler(spawn).build().ok();

@@ -31,6 +31,8 @@ impl Lifter<'_> {
         };
         let helpers = helpers::cut_out(&mut self.func, &self.recursion.drafts, &may_hoist)?;
 
+        let helper_codes = self.helper_codes();
+
         let used: FxHashSet<_> = self.func.exits.values().filter_map(|exit| exit.state).collect();
         let mut snapshots = Vec::new();
         for (id, state) in self.func.states.keys().zip(self.snapshots).filter(|(id, _)| used.contains(id)) {
@@ -43,6 +45,7 @@ impl Lifter<'_> {
         Ok(Region {
             func: self.func,
             helpers,
+            helper_codes,
             skeletons: self.recursion.skeletons,
             paths: self.profile.paths.clone(),
             classes,

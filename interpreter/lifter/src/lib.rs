@@ -48,6 +48,7 @@ pub use numpy::Summers;
 pub use numpy::form::{ArrayType, Blend, LONGEST_AXIS, MOST_AXES, Tag, View};
 pub use profile::{Cause, Doubt, Lessons, Profile, Spot};
 pub use records::{Field, Records};
+pub use recursion::Obstruction;
 pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Warning, Word};
 pub use state::{ENDED, Frame, Link, Object, State};
 pub use trail::{Trail, Variable};

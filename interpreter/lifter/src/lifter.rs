@@ -222,7 +222,14 @@ impl<'a> Lifter<'a> {
 
     fn run(&mut self) {
         self.enter();
-        self.arrive(false);
+        match self.invoke_root() {
+            Err(Stop::HandBack(doubt)) => self.hand_back(doubt),
+            Err(_) => {}
+            Ok(()) => self.arrive(false),
+        }
+        if self.waiting.is_empty() {
+            self.start_helper();
+        }
         while let Some(((_, shape), arrivals)) = self.waiting.pop_first() {
             self.too_large = shape.len() > LARGEST_SHAPE;
             if !self.too_large && self.merge(shape, arrivals).is_ok() {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::code::{CodeId, Name};
 use crate::live::{Path, Paths};
+use crate::recursion::Obstruction;
 use crate::types::{Classes, Type};
 
 /// An instruction.
@@ -36,7 +37,7 @@ pub enum Doubt {
     /// The helper for this code failed, with a cause of its own.
     #[error("a recursive call did not finish")]
     Call(CodeId),
-    #[error("a recursive function changed what others can see, or had a long nest of loops")]
+    #[error("a recursive function had a long nest of loops")]
     Impure,
 
     // Each of these is a speculation, which is not made again where it failed.
@@ -56,6 +57,8 @@ pub enum Doubt {
     Field,
     #[error("an integer could not share a variable or list with other numbers")]
     Numbers,
+    #[error("a recursive function changed a list that is older than its outermost call")]
+    Shares,
     #[error("a character was not ASCII")]
     Text,
     #[error("NumPy gave an infinity or a NaN")]
@@ -110,6 +113,8 @@ pub struct Profile {
     pub(crate) lessons: Lessons,
     /// How often each recursive function has done what a helper cannot.
     lapses: FxHashMap<CodeId, u32>,
+    /// For the report: the first thing in each recursive function that a helper cannot do.
+    pub(crate) obstructions: FxHashMap<CodeId, Obstruction>,
 }
 
 impl Default for Profile {
@@ -138,6 +143,7 @@ impl Profile {
             made,
             lessons,
             lapses,
+            obstructions: FxHashMap::default(),
         }
     }
 
@@ -189,6 +195,11 @@ impl Profile {
     pub fn note_lapse(&mut self, code: CodeId) -> bool {
         *self.lapses.entry(code).or_default() += 1;
         self.refuses(code)
+    }
+
+    /// The recursive functions that are left to the interpreter, and what for.
+    pub fn obstructions(&self) -> impl Iterator<Item = (CodeId, &Obstruction)> {
+        self.obstructions.iter().filter(|&(&code, it)| it.is_fatal || self.refuses(code)).map(|(&code, it)| (code, it))
     }
 
     pub(crate) fn refuses(&self, code: CodeId) -> bool {

@@ -2,12 +2,17 @@
 //!
 //! A helper is lifted after the region and into the same graph, from a state of its own: the callee's frame, over one
 //! that only holds the closures and cells that were passed. Its result's type settles over the passes, like a loop's.
-//! It may assign no variable but its own. [`pyp_analyzer::helpers`] sees to the rest of its purity.
+//! Globals and cells that it assigns are passed in and given back, like arguments and results, so a failure leaves them
+//! alone. [`pyp_analyzer::helpers`] sees to its other effects.
+
+mod review;
 
 use pyp_analyzer::helpers::Draft;
-use pyp_analyzer::ir::{Binary, Callee, Emit, End, Op, Ty, Value};
+use pyp_analyzer::ir::{Binary, Callee, Emit, End, Op, Storage, Ty, Value};
 use pyp_analyzer::skeleton::Skeleton;
+pub use review::Obstruction;
 use rustc_hash::FxHashSet;
+use rustpython_compiler_core::bytecode::Opcode;
 
 use crate::code::{Author, Code, CodeId};
 use crate::lifter::{Flow, Lifter, Stop, unsupported};
@@ -29,6 +34,19 @@ pub(crate) struct RecursionHints {
     known: Vec<Known>,
     /// Variables that the region assigns and a helper reads. They are passed like arguments.
     passed: Vec<Path>,
+    /// Those that each function assigns.
+    assigned: Vec<(CodeId, Path)>,
+    /// Functions that loop or allocate, which gain nothing from inlining themselves.
+    heavy: Vec<CodeId>,
+    /// The frame that is taken over is itself run as a helper, so that its calls may overlap.
+    invokes_root: bool,
+}
+
+/// A variable whose last value a helper gives back.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Output {
+    Place(Path),
+    Cell(ObjectId),
 }
 
 struct Known {
@@ -36,6 +54,7 @@ struct Known {
     shape: Shape,
     arguments: Vec<(Slot, Type)>,
     result: Type,
+    outputs: Vec<(Output, Type)>,
     /// Only its base cases could succeed.
     useless: bool,
 }
@@ -69,6 +88,7 @@ impl Lifter<'_> {
         if code.author != Author::Prelude && frames.iter().any(|frame| frame.code == id) {
             return !(self.is_in_helper()
                 && frames.len() == 2
+                && !self.hints.recursion.heavy.contains(&id)
                 && code.loops.is_empty()
                 && code.instrs().count() <= SMALL);
         }
@@ -84,7 +104,7 @@ impl Lifter<'_> {
     /// Gives what `frame` would return.
     pub(crate) fn invoke(&mut self, frame: Frame) -> Flow<Val> {
         let code = frame.code;
-        let mut start = self.start_of(frame)?;
+        let (mut start, cells) = self.start_of(frame)?;
         let (shape, mut values) = (start.canonicalise(), Vec::new());
         start.visit(&mut |slot, val| values.extend((!val.holds_virtual()).then(|| (slot, val.clone()))));
         let (mut arguments, mut words) = (Vec::new(), vec![self.frames_left()]);
@@ -93,10 +113,13 @@ impl Lifter<'_> {
             words.extend(self.coerce(&val, &ty)?);
             arguments.push((slot, ty));
         }
-        let (helper, result) = self.find_helper(shape, arguments, start)?;
-
-        let storages = result.words();
-        let callee = Callee { helper, results: storages.len() as u16, speculative: false };
+        let (helper, known) = self.find_helper(shape, arguments, start)?;
+        let Known { result, outputs, .. } = &self.hints.recursion.known[known];
+        let (result, outputs, storages) = (result.clone(), outputs.clone(), self.hints.recursion.known[known].words());
+        if outputs.iter().any(|(output, _)| matches!(*output, Output::Cell(id) if cells[id].is_none())) {
+            return unsupported("recursion that replaces a closure");
+        }
+        let callee = Callee { helper, results: storages.len() as u16, speculative: false, shares: false };
         let status = self.emit(Op::Invoke(callee), &words, Ty::Int);
         let returned: Vec<_> =
             storages.iter().zip(0..).map(|(it, word)| self.emit(Op::Returned(word), &[status], it.ty())).collect();
@@ -106,17 +129,63 @@ impl Lifter<'_> {
             // It would be harmless to repeat the call, but it may have been long.
             self.checkpoint = None;
         }
-        Ok(Val::assemble(&result, &self.profile.classes, &mut returned.into_iter()))
+        let words = &mut returned.into_iter();
+        let result = Val::assemble(&result, &self.profile.classes, words);
+        for (output, ty) in outputs {
+            match (output, Val::assemble(&ty, &self.profile.classes, words)) {
+                (Output::Place(path), val) => self.write_place(path, val),
+                (Output::Cell(id), val) => {
+                    let id = cells[id].expect("checked above");
+                    self.note_assignment(Output::Cell(id));
+                    self.state.objects[id] = Object::Cell(val);
+                }
+            }
+        }
+        Ok(result)
     }
 
-    /// The state in which a helper would start, with the caller's values still in it.
-    fn start_of(&mut self, frame: Frame) -> Flow<State> {
+    /// At the entry. Leaves the frame about to return what a helper gives for it, if that has been found worth while.
+    pub(crate) fn invoke_root(&mut self) -> Flow {
+        let (hints, root) = (&self.hints.recursion, self.state.top().clone());
+        let is_refused = self.profile.refuses(root.code) || hints.known.iter().any(|known| known.useless);
+        let Some(end) = self.root_return().filter(|_| self.hints.recursion.invokes_root && !is_refused) else {
+            return Ok(());
+        };
+        self.mark_instruction();
+        self.depth = 1;
+        let result = self.invoke(Frame { link: Link::Call(0), ..root })?;
+        self.state.top_mut().pc = end;
+        self.replace(0, [result])
+    }
+
+    /// If the entry is the start of a function: one of its returns that lies in no loop.
+    fn root_return(&mut self) -> Option<u32> {
+        let (pc, code) = (self.entry.spot.pc, self.code(self.entry.spot.code));
+        let returns = code.instrs().filter(|instr| instr.op == Opcode::ReturnValue).map(|instr| instr.at);
+        let end = returns.filter(|&end| code.loops_around(end).next().is_none()).last();
+        end.filter(|_| pc == code.start() && code.loop_at(pc).is_none() && self.entry.depth == 0)
+    }
+
+    /// The state in which a helper would start, with the caller's values still in it. Also the caller's number for each
+    /// of its objects that is a plain cell.
+    fn start_of(&mut self, frame: Frame) -> Flow<(State, Vec<Option<ObjectId>>)> {
+        let hints = &self.hints.recursion;
+        let is_passed = |&(path, val): &(&Path, &Val)| hints.passed.contains(path) && *val != Val::Entry(*path);
+        let assigned = hints.assigned.iter().filter(|(code, _)| *code == frame.code);
         let assigned =
-            |&(path, val): &(&Path, &Val)| self.hints.recursion.passed.contains(path) && *val != Val::Entry(*path);
-        let places = self.state.places.iter().filter(assigned).map(|(&path, val)| (path, val.clone())).collect();
+            assigned.map(|&(_, path)| (path, self.state.places.get(&path).cloned().unwrap_or(Val::Entry(path))));
+        let places = self
+            .state
+            .places
+            .iter()
+            .filter(is_passed)
+            .map(|(&path, val)| (path, val.clone()))
+            .chain(assigned)
+            .collect();
         let base = Frame { function: Val::None, locals: Vec::new(), link: Link::Root, ..frame.clone() };
         let objects = self.state.objects.clone();
         let mut start = State { frames: vec![base, frame], objects, places, adopted: Vec::new() };
+        let cells = plain_cells(start.clone());
         start.canonicalise();
         if !start
             .objects
@@ -127,7 +196,7 @@ impl Lifter<'_> {
         }
         // Held there, they keep the first numbers.
         start.frames[0].locals = (0..start.objects.len()).map(Val::Virtual).collect();
-        Ok(start)
+        Ok((start, cells))
     }
 
     /// An argument or a result, and its type. A function or an instance that is known at the entry stays known.
@@ -160,11 +229,18 @@ impl Lifter<'_> {
         self.with_int(Binary::Sub, own, self.state.frames.len() as i64 - 1)
     }
 
-    /// Gives its number in this pass, and its result's type.
-    fn find_helper(&mut self, shape: Shape, arguments: Vec<(Slot, Type)>, start: State) -> Flow<(u16, Type)> {
+    /// Gives its number in this pass, and its index among those known.
+    fn find_helper(&mut self, shape: Shape, arguments: Vec<(Slot, Type)>, start: State) -> Flow<(u16, usize)> {
         let (all, wanted) = (&mut self.hints.recursion.known, &mut self.recursion.wanted);
         let known = all.iter().position(|it| it.shape == shape && it.arguments == arguments).unwrap_or_else(|| {
-            all.push(Known { code: start.top().code, shape, arguments, result: Type::Never, useless: false });
+            all.push(Known {
+                code: start.top().code,
+                shape,
+                arguments,
+                result: Type::Never,
+                outputs: Vec::new(),
+                useless: false,
+            });
             all.len() - 1
         });
         let number = wanted.iter().position(|(other, _)| *other == known).unwrap_or(wanted.len());
@@ -177,10 +253,9 @@ impl Lifter<'_> {
         if number == wanted.len() {
             wanted.push((known, start));
         }
-        match all[known].result.clone() {
-            Type::Never => Err(Stop::HandBack(NEEDS_HOST)),
-            result => Ok((number as u16, result)),
-        }
+        let Known { result, outputs, .. } = &all[known];
+        let is_unseen = outputs.iter().map(|(_, ty)| ty).chain([result]).any(|ty| *ty == Type::Never);
+        if is_unseen { Err(Stop::HandBack(NEEDS_HOST)) } else { Ok((number as u16, known)) }
     }
 
     /// Goes to the start of the next helper that is wanted, if there is one.
@@ -188,8 +263,8 @@ impl Lifter<'_> {
         let Some((known, mut start)) = self.recursion.wanted.get(self.recursion.drafts.len()).cloned() else {
             return;
         };
-        let Known { arguments: slots, result, .. } = &self.hints.recursion.known[known];
-        let (mut arguments, results) = (vec![Ty::Int], result.words().iter().map(|it| it.ty()).collect());
+        let helper @ Known { arguments: slots, .. } = &self.hints.recursion.known[known];
+        let (mut arguments, results) = (vec![Ty::Int], helper.words().iter().map(|it| it.ty()).collect());
         start.visit(&mut |slot, val| {
             if let Some((_, ty)) = slots.iter().find(|(other, _)| *other == slot) {
                 let mut words = ty.words().into_iter().map(|storage| {
@@ -202,8 +277,10 @@ impl Lifter<'_> {
         // This keeps its states apart from those of the same code with other types.
         start.frames[0].peeling = known;
         (self.state, self.block, self.checkpoint) = (start, self.func.new_block(), None);
-        let [needs_host, impure, interrupted] = [NEEDS_HOST, Doubt::Impure, Doubt::Interrupted].map(|it| self.exit(it));
-        self.recursion.drafts.push(Draft { entry: self.block, arguments, results, needs_host, impure });
+        let [needs_host, needs_sharing, impure, interrupted] =
+            [NEEDS_HOST, Doubt::Shares, Doubt::Impure, Doubt::Interrupted].map(|it| self.exit(it));
+        let (entry, shares) = (self.block, self.learned_nearby(Doubt::Shares));
+        self.recursion.drafts.push(Draft { entry, arguments, results, shares, needs_host, needs_sharing, impure });
 
         let (none, left) = (self.int(0), self.func.floating(Op::Argument(0), Ty::Int));
         let has_room = self.lt(none, left);
@@ -213,14 +290,28 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn return_from_helper(&mut self) -> Flow {
-        let (val, own) = self.passable(&self.peek(0))?;
-        let (known, _) = self.recursion.wanted[self.recursion.drafts.len() - 1];
-        let result = &mut self.hints.recursion.known[known].result;
-        let wide = self.profile.classes.join(result, &own);
-        self.stale |= std::mem::replace(result, wide.clone()) != wide;
-        let words = self.coerce(&val, &wide)?;
+        let (known, mut words) = (self.current_helper(), Vec::new());
+        for index in 0..=self.hints.recursion.known[known].outputs.len() {
+            let val = match index.checked_sub(1).map(|index| self.hints.recursion.known[known].outputs[index].0) {
+                None => self.peek(0),
+                Some(Output::Place(path)) => self.read_place(path),
+                Some(Output::Cell(id)) if let Object::Cell(val) = &self.state.objects[id] => val.clone(),
+                Some(Output::Cell(_)) => unreachable!("a helper's cells keep their numbers"),
+            };
+            let (val, own) = self.passable(&val)?;
+            let Known { result, outputs, .. } = &mut self.hints.recursion.known[known];
+            let ty = index.checked_sub(1).map_or(result, |index| &mut outputs[index].1);
+            let wide = self.profile.classes.join(ty, &own);
+            self.stale |= std::mem::replace(ty, wide.clone()) != wide;
+            words.extend(self.coerce(&val, &wide)?);
+        }
         self.end(End::Return(words));
         Err(Stop::Ended)
+    }
+
+    /// Its index among those known.
+    fn current_helper(&self) -> usize {
+        self.recursion.wanted[self.recursion.drafts.len() - 1].0
     }
 
     pub(crate) fn note_read(&mut self, place: Path) {
@@ -229,28 +320,36 @@ impl Lifter<'_> {
         }
     }
 
-    /// Before an assignment to a place or to this cell. A helper fails if others could see it.
-    pub(crate) fn note_assignment(&mut self, cell: Option<ObjectId>) {
-        if self.is_in_helper() && cell.is_none_or(|id| id < self.state.frames[0].locals.len()) {
-            let never = self.bool(false);
-            self.require(never, Doubt::Impure);
+    /// Before an assignment. If others could see it, the helper that makes it gives the variable back.
+    pub(crate) fn note_assignment(&mut self, output: Output) {
+        if !self.is_in_helper() || matches!(output, Output::Cell(id) if id >= self.state.frames[0].locals.len()) {
+            return;
+        }
+        let (index, hints) = (self.current_helper(), &mut self.hints.recursion);
+        let known = &mut hints.known[index];
+        if known.outputs.iter().all(|(other, _)| *other != output) {
+            known.outputs.push((output, Type::Never));
+            hints.assigned.extend(if let Output::Place(path) = output { Some((known.code, path)) } else { None });
+            self.stale = true;
         }
     }
+}
 
-    /// At the end of a pass: finds the variables that must be passed, and then the helpers that are of no use.
-    pub(crate) fn review_helpers(&mut self) {
-        let hints = &mut self.hints.recursion;
-        for &path in self.inputs.overwritten.iter().filter(|path| self.recursion.read.contains(path)) {
-            if !hints.passed.contains(&path) {
-                hints.passed.push(path);
-                self.stale = true;
-            }
-        }
-        if !self.stale && !self.profile.classes.changed {
-            for (&(known, _), draft) in self.recursion.wanted.iter().zip(&self.recursion.drafts) {
-                hints.known[known].useless = !draft.is_useful(&self.func);
-                self.stale |= hints.known[known].useless;
-            }
+impl Known {
+    fn words(&self) -> Vec<Storage> {
+        [&self.result].into_iter().chain(self.outputs.iter().map(|(_, ty)| ty)).flat_map(Type::words).collect()
+    }
+}
+
+/// For each object of the state once it is canonical: its present number, if it is a cell that holds no virtual value.
+fn plain_cells(mut state: State) -> Vec<Option<ObjectId>> {
+    for (id, object) in state.objects.iter_mut().enumerate() {
+        if matches!(object, Object::Cell(val) if !val.holds_virtual()) {
+            *object = Object::Cell(Val::Int(Value::from_u32(id as u32)));
         }
     }
+    state.canonicalise();
+    let number =
+        |object: &Object| if let Object::Cell(Val::Int(id)) = object { Some(id.as_u32() as usize) } else { None };
+    state.objects.iter().map(number).collect()
 }

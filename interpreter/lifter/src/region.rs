@@ -19,6 +19,8 @@ use crate::value::Val;
 pub struct Region {
     pub func: Func,
     pub helpers: Vec<Helper>,
+    /// The function of each helper.
+    pub helper_codes: Vec<CodeId>,
     /// What was found in the functions that it took in.
     pub skeletons: Vec<(CodeId, Skeleton)>,
     pub paths: Paths,

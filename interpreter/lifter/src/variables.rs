@@ -6,6 +6,7 @@ use crate::code::{Author, Name};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::{Look, Path, Step};
 use crate::profile::Doubt;
+use crate::recursion::Output;
 use crate::state::Object;
 use crate::types::Type;
 use crate::value::Val;
@@ -129,7 +130,7 @@ impl Lifter<'_> {
     pub(crate) fn store_cell(&mut self, index: usize) -> Flow {
         match self.state.top().locals[index] {
             Val::Virtual(id) => {
-                self.note_assignment(Some(id));
+                self.note_assignment(Output::Cell(id));
                 self.state.objects[id] = Object::Cell(self.peek(0));
             }
             _ => self.cell_place(index).map(|place| self.write_place(place, self.peek(0)))?,
@@ -149,7 +150,7 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn write_place(&mut self, place: Path, val: Val) {
-        self.note_assignment(None);
+        self.note_assignment(Output::Place(place));
         // A variable that is assigned is no constant.
         self.stale |= self.profile.varying.insert(place) && self.is_taken_as_constant(place);
         self.inputs.overwrite(place);

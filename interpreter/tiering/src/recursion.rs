@@ -55,16 +55,18 @@ impl Starts {
     }
 }
 
-/// Whether this is a plain function of the program's that names itself, or one that led to it.
+/// Whether this is a plain function of the program's that names itself or one that led to it, or is a lambda.
 pub fn may_recur(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
     let code = frame.public().code();
     let is_named = |other: Frame<'_>| {
         let name = other.public().code().obj_name;
         code.names.iter().chain(&code.freevars).any(|&used| std::ptr::eq(used, name))
     };
+    // A lambda has no name to look for.
+    let is_lambda = code.obj_name.as_bytes() == b"<lambda>";
     code.flags.contains(CodeFlags::OPTIMIZED)
         && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
-        && with_callers(frame).any(is_named)
+        && (is_lambda || with_callers(frame).any(is_named))
         && world::author(code, vm) == Author::User
 }
 

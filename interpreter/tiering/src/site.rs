@@ -166,8 +166,10 @@ impl Site {
         tools.dump(spot, || {
             format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len()))
         });
+        let compiled = compiled.map(drop);
+        tools.journal.note_obstructions(&version.profile, &mut tools.engine.world, tools.vm);
         match compiled {
-            Ok(_) => Some(()),
+            Ok(()) => Some(()),
             Err(Failure::NoLoop(cause)) => {
                 version.outdated = true;
                 // What lacks a compiled form will go on lacking it. Anything else may depend on the values of the moment.

@@ -314,9 +314,10 @@ impl Version {
             let exit = region.func.exits[ended.exit];
             let mut cause = region.causes[exit.cause as usize];
             let mut hoisted = exit.hoisted;
+            let needs_sharing = ended.failure.is_some_and(|it| region.causes[it.cause as usize].doubt == Doubt::Shares);
             if ended.forced {
                 (cause.doubt, hoisted) = (Doubt::Interrupted, false);
-            } else if let Some(clues) = &mut compiled.clues {
+            } else if let Some(clues) = compiled.clues.as_mut().filter(|_| !needs_sharing) {
                 clues.depart(ended.exit, region, session.world, vm);
             }
             if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use pyp_backends::KernelStats;
-use pyp_lifter::Spot;
+use pyp_lifter::{Profile, Spot};
 use rustpython_vm::VirtualMachine;
 
 use super::dependences::Sketch;
-use super::functions::FunctionFacts;
+use super::functions::{self, Found, FunctionFacts};
 use super::listings::{Listing, Listings};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::Part;
@@ -24,6 +24,7 @@ pub struct Journal {
     /// Without this, nothing is kept.
     enabled: bool,
     strict: bool,
+    forced: bool,
     /// Loops are cut short at random, so an analysis sees only part of one and shows nothing of the whole.
     stressed: bool,
     start: Instant,
@@ -73,6 +74,7 @@ impl Journal {
         Self {
             enabled: settings.reports,
             strict: settings.strict,
+            forced: settings.forced,
             stressed: settings.stress.is_some(),
             start: Instant::now(),
             facts: BTreeMap::new(),
@@ -118,6 +120,15 @@ impl Journal {
         }
     }
 
+    /// Takes note of the recursive functions that a compilation has left to the interpreter.
+    pub fn note_obstructions(&mut self, profile: &Profile, world: &mut World, vm: &VirtualMachine) {
+        for (code, obstruction) in profile.obstructions().filter(|_| self.enabled) {
+            if let Some(label) = functions::label(code, world, vm) {
+                self.facts.entry(label).or_default().function.effect = Some(functions::effect(obstruction, world, vm));
+            }
+        }
+    }
+
     fn record_functions(&mut self, compiled: &Compiled, clues: &Clues) {
         for clue in &clues.functions {
             let labels = clue.loops.iter().filter_map(|&source| clues.labels[source as usize].as_ref());
@@ -126,9 +137,13 @@ impl Journal {
             let is_parallel = loops().any(Facts::is_parallel);
             let facts = self.facts.entry(clue.label.clone()).or_default();
             (facts.compiled, facts.time) = (true, facts.time.max(compiled.time));
-            facts.function.skeletons.insert(clue.skeleton);
-            facts.function.has_threads |= has_threads;
-            facts.function.is_parallel |= is_parallel;
+            match clue.found {
+                Found::Helper(index) => {
+                    let (plan, stats) = compiled.program.forks(index).expect("the region has helpers");
+                    facts.function.add_helper(plan, index, stats, self.forced);
+                }
+                Found::Skeleton(skeleton) => facts.function.add_loop(skeleton, has_threads, is_parallel),
+            }
         }
     }
 

@@ -111,7 +111,7 @@ impl Report {
 
     /// A line for each loop, with its details indented below it.
     pub fn explain(&self) -> String {
-        let functions = || self.functions.iter().filter(|entry| !entry.details.is_empty());
+        let functions = || self.functions.iter().filter(|entry| entry.reason != functions::PLAIN);
         if self.loops.is_empty() && functions().next().is_none() {
             return "pyp: no loop was hot enough to compile\n".to_owned();
         }

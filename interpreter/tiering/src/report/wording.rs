@@ -60,7 +60,7 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         candidates,
         details,
     };
-    super::functions::describe(&mut entry, &facts.function);
+    super::functions::describe(&mut entry, &facts.function, voice);
     entry
 }
 
@@ -70,7 +70,7 @@ fn reason(facts: &Facts, backend: Tier, voice: Voice<'_>) -> (String, Option<Obs
     let because =
         |start: &str, obstacle: &Obstacle| (format!("{start}{}", obstacle.cause(voice)), Some(obstacle.clone()));
     if voice.label.is_function {
-        return plain("compiled from its start");
+        return plain(super::functions::PLAIN);
     }
     match &facts.given_up {
         Some((Reason::HandsBack(cause), place)) if backend == Tier::Interpreter => {

@@ -1,0 +1,106 @@
+//! Decides which outermost calls get the pool's threads, from how long the last ones took, and counts what came of it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::{FIRST_LEVELS, GRAIN};
+
+/// A call after short ones may still be long. So many in a row get threads on that chance, and one more each `CHANCE`.
+const CHANCES: u32 = 48;
+const CHANCE: Duration = Duration::from_micros(200);
+/// After a call this short, which had no chance left, so many are not even timed.
+const BRIEF: Duration = Duration::from_micros(2);
+const UNTIMED: u32 = 15;
+/// Under a forced back end, this many tasks run on copies even if no other thread takes them.
+const PRACTICE: u64 = 100;
+/// Forking stops when this many more tasks were stale than twice those that were not.
+const PATIENCE: u64 = 8;
+
+/// What happened to the calls of a helper.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ForkStats {
+    /// Calls that were foreseen and offered to other threads.
+    pub offered: u64,
+    /// Of those that were taken, how many held, and how many had read something that an earlier call left changed.
+    pub held: u64,
+    pub stale: u64,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    offered: AtomicU64,
+    held: AtomicU64,
+    stale: AtomicU64,
+    practised: AtomicU64,
+}
+
+pub struct Pace {
+    /// The longest of the last few calls.
+    recent: Duration,
+    /// When all the chances that have been taken are paid for.
+    paid: Instant,
+    untimed: u32,
+    pub time: Duration,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { recent: GRAIN * 4, paid: Instant::now(), untimed: 0, time: Duration::ZERO }
+    }
+}
+
+impl Pace {
+    /// The time at which the next call starts, if it is to be timed.
+    #[inline]
+    pub fn start(&mut self) -> Option<Instant> {
+        self.untimed = self.untimed.saturating_sub(1);
+        (self.untimed == 0).then(Instant::now)
+    }
+
+    /// How many levels of that call fork from the start, if it gets threads.
+    pub fn levels(&mut self, now: Instant) -> Option<i64> {
+        if self.recent > GRAIN * 2 {
+            return Some(FIRST_LEVELS);
+        }
+        let paid = self.paid.max(now) + CHANCE;
+        (paid < now + CHANCE * CHANCES).then(|| {
+            self.paid = paid;
+            0
+        })
+    }
+
+    pub fn finish(&mut self, start: Instant, had_threads: bool) {
+        let time = start.elapsed();
+        self.untimed = if time < BRIEF && !had_threads { UNTIMED + 1 } else { 0 };
+        self.recent = time.max(self.recent / 2);
+        self.time += time * self.untimed.max(1);
+    }
+}
+
+impl Tally {
+    pub fn offer(&self, count: usize) {
+        self.offered.fetch_add(count as u64, Relaxed);
+    }
+
+    pub fn note(&self, held: bool) {
+        (if held { &self.held } else { &self.stale }).fetch_add(1, Relaxed);
+    }
+
+    pub fn is_futile(&self) -> bool {
+        self.stale.load(Relaxed) > PATIENCE + 2 * self.held.load(Relaxed)
+    }
+
+    pub fn needs_practice(&self) -> bool {
+        self.practised.load(Relaxed) < PRACTICE && self.offered.load(Relaxed) < PRACTICE * 20
+    }
+
+    /// Counts one task of practice, if it is `wanted`.
+    pub fn takes_practice(&self, wanted: bool) -> bool {
+        wanted && self.practised.fetch_add(1, Relaxed) < PRACTICE
+    }
+
+    pub fn added_to(&self, sum: ForkStats) -> ForkStats {
+        let [offered, held, stale] = [&self.offered, &self.held, &self.stale].map(|count| count.load(Relaxed));
+        ForkStats { offered: sum.offered + offered, held: sum.held + held, stale: sum.stale + stale }
+    }
+}
