@@ -25,13 +25,9 @@ const NO_CONTRACTION: u32 = 42;
 const CAN_PRESERVE: u32 = 4466;
 const PRESERVE: u32 = 4461;
 
-/// The result needs Vulkan 1.2, and a layout with just the bindings that the shader declares.
+/// The result needs Vulkan 1.2, and a layout with no gap in its bindings' numbers.
 pub fn translate(wgsl: &str) -> Result<Vec<u32>, String> {
-    let mut module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
-    // wgpu closes the gaps between a layout's bindings, and does not renumber those of a shader that is passed through.
-    let mut bound: Vec<_> = module.global_variables.iter_mut().filter_map(|(_, it)| it.binding.as_mut()).collect();
-    bound.sort_by_key(|it| it.binding);
-    bound.into_iter().zip(0..).for_each(|(it, number)| it.binding = number);
+    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
     let capabilities = Capabilities::FLOAT64
         | Capabilities::SHADER_INT64
         | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX
