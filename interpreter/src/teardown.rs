@@ -25,6 +25,7 @@ pub(crate) fn dismantle(vm: &VirtualMachine) {
     for stream in streams.into_iter().flatten() {
         let _ = vm.call_method(&stream, "flush", ());
     }
+    pyp_numpy::forget_code();
     state.gc.unfreeze();
     let bases = break_cycles(vm);
     state.gc.collect_force(2);

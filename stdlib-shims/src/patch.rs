@@ -29,6 +29,10 @@ impl Stock {
         Self { def: def.unwrap_or_else(|| panic!("RustPython has no method `{name}`")), is_method: true }
     }
 
+    pub(crate) fn name(self) -> &'static str {
+        self.def.name
+    }
+
     /// For a method, the first argument is the instance.
     pub fn call(self, args: impl IntoFuncArgs, vm: &VirtualMachine) -> PyResult {
         (self.def.func)(vm, args.into_args(vm), Callee::named(self.def.name).with_instance_arg(self.is_method))

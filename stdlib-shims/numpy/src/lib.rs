@@ -32,6 +32,7 @@ pub use dtype::{is_dtype, new_dtype, to_dtype};
 pub(crate) use errors::*;
 pub(crate) use errstate::report;
 pub use errstate::{ignored_faults, warned_faults, without_warnings};
+pub use fusion::forget_code;
 pub use module::{FROZEN_PACKAGE, is_export, is_loaded, module_def};
 pub(crate) use module::{Names, from_package};
 pub use pyp_numerics::products::{dot_double, dot_single};

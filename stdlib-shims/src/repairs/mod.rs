@@ -22,6 +22,7 @@ mod lru_cache;
 mod non_utf8_arguments;
 mod operators;
 mod platform_cbrt;
+mod python_codecs;
 mod recursion;
 mod signal_frames;
 pub(crate) mod sum;
@@ -61,6 +62,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
     frozen_library::repair(vm, &imp)?;
     inplace_sites::repair_marshal(vm, &*native_module(vm, "marshal")?)?;
     interruptible_waits::repair(vm, &thread)?;
+    python_codecs::repair(vm, &*native_module(vm, "_codecs")?)?;
     recursion::repair(vm, &thread)?;
     signal_frames::repair(vm, &*native_module(vm, "_signal")?)?;
     sum::repair(vm)?;

@@ -35,6 +35,18 @@ fn runtimes_on_several_threads_keep_apart() {
 }
 
 #[test]
+fn a_runtime_inherits_nothing_from_one_that_was_dropped() {
+    let source = "
+        import codecs, numpy
+        assert '€'.encode('cp1252').decode('cp1251') == 'Ђ'
+        assert codecs.charmap_decode(b'a', None, None) == ('a', 1)
+        assert numpy.seterr(over='raise')['over'] == 'warn'";
+    for _ in 0..2 {
+        builder(Backend::Auto).build().unwrap().run_string(source).unwrap();
+    }
+}
+
+#[test]
 fn endless_compiled_code_holds_up_no_other_runtime() {
     let (busy, began) = (start(Backend::Native, ""), Arc::new(Barrier::new(2)));
     let own_began = Arc::clone(&began);
@@ -106,6 +118,7 @@ fn a_thousand_runtimes_stay_flat() {
         runtime.run_string(SQUARES.replace("+ k", &format!("+ {k}"))).unwrap();
         check_squares(&runtime, k as i64);
         runtime.run_string("import json\nclass Big: items = [0.5] * 100_000\nBig.me = Big()").unwrap();
+        runtime.run_string("import numpy\ntotal = (numpy.arange(200_000) * 2 + 1).sum()").unwrap();
     };
     let in_use = || {
         // SAFETY: it only reads the allocator's counters.
@@ -121,5 +134,5 @@ fn a_thousand_runtimes_stay_flat() {
     let after = in_use();
     let each = after.0.saturating_sub(before.0) / (count - warm);
     println!("{each} bytes a runtime; bytes, mappings, and threads and files: {before:?}, then {after:?}");
-    assert!(each < 16 << 10 && after.1 < before.1 + 16 && after.2 <= before.2);
+    assert!(each < 8 << 10 && after.1 < before.1 + 16 && after.2 <= before.2);
 }

@@ -22,6 +22,7 @@ use crate::{OrRaise, PyArray, report};
 pub(crate) use origin::Origin;
 pub(crate) use reuse::reuse;
 use sites::Role;
+pub use sites::forget_code;
 
 /// A code object's address, and a position in it.
 type Place = (usize, u32);

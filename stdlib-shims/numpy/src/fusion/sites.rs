@@ -23,6 +23,8 @@ const HARMLESS_BUILTINS: &[&str] = &["len", "float", "int", "complex", "slice"];
 
 type Sites = (PyRef<PyCode>, Vec<Site>);
 
+static KNOWN: Mutex<FxHashMap<usize, Sites>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
 #[derive(Clone, Default)]
 pub struct Site {
     pub role: Role,
@@ -60,10 +62,15 @@ enum Slot {
     Result(usize, usize),
 }
 
+/// Lets go of all code objects, as an interpreter that ends must.
+pub fn forget_code() {
+    let known = std::mem::take(&mut *KNOWN.lock());
+    drop(known);
+}
+
 /// A running frame's position is past the opcode, and at most at the next one.
 pub fn at(frame: Frame<'_>) -> Site {
     let (code, position) = (frame.public().code(), frame.position());
-    static KNOWN: Mutex<FxHashMap<usize, Sites>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let _forgotten;
     let mut known = KNOWN.lock();
     if known.len() >= MOST_CODES {
