@@ -50,7 +50,7 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
     }
     if builder.is_guest() {
         leave_signals_to_host(vm)?;
-        stop::make_sleep_listen(vm)?;
+        stop::make_builtins_listen(vm)?;
     }
 
     let settings = &builder.settings;

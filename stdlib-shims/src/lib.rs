@@ -7,5 +7,5 @@ mod repairs;
 
 pub use repairs::build_repaired;
 pub use repairs::frozen_library::is_library_file;
-pub use repairs::interruptible_waits::{poll_signals, ring_signal_bell};
+pub use repairs::interruptible_waits::{ring_signal_bell, slice_sleeps};
 pub use repairs::traced_ranges::plain_form;

@@ -2,8 +2,9 @@
 //!
 //! The watchdog has compiled code hand back, and keeps signalling the VM's threads until the call has ended
 //! ([`signalling`]). Each then raises, and the program's own handlers are skipped ([`unwinding`]).
-//! A stop can be late, since a built-in that is busy hears nothing, but a call that was stopped always fails.
+//! A stop can be late, since only a few [`builtins`] listen while they are busy, but a call that was stopped always fails.
 
+mod builtins;
 mod signalling;
 mod unwinding;
 
@@ -17,8 +18,9 @@ use pyp_tiering::Tiers;
 use rustpython_vm::VirtualMachine;
 
 use crate::{Error, Result};
+pub(crate) use builtins::make_builtins_listen;
 use signalling::Listener;
-pub(crate) use signalling::{listen_on_main_thread, listen_on_new_thread, make_sleep_listen};
+pub(crate) use signalling::{listen_on_main_thread, listen_on_new_thread};
 pub(crate) use unwinding::release_import_lock;
 
 /// How long the standard library may take to clean up, as an import that was cut short must.
@@ -93,10 +95,6 @@ struct Stop {
 }
 
 impl Stop {
-    fn is_gentle(self) -> bool {
-        self.since.elapsed() < GRACE
-    }
-
     fn error(self) -> Error {
         self.limit.map_or(Error::Interrupted, Error::TimedOut)
     }

@@ -6,19 +6,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use parking_lot::Mutex;
-use pyp_stdlib_shims::{patch, poll_signals, ring_signal_bell};
+use pyp_stdlib_shims::ring_signal_bell;
 use pyp_tiering::Tiers;
-use rustpython_vm::builtins::{PyFloat, PyInt, PyModule};
 use rustpython_vm::signal::{UserSignalReceiver, UserSignalSender, user_signal_channel};
-use rustpython_vm::{PyRef, PyResult, VirtualMachine};
+use rustpython_vm::{PyResult, VirtualMachine};
 
-use super::{SLOW_TICK, Stopper, TICK, unwinding};
-
-/// The longest that a sleeping thread takes to hear.
-const SLEEP_SLICE: Duration = Duration::from_millis(10);
+use super::{GRACE, SLOW_TICK, Stopper, TICK, unwinding};
 
 static LISTENERS: Mutex<Vec<Weak<Listener>>> = Mutex::new(Vec::new());
 
@@ -27,7 +23,7 @@ pub(crate) struct Listener {
     stopper: Weak<Stopper>,
     queue: UserSignalSender,
     is_queued: AtomicBool,
-    /// The beginning of the last stop for which it raised.
+    /// When it first raised for the last stop that it heard.
     raised: Mutex<Option<Instant>>,
 }
 
@@ -49,33 +45,8 @@ pub(crate) fn listen_on_new_thread(stopper: &Arc<Stopper>, vm: &VirtualMachine) 
     Ok(listener)
 }
 
-pub(crate) fn make_sleep_listen(vm: &VirtualMachine) -> PyResult<()> {
-    let time: PyRef<PyModule> = vm.import("time", 0)?.try_into_value(vm)?;
-    patch::function(vm, &time, "sleep", |stock, args, vm| {
-        let length = match &args.args[..] {
-            [length] if length.downcastable::<PyFloat>() || length.downcastable::<PyInt>() => length.try_float(vm).ok(),
-            _ => None,
-        };
-        let length = length.and_then(|length| Duration::try_from_secs_f64(length.to_f64()).ok());
-        let end = length.filter(|_| args.kwargs.is_empty()).and_then(|length| Instant::now().checked_add(length));
-        let Some(end) = end else { return stock.call(args, vm) };
-        loop {
-            let left = end.saturating_duration_since(Instant::now());
-            if left <= SLEEP_SLICE {
-                return stock.call((left.as_secs_f64(),), vm);
-            }
-            vm.allow_threads(|| std::thread::sleep(SLEEP_SLICE));
-            poll_signals(vm)?;
-        }
-    })
-}
-
 pub(super) fn signal_all() {
-    let sent = Instant::now();
-    for listener in LISTENERS.lock().iter().filter_map(Weak::upgrade).filter(|it| !it.is_queued.swap(true, SeqCst)) {
-        let weak = Arc::downgrade(&listener);
-        let _ = listener.queue.send(Box::new(move |vm| weak.upgrade().map_or(Ok(()), |it| it.hear(sent, vm))));
-    }
+    LISTENERS.lock().iter().filter_map(Weak::upgrade).for_each(|listener| listener.signal());
     ring_signal_bell();
 }
 
@@ -90,7 +61,14 @@ impl Listener {
         (listener, receiver)
     }
 
-    fn hear(&self, sent: Instant, vm: &VirtualMachine) -> PyResult<()> {
+    fn signal(self: &Arc<Self>) {
+        if !self.is_queued.swap(true, SeqCst) {
+            let (weak, sent) = (Arc::downgrade(self), Instant::now());
+            let _ = self.queue.send(Box::new(move |vm| weak.upgrade().map_or(Ok(()), |it| it.hear(sent, vm))));
+        }
+    }
+
+    fn hear(self: &Arc<Self>, sent: Instant, vm: &VirtualMachine) -> PyResult<()> {
         let stopper = self.stopper.upgrade();
         let Some((stop, stopper)) = stopper.as_ref().and_then(|stopper| stopper.current()).zip(stopper) else {
             if sent.elapsed() < SLOW_TICK {
@@ -104,13 +82,18 @@ impl Listener {
         };
         self.is_queued.store(false, SeqCst);
         let mut raised = self.raised.lock();
-        let is_spared = |code: &_| unwinding::is_spared(code, *raised == Some(stop.since), stop, vm);
+        raised.take_if(|first| *first < stop.since);
+        let is_spared = |code: &_| unwinding::is_spared(code, *raised, stop, vm);
         if vm.current_frame().is_some_and(|frame| is_spared(frame.iframe().code()))
-            || stop.is_gentle() && Tiers::is_handing_back()
+            || stop.since.elapsed() < GRACE && Tiers::is_handing_back()
         {
             return Ok(());
         }
-        *raised = Some(stop.since);
-        Err(unwinding::begin(&stopper, vm))
+        let first = *raised.get_or_insert_with(Instant::now);
+        // Something swallows the exception, as `__exit__` or `__del__` can, so from now on each instruction raises.
+        if first.elapsed() > GRACE {
+            self.signal();
+        }
+        Err(unwinding::begin(&stopper, first, vm))
     }
 }

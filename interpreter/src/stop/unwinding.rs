@@ -5,6 +5,7 @@
 //! exception, the next signal raises another.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use pyp_tiering::RustFunction;
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyCode};
@@ -12,19 +13,19 @@ use rustpython_vm::bytecode::{Opcode, find_exception_handler};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{Py, PyRef, VirtualMachine};
 
-use super::{DEAF, Stop, Stopper};
+use super::{DEAF, GRACE, Stop, Stopper};
 
 /// Python reserves no purpose for this tool number.
 const TOOL: usize = 3;
 const EXCEPTION_HANDLED: usize = 12;
 
-/// Starts skipping handlers, and gives the exception to raise.
-pub(super) fn begin(stopper: &Arc<Stopper>, vm: &VirtualMachine) -> PyBaseExceptionRef {
+/// Starts skipping handlers, and gives the exception to raise. `raised` is when this thread first did so.
+pub(super) fn begin(stopper: &Arc<Stopper>, raised: Instant, vm: &VirtualMachine) -> PyBaseExceptionRef {
     let stopper = Arc::downgrade(stopper);
     let before_handler = move |args: FuncArgs, vm: &VirtualMachine| {
         let (code, offset, exception): (PyRef<PyCode>, u32, PyBaseExceptionRef) = args.bind(vm)?;
         let Some(stop) = stopper.upgrade().and_then(|stopper| stopper.current()) else { return Ok(vm.ctx.none()) };
-        let may_run = is_spared(&code, true, stop, vm) || !is_clause(&code, offset / 2);
+        let may_run = is_spared(&code, Some(raised), stop, vm) || !is_clause(&code, offset / 2);
         if may_run { Ok(vm.ctx.none()) } else { Err(exception) }
     };
     let callback = RustFunction::object("stop", before_handler, None, vm);
@@ -59,10 +60,10 @@ pub(crate) fn release_import_lock(vm: &VirtualMachine) {
 
 /// Whether this code may go on for now: the import system, whose locks an exception could leave held, and the standard
 /// library while it cleans up.
-pub(super) fn is_spared(code: &Py<PyCode>, has_raised: bool, stop: Stop, vm: &VirtualMachine) -> bool {
+pub(super) fn is_spared(code: &Py<PyCode>, raised: Option<Instant>, stop: Stop, vm: &VirtualMachine) -> bool {
     let file = code.source_path().as_wtf8().to_string_lossy();
-    file.starts_with("<frozen importlib._bootstrap") && stop.since.elapsed() < DEAF
-        || has_raised && stop.is_gentle() && pyp_stdlib_shims::is_library_file(&file, vm)
+    file.starts_with("<frozen importlib._bootstrap") && raised.unwrap_or(stop.since).elapsed() < DEAF
+        || raised.is_some_and(|raised| raised.elapsed() < GRACE) && pyp_stdlib_shims::is_library_file(&file, vm)
 }
 
 /// Whether the handler for this instruction is an `except` or a `finally`. The others only tidy up, or leave a `with`.

@@ -35,6 +35,22 @@ pub(super) fn repair(vm: &VirtualMachine, thread: &Py<PyModule>) -> PyResult<()>
     patch::function(vm, thread, "_shutdown", wait_for_threads)
 }
 
+/// Has sleeping, and the waits of `selectors` and so of `asyncio`, come in slices too. Only a signal of the system's ends
+/// them otherwise, and an embedded VM gets none.
+pub fn slice_sleeps(vm: &VirtualMachine) -> PyResult<()> {
+    static TYPES: Once = Once::new();
+    let select = super::native_module(vm, "select")?;
+    let poll_class = vm.call_method(select.as_object(), "poll", ())?.class().to_owned();
+    let epoll_class = patch::class_in(vm, &select, "epoll").ok();
+    TYPES.call_once(|| {
+        patch::method(&vm.ctx, Box::leak(Box::new(poll_class)), "poll", |stock, args, vm| poll(stock, args, 1e3, vm));
+        if let Some(class) = epoll_class {
+            patch::method(&vm.ctx, class, "poll", |stock, args, vm| poll(stock, args, 1.0, vm));
+        }
+    });
+    patch::function(vm, &*super::native_module(vm, "time")?, "sleep", sleep)
+}
+
 /// Sets the flag that makes a VM look for signals. The process has only one, and the first VM to see it clears it.
 pub fn ring_signal_bell() {
     let (sender, _receiver) = rustpython_vm::signal::user_signal_channel();
@@ -42,7 +58,7 @@ pub fn ring_signal_bell() {
 }
 
 /// Handles this VM's signals, even if another has taken the flag meanwhile.
-pub fn poll_signals(vm: &VirtualMachine) -> PyResult<()> {
+fn poll_signals(vm: &VirtualMachine) -> PyResult<()> {
     ring_signal_bell();
     vm.check_signals()
 }
@@ -80,6 +96,34 @@ fn join(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     if done { stock.call((handle.clone(),), vm) } else { Ok(vm.ctx.none()) }
 }
 
+fn sleep(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+    match args.args.first().and_then(|length| seconds(length, vm)) {
+        Some(length @ 0.0..LONGEST_TIMEOUT) if args.args.len() == 1 && args.kwargs.is_empty() => {
+            in_slices(Some(length), vm, |slice| stock.call((slice,), vm).map(|_| false)).map(|_| vm.ctx.none())
+        }
+        _ => stock.call(args, vm),
+    }
+}
+
+/// The timeout is in units of which a second has `per_second`.
+fn poll(stock: Stock, mut args: FuncArgs, per_second: f64, vm: &VirtualMachine) -> PyResult {
+    let given = args.args.get(1).filter(|timeout| !vm.is_none(timeout));
+    let timeout = match given.map_or(Some(-1.0), |timeout| seconds(timeout, vm)).map(|it| it / per_second) {
+        _ if args.args.is_empty() || !args.kwargs.is_empty() => return stock.call(args, vm),
+        Some(timeout @ 0.0..LONGEST_TIMEOUT) => Some(timeout),
+        Some(-1.0..0.0) => None,
+        _ => return stock.call(args, vm),
+    };
+    args.args.resize(args.args.len().max(2), vm.ctx.none());
+    let mut events = vm.ctx.none();
+    in_slices(timeout, vm, |slice| {
+        args.args[1] = vm.new_pyobj(slice * per_second);
+        events = stock.call(args.clone(), vm)?;
+        events.clone().is_true(vm)
+    })?;
+    Ok(events)
+}
+
 /// The wait at exit. The stock function is left with the threads that `threading` does not know.
 fn wait_for_threads(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let threading = vm.import("threading", 0)?;
@@ -95,7 +139,7 @@ fn wait_for_threads(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResu
 }
 
 /// Calls `wait` with a number of seconds until it succeeds or the time is up, and runs signal handlers in between.
-fn in_slices(timeout: Option<f64>, vm: &VirtualMachine, wait: impl Fn(f64) -> PyResult<bool>) -> PyResult<bool> {
+fn in_slices(timeout: Option<f64>, vm: &VirtualMachine, mut wait: impl FnMut(f64) -> PyResult<bool>) -> PyResult<bool> {
     let deadline = timeout.map(|timeout| Instant::now() + Duration::from_secs_f64(timeout));
     loop {
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));

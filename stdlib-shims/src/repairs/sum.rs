@@ -79,13 +79,7 @@ fn sum(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         }
     } else {
         let items = items.get_iter(vm)?;
-        let mut count = 0u16;
         while let PyIterReturn::Return(item) = items.next(vm)? {
-            // A native iterator may never end.
-            count = count.wrapping_add(1);
-            if count == 0 {
-                super::interruptible_waits::poll_signals(vm)?;
-            }
             if !total.absorb(&item, vm) {
                 total = total.add(&item, vm)?;
             }

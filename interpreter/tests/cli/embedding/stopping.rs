@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pyp::{Backend, Capture, Error, Runtime};
 
-use super::{BACKENDS, builder, start};
+use super::{BACKENDS, builder, raised, start};
 
 const LIMIT: Option<Duration> = Some(Duration::from_millis(20));
 
@@ -15,8 +15,13 @@ const ENDLESS: &[&str] = &[
     "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\nfib(80)",
     "def step(x):\n    while x: x = -x\nfor x in (step(i) for i in range(9)): pass",
     "sum(range(10**15))",
+    "any(map(callable, range(10**30)))",
+    "import itertools; -1 in itertools.count()",
+    "import itertools; all(itertools.permutations(range(99), 9))",
     "import time; time.sleep(1e6)",
     "import threading; threading.Event().wait()",
+    "import select; select.poll().poll()",
+    "import select; select.epoll().poll(1e6)",
 ];
 
 #[test]
@@ -73,6 +78,41 @@ fn no_handler_of_the_program_sees_a_stop() {
         runtime.run_string("try: 1 / 0\nexcept Exception: print('caught')").unwrap();
         assert_eq!(output.take(), "caught\n");
     }
+}
+
+#[test]
+fn what_swallows_exceptions_cannot_swallow_a_stop() {
+    let programs = [
+        "while True:\n    with contextlib.suppress(BaseException):\n        while True: pass",
+        "class Stubborn:\n    def __del__(self):\n        while True: pass\nwhile True: Stubborn()",
+        "def again():\n    try: again()\n    finally: again()\nagain()",
+    ];
+    for backend in [Backend::Interpreter, Backend::Threads] {
+        let runtime = builder(backend).stderr(Capture::new()).build().unwrap();
+        runtime.run_string("import contextlib, sys").unwrap();
+        for program in programs {
+            runtime.set_time_limit(LIMIT);
+            assert!(matches!(runtime.run_string(program), Err(Error::TimedOut(_))), "{program}");
+            runtime.set_time_limit(None);
+            assert!(runtime.eval::<bool>("sys.exception() is None").unwrap());
+        }
+    }
+}
+
+#[test]
+fn waits_that_listen_for_a_stop_still_end_as_they_should() {
+    let source = "
+        import os, select, threading, time
+        reader, writer = os.pipe()
+        for poller, per_second in (select.poll(), 1000), (select.epoll(), 1):
+            poller.register(reader, select.POLLIN)
+            start = time.monotonic()
+            assert poller.poll(0) == poller.poll(0.05 * per_second) == [] and time.sleep(0.05) is None
+            assert time.monotonic() - start >= 0.1
+            threading.Timer(0.05, os.write, (writer, b'x')).start()
+            assert poller.poll() == [(reader, select.POLLIN)] and os.read(reader, 1)
+        os.close(reader), os.close(writer)";
+    assert!(raised(start(Backend::Auto, source).run_string("time.sleep(-1)")).starts_with("ValueError"));
 }
 
 #[test]
