@@ -11,9 +11,10 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use pyp::{Array, Builder, Module};
+use pyp::{Array, Builder, Module, Runtime};
 
 const USAGE: &str = "usage: image_filter [INPUT.ppm] OUTPUT.ppm FILTER...  (blur, edges or vignette)";
+const FILTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/image_filter/filters.py");
 
 struct Image {
     width: usize,
@@ -35,7 +36,7 @@ fn main() -> ExitCode {
 fn edit() -> Result<(), Box<dyn Error>> {
     let (files, filters): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.ends_with(".ppm"));
     let (mut image, output) = match &files[..] {
-        [output] => (Image::sample(), output),
+        [output] => (Image::sample(1280, 720), output),
         [input, output] => {
             let bytes = std::fs::read(input).map_err(|error| format!("{input}: {error}"))?;
             (Image::from_ppm(&bytes).ok_or(format!("{input}: not a binary PPM file of 8 bits"))?, output)
@@ -45,28 +46,25 @@ fn edit() -> Result<(), Box<dyn Error>> {
 
     // A filter that never ends costs its user half a minute, and not the editor.
     let runtime = Builder::new().time_limit(Duration::from_secs(30)).build()?;
-    let editor = Module::new("editor")
-        .function("progress", |message: String| println!("  {message}"))
-        .pure_function("to_light", to_light)
-        .pure_function("to_srgb", to_srgb);
-    runtime.register_module(editor)?;
-    runtime.run_file(
-        std::env::var("FILTERS")
-            .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/image_filter/filters.py").into()),
-    )?;
-
-    let shape = [image.height, image.width, 3];
-    let mut filtered = vec![0u8; image.pixels.len()];
+    load_filters(&runtime, &std::env::var("FILTERS").unwrap_or(FILTERS.to_owned()))?;
     for filter in &filters {
         let start = Instant::now();
-        runtime.call::<()>(filter, (Array::new(&image.pixels, shape), Array::new(&mut filtered, shape)))?;
-        std::mem::swap(&mut image.pixels, &mut filtered);
+        image = image.filtered(&runtime, filter)?;
         println!("{filter}: {:.1?}", start.elapsed());
     }
     for entry in runtime.report()?.loops.iter().filter(|entry| entry.backend == pyp::Tier::Threads && entry.parallel) {
         println!("the loop on line {} ran on threads", entry.line);
     }
     Ok(std::fs::write(output, image.to_ppm())?)
+}
+
+fn load_filters(runtime: &Runtime, script: &str) -> pyp::Result<()> {
+    let editor = Module::new("editor")
+        .function("progress", |message: String| println!("  {message}"))
+        .pure_function("to_light", to_light)
+        .pure_function("to_srgb", to_srgb);
+    runtime.register_module(editor)?;
+    runtime.run_file(script)
 }
 
 /// How much light a level of sRGB stands for, from 0 to 1.
@@ -81,9 +79,14 @@ fn to_srgb(light: f64) -> u8 {
 }
 
 impl Image {
+    fn filtered(&self, runtime: &Runtime, filter: &str) -> pyp::Result<Self> {
+        let (shape, mut pixels) = ([self.height, self.width, 3], vec![0; self.pixels.len()]);
+        runtime.call::<()>(filter, (Array::new(&self.pixels, shape), Array::new(&mut pixels, shape)))?;
+        Ok(Self { pixels, ..*self })
+    }
+
     /// A chequered board under a wash of colour.
-    fn sample() -> Self {
-        let (width, height) = (1280, 720);
+    fn sample(width: usize, height: usize) -> Self {
         let pixel = |at: usize| {
             let (x, y) = (at % width, at / width);
             [x * 255 / width, y * 255 / height, (x / 80 + y / 80) % 2 * 255].map(|level| level as u8)
@@ -103,5 +106,23 @@ impl Image {
 
     fn to_ppm(&self) -> Vec<u8> {
         [format!("P6\n{} {}\n255\n", self.width, self.height).as_bytes(), &self.pixels].concat()
+    }
+}
+
+#[test]
+fn each_filter_runs_in_parallel_and_gives_the_interpreters_pixels() {
+    let [slow, fast] = [pyp::Backend::Interpreter, pyp::Backend::Threads].map(|backend| {
+        let runtime = Builder::new().backend(backend).build().unwrap();
+        load_filters(&runtime, FILTERS).unwrap();
+        runtime
+    });
+    let image = Image::from_ppm(&Image::sample(24, 16).to_ppm()).unwrap();
+    let script = std::fs::read_to_string(FILTERS).unwrap();
+    let over_rows = script.lines().zip(1..).filter(|(text, _)| text.starts_with("    for y in"));
+    for (filter, (_, line)) in ["blur", "edges", "vignette"].into_iter().zip(over_rows) {
+        let pixels = image.filtered(&fast, filter).unwrap().pixels;
+        assert!(pixels != image.pixels && pixels == image.filtered(&slow, filter).unwrap().pixels, "{filter}");
+        let report = fast.report().unwrap();
+        assert!(report.loops.iter().any(|it| it.line == line && it.parallel), "{}", report.explain());
     }
 }
