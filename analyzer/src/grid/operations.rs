@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Refusal;
 use crate::approximations;
-use crate::ir::{Binary, Cursor, Emit, Exit, Func, Inst, Math, Op, Ty, Value};
+use crate::ir::{Binary, Cursor, Emit, Exit, Func, Inst, Math, Op, Ty, Unary, Value};
 use crate::kernel::Kernel;
 
 pub fn check(kernel: &Kernel) -> Result<(), Refusal> {
@@ -61,7 +61,14 @@ pub fn lower(func: &mut Func, fail: Exit, fuses: bool) {
             require(at, exact, fail);
             Some(shortcut)
         }
-        (Op::Patch(Math::Pow), &[_, shortcut, ..]) => Some(shortcut),
+        // Its shortcut needs a fused multiply-add, whose imitation has a narrower range.
+        (Op::Patch(Math::Fmod), &[_, _, x, y]) if !fuses => Some(at.emit(Op::Math(Math::Fmod), &[x, y], Ty::Float)),
+        // A square or a square root. The root is not `pow`'s for minus infinity, and keeps the sign of zero.
+        (Op::Patch(Math::Pow), &[_, shortcut, x, _]) => {
+            let applies = at.with_float(Binary::FNe, x, f64::NEG_INFINITY);
+            require(at, applies, fail);
+            Some(at.unary(Unary::FAbs, shortcut))
+        }
         (Op::Patch(routine), &[exact, shortcut, ref operands @ ..]) => {
             let (applies, value) = approximations::emit(at, routine, operands, fuses)?;
             let either = at.or(exact, applies);

@@ -2,6 +2,7 @@
 //!
 //! A value is a `let`, unless it is used after its loop. A block's parameter also has a variable that jumps assign.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use pyp_analyzer::cfg::Cfg;
@@ -37,6 +38,16 @@ pub fn write(scope: &Scope<'_>) -> String {
         text: String::new(),
         depth: 1,
     };
+    // naga computes with bare literals as it parses, and rejects some that it could run.
+    let used = blocks().flat_map(|(_, data)| {
+        let insts = data.insts.iter().filter(|value| on_device(value));
+        insts.flat_map(|&value| &func[value].args).chain(data.end.values())
+    });
+    let integers: BTreeSet<_> =
+        used.filter(|&&it| func[it].ty == Ty::Int).filter_map(|&it| func.int_constant(it)).collect();
+    for integer in integers {
+        writer.line(&format!("let {} = {};", integer_name(integer), operations::literal(integer)));
+    }
     for value in defined {
         let (number, ty) = (writer.numbers[&value], type_name(func[value].ty));
         if func[value].op == Op::Param {
@@ -133,7 +144,9 @@ impl Writer<'_> {
             (Some(field), _, Ty::Bool) => format!("bool(p.u{field})"),
             (Some(field), _, Ty::Ref) => format!("u32(p.u{field})"),
             (Some(field), ..) => format!("p.u{field}"),
-            (None, Op::Const(bits), ty) => operations::literal(bits, ty),
+            (None, Op::Const(bits), Ty::Int) => integer_name(bits.cast_signed()),
+            (None, Op::Const(_), Ty::Ref) => "u32(p.zero)".to_owned(),
+            (None, Op::Const(bits), _) => (bits != 0).to_string(),
             (None, Op::Argument(word), _) => format!("x{}_{}", word as usize % MOST_AXES, word as usize / MOST_AXES),
             _ => format!("v{}", self.numbers[&value]),
         }
@@ -184,6 +197,10 @@ impl Writer<'_> {
         let index = bindings.position(class, column, self.func[self.func[base].args[0]].op).expect("it is bound");
         (format!("b{index}"), &bindings.all[index])
     }
+}
+
+fn integer_name(integer: i64) -> String {
+    format!("{}{}", if integer < 0 { "minus" } else { "n" }, integer.unsigned_abs())
 }
 
 fn sticky_flag(cause: u32) -> &'static str {

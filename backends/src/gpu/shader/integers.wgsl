@@ -1,4 +1,5 @@
 // Routines on integers. None can trap, whatever its operands, since a thread goes on after it has failed.
+// A `u32` becomes an `i64` by way of `u64`, as an element does when it is loaded.
 
 fn keep_if_latest(word: u32, stamp: u64, value: u64) {
     atomicMax(&results[word], (stamp << 32u) | (value >> 32u));
@@ -6,12 +7,12 @@ fn keep_if_latest(word: u32, stamp: u64, value: u64) {
 }
 
 fn count_ones(a: i64) -> i64 {
-    return i64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u)));
+    return i64(u64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u))));
 }
 
 fn leading_zeros(a: i64) -> i64 {
     let high = u32(a >> 32u);
-    return i64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u));
+    return i64(u64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u)));
 }
 
 fn magnitude(a: i64) -> u64 {

@@ -1,4 +1,4 @@
-//! Each operation of the IR as a WGSL expression. Operands are names or literals, so none needs brackets.
+//! Each operation of the IR as a WGSL expression. Operands are names, so none needs brackets.
 
 use pyp_analyzer::ir::{Binary, Storage, Ty, Unary};
 
@@ -13,15 +13,8 @@ pub fn type_name(ty: Ty) -> &'static str {
     }
 }
 
-/// Not for floats, which are uniforms.
-pub fn literal(bits: u64, ty: Ty) -> String {
-    match (ty, bits.cast_signed()) {
-        (Ty::Int, i64::MIN) => format!("({}li - 1li)", i64::MIN + 1),
-        (Ty::Int, value @ ..0) => format!("({value}li)"),
-        (Ty::Int, value) => format!("{value}li"),
-        (Ty::Ref, _) => "0u".to_owned(),
-        _ => (bits != 0).to_string(),
-    }
+pub fn literal(integer: i64) -> String {
+    if integer == i64::MIN { format!("{}li - 1li", integer + 1) } else { format!("{integer}li") }
 }
 
 pub fn as_word(value: &str, ty: Ty) -> String {
@@ -112,15 +105,17 @@ pub fn load(name: &str, binding: &Binding, index: &str) -> String {
         let word = if binding.written { format!("atomicLoad(&{word})") } else { word };
         format!("extractBits({ty}({word}), {offset}, {bits}u)")
     };
+    // Mesa 22 gets comparisons with constants wrong if it can see that the sign was extended.
+    let signed = |narrow: String| format!("i64({narrow}) ^ p.zero");
+    // naga extends the sign whenever the new type has one.
+    let unsigned = |narrow: String| format!("i64(u64({narrow}))");
     match storage {
         Storage::F64 | Storage::I64 | Storage::Ref => whole,
         Storage::F32 => format!("from_single({whole})"),
-        // naga would extend the sign, as it does whenever the new type is signed.
-        Storage::U32 => format!("i64(u64({whole}))"),
-        Storage::U8 | Storage::U16 => format!("i64({})", part("u32")),
-        // Mesa 22 finds `x < 0` false for any `x` that it can see was widened.
-        Storage::I32 => format!("i64(i32({whole})) ^ p.zero"),
-        Storage::I8 | Storage::I16 => format!("i64({}) ^ p.zero", part("i32")),
+        Storage::U32 => unsigned(whole),
+        Storage::I32 => signed(format!("i32({whole})")),
+        Storage::U8 | Storage::U16 => unsigned(part("u32")),
+        Storage::I8 | Storage::I16 => signed(part("i32")),
         Storage::Bool => format!("{} != 0u", part("u32")),
     }
 }
