@@ -1,5 +1,6 @@
 //! A runtime's GPU: opens it and compiles its shaders in the background, and sees it safely through `fork` and exit.
 
+use std::ffi::c_int;
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -215,7 +216,9 @@ impl Opened {
     /// The error is a reason for users.
     fn new(crew: Machine, takes_software: bool) -> Result<Self, String> {
         let (start, trial) = (Instant::now(), Trial::from_env()?);
-        let device = Device::open(takes_software, trial.hardware)?;
+        let device = Device::open(takes_software, trial.hardware);
+        spare_children_the_drivers_exit();
+        let device = device?;
         let name = device.adapter.name.clone();
         let mut session = Session::new(device, crew).map_err(|fault| format!("{name} failed: {fault}"))?;
         let (abilities, flaws) =
@@ -224,6 +227,25 @@ impl Opened {
         let abilities = Abilities { most_bytes: session.queue.device.limits().binding, ..abilities };
         Ok(Self { session, abilities, flaws, pipelines: FxHashMap::default() })
     }
+}
+
+/// Mesa joins its threads at exit. A child of `fork` has none of them, and would wait for ever for those of its own that
+/// got their stacks. Exit handlers run from the newest, so this one ends a child before any driver's is reached.
+fn spare_children_the_drivers_exit() {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
+    }
+    extern "C" fn leave(status: c_int, parent: usize) {
+        if std::process::id() as usize != parent {
+            // SAFETY: flushing all streams and ending the process need nothing of the caller.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(status);
+            }
+        }
+    }
+    // SAFETY: this is glibc's signature, with an integer for the pointer that it only passes on.
+    unsafe { on_exit(leave, std::process::id() as usize) };
 }
 
 fn spawn<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> std::io::Result<JoinHandle<T>> {

@@ -25,6 +25,7 @@ mod platform_cbrt;
 mod python_codecs;
 mod recursion;
 mod signal_frames;
+mod sudden_exit;
 pub(crate) mod sum;
 pub(crate) mod traced_ranges;
 
@@ -65,6 +66,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
     python_codecs::repair(vm, &*native_module(vm, "_codecs")?)?;
     recursion::repair(vm, &thread)?;
     signal_frames::repair(vm, &*native_module(vm, "_signal")?)?;
+    sudden_exit::repair(vm, &*native_module(vm, "posix")?)?;
     sum::repair(vm)?;
     patch::function(vm, &imp, "create_builtin", |stock, args, vm| {
         let module = stock.call(args, vm)?;

@@ -35,7 +35,8 @@ def narrow(text, shorts, rows):
         rows[i][i % 3] = text[i + 5]
 
 
-text, shorts, rows = bytearray(b"x" * 5003), array("h", [9] * 4001), [bytearray(b"abc" + b"d" * (i % 4)) for i in range(50)]
+text, shorts = bytearray(b"x" * 5003), array("h", [9] * 4001)
+rows = [bytearray(b"abc" + b"d" * (i % 4)) for i in range(50)]
 narrow(text, shorts, rows)
 print(zlib.crc32(text), zlib.crc32(shorts), zlib.crc32(b"".join(rows)))
 
