@@ -11,6 +11,8 @@ pub enum CompileError {
     Cranelift(String),
     #[error("LLVM failed: {0}")]
     Llvm(String),
+    #[error("the shader failed: {0}")]
+    Shader(String),
     #[error("no usable libLLVM was found")]
     NoLlvm,
     #[error("the IR is broken: {0}")]

@@ -72,6 +72,17 @@ fn small_limits_change_no_result() {
 }
 
 #[test]
+fn random_time_loops_agree_with_the_interpreter() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/random_steps.py");
+    for (first, setup) in [("0", Setup::GPU), ("100", Setup::GPU.with_trial("binding=2048,staging=1024").stressed(1))] {
+        let [expected, found] = [Setup::INTERPRETER, setup].map(|setup| setup.run([script, first, "40"]));
+        assert!(expected.process.succeeded() && found.process.succeeded(), "{setup}: {}", found.process);
+        assert_eq!(found.process.stdout, expected.process.stdout, "{setup}");
+        assert!(found.report.unwrap().loops.iter().any(|entry| entry.backend == Backend::Gpu), "{setup}");
+    }
+}
+
+#[test]
 fn a_run_too_long_for_one_dispatch_takes_several() {
     let outcome = explained(Setup::GPU, "total = 0\nfor i in range(3_000_000):\n    total += i % 7\nprint(total)");
     assert_eq!(outcome.process.stdout, "8999994\n");

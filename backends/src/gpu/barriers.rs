@@ -71,7 +71,7 @@ impl Needs {
                 Needs::NOTHING
             }
             // The first two see to their own needs.
-            Op::Kernel(_) | Op::Collect(_) | Op::KernelThreshold(_) | Op::Output(_) => Needs::NOTHING,
+            Op::Kernel(_) | Op::Collect(_) | Op::KernelThreshold(_) | Op::Output(_) | Op::Patch(_) => Needs::NOTHING,
             _ if op.is_pure() || op.exit().is_some() => Needs::NOTHING,
             _ => Needs::ALL,
         }

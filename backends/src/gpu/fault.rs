@@ -25,8 +25,8 @@ pub enum Fault {
     /// There is no device, or none any more.
     #[error("{0}")]
     Gone(Arc<str>),
-    /// A fault of pyp's own.
-    #[error("{0}")]
+    /// With the details.
+    #[error("of a fault in pyp")]
     Bug(String),
 }
 

@@ -76,7 +76,7 @@ impl Offload {
         let fault = fault.filter(|fault| !matches!(fault, Fault::Failed(Failure::Ragged)));
         stats.gpu.refusal = refusal.or_else(|| fault.map(Fault::to_string));
         if let Some(Fault::Bug(error)) = fault {
-            stats.error.get_or_insert_with(|| CompileError::Broken(error.clone()));
+            stats.error = Some(CompileError::Shader(error.clone()));
         }
     }
 

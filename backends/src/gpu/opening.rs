@@ -221,8 +221,10 @@ impl Opened {
         let device = device?;
         let name = device.adapter.name.clone();
         let mut session = Session::new(device, crew).map_err(|fault| format!("{name} failed: {fault}"))?;
-        let (abilities, flaws) =
-            probe::run(&mut session, trial.inexact).map_err(|fault| format!("{name} failed its test: {fault}"))?;
+        let (abilities, flaws) = probe::run(&mut session, trial.inexact).map_err(|fault| match fault {
+            Fault::Bug(error) => format!("{name} could not be tested: {error}"),
+            fault => format!("{name} failed its test: {fault}"),
+        })?;
         session.queue.restart(trial, start.elapsed());
         let abilities = Abilities { most_bytes: session.queue.device.limits().binding, ..abilities };
         Ok(Self { session, abilities, flaws, pipelines: FxHashMap::default() })

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pyp_analyzer::ir::{Binary, Cursor, Emit, End, Func, Op, Storage, Ty, Unary, Value};
+use pyp_analyzer::ir::{Binary, Cursor, Emit, End, Func, Math, Op, Storage, Ty, Unary, Value};
 use pyp_analyzer::kernel::{Kernel, Step, Variable};
 use pyp_analyzer::passes::fold;
 
@@ -121,7 +121,8 @@ impl Flaw {
         let body = &kernel.body;
         let mut insts = body.blocks.values().flat_map(|block| &block.insts).map(|&value| &body[value]);
         // A routine may be written with any of them.
-        let is_routine = |op| matches!(op, Op::Math(it) | Op::Patch(it) if it.signature().1 == Ty::Float);
+        let is_routine =
+            |op| matches!(op, Op::Math(it) | Op::Patch(it) if it != Math::Identify && it.signature().1 == Ty::Float);
         insts.any(|inst| match (self, inst.op) {
             (Flaw::Integers, _) => true,
             (Flaw::Floats, _) => inst.ty == Ty::Float || inst.args.iter().any(|&arg| body[arg].ty == Ty::Float),

@@ -301,6 +301,7 @@ impl Session {
         let segments = answers.each_mut().map(|words| Segment::of(words));
         let parcels: Vec<_> = segments.iter().zip(&buffers).map(|(it, buffer)| Parcel::whole(it, buffer)).collect();
         self.check(&parcels)?;
+        job.account.lock().stats.downloaded += size_of_val(&answers[1][..]) as u64;
         Ok(answers)
     }
 
