@@ -57,6 +57,14 @@ fn hoist(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) {
         };
         let at = &mut mover.at;
         let (anything, span) = (at.int(-1), at.int(2 * MODEST));
+        // A loop that counts down over nothing starts at -1, the one value that is not below `anything`.
+        let start = if slope < 0 {
+            let far = at.int(MODEST);
+            let shift = at.select(runs, zero, far);
+            at.add(start, shift)
+        } else {
+            start
+        };
         // Each check is moved again by every loop further out, so needless ones would multiply with the depth.
         let mut checks = vec![(start, len)];
         if slope != 0 {
