@@ -12,6 +12,14 @@ pub enum Skeleton {
     Backtracking,
     #[strum(to_string = "independent calls")]
     IndependentCalls,
+    #[strum(to_string = "map")]
+    Map,
+    #[strum(to_string = "map-reduce")]
+    MapReduce,
+    #[strum(to_string = "tail recursion")]
+    TailRecursion,
+    #[strum(to_string = "linear recursion")]
+    LinearRecursion,
 }
 
 impl Skeleton {
@@ -27,6 +35,12 @@ impl Skeleton {
                 "a thread that takes a branch works on a copy of the board, and its result counts only if it read \
                  nothing that an earlier branch left changed"
             }
+            Self::Map => "it runs as a loop that counts, with no tail copied, and its result grows in place",
+            Self::MapReduce => {
+                "it runs as a loop that counts, with no tail copied, and its terms are combined as written"
+            }
+            Self::TailRecursion => "it runs as a loop, in which each step finds the next",
+            Self::LinearRecursion => "it runs as one loop down to its base case, and another back up",
             Self::IndependentCalls => "the functions that it calls need nothing from each other, so they run at once",
         }
     }

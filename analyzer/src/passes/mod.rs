@@ -5,11 +5,12 @@ pub(crate) mod finite;
 mod flow;
 pub mod fold;
 pub(crate) mod hoist;
+mod idle;
 pub(crate) mod merges;
 mod number;
 mod params;
 pub(crate) mod polls;
-mod ranges;
+pub(crate) mod ranges;
 mod selects;
 
 use crate::ir::{Broken, Func, Level, verify};
@@ -25,6 +26,8 @@ pub fn optimise(func: &mut Func, may_hoist: &dyn Fn(u32) -> bool) -> Result<(), 
     selects::run(func);
     tidy(func);
     hoist::run(func, may_hoist);
+    // After hoisting, which leaves the limits of tests outside their loops.
+    idle::run(func);
     finite::run(func);
     tidy(func);
     check(func)

@@ -1,4 +1,4 @@
-//! Calls: a Python function is inlined unless it is recursive, a builtin gets its fast form, and the host makes the harmless rest.
+//! Calls: a Python function is inlined unless it needs a helper, a builtin gets its fast form, and the host makes the harmless rest.
 
 use pyp_analyzer::ir::{Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
@@ -188,7 +188,12 @@ impl Lifter<'_> {
     pub(crate) fn inline(&mut self, function: &Val, arguments: Arguments, link: Link) -> Flow<Val> {
         let (id, globals) = self.function_parts(function)?;
         let code = self.code(id);
-        let recurs = self.recurs(id, &code);
+        if let Link::Call(operands) = link
+            && self.is_next_level(function, id, &code)
+        {
+            return self.call_next_level(&code, arguments, operands);
+        }
+        let recurs = !self.becomes_loops(id, &code, link, self.state.frames.len()) && self.recurs(id, &code);
         if recurs && (code.is_generator() || !matches!(link, Link::Call(_)) || self.profile.refuses(id)) {
             return unsupported("this recursion");
         }
@@ -197,6 +202,7 @@ impl Lifter<'_> {
         let mut frame =
             Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
         if recurs {
+            self.realise_for_helper(&mut frame.locals)?;
             return self.invoke(frame);
         }
         if code.is_generator() && matches!(link, Link::Call(_)) && !code.cleans_up {
@@ -256,7 +262,7 @@ impl Lifter<'_> {
     }
 
     /// The callee's locals. Where the arguments do not fit, the interpreter says why.
-    fn bind(&mut self, function: &Val, code: &Code, mut arguments: Arguments) -> Flow<Vec<Val>> {
+    pub(crate) fn bind(&mut self, function: &Val, code: &Code, mut arguments: Arguments) -> Flow<Vec<Val>> {
         for val in arguments.values.iter_mut().filter(|val| val.is_array()) {
             *val = self.settle(val)?;
         }

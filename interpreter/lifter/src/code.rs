@@ -6,6 +6,8 @@ use rustpython_compiler_core::bytecode::{
     self, BorrowedConstant, CodeFlags, CodeObject, Constant as VmConstant, Instruction, Opcode,
 };
 
+use crate::linear::outline::{LEVEL, Outline};
+
 /// The host's number for a code object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CodeId(pub u32);
@@ -55,7 +57,7 @@ pub enum Constant {
 pub struct Code {
     pub author: Author,
     /// Indexed by where each instruction starts.
-    instrs: Vec<Option<Instr>>,
+    pub(crate) instrs: Vec<Option<Instr>>,
     pub constants: Vec<Constant>,
     pub names: Vec<Name>,
     pub parameters: Vec<Name>,
@@ -69,6 +71,8 @@ pub struct Code {
     pub cleans_up: bool,
     /// It uses `id`, or `is` with something other than a constant.
     pub tests_identity: bool,
+    /// Its layout as loops, if it calls itself at most once on each path.
+    pub(crate) outline: Option<Outline>,
 }
 
 impl Code {
@@ -97,7 +101,7 @@ impl Code {
             Opcode::LoadName => names[it.arg as usize].text == "id",
             _ => false,
         });
-        Code {
+        let decoded = Code {
             author,
             tests_identity: author != Author::Prelude && (has_is || has_id),
             constants: code.constants.iter().map(|constant| decode_constant(constant.borrow_constant())).collect(),
@@ -110,11 +114,28 @@ impl Code {
             loops: loops(&instrs),
             cleans_up,
             instrs,
-        }
+            outline: None,
+        };
+        let (own, first_free) = (name(&code.obj_name), decoded.locals - code.freevars.len());
+        let is_named = |instr: &Instr| match (instr.op, instr.arg as usize) {
+            (Opcode::LoadGlobal | Opcode::LoadAttr, arg) => decoded.names[arg >> 1] == own,
+            (Opcode::LoadDeref, arg) => arg.checked_sub(first_free).is_some_and(|it| name(&code.freevars[it]) == own),
+            _ => false,
+        };
+        Code { outline: Outline::of(&decoded, is_named).filter(|_| author == Author::User), ..decoded }
     }
 
     pub fn at(&self, pc: u32) -> Option<Instr> {
-        *self.instrs.get(pc as usize)?
+        if pc >= LEVEL { self.outline.as_ref()?.at(self, pc) } else { *self.instrs.get(pc as usize)? }
+    }
+
+    /// Whether it calls itself, and at most once on each path.
+    pub fn is_linear(&self) -> bool {
+        self.outline.is_some()
+    }
+
+    fn all_loops(&self) -> impl Iterator<Item = &RangeInclusive<u32>> {
+        self.loops.iter().chain(self.outline.iter().flat_map(|outline| &outline.loops))
     }
 
     pub fn instrs(&self) -> impl Iterator<Item = &Instr> {
@@ -132,16 +153,19 @@ impl Code {
 
     /// The loops that hold `pc`, outermost first.
     pub fn loops_around(&self, pc: u32) -> impl Iterator<Item = &RangeInclusive<u32>> {
-        self.loops.iter().filter(move |range| range.contains(&pc))
+        self.all_loops().filter(move |range| range.contains(&pc))
     }
 
     pub fn loop_at(&self, header: u32) -> Option<&RangeInclusive<u32>> {
-        self.loops.iter().find(|range| *range.start() == header)
+        self.all_loops().find(|range| *range.start() == header)
     }
 
     /// Whether the loop with this header may go on to another iteration after the instruction at `pc`.
     pub fn may_go_on(&self, header: u32, pc: u32) -> bool {
-        self.loop_at(header).is_some_and(|range| reachable(&self.instrs, pc, range)[header as usize])
+        self.loop_at(header).is_some_and(|range| match header {
+            LEVEL.. => range.contains(&pc),
+            _ => reachable(&self.instrs, pc, range)[header as usize],
+        })
     }
 
     pub fn is_generator(&self) -> bool {
@@ -161,6 +185,11 @@ impl Instr {
             }
             _ => None,
         }
+    }
+
+    /// Where control may go next, without an exception.
+    pub(crate) fn successors(&self) -> impl Iterator<Item = u32> + use<> {
+        self.target().into_iter().chain((!self.op.as_instruction().is_no_fallthrough()).then_some(self.next))
     }
 }
 
@@ -182,14 +211,13 @@ fn instructions<C: VmConstant>(code: &CodeObject<C>) -> Vec<Option<Instr>> {
 }
 
 /// Which instructions control can reach from `start`, without an exception and without leaving `range`.
-fn reachable(instrs: &[Option<Instr>], start: u32, range: &RangeInclusive<u32>) -> Vec<bool> {
+pub(crate) fn reachable(instrs: &[Option<Instr>], start: u32, range: &RangeInclusive<u32>) -> Vec<bool> {
     let (mut reached, mut pending) = (vec![false; instrs.len()], vec![start]);
     while let Some(pc) = pending.pop() {
         if let Some(Some(instr)) = instrs.get(pc as usize).filter(|_| range.contains(&pc))
             && !std::mem::replace(&mut reached[pc as usize], true)
         {
-            pending.extend(instr.target());
-            pending.extend((!instr.op.as_instruction().is_no_fallthrough()).then_some(instr.next));
+            pending.extend(instr.successors());
         }
     }
     reached

@@ -105,7 +105,7 @@ impl Lifter<'_> {
     }
 
     /// A type was worked out before this pass changed its mind about one of its parts.
-    fn outdated<T>(&mut self) -> Flow<T> {
+    pub(crate) fn outdated<T>(&mut self) -> Flow<T> {
         self.stale = true;
         Err(Stop::Ended)
     }

@@ -5,19 +5,27 @@ use pyp_analyzer::ir::{self, Binary, Emit, End, Exit, ExitData, Op, StateData, T
 use crate::code::Author;
 use crate::lifter::{Flow, Lifter, Stop};
 use crate::profile::{Cause, Doubt, Lessons};
+use crate::state::State;
 use crate::value::Val;
 
 impl Lifter<'_> {
     pub(crate) fn ensure_checkpoint(&mut self) -> ir::State {
-        *self.checkpoint.get_or_insert_with(|| {
-            self.snapshots.push(self.state.clone());
-            self.func.states.push(StateData { snapshot: self.snapshots.len() as u32 - 1, values: Vec::new() })
-        })
+        if let Some((before, _)) = self.restart() {
+            return before;
+        }
+        let state = self.checkpoint.unwrap_or_else(|| self.snapshot(self.state.clone()));
+        *self.checkpoint.insert(state)
+    }
+
+    pub(crate) fn snapshot(&mut self, state: State) -> ir::State {
+        self.snapshots.push(state);
+        self.func.states.push(StateData { snapshot: self.snapshots.len() as u32 - 1, values: Vec::new() })
     }
 
     /// After this, the interpreter must not repeat what has been done.
     pub(crate) fn side_effect(&mut self) {
         self.checkpoint = None;
+        self.note_effect();
     }
 
     /// Forgets a checkpoint that would need more frames rebuilt than the current state does.
@@ -27,8 +35,9 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn exit(&mut self, doubt: Doubt) -> Exit {
-        let cause =
-            Cause { spot: self.state.top().spot(), doubt, in_prelude: self.current_code().author == Author::Prelude };
+        let (in_prelude, restarts) = (self.current_code().author == Author::Prelude, self.restart().map(|it| it.1));
+        let cause = Cause { spot: self.state.top().spot(), doubt, in_prelude, restarts };
+        self.note_doubt(doubt);
         self.causes.push(cause);
         let state = Some(self.ensure_checkpoint());
         self.func.exits.push(ExitData { state, cause: self.causes.len() as u32 - 1, hoisted: false })

@@ -115,6 +115,9 @@ impl Lifter<'_> {
         });
 
         let status = self.emit(Op::Host(site, changed), &words, Ty::Int);
+        if completion.is_some() {
+            self.note_effect();
+        }
         let outputs: Vec<_> =
             result.words().iter().zip(0..).map(|(it, word)| self.emit(Op::Output(word), &[status], it.ty())).collect();
         if result == Type::Never {

@@ -25,6 +25,9 @@ impl Lifter<'_> {
         if !self.leaves_vectors_alone(instr) {
             self.store_vectors()?;
         }
+        if self.execute_in_levels(instr)? {
+            return Ok(());
+        }
         match instr.op {
             Nop | NotTaken | Resume => Ok(()),
             PopTop | PopIter | EndFor => self.replace(1, []),
@@ -131,6 +134,12 @@ impl Lifter<'_> {
                 .and_then(|()| self.replace(4, [])),
             DeleteSubscr => self.delete_subscript(&self.peek(1), &self.peek(0)).and_then(|()| self.replace(2, [])),
             UnpackSequence => self.unpack(count),
+            UnpackEx => self.unpack_with_star(arg),
+            MatchSequence => self.match_sequence(),
+            GetLen => {
+                let len = self.operand(0).and_then(|subject| self.length(&subject))?;
+                self.replace(0, [Val::Int(len)])
+            }
             ListAppend => self.append(&self.peek(count), &self.peek(0)).and_then(|()| self.replace(1, [])),
             ListExtend => {
                 let (list, items) = (self.operand(count)?, self.operand(0)?);
@@ -162,7 +171,7 @@ impl Lifter<'_> {
             ImportName => unsupported("an import"),
             LoadBuildClass => unsupported("a class definition"),
             Send | GetYieldFromIter | GetAwaitable => unsupported("`yield from` or `await`"),
-            MatchClass | MatchKeys | MatchMapping | MatchSequence => unsupported("this pattern"),
+            MatchClass | MatchKeys | MatchMapping => unsupported("this pattern"),
             _ => unsupported("a rare instruction"),
         }
     }
@@ -212,7 +221,7 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn slice_on_stack(&self) -> Val {
+    pub(crate) fn slice_on_stack(&self) -> Val {
         Val::Slice(Rc::new([self.peek(1), self.peek(0), Val::None]))
     }
 

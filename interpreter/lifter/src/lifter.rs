@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Code, CodeId, Instr, Name};
 use crate::inputs::Inputs;
+use crate::linear::{Linear, LinearHints};
 use crate::live::{Live, Path, Step};
 use crate::merge::{Arrival, Header, Order};
 use crate::numpy::Summers;
@@ -104,6 +105,7 @@ pub(crate) struct Hints {
     /// In this pass, an attribute may have stopped being a variable.
     pub attribute_released: bool,
     pub recursion: RecursionHints,
+    pub linear: LinearHints,
 }
 
 /// Why an instruction did not complete.
@@ -162,6 +164,7 @@ pub(crate) struct Lifter<'a> {
     pub loops: Vec<SourceLoop>,
     pub depth: usize,
     pub recursion: Recursion,
+    pub linear: Linear,
     pub trail: Trail,
     codes: FxHashMap<CodeId, Rc<Code>>,
 }
@@ -213,6 +216,7 @@ impl<'a> Lifter<'a> {
             loops,
             depth: 0,
             recursion: Recursion::default(),
+            linear: Linear::default(),
             trail: Trail::default(),
             too_large: false,
             needs_objects: false,
@@ -245,6 +249,7 @@ impl<'a> Lifter<'a> {
         }
         self.end_trail();
         self.drop_stale_hints();
+        self.review_levels();
         self.review_helpers();
     }
 

@@ -35,6 +35,8 @@ pub enum Step {
     Globals,
     /// That frame's names, at module level or in a class body.
     Names,
+    /// How many more frames the recursion limit allows.
+    Room,
 
     /// The same in every entry.
     Constant(CodeId, u32),

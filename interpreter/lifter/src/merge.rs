@@ -229,7 +229,7 @@ impl Lifter<'_> {
             self.checkpoint = None;
             let exit = self.exit(Doubt::Interrupted);
             self.emit(Op::Poll(exit), &[], Ty::Unit);
-            let state = self.ensure_checkpoint();
+            let state = self.roots();
             self.emit(Op::Collect(state), &[], Ty::Unit);
         }
     }

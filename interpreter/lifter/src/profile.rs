@@ -73,6 +73,8 @@ pub struct Cause {
     pub doubt: Doubt,
     /// The spot is in the prelude, where what fails for one caller says nothing about others.
     pub in_prelude: bool,
+    /// The recursive function whose loops were dropped, and whose call is to be made again.
+    pub restarts: Option<CodeId>,
 }
 
 /// Speculations that failed. With `true`: only that the check must not be moved out of its loop.

@@ -182,7 +182,8 @@ impl Lifter<'_> {
             .map(|(&path, val)| (path, val.clone()))
             .chain(assigned)
             .collect();
-        let base = Frame { function: Val::None, locals: Vec::new(), link: Link::Root, ..frame.clone() };
+        let stack = Vec::from_iter(self.levels_for_helper());
+        let base = Frame { function: Val::None, locals: Vec::new(), stack, link: Link::Root, ..frame.clone() };
         let objects = self.state.objects.clone();
         let mut start = State { frames: vec![base, frame], objects, places, adopted: Vec::new() };
         let cells = plain_cells(start.clone());
@@ -226,7 +227,8 @@ impl Lifter<'_> {
             return self.int(0);
         }
         let own = self.func.floating(Op::Argument(0), Ty::Int);
-        self.with_int(Binary::Sub, own, self.state.frames.len() as i64 - 1)
+        let (own, used) = (self.with_int(Binary::Sub, own, self.state.frames.len() as i64 - 1), self.levels_used());
+        self.sub(own, used)
     }
 
     /// Gives its number in this pass, and its index among those known.

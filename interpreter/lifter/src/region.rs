@@ -64,7 +64,7 @@ impl Region {
             && !self.loops.is_empty()
             && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
         let can_learn = inside.iter().chain(&outside).any(|exit| matches!(cause(exit).doubt, Doubt::Host(_)));
-        let ended = Cause { spot: entry, doubt: Doubt::Returned, in_prelude: false };
+        let ended = Cause { spot: entry, doubt: Doubt::Returned, in_prelude: false, restarts: None };
         let recurs = blocks().flat_map(|data| &data.insts).any(|&value| matches!(self.func[value].op, Op::Invoke(_)));
         (!has_cycle && !recurs && !is_unrolled && !can_learn)
             .then(|| inside.iter().chain(&outside).map(cause).next().unwrap_or(ended))
@@ -163,6 +163,10 @@ pub enum HostOp {
     Next,
     /// Gives a tuple of this many items.
     Unpack(u32),
+    /// Of a chain of pairs: gives a list of its heads, and its last tail.
+    Heads,
+    /// `heads, last tail`: gives the chain, with the last of the heads in front.
+    Link,
     /// `value, specification`.
     Format,
     Stringify(ConvertValueOparg),

@@ -31,7 +31,7 @@ impl Lifter<'_> {
 
     pub(crate) fn make_sequence(&mut self, kind: SeqKind, items: &[Val]) -> Flow<Val> {
         let class = self.made_class(kind);
-        let rows = items.iter().map(|item| self.row(class, item)).collect::<Flow<Vec<_>>>()?;
+        let rows = self.rows(class, items)?;
         let class = self.profile.classes.root(class);
         Ok(Val::Seq(kind, class, self.allocate(class, &rows)))
     }
@@ -43,6 +43,10 @@ impl Lifter<'_> {
             SeqKind::Array(code) => code.into(),
             _ => 1,
         };
+        self.class_made_here(kind, number)
+    }
+
+    pub(crate) fn class_made_here(&mut self, kind: SeqKind, number: u32) -> Class {
         let (origin, classes) = (self.origin(number), &mut self.profile.classes);
         *self.profile.made.entry(origin).or_insert_with(|| classes.create(kind))
     }
@@ -85,6 +89,10 @@ impl Lifter<'_> {
         let own = self.stored_type(&val);
         self.profile.classes.widen(class, &own);
         self.coerce(&val, &self.profile.classes.get(class).element.clone())
+    }
+
+    pub(crate) fn rows(&mut self, class: Class, items: &[Val]) -> Flow<Vec<Vec<Value>>> {
+        items.iter().map(|item| self.row(class, item)).collect()
     }
 
     /// A buffer refuses what does not fit in it.

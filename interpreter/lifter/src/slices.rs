@@ -21,7 +21,47 @@ pub(crate) struct Stretch {
     pub count: Value,
 }
 
+/// How many targets of an `UNPACK_EX` come before its star, and how many after.
+pub(crate) fn around_star(arg: u32) -> (i64, i64) {
+    ((arg & 255).into(), (arg >> 8).into())
+}
+
 impl Lifter<'_> {
+    /// `first, *rest = items`, and the like.
+    pub(crate) fn unpack_with_star(&mut self, arg: u32) -> Flow {
+        let source = match self.operand(0)? {
+            Val::Tuple(items) => self.make_sequence(SeqKind::List, &items)?,
+            source => source,
+        };
+        let Val::Seq(SeqKind::List | SeqKind::Tuple, class, seq) = source else {
+            return unsupported("unpacking this kind of iterable with `*`");
+        };
+        let ((before, after), len) = (around_star(arg), self.length(&source)?);
+        let (zero, count) = (self.int(0), self.with_int(Binary::Sub, len, before + after));
+        let fits = self.le(zero, count);
+        let count = self.guard_value(fits, count, Doubt::Raises)?;
+        let mut items = Vec::new();
+        for (base, offset) in (0..before).map(|it| (zero, it)).chain((-after..0).map(|it| (len, it))) {
+            let index = self.with_int(Binary::Add, base, offset);
+            items.push(self.guard_value(fits, index, Doubt::Raises).and_then(|index| self.item(&source, index))?);
+        }
+        let arguments = [seq, self.int(before), self.int(1), count];
+        let rest = self.emit(Op::Seq(SeqOp::Slice, class), &arguments, Ty::Ref);
+        items.insert(before as usize, Val::Seq(SeqKind::List, class, rest));
+        self.replace(1, items.into_iter().rev())
+    }
+
+    /// Whether a pattern such as `[first, *rest]` may match the top operand.
+    pub(crate) fn match_sequence(&mut self) -> Flow {
+        let matches = match self.operand(0)? {
+            Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_) | Val::Range(_) => true,
+            other if other == Val::None || other.is_number() || other.is_text() => false,
+            _ => return unsupported("this pattern"),
+        };
+        let matches = Val::Bool(self.bool(matches));
+        self.replace(0, [matches])
+    }
+
     pub(crate) fn slice(&mut self, container: &Val, parts: &[Val; 3]) -> Flow<Option<Val>> {
         let Some(Stretch { start, step, count }) = self.stretch(container, parts)? else { return Ok(None) };
         Ok(match *container {
@@ -115,7 +155,7 @@ impl Lifter<'_> {
         let Val::Seq(kind, class, seq) = *target else { return Ok(false) };
         if let Val::Tuple(items) = source {
             // Every item is checked before the first is added.
-            for row in items.iter().map(|item| self.row(class, item)).collect::<Flow<Vec<_>>>()? {
+            for row in self.rows(class, items)? {
                 self.emit(Op::Append(class), &[&[seq], &row[..]].concat(), Ty::Unit);
             }
             self.changed(class, true);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::code::CodeId;
+use crate::linear::Lazy;
 use crate::live::{IteratorKind, Path};
 use crate::profile::Spot;
 use crate::value::{ObjectId, Val};
@@ -78,6 +79,8 @@ pub enum Object {
     Running,
     /// A generator that has returned.
     Finished(Val),
+    /// Only inside a recursion that runs as loops.
+    Lazy(Lazy, Vec<Val>),
 }
 
 /// Names a value of a state, among states of one shape.
@@ -162,7 +165,7 @@ impl Frame {
 impl Object {
     fn values(&mut self) -> Vec<&mut Val> {
         match self {
-            Object::Iterator(_, parts) => parts.iter_mut().collect(),
+            Object::Iterator(_, parts) | Object::Lazy(_, parts) => parts.iter_mut().collect(),
             Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) => vec![val],
             Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
             Object::Suspended { frame, .. } => frame.values().collect(),
@@ -207,6 +210,7 @@ impl Walk {
             Object::Bound { .. } => (5, [0, 0]),
             Object::Running => (6, [0, 0]),
             Object::Finished(_) => (7, [0, 0]),
+            Object::Lazy(kind, parts) => (8, [kind.number(), parts.len() as u32]),
         };
         self.shape.extend([u32::MAX - tag, details[0], details[1]]);
         object.values().into_iter().for_each(|val| self.value(val));

@@ -228,6 +228,9 @@ impl Counters {
             let id = self.engine.world.id(caller.public().code());
             let (code, counter) = (self.engine.world.decoded(id, vm), self.codes.entry(id).or_default());
             let is_open = |header: &u32| counter.sites.get(&(*header, None)).is_none_or(|site| site.given_up.is_none());
+            if let Some(heat) = heat.filter(|_| code.is_linear()) {
+                counter.starts.warm(heat);
+            }
             if code.author == Author::User && code.loops_around(caller.position()).any(|range| is_open(range.start())) {
                 found = true;
                 match heat {

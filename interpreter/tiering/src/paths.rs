@@ -58,6 +58,7 @@ impl Finder<'_> {
             Step::Stack(index) => frame.operand(index as usize).map(ToOwned::to_owned),
             Step::Globals => Some(frame.public().globals().to_owned().into()),
             Step::Names => frame.public().locals.get().map(|names| names.obj().to_owned()),
+            Step::Room => Some(vm.new_pyobj(vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth()))),
             Step::Builtins => Some(vm.builtins.dict().into()),
             Step::Constant(code, index) => Some(world.object(code)?.constants[index.into()].clone().into()),
             Step::Known(builtin) => world.builtin(builtin),

@@ -36,6 +36,13 @@ pub enum Heat {
 }
 
 impl Starts {
+    /// Counts what compiling the function would have saved on a callee, as so many recursive calls.
+    pub fn warm(&mut self, heat: u32) {
+        if self.recursive > 0 {
+            self.recursive = self.recursive.saturating_add(heat);
+        }
+    }
+
     pub fn count(&mut self, frame: Frame<'_>, forced: bool, vm: &VirtualMachine) -> Heat {
         let hot = if forced { 1 } else { HOT };
         if self.recursive < hot && self.others_in_a_row < PATIENCE {

@@ -320,6 +320,7 @@ impl Version {
             } else if let Some(clues) = compiled.clues.as_mut().filter(|_| !needs_sharing) {
                 clues.depart(ended.exit, region, session.world, vm);
             }
+            callee = cause.restarts.filter(|_| !ended.forced);
             if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {
                 (callee, cause, hoisted) = (Some(code), region.causes[failure.cause as usize], failure.hoisted);
             }

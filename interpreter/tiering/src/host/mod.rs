@@ -5,6 +5,7 @@
 //! twin that is stale, changes none, and drops nothing that has a finaliser.
 
 mod calls;
+mod cells;
 mod operators;
 mod prints;
 mod reach;
@@ -179,6 +180,11 @@ impl Server<'_, '_> {
         let vm = self.session.vm;
         let result = match (site.op, operands) {
             (HostOp::Convert, [object]) => Ok(object.clone()),
+            (HostOp::Heads, [chain]) => Ok(cells::heads(chain, vm)),
+            (HostOp::Link, [heads, last]) => {
+                self.may_look_in(heads)?;
+                Ok(cells::link(heads, last, vm).ok_or(Trouble::Declined)?)
+            }
             (HostOp::Is, [a, b]) => Ok(vm.new_pyobj(a.is(b))),
             (HostOp::Type, [object]) => Ok(object.class().to_owned().into()),
             (HostOp::Truth, [object]) => {

@@ -220,6 +220,7 @@ fn action(op: HostOp) -> (&'static str, &'static str) {
         Contains => ("searches a dict, a set or another object", LISTS),
         BuildDict | BuildSet | SetAdd | SetUpdate => ("builds a dict or a set", LISTS),
         Iter | Next | Unpack(_) | Len => ("goes through a dict, a set or another object", LISTS),
+        Heads | Link => ("walks or builds a chain of cons cells", LISTS),
         Append => ("appends to a list of objects", LISTS),
         GetAttribute(_) | SetAttribute(_) | Lacks(_) => ("uses an attribute of an object", LISTS),
         Format | Stringify(_) | Join => ("builds a string", "collect the numbers, and format them after the loop"),
