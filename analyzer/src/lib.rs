@@ -17,6 +17,7 @@
 //! ```
 
 pub mod approximations;
+pub mod associative;
 pub mod cfg;
 pub mod chains;
 pub mod cost;

@@ -1,5 +1,7 @@
 //! Copies a loop out of a graph and makes a kernel of it.
 
+use std::cell::LazyCell;
+
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
@@ -7,10 +9,12 @@ use super::attach::Offer;
 use super::carried::{Role, Uses, Web};
 use super::counted::Counted;
 use super::prints::Waiting;
+use super::regroup::IsExact;
 use super::{Commit, Deferral, Kernel, Log, Refusal, Step, Variable};
 use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
+use crate::passes::ranges::Ranges;
 use crate::passes::tidy;
 use crate::restructure::stages;
 
@@ -80,16 +84,19 @@ fn cut_out(
         private: None,
         origins,
     };
-    let private = copies::make(&kernel).and_then(|private| finish(private, &lengths).ok());
-    let kernel = Kernel { private: private.map(Box::new), ..finish(kernel, &lengths)? };
+    // The graph knows more of the ranges of values, since the kernel's inputs may be anything.
+    let (ranges, origins) = (LazyCell::new(|| Ranges::solve(graph, cfg)), kernel.origins.clone());
+    let is_exact = |value| origins.get(&value).is_some_and(|&origin| ranges.is_exact(graph, origin));
+    let private = copies::make(&kernel).and_then(|private| finish(private, &lengths, &is_exact).ok());
+    let kernel = Kernel { private: private.map(Box::new), ..finish(kernel, &lengths, &is_exact)? };
     Ok((kernel, Offer { preheader: nest.preheader(), header: nest.header, latch: nest.latch(), counted, invariants }))
 }
 
-fn finish(mut kernel: Kernel, lengths: &[(Op, Value)]) -> Result<Kernel, Refusal> {
+fn finish(mut kernel: Kernel, lengths: &[(Op, Value)], is_exact: IsExact<'_>) -> Result<Kernel, Refusal> {
     kernel.accesses = accesses::collect(&mut kernel, lengths)?;
     kernel.accesses.retain(|access| kernel.logs.iter().all(|log| log.class != access.class));
     log_appends(&mut kernel);
-    separate_variables(&mut kernel)?;
+    separate_variables(&mut kernel, is_exact)?;
     rows::bound(&mut kernel);
     super::endless::mark(&mut kernel.body);
     // In this order, since sinking takes a subscript from outside a loop to have been checked there.
@@ -323,7 +330,7 @@ fn log_appends(kernel: &mut Kernel) {
 }
 
 /// Finds a way for each variable not to tie an iteration to the one before.
-fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
+fn separate_variables(kernel: &mut Kernel, is_exact: IsExact<'_>) -> Result<(), Refusal> {
     let mut folds = Vec::new();
     // Each repair changes the uses of values, so the roles are worked out again after it.
     loop {
@@ -343,13 +350,14 @@ fn separate_variables(kernel: &mut Kernel) -> Result<(), Refusal> {
         let roles: Vec<_> =
             open.iter().map(|&index| Role::of(&kernel.body, &cfg, nest, &uses, results[index])).collect();
 
-        if let Some((&index, _)) = open.iter().zip(&roles).find(|(_, role)| matches!(role, Role::Carried)) {
-            let private =
-                |body: &mut Func, by_branch| Web::make_private(body, &cfg, nest, &uses, results[index], by_branch);
+        let carried = open.iter().zip(&roles).filter(|(_, role)| matches!(role, Role::Carried));
+        let carried: Vec<_> = carried.map(|(&index, _)| results[index]).collect();
+        if let Some(&first) = carried.first() {
+            let private = |body: &mut Func, by_branch| Web::make_private(body, &cfg, nest, &uses, first, by_branch);
             if private(&mut kernel.body, false) {
                 kernel.speculative = true;
             } else {
-                match ordered::split_off(kernel, &cfg, nest, &uses, &results, results[index]) {
+                match ordered::split_off(kernel, &cfg, &uses, &results, &carried, is_exact) {
                     Ok(kind) => folds.push(kind),
                     Err(_) if private(&mut kernel.body, true) => kernel.speculative = true,
                     Err(refusal) => stages::carry(kernel, &cfg, &uses, &results).ok_or(refusal)?,

@@ -22,6 +22,7 @@ mod fold;
 mod ordered;
 mod prints;
 mod reach;
+mod regroup;
 mod rows;
 mod running;
 pub(crate) mod sink;
@@ -103,6 +104,9 @@ pub enum Commit {
     /// Through a function that takes the kernel's arguments, with the log in place of `in0`, and returns `variables`.
     /// If it is `filtered`, chunks log less once those variables have seen some iterations.
     Fold { func: Box<Func>, variables: Vec<usize>, filtered: bool },
+    /// By a proof that the fold may be regrouped. `sum_up` takes what such a function does, and returns a summary of the
+    /// log. `apply` takes the kernel's arguments and then that, and returns `variables`. Either may fail.
+    Regrouped { sum_up: Box<Func>, apply: Box<Func>, variables: Vec<usize> },
     /// By the host, which runs a script for each row: the one that the column `tag` names, or else the only one.
     Print { scripts: Vec<Script>, tag: Option<u8> },
     /// Into the sequence that is this argument, which must not be the memory of any of `rivals`.

@@ -1,13 +1,16 @@
 //! Splits off the part of a loop that must run in order, such as a float sum or a search for a maximum.
 //!
 //! The kernel logs that part's operands, and a fold replays it over the log. Every operation then sees the operands
-//! that it would have seen, in the same order, so the bits are the same.
+//! that it would have seen, in the same order, so the bits are the same. Where [`super::regroup`] has a proof, the
+//! chunks fold their own logs.
 
 use rustc_hash::FxHashMap;
 
 use super::carried::Uses;
+use super::regroup::{self, IsExact};
 use super::rows::{MOST_VALUES, Rows};
 use super::{Commit, Kernel, Log, Refusal, Variable, extremes, fold};
+use crate::associative::Regrouping;
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
 use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Op, Ty, Unary, Value};
@@ -19,31 +22,54 @@ pub enum Kind {
     Recurrence,
 }
 
-/// Splits off `start` with all that depends on it. `results` are the kernel's variables, as parameters of its header.
+/// Splits off the first of `starts` with all that depends on it, or all of them if they make one associative operator.
+/// `results` are the kernel's variables, as parameters of its header.
 pub fn split_off(
     kernel: &mut Kernel,
     cfg: &Cfg,
-    nest: &Loop,
     uses: &Uses,
     results: &[Value],
-    start: Value,
+    starts: &[Value],
+    is_exact: IsExact<'_>,
 ) -> Result<Kind, Refusal> {
     let carried = results.iter().zip(&kernel.variables).filter(|(_, variable)| **variable == Variable::Carried);
     let carried: Vec<_> = carried.map(|(&param, _)| param).collect();
-    let part = Part::find(&kernel.body, cfg, nest, uses, start, &carried).ok_or(Refusal::CarriedVariable)?;
+    let (body, nest) = (&kernel.body, &cfg.loops[0]);
     let position = |param| {
-        results.iter().position(|result| result == param).filter(|&it| kernel.variables[it] == Variable::Unchanged)
+        results.iter().position(|&result| result == param).filter(|&it| kernel.variables[it] == Variable::Unchanged)
     };
-    let variables: Vec<_> =
-        part.variables.iter().map(position).collect::<Option<_>>().ok_or(Refusal::CarriedVariable)?;
+    let find = |starts: &[Value], allows: fn(Op) -> bool| {
+        let part = Part::find(body, cfg, nest, uses, members(body, nest, uses, starts, &carried), allows)?;
+        let variables: Vec<_> = part.variables.iter().copied().map(position).collect::<Option<_>>()?;
+        let places: Vec<_> = part.stages.iter().map(|stage| stage.operands(body, &part.members)).collect();
+        places.iter().all(|values| values.len() <= MOST_VALUES).then_some((part, variables, places))
+    };
+    let prove = |starts: &[Value]| {
+        let (part, variables, places) = find(starts, regroup::may_be_step)?;
+        let proof = regroup::prove(body, cfg, nest, &part.stages, &places, is_exact)?;
+        Some(((part, variables, places), Some(proof)))
+    };
+    // The rows of a product of matrices do not read each other, but are less work as one operator than as several.
+    let whole = prove(starts).filter(|(_, proof)| proof.as_ref().is_some_and(Regrouping::is_associative));
+    let is_light = |op: Op| op.is_pure() && cost::cycles(op) < cost::CALL;
+    let ((part, variables, places), proof) = whole
+        .or_else(|| prove(&starts[..1]))
+        .or_else(|| Some((find(&starts[..1], is_light)?, None)))
+        .ok_or(Refusal::CarriedVariable)?;
     variables.iter().for_each(|&index| kernel.variables[index] = Variable::Folded);
 
     let body = &mut kernel.body;
-    let places: Vec<_> = part.stages.iter().map(|stage| stage.operands(body, &part.members)).collect();
-    if places.iter().any(|values| values.len() > MOST_VALUES) {
-        return Err(Refusal::CarriedVariable);
-    }
     let rows = Rows::new(body, places.into_iter());
+    if let Some(proof) = proof {
+        for (place, stage) in part.stages.iter().enumerate() {
+            rows.append(&mut Cursor::new(body, stage.block), (kernel.arguments + kernel.logs.len()) as u32, place);
+            stage.drop_checks(body);
+        }
+        kernel
+            .logs
+            .push(Log { class: rows.class, commit: regroup::build(body, &proof, &rows, variables, kernel.arguments) });
+        return Ok(if proof.is_associative() { Kind::Reduction } else { Kind::Recurrence });
+    }
     let func = Box::new(fold::build(body, &part.stages, &rows, &variables));
     let (word, mut filtered) = ((kernel.arguments + kernel.logs.len()) as u32, false);
     for (place, stage) in part.stages.iter().enumerate() {
@@ -95,7 +121,7 @@ fn kind(body: &Func, members: &[Value], steps: &[Value], updates: &[Value]) -> K
     if sums || searches || steps.iter().all(multiplies) { Kind::Reduction } else { Kind::Recurrence }
 }
 
-/// Some variables of a loop that are updated by pure operations, and feed nothing else.
+/// Some variables of a loop that are updated by simple operations, and feed nothing else.
 /// One may be updated in several blocks, or several in one.
 struct Part {
     members: Vec<Value>,
@@ -125,6 +151,15 @@ impl Stage {
         })
     }
 
+    /// Its steps are no longer the kernel's, and nothing but their checks would keep them there.
+    fn drop_checks(&self, func: &mut Func) {
+        for &step in &self.steps {
+            if let Op::Checked(op, _) = func[step].op {
+                func.values[step].op = Op::Binary(op);
+            }
+        }
+    }
+
     /// What it needs from the rest of the iteration.
     fn operands(&self, func: &Func, members: &[Value]) -> Vec<Value> {
         let all = self.steps.iter().flat_map(|&step| &func[step].args).chain(&self.updates).copied();
@@ -136,9 +171,15 @@ impl Stage {
 }
 
 impl Part {
-    fn find(func: &Func, cfg: &Cfg, nest: &Loop, uses: &Uses, start: Value, carried: &[Value]) -> Option<Part> {
-        let members = members(func, nest, uses, start, carried);
-        let simple = |op: Op| op == Op::Param || op.is_pure() && cost::cycles(op) < cost::CALL;
+    fn find(
+        func: &Func,
+        cfg: &Cfg,
+        nest: &Loop,
+        uses: &Uses,
+        members: Vec<Value>,
+        allows: fn(Op) -> bool,
+    ) -> Option<Part> {
+        let simple = |op: Op| op == Op::Param || allows(op);
         if !members.iter().all(|&member| !uses.is_condition(member) && simple(func[member].op)) {
             return None;
         }
@@ -242,9 +283,9 @@ impl Part {
     }
 }
 
-/// All that depends on `start`, and on the other variables whose old values those read, but for the `carried`.
-fn members(func: &Func, nest: &Loop, uses: &Uses, start: Value, carried: &[Value]) -> Vec<Value> {
-    let mut members = uses.closure(start, |_, _| true);
+/// All that depends on `starts`, and on the other variables whose old values those read, but for the `carried`.
+fn members(func: &Func, nest: &Loop, uses: &Uses, starts: &[Value], carried: &[Value]) -> Vec<Value> {
+    let mut members: Vec<_> = starts.iter().flat_map(|&start| uses.closure(start, |_, _| true)).collect();
     let others = func.blocks[nest.header].params.iter().filter(|&&param| {
         let next = &func[func.plain(next_value(func, nest, param))];
         !carried.contains(&param) && !matches!(next.op, Op::Binary(Binary::Add | Binary::Sub) | Op::Checked(..))

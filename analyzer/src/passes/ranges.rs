@@ -46,10 +46,20 @@ pub fn run(func: &mut Func) {
 #[derive(Clone, Copy, PartialEq)]
 struct Range(i128, i128);
 
-struct Ranges(SecondaryMap<Value, Range>);
+pub struct Ranges(SecondaryMap<Value, Range>);
 
 impl Ranges {
-    fn solve(func: &Func, cfg: &Cfg) -> Self {
+    /// Whether an operation that wraps, or that takes its operands as unsigned, gives what Python's would.
+    pub fn is_exact(&self, func: &Func, value: Value) -> bool {
+        let (Op::Binary(op), &[a, b]) = (func[value].op, &func[value].args[..]) else { return false };
+        let (a, b) = (self.of(func, a), self.of(func, b));
+        match op {
+            Binary::Add | Binary::Sub | Binary::Mul => exact(op, a, b).fits(),
+            _ => op == Binary::URem && a.0 >= 0 && b.0 >= 0,
+        }
+    }
+
+    pub fn solve(func: &Func, cfg: &Cfg) -> Self {
         let mut ranges = Ranges(SecondaryMap::with_default(EMPTY));
         let mut changed = true;
         while std::mem::take(&mut changed) {

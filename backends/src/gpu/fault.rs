@@ -8,7 +8,7 @@ use super::shader::{Failure, Refusal};
 pub enum Fault {
     #[error("{0}")]
     Refused(Refusal),
-    #[error("it prints, or keeps a private copy of a list")]
+    #[error("it prints, keeps a private copy of a list, or folds by an operator of its own")]
     Commits,
     #[error("this adapter does not compute {0} exactly")]
     Inexact(&'static str),

@@ -6,6 +6,7 @@ mod machine;
 mod merge;
 mod prices;
 mod proofs;
+mod regrouped;
 mod relay;
 mod replay;
 mod schedules;

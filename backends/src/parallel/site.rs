@@ -20,6 +20,7 @@ use super::checkpoint::{Checkpoint, Sweep};
 use super::machine::Machine;
 use super::prices::Meter;
 use super::proofs::Proofs;
+use super::regrouped::Regrouped;
 use super::schedules::{CHUNKS, Choice, Entry, Schedules, Way};
 use super::sharing::Sharing;
 use super::strip::{Plan, Slot, Strip};
@@ -243,7 +244,8 @@ impl Site {
             };
             let logs = kernel.logs.iter().map(log).collect::<Result<_, _>>()?;
             let schedules = Schedules::new(&kernel, machine)?;
-            self.compiled = Some((Plan::new(kernel, logs), schedules));
+            let regrouped = Regrouped::compile(&kernel, machine.target)?;
+            self.compiled = Some((Plan::new(kernel, logs, regrouped), schedules));
         }
         Ok(())
     }

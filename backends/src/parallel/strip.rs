@@ -16,6 +16,7 @@ use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
 
 use super::claims::Claims;
 use super::machine::Machine;
+use super::regrouped::{Regrouped, Summaries};
 use super::relay::Baton;
 use super::undo::{Live, Undo};
 use super::{merge, replay};
@@ -37,6 +38,7 @@ pub struct Plan {
     pub kernel: Kernel,
     /// For each log, its layout and the code of its fold.
     pub logs: Vec<(&'static Layout, Option<Code>)>,
+    regrouped: Regrouped,
     /// The positions of the results that are references.
     roots: Vec<usize>,
 }
@@ -78,6 +80,7 @@ pub struct Slot {
 struct Results {
     words: Vec<u64>,
     logs: Vec<Seq>,
+    summaries: Summaries,
     time: Duration,
 }
 
@@ -102,12 +105,12 @@ thread_local! {
 }
 
 impl Plan {
-    pub fn new(kernel: Kernel, logs: Vec<(&'static Layout, Option<Code>)>) -> Self {
+    pub fn new(kernel: Kernel, logs: Vec<(&'static Layout, Option<Code>)>, regrouped: Regrouped) -> Self {
         let body = &kernel.body;
         let returned = body.blocks.values().find(|block| matches!(block.end, pyp_analyzer::ir::End::Return(_)));
         let results = returned.map_or(&[][..], |block| block.end.values());
         let roots = (0..results.len()).filter(|&it| body[results[it]].ty == Ty::Ref).collect();
-        Self { kernel, logs, roots }
+        Self { kernel, logs, regrouped, roots }
     }
 
     /// The iterations in a chunk and in the next strip, given what would suit a kernel with no logs.
@@ -156,7 +159,7 @@ impl Plan {
                     unsafe { fold.call(&mut Context::new(args, &mut words, heap, 0)) };
                     variables.iter().zip(words).for_each(|(&variable, word)| args[1 + variable] = word);
                 }
-                (Commit::Print { .. } | Commit::Merge { .. }, _) => {}
+                (Commit::Print { .. } | Commit::Merge { .. } | Commit::Regrouped { .. }, _) => {}
             }
         }
     }
@@ -338,12 +341,17 @@ impl Strip<'_> {
         let start = Instant::now();
         // SAFETY: these are the kernel's arguments for this chunk, and the proof shows that no other touches what it writes.
         let status = unsafe { code.call(&mut context) };
+        // SAFETY: the chunk has succeeded.
+        let summaries =
+            (status == RETURNED).then(|| unsafe { self.plan.regrouped.sum_up(inputs, &mut results.logs, heap) });
         results.time = start.elapsed();
+        let Some(summaries) = summaries.flatten() else { return false };
+        results.summaries = summaries;
         let too_large = |(variable, sum): (&Variable, &u64)| {
             *variable == Variable::Reduction(Binary::Add)
                 && sum.cast_signed().unsigned_abs() >= LARGEST_SUM / shared.slots.len() as u64
         };
-        status == RETURNED && !variables.iter().zip(&results.words).any(too_large)
+        !variables.iter().zip(&results.words).any(too_large)
     }
 
     /// Commits a chunk, with the logs that may yet be refused. Gives how many rows it printed.
@@ -355,6 +363,9 @@ impl Strip<'_> {
         heap: &mut Heap,
         host: &mut dyn Host,
     ) -> Option<u64> {
+        // SAFETY: the caller's promise.
+        let folded =
+            unsafe { self.plan.regrouped.apply(&args[..self.plan.kernel.arguments], &results.summaries, heap) }?;
         let mut merges = Vec::new();
         for (log, copy) in self.plan.kernel.logs.iter().zip(&results.logs) {
             if let Commit::Merge { target, merge, .. } = log.commit {
@@ -376,7 +387,7 @@ impl Strip<'_> {
         merges.into_iter().for_each(|(prepared, merge, target, copy)| merge::finish(merge, target, copy, &prepared));
         // SAFETY: the caller's promise.
         unsafe { self.plan.commit(&results.words, &results.logs, trips, args, heap) };
-        kept.into_iter().for_each(|(variable, word)| args[1 + variable] = word);
+        kept.into_iter().chain(folded).for_each(|(variable, word)| args[1 + variable] = word);
         Some(printed)
     }
 }

@@ -25,6 +25,8 @@ pub enum Part {
     Copies(String),
     #[strum(to_string = "ordered fold")]
     Fold,
+    #[strum(to_string = "associative fold")]
+    Regrouped,
     #[strum(to_string = "ordered appends")]
     Appends,
     #[strum(to_string = "ordered prints")]
@@ -59,6 +61,7 @@ pub fn commits(kernel: &Kernel) -> Vec<Part> {
             Commit::Extend(_) => Part::Appends,
             Commit::Fold { .. } if kernel.split && !kernel.variables.contains(&Variable::Carried) => Part::Distribution,
             Commit::Fold { .. } => Part::Fold,
+            Commit::Regrouped { .. } => Part::Regrouped,
             Commit::Print { .. } => Part::Prints,
             Commit::Merge { .. } => continue,
         };
@@ -80,6 +83,7 @@ impl Part {
             Self::Inspector => "the subscripts were computed and compared before the loop ran",
             Self::Copies(purposes) => &format!("each chunk works on its own copy of a list, as {purposes}"),
             Self::Fold => "the terms of a sum or a search are computed first, and combined in order",
+            Self::Regrouped => "its operator was proved to be associative or affine, so each chunk folds its own terms",
             Self::Appends => "each chunk gathers its items, and they are appended in order",
             Self::Prints => "each chunk gathers its values, and they are printed in order",
         };

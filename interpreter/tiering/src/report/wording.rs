@@ -32,8 +32,8 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let mut parts = ran.map_or(Vec::new(), |kernel| plan::of(kernel, &facts.commits));
     parts.extend((facts.lanes > 0).then_some(Part::Lanes(facts.lanes)));
     let names: Vec<_> = parts.iter().map(Part::to_string).collect();
-    // There is nothing to mend in a loop that only repeats parallel work.
-    let obstacle = obstacle.filter(|_| !facts.holds_threads);
+    // There is nothing to mend in a loop that only repeats parallel work, or whose recurrence was regrouped.
+    let obstacle = obstacle.filter(|_| !facts.holds_threads && !parts.contains(&Part::Regrouped));
     let (bound, why) = obstacle.as_ref().and_then(Obstacle::bound).unzip();
     let meanings = parts.iter().filter_map(Part::meaning).map(|meaning| ("plan", meaning));
     // A loop that ran inside another's kernel has that one's prices.
