@@ -11,7 +11,7 @@ fn generated_programs_agree_in_every_tier() {
         seed: 1,
         jobs: 2,
         all_setups: false,
-        only_nests: false,
+        only: None,
         keep_going: false,
         cpython: None,
         out: Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz"),

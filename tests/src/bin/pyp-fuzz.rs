@@ -5,7 +5,7 @@ use std::thread::available_parallelism;
 use std::time::Instant;
 
 use lexopt::prelude::*;
-use pyp_tests::fuzz::Campaign;
+use pyp_tests::fuzz::{Campaign, Family};
 
 const HELP: &str = "\
 Runs generated loop programs in pyp's interpreter and in its other tiers, and compares what they print.
@@ -17,6 +17,7 @@ usage: pyp-fuzz [options]
   --jobs N         processes at a time (default: one for each core)
   --all            run each program in every configuration, not in one
   --nests          generate only nests for the dependence analysis, not one program in three
+  --recursion      generate only recursive programs, not one program in six
   --cpython PATH   also compare a fifth of the programs with this CPython 3.14, which needs NumPy (with --all, every one)
   --keep-going     do not stop at the first failure
   --out DIR        where to save shrunk failures (default target/fuzz)
@@ -61,7 +62,7 @@ fn parse() -> Result<Request, lexopt::Error> {
         seed: fastrand::u32(..),
         jobs: available_parallelism().map_or(1, usize::from),
         all_setups: false,
-        only_nests: false,
+        only: None,
         keep_going: false,
         cpython: None,
         out: "target/fuzz".into(),
@@ -74,7 +75,8 @@ fn parse() -> Result<Request, lexopt::Error> {
             Long("seed") => campaign.seed = parser.value()?.parse()?,
             Long("jobs") => campaign.jobs = parser.value()?.parse::<std::num::NonZeroUsize>()?.get(),
             Long("all") => campaign.all_setups = true,
-            Long("nests") => campaign.only_nests = true,
+            Long("nests") => campaign.only = Some(Family::Nests),
+            Long("recursion") => campaign.only = Some(Family::Recursion),
             Long("cpython") => campaign.cpython = Some(parser.value()?.into()),
             Long("keep-going") => campaign.keep_going = true,
             Long("out") => campaign.out = parser.value()?.into(),

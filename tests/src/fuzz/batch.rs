@@ -142,7 +142,8 @@ impl Tiers {
         let loops = || report.loops.iter().filter(|entry| entry.is_in(file));
         let claim = |entry: &Entry| {
             let has_copies = entry.plan().any(|part| part.starts_with("private"));
-            format!("{}{}", entry.line, if has_copies { "+" } else { "" })
+            let has_folds = entry.plan().any(|part| part == "associative fold");
+            format!("{}{}{}", entry.line, if has_copies { "+" } else { "" }, if has_folds { "*" } else { "" })
         };
         // A verdict says nothing of the entries that ran in the kernel of another loop.
         let is_whole = |entry: &Entry| entry.parallel && !entry.reason.contains("part of the loop on");

@@ -46,12 +46,21 @@ pub struct Campaign {
     pub jobs: usize,
     /// Run each program in every setup, not in one.
     pub all_setups: bool,
-    /// Generate only nests for the dependence analysis. Otherwise one program in three is.
-    pub only_nests: bool,
+    /// Generate only this kind of program.
+    pub only: Option<Family>,
     pub keep_going: bool,
     pub cpython: Option<PathBuf>,
     /// Where failing programs are saved.
     pub out: PathBuf,
+}
+
+#[derive(Clone, Copy)]
+pub enum Family {
+    /// Loops full of awkward numbers, aliases, early exits and changes of type.
+    Loops,
+    /// Nests for the dependence analysis.
+    Nests,
+    Recursion,
 }
 
 #[derive(Default)]
@@ -113,7 +122,12 @@ impl Campaign {
 
     /// The name and source of one program.
     pub fn program(&self, index: usize) -> (String, String) {
-        let generate = if self.only_nests || index.is_multiple_of(3) { nests::program } else { generate::program };
+        use Family::*;
+        let generate = match self.only.unwrap_or([Nests, Loops, Loops, Nests, Loops, Recursion][index % 6]) {
+            Loops => generate::program,
+            Nests => nests::program,
+            Recursion => nests::recursive_program,
+        };
         (format!("seed{}_{index}", self.seed), generate(u64::from(self.seed) << 32 | index as u64))
     }
 

@@ -1,6 +1,7 @@
 """Checks the loops that a report calls parallel against what their iterations really read and write.
 
-Each argument is `PATH:LINE,LINE...`. A line that ends in `+` is of a loop with private copies of lists. The program is
+Each argument is `PATH:LINE,LINE...`. A line that ends in `+` is of a loop with private copies of lists, and one that ends in
+`*` of a loop that folds variables by an operator of the program's own, which only their values can check. The program is
 rewritten to tell of each access, and one line is printed for it: two iterations that meet, or nothing.
 
 Iterations may share a variable that each sets before it reads, a counter, and whatever they only accumulate into.
@@ -28,7 +29,7 @@ class Entry:
         self.line, self.scope, self.iteration = line, scope, -1
         self.events: dict[tuple[str, Hashable, Hashable], list[Event]] = {}
 
-    def conflict(self, has_copies: bool) -> str | None:
+    def conflict(self, marks: str) -> str | None:
         owners: dict[Hashable, int] = {}
         for (sort, _, part), events in self.events.items():
             if sort == "attribute" and any(event[1] != READ for event in events):
@@ -38,7 +39,9 @@ class Entry:
                 continue
             # An attribute that is set on one object only is as good as a variable.
             is_variable = sort == "variable" or sort == "attribute" and owners.get(part) == 1
-            if pair := meeting(events, is_variable, is_variable or has_copies):
+            if is_variable and "*" in marks:
+                continue
+            if pair := meeting(events, is_variable, is_variable or "+" in marks):
                 return f"{sort} {part}: " + ", and ".join(f"iteration {i} {k} it on line {n}" for i, k, n, _ in pair)
         return None
 
@@ -74,7 +77,7 @@ def counts(reads: list[Event]) -> bool:
 
 
 class Tracer:
-    def __init__(self, claims: dict[int, bool]) -> None:
+    def __init__(self, claims: dict[int, str]) -> None:
         self.claims = claims
         self.entries: list[Entry] = []
         self.conflicts: list[str] = []
@@ -261,13 +264,16 @@ def stored_names(tree: ast.AST) -> list[ast.Name]:
 def operands(value: ast.expr) -> list[ast.expr]:
     """What a sum, a minimum or the like is made of."""
     match value:
-        case ast.BinOp(ast.BinOp(op=ast.Add() | ast.Sub()) as left, ast.Add() | ast.Sub()):
+        case ast.BinOp(ast.BinOp(op=ast.Add() | ast.Sub()) as left, ast.Add(), right):
+            return [*operands(left), right]
+        case ast.BinOp(ast.BinOp(op=ast.Add() | ast.Sub()) as left, ast.Sub()):
             return operands(left)
         case ast.BinOp(left, ast.Sub()):
             return [left]
         case ast.BinOp(left, operator, right) if isinstance(operator, REDUCING):
             return [left, right]
-        case ast.Call(ast.Name("min" | "max"), arguments):
+        # The generator's name for an operator that it passes to a fold. Only the fold's values can check that.
+        case ast.Call(ast.Name("min" | "max" | "combine"), arguments):
             return arguments
     return []
 
@@ -279,7 +285,7 @@ def attempt(function: Callable[..., object], *arguments: object) -> None:
 
 def check(argument: str) -> str:
     path, _, lines = argument.rpartition(":")
-    claims = {int(line.rstrip("+")): line.endswith("+") for line in lines.split(",")}
+    claims = {int(line.rstrip("+*")): line for line in lines.split(",")}
     with open(path, encoding="utf-8") as file:
         source = file.read()
     declarations = [line.split(None, 1) for line in source.splitlines() if "global " in line or "nonlocal " in line]

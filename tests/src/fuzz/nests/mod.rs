@@ -1,7 +1,7 @@
 //! Writes one random program for the dependence analysis: a nest whose iterations may or may not meet.
 //!
 //! Its values are ordinary and each one that is read reaches the output, so the only question is who touches what.
-//! The code comes from the two grammars beside this file.
+//! The code comes from the grammars beside this file, as does that of the recursive programs.
 
 mod grammar;
 
@@ -21,6 +21,23 @@ const HELPERS: &[&str] = &["Body", "at", "heavy", "power", "digits", "even", "wa
 const CONTAINERS: &[&str] =
     &["a", "b", "c", "f", "t", "u", "cube", "p", "ptr", "col", "counts", "scratch", "bodies", "out"];
 const SCALARS: &[&str] = &["i", "s", "v", "w", "total", "amount", "best", "where", "last", "cursor"];
+
+static RECURSION: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::parse(&[include_str!("recursion.txt"), include_str!("data.txt")]));
+const RECURSION_HELPERS: &[&str] = &["heavy", "tick", "fib", "gcd", "climb", "by_loop", "from_left", "from_right"];
+
+/// Linear and tree recursion, divide and conquer, backtracking and folds, with errors and effects here and there.
+pub fn recursive_program(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let traits = vec![if rng.f64() < 0.6 { "int" } else { "float" }];
+    let mut expansion = Expansion::new(&RECURSION, rng, traits);
+    let family = expansion.of("family");
+    let used = RECURSION_HELPERS.iter().filter(|name| mentions(&[&family], name));
+    let helpers = used.map(|name| expansion.of(&format!("define_{name}")) + "\n").collect();
+    expansion.fix("helpers", helpers);
+    expansion.fix("family", family);
+    expansion.of("recursive") + "\n"
+}
 
 pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
