@@ -52,6 +52,14 @@ fn the_page_shows_source_as_text_with_each_verdict_beside_its_loop() {
 }
 
 #[test]
+fn a_loop_on_the_gpu_has_its_shader() {
+    let seen = browse(Setup::GPU, SOURCE);
+    assert!(text(&verdict(&seen, 6)["badge"]).starts_with("gpu"));
+    assert!(text(&verdict(&seen, 6)["card"]).contains("WGSL of the shader"));
+    assert!(seen["listings"].as_array().unwrap().iter().any(|code| text(code).contains("@compute")));
+}
+
+#[test]
 fn predictions_stand_beside_measurements() {
     let seen =
         browse(Setup::AUTO, "xs = [0.0] * 10**6\nfor _ in range(60):\n for i in range(10**6): xs[i] += i * 0.5\n");

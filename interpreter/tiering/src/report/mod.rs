@@ -58,6 +58,8 @@ pub struct Entry {
     pub own_time: bool,
     /// How many iterations one vector instruction serves, or 0.
     pub lanes: u32,
+    /// The name of the GPU on which its own kernel ran, if it did.
+    pub adapter: Option<String>,
     /// The parts of its plan, with commas between them, unless it simply ran in order.
     pub schedule: Option<String>,
     /// For a function: the patterns that were found in it, with commas between them.

@@ -54,6 +54,7 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         dependences: dependences::of(facts, voice),
         listings: facts.listings.clone(),
         lanes: facts.lanes,
+        adapter: ran.filter(|it| it.gpu.trips > 0).and_then(|it| Some(it.gpu.adapter.as_ref()?.name.clone())),
         schedule: (!names.is_empty()).then(|| names.join(", ")),
         bound: bound.flatten(),
         advice: obstacle.and_then(|obstacle| obstacle.advice(voice)),

@@ -26,7 +26,7 @@ impl Cards {
             write!(f, "<dt>{heading}<dd>{}", text(remark))?;
         }
         writeln!(f, "</dl>")?;
-        costs::write(f, &entry.candidates)?;
+        costs::write(f, entry)?;
         writeln!(f, "</div>")?;
         graph::write(f, &entry.dependences)?;
         write!(f, "</div>")?;

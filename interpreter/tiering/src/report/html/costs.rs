@@ -5,12 +5,12 @@ use std::fmt::{self, Formatter};
 use pyp_measure::Seconds;
 
 use super::text;
-use crate::report::Candidate;
+use crate::report::{Candidate, Entry, Tier};
 
 /// The scale spans at least this ratio, so that times that are close look it.
 const LEAST_SPAN: f64 = 10.0;
 
-pub fn write(f: &mut Formatter<'_>, candidates: &[Candidate]) -> fmt::Result {
+pub fn write(f: &mut Formatter<'_>, Entry { candidates, parallel, .. }: &Entry) -> fmt::Result {
     let times = || candidates.iter().flat_map(|it| [Some(it.predicted), it.measured]).flatten().filter(|&it| it > 0.0);
     let Some((least, most)) = times().reduce(f64::min).zip(times().reduce(f64::max)) else { return Ok(()) };
     let span = (most / least).max(LEAST_SPAN).ln();
@@ -30,6 +30,9 @@ pub fn write(f: &mut Formatter<'_>, candidates: &[Candidate]) -> fmt::Result {
         times.into_iter().try_for_each(|time| write!(f, "<td>{}", shown(time)))?;
     }
     write!(f, "</table>")?;
+    if !parallel && candidates.iter().any(|it| it.backend == Tier::Threads && it.measured.is_none()) {
+        write!(f, "<p class=aside>threads: only if its iterations were independent, which was not shown</p>")?;
+    }
     let mut notes = candidates.iter().filter_map(|it| Some((it.backend, it.note.as_ref()?)));
     notes.try_for_each(|(backend, note)| write!(f, "<p class=aside>{backend}: {}</p>", text(note)))
 }
