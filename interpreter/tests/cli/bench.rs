@@ -62,7 +62,9 @@ fn a_python_that_disagrees_fails_the_benchmark_and_one_that_lacks_a_module_does_
 #[test]
 fn output_that_varies_is_told_apart_and_can_be_ignored() {
     let (sandbox, code) = (Sandbox::new(), "import os; print(os.urandom(16))");
-    said(&brief(&sandbox, &["-c", code]), 1, "pass --ignore-output");
+    let outcome = brief(&sandbox, &["-c", code]);
+    said(&outcome, 1, "native differs from its own first run on line 1");
+    said(&outcome, 1, "put --ignore-output before the script");
     said(&brief(&sandbox, &["--ignore-output", "-c", code]), 0, "had the same exit status");
 }
 
@@ -71,6 +73,7 @@ fn a_failing_script_runs_once_unless_that_is_to_be_ignored() {
     let (sandbox, code) = (Sandbox::new(), "open('log', 'a').write('x'); 1 / 0");
     brief(&sandbox, &["-c", code]).failed(1, "ZeroDivisionError: division by zero\npyp: the script failed");
     assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), "x");
+    brief(&sandbox, &["-c", "input()"]).failed(1, "from a pipe or from `< FILE`");
     said(&brief(&sandbox, &["--ignore-failure", "-c", code]), 0, "had the same output and exit status");
 }
 
@@ -87,7 +90,9 @@ fn a_run_past_the_limit_is_stopped_and_gives_a_bound() {
 #[test]
 fn a_back_end_that_got_no_work_is_pointed_out() {
     let arguments = ["--backend=threads", "--threads=2", "-c", "s = 1\nfor i in range(99): s = s * s % 7"];
-    said(&brief(&Sandbox::new(), &arguments), 0, "left the work to a lower one: threads, 2 threads.");
+    let outcome = brief(&Sandbox::new(), &arguments);
+    said(&outcome, 0, "threads, 2 threads (unused)");
+    said(&outcome, 0, "left the work to a lower one: threads, 2 threads.");
 }
 
 #[test]

@@ -60,6 +60,9 @@ fn compare(ways: Vec<Way>, script: &[OsString], settings: &Settings) -> io::Resu
         progress.finish(&trial.result());
         if let (Ending::Failed, Some((_, run))) = (&trial.ending, &judge.first) {
             say(&String::from_utf8_lossy(&run.stderr));
+            if run.complaint().starts_with("EOFError") {
+                say("pyp: every run gets the same input, from a pipe or from `< FILE`, and none from a terminal\n");
+            }
             return Err(io::Error::other(format!(
                 "the script failed with {}; --ignore-failure times it anyway",
                 run.status

@@ -42,7 +42,7 @@ impl Results {
     pub fn to_text(&self) -> String {
         let mut table = Table::new(["", "runs", "median", "± σ", "min", "max", "cores", "speed-up"]);
         for (trial, time) in self.timed() {
-            let (name, shown) = (trial.way.name.clone(), |seconds| Seconds(seconds).to_string());
+            let (name, shown) = (trial.label(), |seconds| Seconds(seconds).to_string());
             let mut cells = match trial.summary() {
                 Some(Summary { median, deviation, min, max, .. }) => {
                     let cores = trial.cpu_seconds.iter().sum::<f64>() / trial.seconds.iter().sum::<f64>();
@@ -74,6 +74,7 @@ impl Results {
                 "error": if let Ending::Unable(complaint) = &trial.ending { Some(complaint) } else { None },
                 "difference": trial.difference,
                 "idle": trial.is_idle,
+                "adapter": trial.adapter,
             })
         };
         let all = json!({
@@ -98,7 +99,7 @@ impl Results {
             let range = trial.summary().map(|it| (base.seconds / it.max, base.seconds / it.min));
             let bar =
                 Bar { series: series.len() - 1, ratio: base.seconds / time.seconds, range, note: note.join(", ") };
-            rows.push((trial.way.name.clone(), vec![bar]));
+            rows.push((trial.label(), vec![bar]));
         }
         let baseline = self.baseline().map_or("", |(trial, _)| &trial.way.name);
         let subtitle =
@@ -152,6 +153,7 @@ impl Results {
         ];
         notes.extend(remarks.into_iter().filter_map(|(remark, names)| Some(format!("{remark}: {}.", names?))));
         for trial in &self.trials {
+            notes.extend(trial.adapter.iter().map(|adapter| format!("The GPU was {adapter}.")));
             if let Ending::Unable(complaint) = &trial.ending {
                 notes.push(format!(
                     "{} cannot run the script (--python=PATH names another): {complaint}",
@@ -168,16 +170,16 @@ impl Results {
             let what = if self.compares_output { "output and exit status" } else { "exit status" };
             return vec![format!("Every run that finished had the same {what}.")];
         }
-        let differing = || self.trials.iter().filter_map(|trial| Some((trial, trial.difference.as_ref()?)));
-        // Once one way is unlike itself, it says nothing that the others are unlike it.
-        let is_erratic = self.trials.iter().any(|trial| trial.is_erratic);
-        let shown =
-            differing().filter(|(trial, _)| trial.is_erratic == is_erratic).take(if is_erratic { 1 } else { 3 });
         let mut lines = vec!["THE RUNS DO NOT AGREE.".to_owned()];
-        lines.extend(shown.map(|(trial, difference)| format!("  {} {difference}", trial.way.name)));
-        if is_erratic {
-            lines.push("If the script prints times or random numbers, pass --ignore-output.".to_owned());
-        } else if differing().all(|(it, _)| it.way.backend.is_none() && !it.way.name.starts_with("CPython 3.14.")) {
+        // Once one way is unlike itself, it says nothing that the others are unlike it.
+        if let Some((trial, variation)) = self.trials.iter().find_map(|it| Some((it, it.variation.as_ref()?))) {
+            lines.push(format!("  {} {variation}", trial.way.name));
+            lines.push("If it prints times, random numbers or sets, put --ignore-output before the script.".to_owned());
+            return lines;
+        }
+        let differing = || self.trials.iter().filter_map(|trial| Some((trial, trial.difference.as_ref()?)));
+        lines.extend(differing().take(3).map(|(trial, difference)| format!("  {} {difference}", trial.way.name)));
+        if differing().all(|(it, _)| it.way.backend.is_none() && !it.way.name.starts_with("CPython 3.14.")) {
             lines.push("pyp gives the results of CPython 3.14, which --python=PATH can name.".to_owned());
         }
         lines

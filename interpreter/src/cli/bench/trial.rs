@@ -8,6 +8,7 @@ use std::time::Duration;
 use pyp::Backend;
 use pyp_measure::process::{self, Finished};
 use pyp_measure::{Seconds, Summary};
+use serde_json::Value;
 
 use super::progress::Progress;
 use super::ways::Way;
@@ -30,10 +31,12 @@ pub struct Trial {
     pub ending: Ending,
     /// How the first run that was unlike the very first differed from it.
     pub difference: Option<String>,
-    /// Its own runs printed different things.
-    pub is_erratic: bool,
+    /// How the output of its own runs differed.
+    pub variation: Option<String>,
     /// The back end was forced, yet had most of the work of no loop or function.
     pub is_idle: bool,
+    /// The name of the GPU that `gpu` used.
+    pub adapter: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -58,8 +61,16 @@ pub struct Judge<'a> {
 impl Judge<'_> {
     pub fn try_out(&mut self, way: Way, progress: &Progress) -> io::Result<Trial> {
         let (seconds, cpu_seconds, ending) = (Vec::new(), Vec::new(), Ending::Complete);
-        let mut trial =
-            Trial { way, seconds, cpu_seconds, ending, difference: None, is_erratic: false, is_idle: false };
+        let mut trial = Trial {
+            way,
+            seconds,
+            cpu_seconds,
+            ending,
+            difference: None,
+            variation: None,
+            is_idle: false,
+            adapter: None,
+        };
         trial.ending = match self.repeat(&mut trial, progress) {
             Err(error) if error.kind() == io::ErrorKind::TimedOut => Ending::Stopped(self.limit().as_secs_f64()),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => Ending::Interrupted,
@@ -78,7 +89,10 @@ impl Judge<'_> {
                 .backend
                 .is_some_and(|it| ![Backend::Auto, Backend::Interpreter, Backend::Native].contains(&it));
         let first = self.run(&trial.way, may_idle.then_some(&report), || progress.show(0, None))?;
-        trial.is_idle = trial.way.backend.filter(|_| may_idle).and_then(|it| is_idle(it, &report)) == Some(true);
+        if let Some(entries) = trial.way.backend.and_then(|it| entries_on(it, &report)) {
+            trial.is_idle = entries.is_empty();
+            trial.adapter = entries.iter().find_map(|entry| Some(entry["adapter"].as_str()?.to_owned()));
+        }
 
         let complaint = first.complaint();
         let lacks = ["ModuleNotFoundError", "ImportError", "SyntaxError"].iter().any(|it| complaint.starts_with(it));
@@ -95,7 +109,9 @@ impl Judge<'_> {
         }
         for done in 1..planned {
             let run = self.run(&trial.way, None, || progress.show(done, Some(planned)))?;
-            trial.is_erratic |= run.stdout != printed && !self.settings.ignores_output;
+            if trial.variation.is_none() && !self.settings.ignores_output {
+                trial.variation = unlike("its own first run", &printed, &run.stdout);
+            }
             self.count(trial, run, done >= warm_up);
         }
         Ok(Ending::Complete)
@@ -126,17 +142,14 @@ impl Judge<'_> {
         trial.cpu_seconds.extend(is_timed.then_some(run.cpu_seconds));
         let Some((name, first)) = &self.first else { return self.first = Some((trial.way.name.clone(), run)) };
         if trial.difference.is_none() {
-            let other = if *name == trial.way.name { "its first run" } else { name };
+            let other = if *name == trial.way.name { "its own first run" } else { name };
             trial.difference = if run.status != first.status {
                 let (status, expected) = (run.status, first.status);
                 let complaint = Some(run.complaint()).filter(|it| !it.is_empty());
                 let complaint = complaint.map_or(String::new(), |it| format!("\n    {it:.200}"));
                 Some(format!("ended with {status}, and {other} with {expected}{complaint}"))
             } else {
-                let lines = first_difference(&first.stdout, &run.stdout).filter(|_| !self.settings.ignores_output);
-                lines.map(|(number, [theirs, its])| {
-                    format!("differs from {other} on line {number} of its output:\n    - {theirs}\n    + {its}")
-                })
+                unlike(other, &first.stdout, &run.stdout).filter(|_| !self.settings.ignores_output)
             };
         }
     }
@@ -146,6 +159,11 @@ impl Trial {
     /// `None` if a run was stopped, since the others would then flatter it.
     pub fn summary(&self) -> Option<Summary> {
         Summary::of(&self.seconds).filter(|_| !matches!(self.ending, Ending::Stopped(_)))
+    }
+
+    /// Its name, with a warning if its time is really a lower back end's.
+    pub fn label(&self) -> String {
+        format!("{}{}", self.way.name, if self.is_idle { " (unused)" } else { "" })
     }
 
     /// How it went, in a few words.
@@ -162,11 +180,17 @@ impl Trial {
     }
 }
 
-/// `None` if the script ended before it could write its report.
-fn is_idle(backend: Backend, report: &Path) -> Option<bool> {
-    let report: serde_json::Value = serde_json::from_slice(&std::fs::read(report).ok()?).ok()?;
-    let mut entries = report["loops"].as_array()?.iter().chain(report["functions"].as_array()?);
-    Some(entries.all(|entry| entry["backend"] != backend.to_string()))
+/// The report's loops and functions that ran on a back end. `None` if the script ended before it could be written.
+fn entries_on(backend: Backend, report: &Path) -> Option<Vec<Value>> {
+    let report: Value = serde_json::from_slice(&std::fs::read(report).ok()?).ok()?;
+    let entries = report["loops"].as_array()?.iter().chain(report["functions"].as_array()?);
+    Some(entries.filter(|entry| entry["backend"] == backend.to_string()).cloned().collect())
+}
+
+/// Says where the output `its` parts from `theirs`, which `other` printed.
+fn unlike(other: &str, theirs: &[u8], its: &[u8]) -> Option<String> {
+    let (number, [theirs, its]) = first_difference(theirs, its)?;
+    Some(format!("differs from {other} on line {number} of its output:\n    - {theirs}\n    + {its}"))
 }
 
 /// The number of the first line that is not the same in both, and the part of each where they part.

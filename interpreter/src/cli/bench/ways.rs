@@ -66,7 +66,9 @@ pub fn of_python(command: &OsString) -> io::Result<Way> {
     let answer = process::run(&mut asking, Duration::from_secs(60), || ())?;
     match String::from_utf8_lossy(&answer.stdout).trim_end().split_once(':') {
         Some((name, path)) if answer.status.success() => {
-            Ok(Way { name: name.to_owned(), backend: None, threads: None, program: path.into(), options: Vec::new() })
+            // Without `PATH`, it does not know.
+            let program = if path.is_empty() { command.clone() } else { path.into() };
+            Ok(Way { name: name.to_owned(), backend: None, threads: None, program, options: Vec::new() })
         }
         _ => Err(io::Error::other(format!("{} does not answer as Python 3 does", command.display()))),
     }
