@@ -2,6 +2,8 @@
 //!
 //! These run the real path through wgpu, on lavapipe.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -17,6 +19,24 @@ def run(old, new, steps):
             old[i] = new[i] + 1.0
     return old[len(old) // 2]
 ";
+
+#[test]
+fn the_array_workloads_run_there() {
+    let driver = "import runpy, sys; w = runpy.run_path(sys.argv[1]); \
+                  print(w['digest'](w['run'](*w['setup'](w['SIZES']['small']))))";
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../benches/workloads");
+    let digests = std::fs::read_to_string(folder.join("expected.json")).unwrap();
+    let digests: BTreeMap<String, serde_json::Value> = serde_json::from_str(&digests).unwrap();
+    let stays_off = |(name, digest): &(String, serde_json::Value)| {
+        let outcome = Setup::GPU.run(["-c", driver, folder.join(format!("{name}.py")).to_str().unwrap()]);
+        assert_eq!(outcome.process.stdout.trim_end(), digest["small"], "{name}: {}", outcome.process);
+        assert_eq!(outcome.process.stderr, "", "{name}");
+        !outcome.report.unwrap().loops.iter().any(|entry| entry.backend == Backend::Gpu && entry.parallel)
+    };
+    let arrays = digests.into_iter().filter(|(name, _)| name.starts_with("arrays/"));
+    // It needs `--fast-math`.
+    assert_eq!(arrays.filter(stays_off).map(|(name, _)| name).collect::<Vec<_>>(), ["arrays/black_scholes"]);
+}
 
 #[test]
 fn data_stays_on_the_device_and_launches_are_batched() {
@@ -144,6 +164,14 @@ fn without_an_adapter_it_says_so_and_uses_threads() {
     assert_says(&outcome, "pyp: the GPU is not used, because no Vulkan adapter was found; loops run on the CPU");
     assert!(outcome.report.unwrap().loops.iter().any(|entry| entry.backend == Backend::Threads));
     assert_says(&explained(Setup::GPU.without_adapter(), "pass"), "no Vulkan adapter was found");
+}
+
+#[test]
+fn a_program_may_end_while_the_device_is_opening() {
+    for code in ["import os; os._exit(3)", "import os; os._exit(status=3)", "raise SystemExit(3)"] {
+        let process = Setup::GPU.run(["-c", code]).process;
+        assert_eq!((process.status.and_then(|it| it.code()), &process.stderr[..]), (Some(3), ""), "{code}");
+    }
 }
 
 #[test]
