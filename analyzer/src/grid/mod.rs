@@ -17,6 +17,7 @@ mod axes;
 mod evaluate;
 mod flatten;
 mod jam;
+mod nans;
 mod operations;
 mod proofs;
 mod reuse;

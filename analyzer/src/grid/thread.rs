@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::flatten::{self, coordinate};
 use super::operations::{self, require};
-use super::{Grid, Shape, jam};
+use super::{Grid, Shape, jam, nans};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Value};
 use crate::kernel::counted::{Counted, Test};
@@ -89,6 +89,9 @@ impl Grid {
         hoist::run(&mut func, &|_| false);
         if self.mistakes == 0 {
             keep_elements_in_registers(&mut func, ragged);
+        }
+        if !func.fast_math {
+            nans::forbid(&mut func, fail);
         }
         tidy(&mut func);
         if shape.copies.iter().any(|&copies| copies > 1) {

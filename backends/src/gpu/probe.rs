@@ -224,6 +224,8 @@ fn postfix<T: Copy>(tokens: &[Token], [a, b, c]: [T; 3], mut apply: impl FnMut(T
 /// Iteration `i` takes three operands from its first sequence, and leaves each expression's value in its second.
 fn kernel(storage: Storage, expressions: &[(Flaw, &[Token])]) -> Kernel {
     let mut body = Func::new();
+    // This only lets it store NaNs, whatever their bits.
+    body.fast_math = true;
     let classes = [(); 2].map(|()| body.classes.push(vec![storage]));
     let header = body.new_block();
     let [i, iteration] = [(); 2].map(|()| body.new_param(header, Ty::Int, false));
