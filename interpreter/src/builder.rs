@@ -108,7 +108,7 @@ impl Builder {
         self
     }
 
-    /// Lets float sums and products be reordered, as `--fast-math` does.
+    /// Lets float sums and products be reordered and the functions of `math` be approximated, as `--fast-math` does.
     pub fn fast_math(mut self, fast_math: bool) -> Self {
         self.options.fast_math = fast_math;
         self

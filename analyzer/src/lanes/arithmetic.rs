@@ -5,6 +5,7 @@
 
 use super::body::Widener;
 use super::sines;
+use crate::approximations;
 use crate::ir::{Binary, Emit, Inst, Math, Op, Ty, Unary, Value};
 
 impl Widener<'_> {
@@ -24,6 +25,11 @@ impl Widener<'_> {
             Op::Store(class, column) => self.element([op, Op::StoreRun(class, column)], args, ty, active),
             Op::Append(_) | Op::Patch(Math::Identify) => self.masked(op, args, ty, active),
             _ if !wide => self.at.emit(op, &args, ty),
+            Op::Math(Math::Quick(_)) => self.masked(op, args, ty, active),
+            Op::Math(routine) if self.old.fast_math && approximations::has(routine) => {
+                let (applies, value) = approximations::emit(&mut self.at, routine, &args, self.knows_libm)?;
+                self.masked(Op::Patch(routine), [&[applies, value], &args[..]].concat(), ty, active)
+            }
             Op::Math(routine @ (Math::Sin | Math::Cos)) if self.knows_libm => {
                 let (is_exact, shortcut) = sines::shortcut(&mut self.at, routine, args[0]);
                 self.masked(Op::Patch(routine), vec![is_exact, shortcut, args[0]], ty, active)
