@@ -21,7 +21,7 @@ pub struct Reuse {
     pub fastest: usize,
     /// Along it, an inner loop loads elements that are far apart.
     pub is_scattered: bool,
-    /// For each load in the deepest loops, a bit for each axis that it depends on.
+    /// For each load in the deepest loops that depends on an axis, a bit for each such axis.
     loads: Vec<u8>,
     /// The axes that can have no copies.
     divergent: u8,
@@ -61,7 +61,8 @@ impl Reuse {
             _ => 0,
         };
         let divergent = cfg.order.iter().map(parts).fold(0, |all, axes| all | axes);
-        let loads = loads.into_iter().map(|load| axes[load]).collect();
+        // What all threads load is broadcast, which costs too little to pay for compiling a tile.
+        let loads = loads.into_iter().map(|load| axes[load]).filter(|&axes| axes != 0).collect();
         Self { fastest, is_scattered, loads, divergent, insts: insts().count() as u64 }
     }
 
