@@ -7,12 +7,13 @@ mod dicts;
 mod frame;
 mod iterators;
 mod objects;
+pub mod stages;
 mod twister;
 
 pub use dicts::dict_behind;
 pub use frame::Frame;
 pub use iterators::{Iterator, iterator, move_iterator};
-pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents};
+pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents, set_method_def};
 use rustpython_vm::object::payload_offset;
 use rustpython_vm::{PyObject, VirtualMachine};
 pub use twister::Twister;

@@ -44,6 +44,17 @@ pub fn method_def<'a>(
     Some((function.def, function.receiver.as_deref().or(function.module.as_deref())))
 }
 
+/// Gives a built-in function another definition, and does nothing to any other object.
+///
+/// # Safety
+/// Nothing may be using the function.
+pub unsafe fn set_method_def(object: &PyObject, def: &'static PyMethodDef, vm: &VirtualMachine) {
+    if method_def(object, vm).is_some() {
+        // SAFETY: its payload starts like this, and the caller promises that nothing reads it.
+        unsafe { (*payload_address::<NativeFunction>(object)).def = def };
+    }
+}
+
 /// Changes a float that nothing else refers to, which is cheaper than making one. Returns whether it could.
 #[inline]
 pub fn reuse_float(object: &mut PyObjectRef, value: f64, vm: &VirtualMachine) -> bool {

@@ -25,6 +25,9 @@ pub(crate) enum Found {
 impl Lifter<'_> {
     pub(crate) fn load_attribute(&mut self, index: usize, for_call: bool) -> Flow {
         let (name, owner) = (self.name(index), self.operand(0)?);
+        if for_call && let Some(method) = self.class_method(&owner, name) {
+            return self.give_attribute(Found::Method(method), owner, true);
+        }
         let is_entry = matches!(owner, Val::Entry(_));
         let mut found = if is_entry { self.find(&owner, name)? } else { None };
         if found.is_none() {

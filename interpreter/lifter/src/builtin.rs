@@ -3,6 +3,8 @@
 use pyp_analyzer::ir::Math;
 use pyp_ufuncs::{DType, Ufunc};
 
+use crate::stages::Stage;
+
 /// A callable with a fast form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
@@ -18,7 +20,6 @@ pub enum Builtin {
     Complex,
     Divmod,
     Enumerate,
-    Filter,
     Float,
     Int,
     IsInstance,
@@ -26,7 +27,6 @@ pub enum Builtin {
     Iter,
     Len,
     List,
-    Map,
     Max,
     Min,
     Next,
@@ -43,6 +43,12 @@ pub enum Builtin {
     Tuple,
     Type,
     Zip,
+    Stage(Stage),
+    /// `chain.from_iterable`.
+    Flatten,
+    Reduce,
+    /// This function of the prelude does the same, whatever the arguments.
+    Written(&'static str),
 
     // Methods of lists, and of the other sequences that have them.
     Append,
@@ -142,10 +148,7 @@ impl Builtin {
     /// Runs through an iterator that it is given last, and does not keep it.
     pub(crate) fn consumes(self) -> bool {
         use Builtin::*;
-        matches!(
-            self,
-            All | Any | Extend | Join | List | Max | Min | Sorted | Sum | Tuple | Enumerate | Filter | Map | Zip
-        )
+        matches!(self, All | Any | Extend | Join | List | Max | Min | Sorted | Sum | Tuple | Enumerate | Stage(_) | Zip)
     }
 }
 

@@ -6,10 +6,11 @@ use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
 use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
 use crate::code::{Author, Constant};
-use crate::lifter::{Flow, Lifter, raises, unsupported};
+use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
 use crate::live::{IteratorKind, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
+use crate::stages::WIDEST_ZIP;
 use crate::state::{Link, Object};
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
@@ -30,11 +31,18 @@ impl Lifter<'_> {
         use Builtin::*;
         let link = Link::Call(operands);
         // The prelude calls these only for their errors.
-        if matches!(builtin, Min | Max | Next | Remove) && self.current_code().author == Author::Prelude {
+        let is_by_name =
+            |callee| matches!(callee, Val::Entry(path) if matches!(self.profile.paths.step(path), Step::Prelude(_)));
+        if matches!(builtin, Min | Max | Next) && is_by_name(self.peek(operands - 1))
+            || builtin == Remove && self.current_code().author == Author::Prelude
+        {
             return raises();
         }
-        if let Foreign(function) = builtin {
-            return self.foreign_call(function, arguments);
+        match builtin {
+            Foreign(function) => return self.foreign_call(function, arguments),
+            Written(name) => return self.call_prelude(name, arguments.clone(), link).map(Some),
+            Stage(stage) => return self.make_stage(stage, &arguments.values, &arguments.keywords),
+            _ => {}
         }
         if let Numpy(function) = builtin {
             return self.numpy_call(function, arguments);
@@ -64,13 +72,18 @@ impl Lifter<'_> {
             (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "min_of",
             (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "max_of",
             (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",
+            (Reduce, [function, items, ..]) if self.may_be_stage_function(function) => {
+                let mut arguments = arguments.clone();
+                arguments.values[1] = self.iterator(items, false)?;
+                return self.call_prelude("reduce_of", arguments, link).map(Some);
+            }
             (Enumerate, [items]) if arguments.keywords == ["start"] => {
-                return self.enumerate(items, &keywords[0], link);
+                return self.enumerate(items, &keywords[0]);
             }
             (Zip, [_, ..]) if arguments.keywords == ["strict"] => {
                 let strict = self.narrow(&keywords[0])?;
                 let strict = if let Val::Bool(strict) = strict { self.func.constant(strict) } else { None };
-                return strict.map_or(Ok(None), |strict| self.zip(&args, strict == 1, link));
+                return strict.map_or(Ok(None), |strict| self.zip(&args, strict == 1));
             }
             _ if !keywords.is_empty() => return Ok(None),
             (List | Tuple, [items @ (Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_))]) => {
@@ -82,18 +95,21 @@ impl Lifter<'_> {
                     self.copy_as(kind, items).map(Some)
                 };
             }
+            (List | Tuple, [_]) if native && self.next_callee(operands) == Some((Len, 1)) => "counted",
+            (Set, [Val::Virtual(_)]) => "set_of",
             (List, [_]) if native => "list_of",
             (Tuple, [_]) if native => "tuple_of",
             (Any, [_]) if native => "any_of",
             (All, [_]) if native => "all_of",
+            (Next, &[Val::Entry(path), ..]) if self.wants_adopted(path) => return Err(Stop::Ended),
             (Next, [Val::Virtual(_)] | [Val::Virtual(_), _]) => "next_of",
             (Join, [_, Val::Virtual(_)]) => "join_of",
-            _ => return self.direct_builtin(builtin, &args, link),
+            _ => return self.direct_builtin(builtin, &args),
         };
         self.call_prelude(prelude, arguments.clone(), link).map(Some)
     }
 
-    fn direct_builtin(&mut self, builtin: Builtin, args: &[Val], link: Link) -> Flow<Option<Val>> {
+    fn direct_builtin(&mut self, builtin: Builtin, args: &[Val]) -> Flow<Option<Val>> {
         use Builtin::*;
         Ok(Some(match (builtin, args) {
             (Len, [val]) => Val::Int(self.length(val)?),
@@ -143,14 +159,11 @@ impl Lifter<'_> {
             (Iter, [val]) => self.iterator(val, false)?,
             (Enumerate, [items]) => {
                 let zero = Val::Int(self.int(0));
-                return self.enumerate(items, &zero, link);
+                return self.enumerate(items, &zero);
             }
-            (Enumerate, [items, start]) => return self.enumerate(items, start, link),
-            (Zip, [_, ..]) => return self.zip(args, false, link),
-            (Map | Filter, [function, items]) => {
-                let operands = [vec![function.clone()], self.iterators(std::slice::from_ref(items))?].concat();
-                self.disguised(if builtin == Map { "mapping" } else { "filtering" }, operands, link)?
-            }
+            (Enumerate, [items, start]) => return self.enumerate(items, start),
+            (Zip, [_, ..]) => return self.zip(args, false),
+            (Flatten, [class, source]) => return self.flatten(class, source),
             (Reversed, &[ref range @ Val::Range([start, _, step])]) => {
                 let (len, zero) = (self.length(range)?, self.int(0));
                 let (before, span, minus) = (self.sub(start, step), self.mul(len, step), self.sub(zero, step));
@@ -196,25 +209,19 @@ impl Lifter<'_> {
         Ok(Some(Val::Range(parts)))
     }
 
-    fn enumerate(&mut self, items: &Val, start: &Val, link: Link) -> Flow<Option<Val>> {
+    fn enumerate(&mut self, items: &Val, start: &Val) -> Flow<Option<Val>> {
         let Some(start) = self.as_index(start)? else { return Ok(None) };
         let modest = self.between(start, -LARGE_RANGE / 2, LARGE_RANGE / 2);
         self.guard(modest, Doubt::Raises)?;
         let parts = vec![self.iterator(items, false)?, Val::Int(start)];
-        if self.is_simple(&parts[0]) {
-            return Ok(Some(self.state.create(Object::Iterator(IteratorKind::Enumerate, parts))));
-        }
-        self.disguised("enumerating", parts, link).map(Some)
+        Ok(Some(self.state.create(Object::Iterator(IteratorKind::Enumerate, parts))))
     }
 
-    fn zip(&mut self, iterables: &[Val], strict: bool, link: Link) -> Flow<Option<Val>> {
-        Ok(Some(match self.iterators(iterables)? {
-            all if all.iter().all(|one| self.is_simple(one)) => {
-                self.state.create(Object::Iterator(IteratorKind::Zip { count: all.len() as u32, strict }, all))
-            }
-            all if all.len() == 2 && !strict => self.disguised("zipping", all, link)?,
-            _ => return Ok(None),
-        }))
+    fn zip(&mut self, iterables: &[Val], strict: bool) -> Flow<Option<Val>> {
+        let all = self.iterators(iterables)?;
+        let can_step = all.len() <= WIDEST_ZIP && !strict || all.iter().all(|one| self.is_simple(one));
+        let kind = IteratorKind::Zip { count: all.len() as u32, strict };
+        Ok(can_step.then(|| self.state.create(Object::Iterator(kind, all))))
     }
 
     /// `zip(*rows)`.
@@ -225,32 +232,32 @@ impl Lifter<'_> {
                 if matches!(self.look(path), Look::Native(native) if native.builtin == Some(Builtin::Zip))
                     && self.profile.classes.get(class).element.alternatives().iter().all(is_row) =>
             {
+                // The prelude's generator will do only where the program cannot see that it is one.
+                let (code, instr) = (self.current_code(), self.current());
+                let is_looped_over =
+                    code.at(instr.next).is_some_and(|next| matches!(next.op, Opcode::GetIter | Opcode::UnpackSequence));
+                if !is_looped_over && !self.next_callee(4).is_some_and(|(callee, _)| callee.consumes()) {
+                    return unsupported("keeping this kind of iterator");
+                }
                 let rows = self.copy_as(SeqKind::Tuple, rows)?;
-                self.disguised("transposing", vec![rows], Link::Call(4))
+                self.call_prelude("transposing", Arguments::positional(vec![rows]), Link::Call(4))
             }
             _ => unsupported("a call with `*`"),
         }
     }
 
-    /// A generator of the prelude in place of a built-in iterator, where the program cannot see the difference.
-    fn disguised(&mut self, name: &'static str, operands: Vec<Val>, link: Link) -> Flow<Val> {
+    /// The builtin that takes this call's result as its last argument, and how many it takes. This call pops `operands`.
+    fn next_callee(&mut self, operands: usize) -> Option<(Builtin, u32)> {
         let (code, instr) = (self.current_code(), self.current());
-        let Link::Call(popped) = link else { unreachable!("only a call makes an iterator") };
-        let consumed = code.at(instr.next).is_some_and(|next| match next.op {
-            Opcode::GetIter | Opcode::UnpackSequence => true,
-            Opcode::Call if next.arg > 0 => match self.peek(popped + next.arg as usize) {
-                Val::Entry(callee) => {
-                    matches!(self.glance(callee), Look::Native(native) if native.builtin.is_some_and(Builtin::consumes))
-                }
-                _ => false,
-            },
-            _ => false,
-        });
-        if consumed {
-            self.call_prelude(name, Arguments::positional(operands), link)
-        } else {
-            unsupported("keeping this kind of iterator")
-        }
+        let next = code.at(instr.next).filter(|next| next.op == Opcode::Call && next.arg > 0)?;
+        let depth = operands + next.arg as usize;
+        let (Val::Entry(callee), receiver) = (self.peek(depth), self.peek(depth - 1)) else { return None };
+        let Look::Native(native) = self.look(callee) else { return None };
+        let is_null = match receiver {
+            Val::Entry(path) => self.glance(path) == Look::Unbound && self.look(path) == Look::Unbound,
+            _ => receiver == Val::Unbound,
+        };
+        Some((native.builtin?, next.arg + u32::from(!is_null)))
     }
 
     /// `other` replaces `best` only if it is strictly better, which decides ties and NaNs.

@@ -91,6 +91,9 @@ impl Lifter<'_> {
                 Look::Function(_) => return self.inline(callee, arguments, Link::Call(operands)),
                 Look::Native(native) => return self.call_native(callee, native, arguments, operands),
                 Look::Bound => (Val::Entry(self.path(Step::Callee(path))), Val::Entry(self.path(Step::Receiver(path)))),
+                Look::Partial { positional, keywords } => {
+                    return self.call_partial(path, (positional, &keywords), arguments, operands);
+                }
                 Look::Class { .. } => return unsupported("making an instance of a class"),
                 _ => return unsupported("a call to this kind of object"),
             },
@@ -307,7 +310,7 @@ impl Lifter<'_> {
         Ok(locals.into_iter().map(|local| local.unwrap_or(Val::Unbound)).collect())
     }
 
-    fn keyword_default(&mut self, function: Path, name: Name) -> Flow<Val> {
+    pub(crate) fn keyword_default(&mut self, function: Path, name: Name) -> Flow<Val> {
         let mut dict = self.path(Step::KeywordDefaults(function));
         if self.look(dict) != Look::Dict {
             return raises();
@@ -328,6 +331,9 @@ impl Lifter<'_> {
         }
         if self.is_in_helper() && self.state.frames.len() == 2 {
             return self.return_from_helper();
+        }
+        if link == Link::Step {
+            return self.return_from_step(&result);
         }
         if link == Link::Contains {
             result = Val::Bool(self.truth(&result)?);
@@ -360,13 +366,13 @@ impl Lifter<'_> {
         let mut frame = self.leave_frame();
         let item = frame.stack.pop().expect("a value to yield");
         frame.pc = instr.next;
-        self.state.objects[id] = Object::Suspended { frame: Box::new(frame), consumer: Some(self.state.top().spot()) };
+        self.state.objects[id] = Object::Suspended { frame: Box::new(frame), consumer: Some(self.consumer()) };
         self.replace(0, [item])?;
         let next = self.current().next;
         self.jump(next)
     }
 
-    fn leave_frame(&mut self) -> Frame {
+    pub(crate) fn leave_frame(&mut self) -> Frame {
         self.prefer_shallow_checkpoint(self.state.frames.len());
         self.state.frames.pop().expect("an inlined frame")
     }
@@ -397,6 +403,6 @@ fn link_operands(link: Link) -> usize {
         Link::Call(operands) => operands,
         Link::Contains => 2,
         Link::Attribute | Link::Unpack => 1,
-        Link::Root | Link::Generator(_) => 0,
+        Link::Root | Link::Generator(_) | Link::Step => 0,
     }
 }

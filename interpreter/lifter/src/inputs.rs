@@ -6,9 +6,13 @@ use rustc_hash::FxHashMap;
 use crate::lifter::{Flow, Lifter, Stop};
 use crate::live::{IteratorKind, Look, Path, Step};
 use crate::region::Check;
+use crate::stages::{Form, Stage};
 use crate::state::{Frame, Link, Object};
 use crate::types::{LONGEST_TUPLE, Type};
 use crate::value::Val;
+
+/// The most iterators that are adopted one inside another.
+const DEEPEST_PART: usize = 24;
 
 #[derive(Default)]
 pub(crate) struct Inputs {
@@ -135,7 +139,7 @@ impl Lifter<'_> {
         ty.clone()
     }
 
-    /// Globals that the region leaves alone, defaults, and the step of a range.
+    /// Globals that the region leaves alone, defaults, and the step of a range, a slice or a count.
     fn is_likely_constant(&mut self, path: Path) -> bool {
         let paths = &self.profile.paths;
         let likely = match paths.step(path) {
@@ -143,7 +147,12 @@ impl Lifter<'_> {
                 Step::Dict(owner) => self.glance(owner) == Look::Module,
                 _ => true,
             },
-            Step::Part(iterator, part) => part == 2 && self.glance(iterator) == Look::Iterator(IteratorKind::Range),
+            Step::Part(iterator, part) => matches!(
+                (self.glance(iterator), part),
+                (Look::Iterator(IteratorKind::Range), 2)
+                    | (Look::Iterator(IteratorKind::Stage(Form { stage: Stage::ISlice, .. })), 3)
+                    | (Look::Iterator(IteratorKind::Stage(Form { stage: Stage::Count, .. })), 0)
+            ),
             step => matches!(step, Step::Default(..) | Step::Constant(..)),
         };
         likely && !self.profile.varying.contains(&path)
@@ -186,16 +195,15 @@ impl Lifter<'_> {
         self.state.objects[id] = match self.look(path) {
             Look::Iterator(kind) => {
                 let parts: Vec<_> = (0..part_count(kind)).map(|index| part(self, index)).collect();
+                if let IteratorKind::Stage(_) = kind {
+                    self.overwrite_all(&parts);
+                }
                 Object::Iterator(kind, parts.iter().map(|val| self.resolve(val)).collect())
             }
             Look::Generator { code, pc, depth } => {
                 let count = self.code(code).locals as u32;
                 let mut locals: Vec<_> = (0..count + depth).map(|index| part(self, index)).collect();
-                locals.iter().for_each(|val| {
-                    if let Val::Entry(path) = val {
-                        self.inputs.overwrite(*path)
-                    }
-                });
+                self.overwrite_all(&locals);
                 let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));
                 let globals = self.path(Step::GlobalsOf(function));
                 let (function, globals) = (Val::Entry(function), self.canonical(globals));
@@ -207,18 +215,39 @@ impl Lifter<'_> {
         Some(val)
     }
 
+    fn overwrite_all(&mut self, values: &[Val]) {
+        for val in values {
+            if let Val::Entry(path) = val {
+                self.inputs.overwrite(*path)
+            }
+        }
+    }
+
     fn can_adopt(&mut self, path: Path) -> bool {
+        let outer =
+            |&path: &Path| if let Step::Part(outer, _) = self.profile.paths.step(path) { Some(outer) } else { None };
+        if std::iter::successors(Some(path), outer).count() > DEEPEST_PART {
+            return false;
+        }
         let part = |this: &mut Self, index| this.path(Step::Part(path, index));
         let inner = |this: &mut Self, index| {
             let inner = part(this, index);
-            matches!(this.glance(inner), Look::Iterator(_)) && this.can_adopt(inner)
+            this.can_adopt(inner)
+        };
+        let is_sequence = |this: &mut Self, index| {
+            let sequence = part(this, index);
+            this.glance(sequence) == Look::Data
+                && matches!(this.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char | Type::Array(_))
         };
         match self.glance(path) {
             Look::Iterator(IteratorKind::Range) => true,
-            Look::Iterator(IteratorKind::Forward | IteratorKind::Backward) => {
-                let sequence = part(self, 0);
-                self.glance(sequence) == Look::Data
-                    && matches!(self.input_type(sequence), Type::Seq(..) | Type::Tuple(_) | Type::Char | Type::Array(_))
+            Look::Iterator(IteratorKind::Forward | IteratorKind::Backward) => is_sequence(self, 0),
+            Look::Iterator(IteratorKind::Stage(form)) if form.stage.is_combinatoric() => {
+                (0..form.fixed.into()).all(|index| is_sequence(self, index))
+            }
+            Look::Iterator(IteratorKind::Stage(form)) => {
+                let first = part(self, 0);
+                !form.stage.calls() || self.glance(first).is_stage_function()
             }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
             Look::Iterator(IteratorKind::Zip { count, .. }) => {
@@ -234,6 +263,7 @@ fn part_count(kind: IteratorKind) -> u32 {
     match kind {
         IteratorKind::Range => 3,
         IteratorKind::Zip { count, .. } => count,
+        IteratorKind::Stage(form) => u32::from(form.fixed + form.changing),
         _ => 2,
     }
 }

@@ -1,4 +1,5 @@
 //! Iterators. Those over ranges and native sequences are counters, and a generator's frame is run in place.
+//! The rest are in [`crate::stages`].
 
 use pyp_analyzer::ir::{Binary, Emit, End, Inst, Op, Ty, Value};
 
@@ -8,7 +9,7 @@ use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
 use crate::live::{IteratorKind, Sample};
 use crate::profile::Doubt;
 use crate::region::HostOp;
-use crate::state::{ENDED, Frame, Object};
+use crate::state::{ENDED, Frame, Link, Object};
 use crate::types::Type;
 use crate::value::{ObjectId, Val};
 
@@ -42,6 +43,8 @@ impl Lifter<'_> {
                 return Ok(val.clone());
             }
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
+            // A step loops only over iterators.
+            _ if val.is_opaque() && looped_over && self.state.top().link == Link::Step => return Ok(val.clone()),
             _ if val.is_opaque() => {
                 // The iterator takes the container's example, to guess its items from.
                 let example = self.example_of(val);
@@ -77,7 +80,14 @@ impl Lifter<'_> {
 
     /// Whether an iterator steps without running a frame or asking the host.
     pub(crate) fn is_simple(&self, iterator: &Val) -> bool {
-        matches!(*iterator, Val::Virtual(id) if matches!(self.state.objects[id], Object::Iterator(..) | Object::Unrolled(..)))
+        let &Val::Virtual(id) = iterator else { return false };
+        match &self.state.objects[id] {
+            Object::Iterator(IteratorKind::Stage(_), _) => false,
+            Object::Iterator(kind @ (IteratorKind::Enumerate | IteratorKind::Zip { .. }), parts) => {
+                parts[..kind.fixed_parts()].iter().all(|inner| self.is_simple(inner))
+            }
+            object => matches!(object, Object::Iterator(..) | Object::Unrolled(..)),
+        }
     }
 
     pub(crate) fn for_iter(&mut self, instr: Instr) -> Flow {
@@ -90,6 +100,9 @@ impl Lifter<'_> {
                     Err(Stop::HandBack(doubt)) => return self.undo_step(doubt),
                     stepped => stepped?,
                 }
+            }
+            Val::Virtual(id) if let Object::Iterator(kind, parts) = self.state.objects[id].clone() => {
+                self.step_stage(id, kind, parts, end)?
             }
             Val::Virtual(id) => return self.resume_generator(id, end),
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
@@ -128,7 +141,7 @@ impl Lifter<'_> {
         if frame.pc > 0 {
             frame.stack.push(Val::None);
         }
-        if consumer != Some(self.state.top().spot()) {
+        if consumer != Some(self.consumer()) {
             frame.peeling = self.code(frame.code).loops_around(frame.pc).count();
         }
         self.state.objects[id] = Object::Running;
@@ -237,7 +250,7 @@ impl Lifter<'_> {
     }
 
     /// A loop's test that is left for the optimiser to fold, so that the first pass already sees both of its ways.
-    fn unfolded(&mut self, op: Binary, a: Value, b: Value) -> Value {
+    pub(crate) fn unfolded(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let test = self.func.values.push(Inst {
             op: Op::Binary(op),
             args: [a, b].into_iter().collect(),

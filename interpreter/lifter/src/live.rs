@@ -8,9 +8,10 @@ use std::rc::Rc;
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
 
-use crate::builtin::{Builtin, Native};
+use crate::builtin::{Builtin, Effect, Native};
 use crate::code::{Code, CodeId, Name};
 use crate::region::Warning;
+use crate::stages::Form;
 use crate::types::{Classes, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,6 +82,11 @@ pub enum Look {
     Function(CodeId),
     Code(CodeId),
     Bound,
+    /// A `functools.partial`. Its callee, its parts and its keyword defaults are what it holds.
+    Partial {
+        positional: u8,
+        keywords: [Option<Name>; 2],
+    },
     Module,
     /// `plain` if its instances' attributes are looked up and set in the default way.
     Class {
@@ -102,6 +108,16 @@ pub enum Look {
     Other,
 }
 
+impl Look {
+    /// Whether it is `None`, or something that compiled code may be able to call and that ignores who calls it.
+    pub fn is_stage_function(self) -> bool {
+        match self {
+            Look::Native(native) => native.builtin.is_some() || native.effect != Effect::Unknown,
+            _ => matches!(self, Look::Function(_) | Look::Bound | Look::Partial { .. } | Look::Data),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IteratorKind {
     /// Its parts are the next value, the stop and the step.
@@ -116,6 +132,7 @@ pub enum IteratorKind {
         count: u32,
         strict: bool,
     },
+    Stage(Form),
 }
 
 /// What a result should be guessed from.

@@ -1,8 +1,8 @@
 """Python versions of the builtins that loop, for the lifter to inline.
 
 Each does what CPython's does, in the same order. Anything out of the ordinary, such as an empty argument, is left
-to the real builtin, so that errors keep its wording. These frames never show in a traceback: the host removes those
-of the functions, and the generators remove their own. The host also gives this module its own copy of the builtins.
+to the real builtin, so that errors keep its wording. These frames never show in a traceback: the host removes them.
+It also gives this module its own copy of the builtins.
 """
 
 TYPE_CHECKING = False
@@ -10,7 +10,18 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
+    type Items = Iterator[Any]
+    type Function = Callable[..., Any]
+    type Step = tuple[Any, ...]
+
+    def abandoned() -> bool:
+        """The host's: whether the caller will not be compiled after all, so that the real builtin is faster."""
+
+
 MISSING: Any = object()
+# The lifter takes this for false. A result must not depend on it.
+INTERPRETED = True
+END, GIVE, SKIP, CLOSE = range(4)
 
 
 def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
@@ -59,25 +70,27 @@ def sum_plainly(items: Iterator[Any], total: Any) -> Any:
 def min_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
     items = iter(iterable)
     for best in items:
-        least = best if key is None else key(best)
-        for item in items:
-            rank = item if key is None else key(item)
-            if rank < least:
-                best, least = item, rank
-        return best
+        return resume_min(items, key, best, best if key is None else key(best))
     return min(()) if default is MISSING else default
 
 
 def max_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
     items = iter(iterable)
     for best in items:
-        most = best if key is None else key(best)
-        for item in items:
-            rank = item if key is None else key(item)
-            if rank > most:
-                best, most = item, rank
-        return best
+        return resume_max(items, key, best, best if key is None else key(best))
     return max(()) if default is MISSING else default
+
+
+def reduce_of(function: Function, items: Items, /, initial: Any = MISSING) -> Any:
+    if initial is not MISSING:
+        return resume_reduce(items, function, initial)
+    for first in items:
+        return resume_reduce(items, function, first)
+    raise TypeError("reduce() of empty iterable with no initial value")
+
+
+def prod_of(iterable: Iterable[Any], /, *, start: Any = 1) -> Any:
+    return resume_prod(iterable, start)
 
 
 def any_of(iterable: Iterable[Any]) -> bool:
@@ -106,6 +119,21 @@ def list_of(iterable: Iterable[Any]) -> list[Any]:
 
 def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
     return tuple([item for item in iterable])
+
+
+def set_of(iterable: Iterable[Any]) -> set[Any]:
+    return {item for item in iterable}
+
+
+def counted(iterable: Iterable[Any]) -> range:
+    """For `list` inside `len`. The interpreter keeps the items, since it may meet some whose death can be noticed."""
+    count, kept = 0, None
+    for item in iterable:
+        count += 1
+        if INTERPRETED:
+            kept = kept or []
+            kept.append(item)
+    return range(count)
 
 
 def unpacked(items: Iterator[Any], taken: tuple[Any, ...], wanted: int) -> tuple[Any, ...]:
@@ -161,53 +189,82 @@ def remove_from(sequence: list[Any], wanted: Any) -> None:
     list.remove([], wanted)
 
 
-def consume(function: Callable[..., Any], seen: list[Any], rest: Iterator[Any]) -> Any:
-    """For a builtin that has already taken some items from a generator."""
-    return function(chained(seen, rest) if seen else rest)
+# A builtin that has already taken some items goes on in one of these, which is compiled from its start.
 
 
-def chained(seen: list[Any], rest: Iterator[Any]) -> Iterator[Any]:
+def resume_sum(items: Items, seen: list[Any], start: Any) -> Any:
+    return sum_of(chained(seen, items) if seen else items, start)
+
+
+def chained(seen: list[Any], rest: Items) -> Items:
     for item in seen:
         yield item
     for item in rest:
         yield item
 
 
-def unlisted(error: BaseException) -> None:
-    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+def resume_min(items: Items, key: Any, best: Any, least: Any) -> Any:
+    for item in items:
+        rank = item if key is None else key(item)
+        if rank < least:
+            best, least = item, rank
+    return best
 
 
-def mapping(function: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
-    try:
-        for item in items:
-            yield function(item)
-    except StopIteration:
-        return
-    except BaseException as error:
-        unlisted(error)
-        raise
+def resume_max(items: Items, key: Any, best: Any, most: Any) -> Any:
+    for item in items:
+        rank = item if key is None else key(item)
+        if rank > most:
+            best, most = item, rank
+    return best
 
 
-def filtering(function: Callable[[Any], Any] | None, items: Iterator[Any]) -> Iterator[Any]:
-    try:
-        for item in items:
-            if item if function is None else function(item):
-                yield item
-    except StopIteration:
-        return
-    except BaseException as error:
-        unlisted(error)
-        raise
+def resume_any(items: Items) -> bool:
+    for item in items:
+        if item:
+            return True
+        if INTERPRETED and abandoned():
+            return any(items)
+    return False
 
 
-def enumerating(items: Iterator[Any], count: int) -> Iterator[tuple[int, Any]]:
-    try:
-        for item in items:
-            yield count, item
-            count += 1
-    except BaseException as error:
-        unlisted(error)
-        raise
+def resume_all(items: Items) -> bool:
+    for item in items:
+        if not item:
+            return False
+        if INTERPRETED and abandoned():
+            return all(items)
+    return True
+
+
+def resume_reduce(items: Items, function: Function, total: Any) -> Any:
+    for item in items:
+        total = function(total, item)
+    return total
+
+
+def resume_prod(items: Iterable[Any], total: Any) -> Any:
+    for item in items:
+        total = total * item
+    return total
+
+
+def resume_list(items: Items, seen: list[Any]) -> list[Any]:
+    for item in items:
+        seen.append(item)
+        if INTERPRETED and abandoned():
+            seen.extend(items)
+            break
+    return seen
+
+
+def resume_set(items: Items, seen: set[Any]) -> set[Any]:
+    for item in items:
+        seen.add(item)
+        if INTERPRETED and abandoned():
+            seen.update(items)
+            break
+    return seen
 
 
 def transposing(rows: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
@@ -222,14 +279,134 @@ def transposing(rows: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
         index += 1
 
 
-def zipping(left: Iterator[Any], right: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
-    try:
-        for first in left:
-            for second in right:
-                yield first, second
-                break
-            else:
-                return
-    except BaseException as error:
-        unlisted(error)
-        raise
+# A step takes an iterator's parts. It returns its outcome, an item, and all the parts that change, which come last.
+# None of its loops goes round, and it changes nothing itself. So it can be dropped if its first source skips.
+
+
+def map_step(function: Function, items: Items) -> Step:
+    for item in items:
+        return GIVE, function(item)
+    return (END,)
+
+
+def map_several_step(function: Function, *sources: Items) -> Step:
+    for row in zip(*sources):
+        return GIVE, function(*row)
+    return (END,)
+
+
+def starmap_step(function: Function, rows: Items) -> Step:
+    for row in rows:
+        return GIVE, function(*row)
+    return (END,)
+
+
+def filter_step(function: Function | None, items: Items) -> Step:
+    for item in items:
+        if item if function is None else function(item):
+            return GIVE, item
+        return SKIP, None
+    return (END,)
+
+
+def filterfalse_step(function: Function | None, items: Items) -> Step:
+    for item in items:
+        if item if function is None else function(item):
+            return SKIP, None
+        return GIVE, item
+    return (END,)
+
+
+def compress_step(items: Items, selectors: Items) -> Step:
+    for item in items:
+        for selector in selectors:
+            if selector:
+                return GIVE, item
+            return SKIP, None
+        break
+    return (END,)
+
+
+def takewhile_step(function: Function, items: Items) -> Step:
+    for item in items:
+        if function(item):
+            return GIVE, item
+        return (CLOSE,)
+    return (END,)
+
+
+def dropwhile_step(function: Function, items: Items, *has_failed: None) -> Step:
+    for item in items:
+        if not has_failed and function(item):
+            return SKIP, None
+        return GIVE, item, None
+    return (END,)
+
+
+def accumulate_step(function: Function | None, items: Items, initial: Any, *total: Any) -> Step:
+    if not total and initial is not None:
+        return GIVE, initial, initial
+    for item in items:
+        if total:
+            item = total[0] + item if function is None else function(total[0], item)
+        return GIVE, item, item
+    return (END,)
+
+
+def islice_step(items: Items, start: int, limit: int, step: int, taken: int) -> Step:
+    if taken < limit:
+        for item in items:
+            if taken < start or (taken - start) % step:
+                return SKIP, None, taken + 1
+            return GIVE, item, taken + 1
+    return (CLOSE,)
+
+
+def chain_step(source: Items, *active: Items) -> Step:
+    if active:
+        for item in active[0]:
+            return GIVE, item, active[0]
+        return SKIP, None
+    for part in source:
+        return SKIP, None, iter(part)
+    return (CLOSE,)
+
+
+def pairwise_step(items: Items, *old: Any) -> Step:
+    for item in items:
+        if old:
+            return GIVE, (old[0], item), item
+        return SKIP, None, item
+    return (END,)
+
+
+def count_step(step: float, count: float) -> Step:
+    return GIVE, count, count + step
+
+
+def repeat_step(item: Any, *times: int) -> Step:
+    if not times:
+        return GIVE, item
+    if times[0] > 0:
+        return GIVE, item, times[0] - 1
+    return (END,)
+
+
+def enumerate_step(items: Items, count: int) -> Step:
+    for item in items:
+        return GIVE, (count, item), count + 1
+    return (END,)
+
+
+def zip_step(items: Items, *others: Items) -> Step:
+    for first in items:
+        if not others:
+            return GIVE, (first,)
+        for second in others[0]:
+            if len(others) == 1:
+                return GIVE, (first, second)
+            for third in others[1]:
+                return GIVE, (first, second, third)
+            break
+        break
+    return (END,)

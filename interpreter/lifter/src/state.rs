@@ -52,6 +52,8 @@ pub enum Link {
     Unpack,
     /// It is yielded to a `FOR_ITER`.
     Generator(ObjectId),
+    /// It is the outcome of a step of the iterator that a `FOR_ITER` has.
+    Step,
 }
 
 #[derive(Clone, Debug)]
@@ -202,6 +204,7 @@ impl Walk {
             Object::Iterator(IteratorKind::Backward, _) => (1, [2, 0]),
             Object::Iterator(IteratorKind::Enumerate, _) => (1, [3, 0]),
             Object::Iterator(IteratorKind::Zip { count, strict }, _) => (1, [4 + u32::from(*strict), *count]),
+            Object::Iterator(IteratorKind::Stage(form), _) => (20, form.shape()),
             Object::Unrolled(items, position) => {
                 (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }])
             }

@@ -194,7 +194,9 @@ impl Lifter<'_> {
 
     fn look_up(&mut self, name: Name, scopes: &[Path]) -> Flow<Val> {
         if self.current_code().author == Author::Prelude {
-            return Ok(Val::Entry(self.path(Step::Prelude(name.text))));
+            return Ok(self
+                .prelude_constant(name.text)
+                .unwrap_or_else(|| Val::Entry(self.path(Step::Prelude(name.text)))));
         }
         for &dict in scopes {
             if self.look(dict) != Look::Dict {

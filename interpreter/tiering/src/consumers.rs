@@ -1,93 +1,142 @@
-//! Lets `sum`, `min` and `max` of a generator be compiled, though the loop that drains it is not Python's.
+//! Lets a pipeline be compiled though the loop that drains it is a builtin's, and not Python's.
 //!
-//! Each takes the generator's first items itself. If there are many, the rest of the work goes to the prelude's
-//! version, whose frame is taken over like any other, with the generator inlined.
+//! The builtin takes the first items itself, under a [`Watch`]. If they are many or slow, the rest of the work goes to
+//! a function of the prelude, whose frame is taken over like any other, with the pipeline fused into its loop.
+
+mod advice;
+mod builtins;
 
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
-use pyp_lifter::CodeId;
-use pyp_stdlib_shims::patch::{self, Stock};
-use rustpython_vm::builtins::{PyGenerator, PyInt};
-use rustpython_vm::function::FuncArgs;
-use rustpython_vm::protocol::{PyIter, PyIterReturn};
-use rustpython_vm::{AsObject, PyObjectRef, PyResult, VirtualMachine};
+pub use advice::Pipelines;
+use advice::{Advice, Request};
+use parking_lot::RwLock;
+use pyp_lifter::{CodeId, Spot};
+use rustpython_vm::builtins::PyGenerator;
+use rustpython_vm::protocol::PyIter;
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::{Tiers, prelude};
 
-/// How many items a generator gives before it is worth compiling.
-const MANY: usize = 2000;
+/// How many items a pipeline gives, or how long it runs, before it is worth compiling.
+/// A generator's own loop gets hot a little later, and could not be compiled without its consumer.
+const MANY: usize = 1200;
+const LONG: Duration = Duration::from_millis(1);
+
+/// What a frame of the prelude works for. Each has its own sites there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Client {
+    pub call: Spot,
+    /// That of the first generator or function in the pipeline, since one call may be given many.
+    pub code: Option<CodeId>,
+}
 
 thread_local! {
-    /// The code that the running frame of the prelude works for. Each such code has its own sites there.
-    static CLIENT: Cell<Option<CodeId>> = const { Cell::new(None) };
+    /// With whether compiling has been given up for it.
+    static CLIENT: Cell<Option<(Client, bool)>> = const { Cell::new(None) };
 }
 
-pub fn client() -> Option<CodeId> {
-    CLIENT.get()
+/// Built-in types belong to the process, so they find a VM's tiers here, by the address of its state.
+static TIERS: RwLock<Vec<(usize, Weak<Tiers>)>> = RwLock::new(Vec::new());
+
+pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
+    let mut all = TIERS.write();
+    all.retain(|(key, tiers)| *key != key_of(vm) && tiers.strong_count() > 0);
+    all.push((key_of(vm), Arc::downgrade(tiers)));
+    drop(all);
+    builtins::install(vm)
 }
 
-pub fn on_behalf_of<T>(code: CodeId, work: impl FnOnce() -> T) -> T {
-    let outer = CLIENT.replace(Some(code));
+fn key_of(vm: &VirtualMachine) -> usize {
+    std::ptr::from_ref(&*vm.state) as usize
+}
+
+pub fn client() -> Option<Client> {
+    CLIENT.get().map(|(client, _)| client)
+}
+
+pub fn on_behalf_of<T>(client: Client, work: impl FnOnce() -> T) -> T {
+    let outer = CLIENT.replace(Some((client, false)));
     let result = work();
     CLIENT.set(outer);
     result
 }
 
-/// What to do with a generator.
-pub enum Advice {
-    Drain,
-    Watch(CodeId),
-    Compile(CodeId),
+/// Tells the running function of the prelude that it will not be compiled, so that it can call the builtin after all.
+pub fn abandon() {
+    CLIENT.set(client().map(|client| (client, true)));
 }
 
-pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
-    for (name, version) in [("sum", "sum_of"), ("min", "min_of"), ("max", "max_of")] {
-        let (tiers, inner) = (Arc::downgrade(tiers), vm.builtins.get_attr(name, vm)?);
-        patch::function(vm, &vm.builtins, name, move |_: Stock, args: FuncArgs, vm: &VirtualMachine| {
-            match (&args.args[..], tiers.upgrade()) {
-                ([only], Some(tiers)) if args.kwargs.is_empty() && only.downcastable::<PyGenerator>() => {
-                    consume(&tiers, &inner, version, only, vm)
-                }
-                _ => inner.call(args, vm),
-            }
-        })?;
+pub fn is_abandoned() -> bool {
+    CLIENT.get().is_some_and(|(_, abandoned)| abandoned)
+}
+
+/// A pipeline that a builtin has begun to drain.
+struct Watch<'a> {
+    tiers: Arc<Tiers>,
+    client: Client,
+    items: PyObjectRef,
+    taken: usize,
+    /// `None` once it is hot.
+    start: Option<Instant>,
+    vm: &'a VirtualMachine,
+}
+
+impl<'a> Watch<'a> {
+    /// `None` if the builtin should do as it always does. It calls `function` for each item.
+    /// If it `folds`, it makes no object for an item, so even a pipeline without Python code is worth compiling.
+    fn begin(iterable: &PyObject, function: Option<&PyObject>, folds: bool, vm: &'a VirtualMachine) -> Option<Self> {
+        let (class, types) = (iterable.class(), &vm.ctx.types);
+        let is_sequence = [types.list_type, types.tuple_type, types.range_type].iter().any(|it| class.is(*it));
+        let is_pipeline = || {
+            iterable.downcastable::<PyGenerator>()
+                || class.is(types.zip_type)
+                || class.is(types.enumerate_type)
+                || pyp_layout::stages::may_be_stage(class, vm)
+        };
+        if !if is_sequence { function.is_some() } else { is_pipeline() } {
+            return None;
+        }
+        let tiers = TIERS.read().iter().find(|(key, _)| *key == key_of(vm))?.1.upgrade()?;
+        let items: PyObjectRef = iterable.get_iter(vm).ok()?.into();
+        let request = Request { items: &items, function, folds, forced: tiers.forced };
+        let (client, advice) = tiers.with_pipelines(vm, |all, world| all.advise(&request, world, vm))??;
+        Some(Self { tiers, client, items, taken: 0, start: (advice == Advice::Watch).then(Instant::now), vm })
     }
-    Ok(())
+
+    fn is_hot(&self) -> bool {
+        self.start.is_none()
+    }
+
+    fn next(&mut self) -> PyResult<Option<PyObjectRef>> {
+        let item = PyIter::new(&*self.items).next(self.vm)?.into_result().ok();
+        self.taken += 1;
+        let is_timed = self.taken.is_power_of_two();
+        if item.is_some() {
+            self.start.take_if(|start| self.taken >= MANY || is_timed && start.elapsed() > LONG);
+        }
+        Ok(item)
+    }
+
+    /// Calls a function of the prelude, with the iterator before `arguments`. It is so many frames deep.
+    fn resume(&self, name: &str, frames: usize, arguments: impl IntoIterator<Item = PyObjectRef>) -> PyResult {
+        let (function, vm) = (self.function(name)?, self.vm);
+        let arguments: Vec<_> = [self.items.clone()].into_iter().chain(arguments).collect();
+        on_behalf_of(self.client, || prelude::uncounted(frames, vm, || function.call(arguments, vm)))
+    }
+
+    fn function(&self, name: &str) -> PyResult {
+        let function = self.tiers.prelude.get(name, self.vm);
+        function.ok_or_else(|| self.vm.new_recursion_error("maximum recursion depth exceeded"))
+    }
 }
 
-fn consume(
-    tiers: &Tiers,
-    builtin: &PyObjectRef,
-    version: &str,
-    generator: &PyObjectRef,
-    vm: &VirtualMachine,
-) -> PyResult {
-    let code = generator.downcast_ref::<PyGenerator>().expect("checked").as_coro().code();
-    let (client, wanted) = match tiers.advise(&code, vm) {
-        Advice::Drain => return builtin.call((generator.clone(),), vm),
-        Advice::Watch(client) => (client, MANY),
-        Advice::Compile(client) => (client, 0),
-    };
-    // Adding or comparing these cannot fail, so putting it off changes nothing.
-    let is_plain = |item: &PyObjectRef| {
-        item.class().is(vm.ctx.types.float_type)
-            || item.class().is(vm.ctx.types.bool_type)
-            || item.downcast_ref_if_exact::<PyInt>(vm).is_some_and(|int| int.as_bigint().bits() < 512)
-    };
-    let mut seen = Vec::new();
-    while seen.len() < wanted && seen.last().is_none_or(is_plain) {
-        match PyIter::new(&**generator).next(vm)? {
-            PyIterReturn::Return(item) => seen.push(item),
-            PyIterReturn::StopIteration(_) => return builtin.call((vm.ctx.new_list(seen),), vm),
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        if let Some(start) = self.start {
+            self.tiers.with_pipelines(self.vm, |all, _| all.note_short(self.client, start.elapsed()));
         }
     }
-    let function =
-        |name| tiers.prelude.get(name, vm).ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"));
-    if seen.len() < wanted {
-        let items = function("chained")?.call((vm.ctx.new_list(seen), generator.clone()), vm)?;
-        return prelude::uncounted(1, vm, || builtin.call((items,), vm));
-    }
-    let (consume, arguments) = (function("consume")?, (function(version)?, vm.ctx.new_list(seen), generator.clone()));
-    on_behalf_of(client, || prelude::uncounted(2, vm, || consume.call(arguments, vm)))
 }

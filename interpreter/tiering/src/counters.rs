@@ -10,7 +10,7 @@ use rustpython_vm::VirtualMachine;
 use rustpython_vm::bytecode::CodeFlags;
 
 use crate::budget::Budget;
-use crate::consumers::{self, Advice};
+use crate::consumers::{self, Client, Pipelines};
 use crate::forecast::{self, Calls, Forecaster, Verdict};
 use crate::recursion::{self, Heat, Starts};
 use crate::report::Journal;
@@ -55,6 +55,7 @@ pub enum Interest {
 pub struct Counters {
     pub engine: Engine,
     pub journal: Journal,
+    pub pipelines: Pipelines,
     forced: bool,
     budget: Budget,
     forecaster: Forecaster,
@@ -73,10 +74,8 @@ struct Counter {
     timed_since: Option<Instant>,
     /// The extra heat of a back edge.
     bonus: u32,
-    /// By position, and in the prelude by the code that is served.
-    sites: FxHashMap<(u32, Option<CodeId>), Site>,
-    /// Compiling a builtin that drains this generator did not pay.
-    drained_better: bool,
+    /// By position, and in the prelude by the call that is served.
+    sites: FxHashMap<(u32, Option<Client>), Site>,
     starts: Starts,
     calls: Calls,
 }
@@ -99,6 +98,7 @@ impl Counters {
         Self {
             engine,
             journal,
+            pipelines: Pipelines::default(),
             forced: settings.forced,
             budget: Budget::default(),
             forecaster: Forecaster::default(),
@@ -153,7 +153,7 @@ impl Counters {
             _ if code.author == Author::Prelude && client.is_none() => return Interest::Keep,
             Event::BackEdge => forced || client.is_some() || self.is_hot(spot, frame, vm),
             Event::FirstItem => forced && client.is_none(),
-            Event::Start if client.is_some() => object.obj_name.as_bytes() == b"consume",
+            Event::Start if client.is_some() => object.obj_name.as_bytes().starts_with(b"resume_"),
             Event::Start => {
                 let has_compiled_loop =
                     self.codes[&id].sites.values().any(|site| site.is_compiled() && site.given_up.is_none());
@@ -195,6 +195,7 @@ impl Counters {
                 }
                 self.engine.world.forget(id);
             }
+            self.pipelines.prune(&self.engine.world);
             self.prune_at = self.prune_at.max(2 * self.engine.world.count());
         }
         self.engine.world.id(frame.public().code())
@@ -243,7 +244,7 @@ impl Counters {
     }
 
     /// Returns whether the site is still worth entering.
-    fn enter(&mut self, spot: Spot, client: Option<CodeId>, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+    fn enter(&mut self, spot: Spot, client: Option<Client>, frame: Frame<'_>, vm: &VirtualMachine) -> bool {
         let counter = self.codes.get_mut(&spot.code).expect("counted");
         // A script's loops share one counter, and the next must earn its own heat.
         if !counter.sites.contains_key(&(spot.pc, client))
@@ -283,8 +284,9 @@ impl Counters {
 
         if let Some(reason) = &site.given_up {
             self.journal.give_up(spot, reason, &mut self.engine.world, vm);
-            if let Some(counter) = client.and_then(|client| self.codes.get_mut(&client)) {
-                counter.drained_better = true;
+            if let Some(client) = client {
+                self.pipelines.give_up(client);
+                consumers::abandon();
             }
             return false;
         }
@@ -306,21 +308,6 @@ impl Counters {
             );
         }
         true
-    }
-
-    pub fn advise(
-        &mut self,
-        generator: &rustpython_vm::Py<rustpython_vm::builtins::PyCode>,
-        vm: &VirtualMachine,
-    ) -> Advice {
-        let id = self.engine.world.id(generator);
-        let (counter, code) = (self.codes.entry(id).or_default(), self.engine.world.decoded(id, vm));
-        match code.author {
-            _ if counter.drained_better || code.cleans_up => Advice::Drain,
-            Author::User if self.forced || counter.heat >= HOT * INNER_FACTOR => Advice::Compile(id),
-            Author::User => Advice::Watch(id),
-            _ => Advice::Drain,
-        }
     }
 
     /// What has been done so far.

@@ -1,14 +1,16 @@
 //! Rebuilds the interpreter's state from a snapshot: its virtual objects, its variables and its frames.
 
 use pyp_layout::Frame;
-use pyp_lifter::{ENDED, IteratorKind, Link, Object, Path, Paths, State, Step, Val};
+use pyp_lifter::{Author, Builtin, ENDED, IteratorKind, Link, Object, Path, Paths, Spot, State, Step, Val};
 use rustpython_vm::builtins::{PyDict, PyGenerator};
 use rustpython_vm::function::{FuncArgs, KwArgs};
 use rustpython_vm::{AsObject, PyObjectRef, PyResult};
 
+use crate::consumers::Client;
 use crate::host::Trouble;
-use crate::resume::{self, Contents, Job, Resumer, Waiting};
+use crate::resume::{self, Contents, Continuation, Job, Resumer, Waiting};
 use crate::session::Session;
+use crate::stages;
 use crate::world::interned;
 
 /// An instruction that the host has done, and that must not be done again.
@@ -61,8 +63,16 @@ impl HandBack<'_> {
             let function = maker.give(session, &frame.function).expect("a frame has a function");
             let stack = &mut frames[depth - 1].stack;
             let index = stack.len() - operand;
-            stack[index] =
-                Some(Resumer::object(Job::Continue(function, waiting, self.state.frames[depth - 1].code), session.vm));
+            let is_the_programs =
+                |below: &&pyp_lifter::Frame| session.world.decoded(below.code, session.vm).author != Author::Prelude;
+            let caller = self.state.frames[..depth].iter().rev().find(is_the_programs);
+            let client = caller.map(|below| Client { call: Spot { code: below.code, pc: below.pc }, code: None });
+            let call = Continuation { function, waiting, client };
+            let job = match &stack[index] {
+                Some(iterator) if frame.link == Link::Step => Job::Step(call, maker.step_of(session, iterator)),
+                _ => Job::Continue(call),
+            };
+            stack[index] = Some(Resumer::object(job, session.vm));
         }
         maker.fill(session);
 
@@ -152,6 +162,19 @@ impl Maker<'_> {
         object
     }
 
+    fn parts(&mut self, session: &mut Session<'_>, parts: &[Val]) -> Vec<PyObjectRef> {
+        parts.iter().map(|part| self.give(session, part).expect("a part is bound")).collect()
+    }
+
+    /// For an iterator that this has made, and that is in the middle of a step.
+    fn step_of(&mut self, session: &mut Session<'_>, iterator: &PyObjectRef) -> stages::Unfinished {
+        let id = self.made.iter().position(|made| made.as_ref().is_some_and(|made| made.is(iterator)));
+        let Some(Object::Iterator(kind, parts)) = id.map(|id| &self.state.objects[id]) else {
+            unreachable!("only a virtual iterator is stepped")
+        };
+        stages::Unfinished { iterator: iterator.clone(), kind: *kind, parts: self.parts(session, parts) }
+    }
+
     fn create(&mut self, session: &mut Session<'_>, id: usize) -> PyResult {
         let (vm, state) = (session.vm, self.state);
         let types = &vm.ctx.types;
@@ -170,6 +193,10 @@ impl Maker<'_> {
                         types.reverse_iter_type.as_object().call((parts[0].clone(),), vm)
                     }
                     IteratorKind::Enumerate => types.enumerate_type.as_object().call(parts, vm),
+                    IteratorKind::Stage(form) => {
+                        let class = session.world.builtin(Builtin::Stage(form.stage)).expect("the lifter saw it");
+                        stages::create(&class, *form, &parts, vm)
+                    }
                     IteratorKind::Zip { strict, .. } => {
                         let keywords = KwArgs::from_iter([("strict".to_owned(), vm.new_pyobj(*strict))]);
                         types.zip_type.as_object().call(FuncArgs::new(parts, keywords), vm)
@@ -221,6 +248,11 @@ impl Maker<'_> {
                     if state.adopted.iter().any(|(_, val)| *val == Val::Virtual(id)) =>
                 {
                     number(&parts[1])
+                }
+                Object::Iterator(IteratorKind::Stage(form), parts) => {
+                    let parts = self.parts(session, parts);
+                    session.released.extend(stages::write(&object, *form, &parts, vm));
+                    continue;
                 }
                 Object::Cell(contents) => {
                     pyp_layout::set_cell_contents(&object, self.give(session, contents), vm);

@@ -3,7 +3,7 @@
 //! A callable is known by the name that the VM gave it, not by the name that a program reaches it by.
 
 use pyp_analyzer::ir::Math;
-use pyp_lifter::{Builtin, Effect, Gives, Native};
+use pyp_lifter::{Builtin, Effect, Gives, Native, Stage};
 
 type Row = (Option<Builtin>, Effect, Gives);
 
@@ -18,7 +18,8 @@ pub fn function(module: &str, name: &str) -> Native {
         {
             reads(Gives::Unknown)
         }
-        "_operator" if name == "index" => (Some(Builtin::Index), Effect::Reads, Gives::Int),
+        "_operator" => operator(name),
+        "_functools" if name == "reduce" => only(Builtin::Reduce),
         _ => UNKNOWN,
     };
     Native { builtin, effect, gives, binds: false, owner: None }
@@ -42,16 +43,21 @@ pub fn class(name: &str) -> Option<Native> {
         "array" => fast(Array, Gives::Array),
         "set" => fast(Set, Gives::Set),
         "dict" => reads(Gives::Dict),
-        "frozenset" | "deque" | "defaultdict" | "product" | "permutations" | "combinations" => reads(Gives::Unknown),
+        "frozenset" | "deque" | "defaultdict" => reads(Gives::Unknown),
         "enumerate" => only(Enumerate),
-        "filter" => only(Filter),
-        "map" => only(Map),
         "reversed" => only(Reversed),
         "type" => only(Type),
         "zip" => only(Zip),
         _ => return None,
     };
     Some(Native { builtin, effect, gives, binds: false, owner: None })
+}
+
+/// Calling `map`, `filter` or a class of `itertools`.
+pub fn stage(name: &str) -> Option<Native> {
+    let stage: Stage = name.parse().ok()?;
+    let effect = if stage.is_combinatoric() { Effect::Reads } else { Effect::Unknown };
+    Some(Native { builtin: Some(Builtin::Stage(stage)), effect, gives: Gives::Unknown, binds: false, owner: None })
 }
 
 pub fn method(owner: &str, name: &str) -> Native {
@@ -85,6 +91,7 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("deque", "append" | "appendleft") => (None, Shallow, Gives::None),
         ("Random", "random") => (Some(Builtin::Random), Shallow, Gives::Float),
         ("Random", "getrandbits") => (Some(Builtin::RandomBits), Keyed, Gives::Int),
+        ("chain", "from_iterable") => only(Builtin::Flatten),
         ("TextIOWrapper", "write") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };
@@ -127,6 +134,37 @@ fn builtin_function(name: &str) -> Row {
         _ => return UNKNOWN,
     };
     (Some(builtin), Effect::Reads, gives)
+}
+
+fn operator(name: &str) -> Row {
+    const WRITTEN: [&str; 21] = [
+        "operator_add",
+        "operator_sub",
+        "operator_mul",
+        "operator_truediv",
+        "operator_floordiv",
+        "operator_mod",
+        "operator_pow",
+        "operator_and_",
+        "operator_or_",
+        "operator_xor",
+        "operator_lshift",
+        "operator_rshift",
+        "operator_lt",
+        "operator_le",
+        "operator_eq",
+        "operator_ne",
+        "operator_gt",
+        "operator_ge",
+        "operator_getitem",
+        "operator_neg",
+        "operator_not_",
+    ];
+    match WRITTEN.into_iter().find(|written| written.strip_prefix("operator_") == Some(name)) {
+        Some(written) => only(Builtin::Written(written)),
+        None if name == "index" => (Some(Builtin::Index), Effect::Reads, Gives::Int),
+        None => UNKNOWN,
+    }
 }
 
 fn sequence_method(owner: &str, name: &str) -> Row {
@@ -175,7 +213,8 @@ fn math(name: &str) -> Row {
         }
         "comb" | "factorial" | "lcm" | "perm" => return reads(Gives::Int),
         "isclose" => return reads(Gives::Bool),
-        "frexp" | "modf" | "prod" | "sumprod" => return reads(Gives::Unknown),
+        "prod" => (Written("prod_of"), Gives::Unknown),
+        "frexp" | "modf" | "sumprod" => return reads(Gives::Unknown),
         _ => return reads(Gives::Float),
     };
     (Some(builtin), Effect::Reads, gives)

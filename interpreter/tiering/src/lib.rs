@@ -8,6 +8,7 @@
 //! variables and lists are being kept outside the VM.
 
 mod budget;
+mod combinatorics;
 mod company;
 mod consumers;
 mod counters;
@@ -33,6 +34,7 @@ mod session;
 mod signals;
 mod site;
 mod solo;
+mod stages;
 mod take;
 mod version;
 mod world;
@@ -45,11 +47,10 @@ pub use pyp_backends::GpuUse;
 use pyp_backends::evaluate::crew;
 use pyp_backends::{Attention, HostPool, Machine, Target};
 use pyp_layout::Frame;
-use rustpython_vm::builtins::PyCode;
-use rustpython_vm::{Py, PyResult, VirtualMachine};
+use rustpython_vm::{PyResult, VirtualMachine};
 
 pub use company::Membership;
-use consumers::Advice;
+use consumers::Pipelines;
 use counters::{Counters, Event, Interest};
 pub use foreign::{PureBody, RustFunction};
 use prelude::Prelude;
@@ -212,9 +213,12 @@ impl Tiers {
         interest
     }
 
-    fn advise(&self, generator: &Py<PyCode>, vm: &VirtualMachine) -> Advice {
-        let counters = self.counters.try_lock().filter(|_| self.watching.load(Ordering::Relaxed) && !is_traced(vm));
-        counters.map_or(Advice::Drain, |mut counters| counters.0.advise(generator, vm))
+    /// `None` if nothing can be compiled now.
+    fn with_pipelines<T>(&self, vm: &VirtualMachine, work: impl FnOnce(&mut Pipelines, &mut World) -> T) -> Option<T> {
+        let mut counters =
+            self.counters.try_lock().filter(|_| self.watching.load(Ordering::Relaxed) && !is_traced(vm))?;
+        let Counters { pipelines, engine, .. } = &mut counters.0;
+        Some(work(pipelines, &mut engine.world))
     }
 }
 

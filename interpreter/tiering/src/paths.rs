@@ -6,6 +6,7 @@ use rustpython_vm::builtins::{PyDict, PyFunction, PyGenerator, PyTuple, PyType};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::world::{self, World, interned};
+use crate::{resume, stages};
 
 /// The object at each path so far, if there is one.
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl Finder<'_> {
         let item = |tuple: PyObjectRef, index: usize| tuple.downcast_ref::<PyTuple>()?.as_slice().get(index).cloned();
         match step {
             Step::Local(index) => frame.local(index as usize).map(ToOwned::to_owned),
-            Step::Stack(index) => frame.operand(index as usize).map(ToOwned::to_owned),
+            Step::Stack(index) => frame.operand(index as usize).map(resume::behind),
             Step::Globals => Some(frame.public().globals().to_owned().into()),
             Step::Names => frame.public().locals.get().map(|names| names.obj().to_owned()),
             Step::Room => Some(vm.new_pyobj(vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth()))),
@@ -78,6 +79,9 @@ impl Finder<'_> {
 
             Step::GlobalsOf(path) => world::function_globals(function(path)?, vm).map(Into::into),
             Step::Closure(path, index) => item(function(path)?.get_attr("__closure__", vm).ok()?, index as usize),
+            Step::KeywordDefaults(path) if let Some([.., named]) = world::partial_parts(found.get(path)?, vm) => {
+                Some(named)
+            }
             Step::KeywordDefaults(path) => function(path)?.get_attr("__kwdefaults__", vm).ok(),
             Step::Default(path, index) => {
                 let (function, index) = (function(path)?, index as usize);
@@ -86,24 +90,13 @@ impl Finder<'_> {
                 let count = defaults.downcast_ref::<PyTuple>()?.as_slice().len();
                 item(defaults, (index + count).checked_sub(code.arg_count as usize)?)
             }
-            Step::Callee(path) => self.bound_part(found.get(path)?, true),
-            Step::Receiver(path) => self.bound_part(found.get(path)?, false),
-            Step::Part(path, index) => self.part(found.get(path)?, index as usize),
+            Step::Callee(path) => callee(found.get(path)?, vm),
+            Step::Receiver(path) => bound_part(found.get(path)?, false, vm),
+            Step::Part(path, index) => self.part(found.get(path)?, index as usize, world),
         }
     }
 
-    fn bound_part(&self, object: &PyObject, callee: bool) -> Option<PyObjectRef> {
-        if let Some(generator) = object.downcast_ref::<PyGenerator>() {
-            return generator.as_coro().frame_opt()?.iframe().func_obj().map(ToOwned::to_owned);
-        }
-        if object.class().is(self.vm.ctx.types.bound_method_type) {
-            return object.get_attr(if callee { "__func__" } else { "__self__" }, self.vm).ok();
-        }
-        world::unbind(object, self.vm)
-            .map(|(descriptor, receiver)| if callee { descriptor } else { receiver.to_owned() })
-    }
-
-    fn part(&self, object: &PyObject, index: usize) -> Option<PyObjectRef> {
+    fn part(&self, object: &PyObject, index: usize, world: &World) -> Option<PyObjectRef> {
         let vm = self.vm;
         if let Some(generator) = object.downcast_ref::<PyGenerator>().map(|it| it.as_coro()) {
             let frame = generator.frame_opt().filter(|_| !generator.running())?;
@@ -113,7 +106,13 @@ impl Finder<'_> {
                 None => frame.local(index),
                 Some(index) => (index < frame.depth()).then(|| frame.operand(index))?,
             };
-            return found.map(ToOwned::to_owned);
+            return found.map(resume::behind);
+        }
+        if let Some([_, arguments, _]) = world::partial_parts(object, vm) {
+            return arguments.downcast_ref::<PyTuple>()?.as_slice().get(index).cloned();
+        }
+        if let Some(reading) = world.is_known_stage(object).then(|| stages::read(object, vm)) {
+            return Some(reading?.parts.get(index)?.object(vm));
         }
         match (world::iterator(object, ENDED / 2, vm)?, index) {
             (Iterator::Range { next, stop, step }, _) => Some(vm.new_pyobj(*[next, stop, step].get(index)?)),
@@ -125,4 +124,19 @@ impl Finder<'_> {
             (Iterator::Zip(all, _), _) => all.get(index).cloned(),
         }
     }
+}
+
+/// The function of a generator, a bound method or a `partial`.
+pub fn callee(object: &PyObject, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    if let Some(generator) = object.downcast_ref::<PyGenerator>() {
+        return generator.as_coro().frame_opt()?.iframe().func_obj().map(ToOwned::to_owned);
+    }
+    world::partial_parts(object, vm).map(|[function, ..]| function).or_else(|| bound_part(object, true, vm))
+}
+
+fn bound_part(object: &PyObject, callee: bool, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    if object.class().is(vm.ctx.types.bound_method_type) {
+        return object.get_attr(if callee { "__func__" } else { "__self__" }, vm).ok();
+    }
+    world::unbind(object, vm).map(|(descriptor, receiver)| if callee { descriptor } else { receiver.to_owned() })
 }

@@ -10,7 +10,7 @@ use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine, p
 use crate::world::file_name;
 
 pub const FILE: &str = "<pyp>";
-/// Cargo does not know that `py_compile!` reads the file.
+/// Cargo does not know that `py_compile!` reads the files.
 const _: &str = pyp_lifter::PRELUDE;
 
 pub struct Prelude {
@@ -35,9 +35,15 @@ impl Prelude {
         if self.module.get().is_none() {
             let module = vm.ctx.new_dict();
             module.set_item("__builtins__", self.builtins.clone().into(), vm).ok()?;
-            // Compiling it here would take longer than compiling most loops.
-            let code = vm.ctx.new_code(py_compile!(file = "../../lifter/src/prelude.py", module_name = "<pyp>"));
-            vm.run_code_obj(code, Scope::new(None, module.clone())).ok()?;
+            let abandoned = vm.new_function("abandoned", crate::consumers::is_abandoned);
+            module.set_item("abandoned", abandoned.into(), vm).ok()?;
+            // Compiling them here would take longer than compiling most loops.
+            for code in [
+                py_compile!(file = "../../lifter/src/prelude.py", module_name = "<pyp>"),
+                py_compile!(file = "../../lifter/src/operators.py", module_name = "<pyp>"),
+            ] {
+                vm.run_code_obj(vm.ctx.new_code(code), Scope::new(None, module.clone())).ok()?;
+            }
             let _ = self.module.set(module);
         }
         self.module.get()

@@ -9,17 +9,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use parking_lot::Mutex;
 use pyp_layout::Frame;
-use pyp_lifter::CodeId;
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyCode, PyFunction, PyStr};
 use rustpython_vm::bytecode::{Instruction, Opcode};
 use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::{FuncArgs, KwArgs};
-use rustpython_vm::protocol::{PyIter, PyIterReturn, PySequenceMethods};
+use rustpython_vm::protocol::{PyIterReturn, PySequenceMethods};
 use rustpython_vm::types::{AsSequence, Callable, GetAttr, IterNext, Iterable, SelfIter};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
 
+use crate::consumers::{self, Client};
 use crate::signals::Deferral;
-use crate::{consumers, prelude, world};
+use crate::{prelude, stages, world};
 
 pub struct Contents {
     pub pc: u32,
@@ -106,12 +106,49 @@ pub fn call_blank(function: &PyObject, vm: &VirtualMachine) -> PyResult {
         .invoke(FuncArgs::new(vec![vm.ctx.none(); code.arg_count as usize], keywords), vm)
 }
 
+/// A call that goes on from the middle.
+pub struct Continuation {
+    pub function: PyObjectRef,
+    pub waiting: Waiting,
+    /// `None` if only frames of the prelude are below it, whose client is its own too.
+    pub client: Option<Client>,
+}
+
+impl Continuation {
+    fn run(self, is_step: bool, vm: &VirtualMachine) -> PyResult {
+        let Continuation { function, waiting, client } = self;
+        let code = world::function_code(&function, vm).expect("a function has code");
+        announce_start(&code);
+        STARTING.with_borrow_mut(|starting| starting.push((code.get_id(), waiting)));
+        let call = || match client {
+            Some(client) => consumers::on_behalf_of(client, || call_blank(&function, vm)),
+            None => call_blank(&function, vm),
+        };
+        // One frame of the prelude has been allowed for the next, unless that is a step.
+        let is_prelude = |code: &Py<PyCode>| world::file_name(code) == prelude::FILE;
+        let is_first = is_step || !vm.current_frame().is_some_and(|below| is_prelude(below.iframe().code()));
+        let result = if is_prelude(&code) && is_first { prelude::uncounted(1, vm, call) } else { call() };
+        // It is still there if the frame could not be started.
+        STARTING.with_borrow_mut(|starting| starting.retain(|(key, _)| *key != code.get_id()));
+        result.map_err(prelude::unlisted)
+    }
+}
+
+/// The object itself, or the iterator that a resumer on a frame's stack now stands for.
+pub fn behind(object: &PyObject) -> PyObjectRef {
+    match object.downcast_ref::<Resumer>().map(|resumer| resumer.0.lock()).as_deref() {
+        Some(Some(Job::Forward(iterator))) => iterator.clone(),
+        _ => object.to_owned(),
+    }
+}
+
 pub enum Job {
-    /// With the code of the frame below.
-    Continue(PyObjectRef, Waiting, CodeId),
+    Continue(Continuation),
+    /// The call is a step of this iterator, and the resumer has its place in a `for` loop.
+    Step(Continuation, stages::Unfinished),
     Raise(PyBaseExceptionRef),
-    /// Give the items of what `Continue` returned, to an instruction that unpacks them.
-    Unpack(PyIter),
+    /// Give the rest of the items: after a step, or to an instruction that unpacks what `Continue` returned.
+    Forward(PyObjectRef),
 }
 
 /// Does its job when it is called, asked for an attribute, searched or advanced.
@@ -129,20 +166,8 @@ impl Resumer {
         let job = self.0.lock().take();
         match job.ok_or_else(|| vm.new_runtime_error("this frame has been resumed already"))? {
             Job::Raise(error) => Err(error),
-            Job::Unpack(items) => Ok(items.into()),
-            Job::Continue(function, waiting, caller) => {
-                let code = world::function_code(&function, vm).expect("a function has code");
-                announce_start(&code);
-                STARTING.with_borrow_mut(|starting| starting.push((code.get_id(), waiting)));
-                let call = || consumers::on_behalf_of(caller, || call_blank(&function, vm));
-                // One frame of the prelude has been allowed for the next.
-                let is_prelude = |code: &Py<PyCode>| world::file_name(code) == prelude::FILE;
-                let is_first = !vm.current_frame().is_some_and(|below| is_prelude(below.iframe().code()));
-                let result = if is_prelude(&code) && is_first { prelude::uncounted(1, vm, call) } else { call() };
-                // It is still there if the frame could not be started.
-                STARTING.with_borrow_mut(|starting| starting.retain(|(key, _)| *key != code.get_id()));
-                result.map_err(prelude::unlisted)
-            }
+            Job::Forward(items) => Ok(items),
+            Job::Continue(call) | Job::Step(call, _) => call.run(false, vm),
         }
     }
 }
@@ -181,9 +206,13 @@ impl SelfIter for Resumer {}
 
 impl IterNext for Resumer {
     fn next(resumer: &Py<Self>, vm: &VirtualMachine) -> PyResult<PyIterReturn> {
+        let step = resumer.0.lock().take_if(|job| matches!(job, Job::Step(..)));
+        if let Some(Job::Step(call, step)) = step {
+            *resumer.0.lock() = Some(Job::Forward(step.iterator.clone()));
+            return step.finish(call.run(true, vm), vm);
+        }
         let items = resumer.run(vm)?.get_iter(vm)?;
-        let next = items.next(vm);
-        *resumer.0.lock() = Some(Job::Unpack(items));
-        next
+        *resumer.0.lock() = Some(Job::Forward(items.clone().into()));
+        items.next(vm)
     }
 }

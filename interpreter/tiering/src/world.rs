@@ -3,18 +3,19 @@
 use std::rc::Rc;
 
 use pyp_lifter::{
-    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind,
+    Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind, Stage,
     array_element,
 };
 use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::descriptor::PyMethodDescriptor;
 use rustpython_vm::builtins::{
-    PyCode, PyDictRef, PyFunction, PyGenerator, PyInt, PyModule, PyStr, PyStrInterned, PyTuple, PyType,
+    PyCode, PyDict, PyDictRef, PyFunction, PyGenerator, PyInt, PyModule, PyStr, PyStrInterned, PyTuple, PyType,
 };
 use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
 
 use crate::prelude::{self, Prelude};
+use crate::stages::{self, Reading};
 use crate::{known, numpy};
 
 pub struct World {
@@ -25,6 +26,7 @@ pub struct World {
     natives: FxHashMap<usize, Option<Native>>,
     pub prelude: std::sync::Arc<Prelude>,
     array_type: Option<PyObjectRef>,
+    stage_types: FxHashMap<Stage, PyObjectRef>,
 }
 
 impl World {
@@ -36,6 +38,7 @@ impl World {
             natives: FxHashMap::default(),
             prelude,
             array_type: None,
+            stage_types: FxHashMap::default(),
         }
     }
 
@@ -72,11 +75,7 @@ impl World {
 
     pub fn decoded(&mut self, id: CodeId, vm: &VirtualMachine) -> Rc<Code> {
         let (code, decoded) = self.codes.get_mut(&id).expect("a code object in use is known");
-        let name = |name: &&'static PyStrInterned| Name {
-            handle: std::ptr::from_ref(*name) as usize,
-            text: name.as_wtf8().as_str().unwrap_or(""),
-        };
-        Rc::clone(decoded.get_or_insert_with(|| Rc::new(Code::decode(&code.code, author(code, vm), name))))
+        Rc::clone(decoded.get_or_insert_with(|| Rc::new(Code::decode(&code.code, author(code, vm), name_of))))
     }
 
     /// If `in_place`, mutable containers are no data.
@@ -142,6 +141,8 @@ impl World {
             Some(pyp_layout::Iterator::Zip(all, strict)) => {
                 Look::Iterator(IteratorKind::Zip { count: all.len() as u32, strict })
             }
+            None if let Some(stage) = self.read_stage(object, vm) => Look::Iterator(IteratorKind::Stage(stage.form)),
+            None if let Some(partial) = self.look_at_partial(object, vm) => partial,
             None if class.is(types.dict_type) => Look::Dict,
             None if class.is(types.module_type) => Look::Module,
             None if class.is(types.property_type) => Look::Property,
@@ -151,6 +152,30 @@ impl World {
             }
             None => Look::Other,
         }
+    }
+
+    pub fn read_stage<'a>(&mut self, object: &'a PyObject, vm: &VirtualMachine) -> Option<Reading<'a>> {
+        let class = Some(object.class()).filter(|class| pyp_layout::stages::may_be_stage(class, vm))?;
+        self.native(class.as_object(), vm).and_then(|_| stages::read(object, vm))
+    }
+
+    pub fn is_known_stage(&self, object: &PyObject) -> bool {
+        self.stage_types.values().any(|class| class.is(object.class()))
+    }
+
+    fn look_at_partial(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<Look> {
+        let [function, arguments, named] = partial_parts(object, vm)?;
+        let arguments = short_tuple(&arguments, vm)?;
+        let has_gap = arguments.iter().any(|argument| &*argument.class().name() == "_PlaceholderType");
+        if has_gap || is_partial(&function) || !self.look(Some(&function), false, vm).is_stage_function() {
+            return None;
+        }
+        let mut keywords = [None; 2];
+        for (index, (key, _)) in named.downcast_ref_if_exact::<PyDict>(vm)?.items_vec().into_iter().enumerate() {
+            *keywords.get_mut(index)? =
+                Some(name_of(&vm.ctx.interned_str(key.downcast_ref_if_exact::<PyStr>(vm)?.as_wtf8())?));
+        }
+        Some(Look::Partial { positional: arguments.len() as u8, keywords })
     }
 
     /// The kind of native sequence that can stand for this object.
@@ -212,12 +237,21 @@ impl World {
         if is_native(class, "array") {
             self.array_type.get_or_insert_with(|| object.to_owned());
         }
+        if pyp_layout::stages::may_be_stage(class, vm) {
+            return *self.natives.entry(class.get_id()).or_insert_with(|| {
+                let native =
+                    known::stage(&class.name()).filter(|_| pyp_layout::stages::is_stage_as_expected(class, vm))?;
+                self.stage_types.insert(class.name().parse().ok()?, object.to_owned());
+                Some(native)
+            });
+        }
         *self.natives.entry(class.get_id()).or_insert_with(|| known::class(&class.name()))
     }
 
     pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
         match builtin {
             Builtin::Array => self.array_type.clone(),
+            Builtin::Stage(stage) => self.stage_types.get(&stage).cloned(),
             Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
             Builtin::Numpy(Numpy::DType(dtype)) => Some(pyp_numpy::new_dtype(dtype)),
             Builtin::Numpy(_) => pyp_numpy::array_class().map(Into::into),
@@ -239,8 +273,12 @@ pub fn file_name(code: &Py<PyCode>) -> String {
     code.source_path().as_wtf8().to_string_lossy().into_owned()
 }
 
+fn name_of(name: &&'static PyStrInterned) -> Name {
+    Name { handle: std::ptr::from_ref(*name) as usize, text: name.as_wtf8().as_str().unwrap_or("") }
+}
+
 pub fn interned(name: Name) -> &'static PyStrInterned {
-    // SAFETY: `World::decoded` made the handle from such a reference.
+    // SAFETY: `name_of` made the handle from such a reference.
     unsafe { &*(name.handle as *const PyStrInterned) }
 }
 
@@ -257,6 +295,17 @@ pub fn unbind<'a>(method: &'a PyObject, vm: &VirtualMachine) -> Option<(PyObject
     let (def, receiver) = pyp_layout::method_def(method, vm)?;
     let descriptor = receiver?.class().get_attr(vm.ctx.interned_str(def.name)?)?;
     std::ptr::eq(descriptor.downcast_ref::<PyMethodDescriptor>()?.method, def).then_some((descriptor, receiver?))
+}
+
+fn is_partial(object: &PyObject) -> bool {
+    !object.class().slots.flags.has_feature(PyTypeFlags::HEAPTYPE)
+        && &*object.class().slot_name() == "functools.partial"
+}
+
+/// The function, the arguments and the keywords of a `functools.partial`.
+pub fn partial_parts(object: &PyObject, vm: &VirtualMachine) -> Option<[PyObjectRef; 3]> {
+    let part = |name| object.get_attr(name, vm).ok();
+    is_partial(object).then(|| Some([part("func")?, part("args")?, part("keywords")?]))?
 }
 
 /// Where one of the VM's iterators is, or one over an array.

@@ -28,7 +28,7 @@ use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
 use operators::{binary, compute};
 pub use prints::{Printer, deferral};
-pub use reach::is_view;
+pub use reach::{gives_own_items, is_view};
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
 use survey::Survey;
 

@@ -128,17 +128,6 @@ impl Server<'_, '_> {
 
     pub(super) fn is_harmless_iterator(&mut self, object: &PyObject) -> bool {
         use pyp_layout::Iterator::*;
-        const OWN_ITEMS: [&str; 9] = [
-            "set_iterator",
-            "_deque_iterator",
-            "product",
-            "permutations",
-            "combinations",
-            "count",
-            "dict_keyiterator",
-            "dict_valueiterator",
-            "dict_itemiterator",
-        ];
         let vm = self.session.vm;
         !self.is_watched(object)
             && match pyp_layout::iterator(object, i64::MAX, vm) {
@@ -148,9 +137,25 @@ impl Server<'_, '_> {
                 }
                 Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
                 Some(Zip(all, _)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
-                None => world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name()),
+                None => gives_own_items(object),
             }
     }
+}
+
+/// An iterator that runs no Python code, and reads no container that compiled code may hold.
+pub fn gives_own_items(object: &PyObject) -> bool {
+    const OWN_ITEMS: [&str; 9] = [
+        "set_iterator",
+        "_deque_iterator",
+        "product",
+        "permutations",
+        "combinations",
+        "count",
+        "dict_keyiterator",
+        "dict_valueiterator",
+        "dict_itemiterator",
+    ];
+    world::is_written_in_rust(object.class()) && OWN_ITEMS.contains(&&*object.class().name())
 }
 
 /// A callable that may use objects besides its arguments, and do so without running Python code.

@@ -40,10 +40,13 @@ pub struct Place {
 pub struct Sources(RefCell<FxHashMap<String, Vec<String>>>);
 
 impl Label {
-    /// `None` in the prelude.
-    pub fn of(spot: Spot, world: &mut World, vm: &VirtualMachine) -> Option<Label> {
+    /// In the prelude, it is that of the call that is being served.
+    pub fn of(mut spot: Spot, world: &mut World, vm: &VirtualMachine) -> Option<Label> {
+        if world.decoded(spot.code, vm).author == Author::Prelude {
+            spot = crate::consumers::client()?.call;
+        }
         let code = world.decoded(spot.code, vm);
-        let object = world.object(spot.code).filter(|_| code.author != Author::Prelude)?;
+        let object = world.object(spot.code)?;
         let is_function = code.start() == spot.pc && code.loop_at(spot.pc).is_none();
         let line =
             if is_function { object.first_line_number.map_or(0, |line| line.get() as u32) } else { code.line(spot.pc) };
