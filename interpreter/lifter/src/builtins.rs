@@ -38,6 +38,11 @@ impl Lifter<'_> {
         {
             return raises();
         }
+        if let [only] = &arguments.values[..]
+            && let Some(result) = self.finish_tally(only)?
+        {
+            return Ok(Some(result));
+        }
         match builtin {
             Foreign(function) => return self.foreign_call(function, arguments),
             Written(name) => return self.call_prelude(name, arguments.clone(), link).map(Some),
@@ -67,15 +72,15 @@ impl Lifter<'_> {
             (Sum, [_] | [_, _])
                 if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_real) =>
             {
-                "sum_of"
+                "resume_sum"
             }
-            (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "min_of",
-            (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "max_of",
+            (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "resume_min",
+            (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "resume_max",
             (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",
             (Reduce, [function, items, ..]) if self.may_be_stage_function(function) => {
                 let mut arguments = arguments.clone();
-                arguments.values[1] = self.iterator(items, false)?;
-                return self.call_prelude("reduce_of", arguments, link).map(Some);
+                arguments.values.splice(..2, [self.iterator(items, false)?, function.clone()]);
+                return self.call_prelude("resume_reduce", arguments, link).map(Some);
             }
             (Enumerate, [items]) if arguments.keywords == ["start"] => {
                 return self.enumerate(items, &keywords[0]);
@@ -95,12 +100,15 @@ impl Lifter<'_> {
                     self.copy_as(kind, items).map(Some)
                 };
             }
-            (List | Tuple, [_]) if native && self.next_callee(operands) == Some((Len, 1)) => "counted",
+            (List | Tuple, [_]) if native && self.next_callee(operands) == Some((Len, 1)) => {
+                let arguments = Arguments::positional(vec![args[0].clone(), Val::Int(self.int(0))]);
+                return self.call_prelude("resume_count", arguments, link).map(Some);
+            }
             (Set, [Val::Virtual(_)]) => "set_of",
             (List, [_]) if native => "list_of",
             (Tuple, [_]) if native => "tuple_of",
-            (Any, [_]) if native => "any_of",
-            (All, [_]) if native => "all_of",
+            (Any, [_]) if native => "resume_any",
+            (All, [_]) if native => "resume_all",
             (Next, &[Val::Entry(path), ..]) if self.wants_adopted(path) => return Err(Stop::Ended),
             (Next, [Val::Virtual(_)] | [Val::Virtual(_), _]) => "next_of",
             (Join, [_, Val::Virtual(_)]) => "join_of",
@@ -253,15 +261,11 @@ impl Lifter<'_> {
         let depth = operands + next.arg as usize;
         let (Val::Entry(callee), receiver) = (self.peek(depth), self.peek(depth - 1)) else { return None };
         let Look::Native(native) = self.look(callee) else { return None };
-        let is_null = match receiver {
-            Val::Entry(path) => self.glance(path) == Look::Unbound && self.look(path) == Look::Unbound,
-            _ => receiver == Val::Unbound,
-        };
-        Some((native.builtin?, next.arg + u32::from(!is_null)))
+        Some((native.builtin?, next.arg + u32::from(!self.is_null(&receiver))))
     }
 
     /// `other` replaces `best` only if it is strictly better, which decides ties and NaNs.
-    fn better(&mut self, is_max: bool, best: &Val, other: &Val) -> Flow<Val> {
+    pub(crate) fn better(&mut self, is_max: bool, best: &Val, other: &Val) -> Flow<Val> {
         let (best, other) = (self.settle(best)?, self.settle(other)?);
         if let (&Val::Int(a), &Val::Int(b)) = (&best, &other) {
             return Ok(Val::Int(if is_max { self.max(a, b) } else { self.min(a, b) }));

@@ -117,6 +117,7 @@ impl Lifter<'_> {
                 _ => unsupported("an intrinsic of the compiler"),
             },
 
+            BuildList if let Some(tally) = self.new_tally(instr) => self.replace(0, [tally]),
             BuildTuple | BuildList => self.build_sequence(count, instr.op == BuildList),
             BuildSlice => {
                 let mut parts = self.peek_many(count).into_iter().chain([Val::None]);
@@ -139,6 +140,9 @@ impl Lifter<'_> {
             GetLen => {
                 let len = self.operand(0).and_then(|subject| self.length(&subject))?;
                 self.replace(0, [Val::Int(len)])
+            }
+            ListAppend if let Val::Virtual(id) = self.peek(count) => {
+                self.add_to_tally(id, count - 1).and_then(|()| self.replace(1, []))
             }
             ListAppend => self.append(&self.peek(count), &self.peek(0)).and_then(|()| self.replace(1, [])),
             ListExtend => {

@@ -96,6 +96,8 @@ pub(crate) struct Hints {
     pub eager: FxHashSet<Path>,
     /// Iterators and generators to adopt at the entry.
     pub adopted: Vec<Path>,
+    /// The appends of comprehensions that need their lists.
+    pub untallied: FxHashSet<Spot>,
     /// Attributes that are set or got by the host or in records, which therefore cannot also be kept as variables.
     pub host_stores: FxHashSet<Name>,
     pub host_loads: FxHashSet<Name>,
@@ -279,6 +281,7 @@ impl<'a> Lifter<'a> {
                 None => self.inputs.overwrite(path),
             }
         }
+        self.adopt_tally(&stack);
         for path in self.hints.adopted.clone() {
             self.adopt(path);
         }

@@ -12,6 +12,7 @@ use crate::builtin::{Builtin, Effect, Native};
 use crate::code::{Code, CodeId, Name};
 use crate::region::Warning;
 use crate::stages::Form;
+use crate::tallies::Tally;
 use crate::types::{Classes, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -69,6 +70,8 @@ pub enum Step {
 
     /// Of an iterator, as [`IteratorKind`] lists them, or of a generator: its locals, then its stack.
     Part(Path, u32),
+    /// The parts of the tally of this list, as a tuple.
+    Tally(Path, Tally),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

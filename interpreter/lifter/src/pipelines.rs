@@ -3,10 +3,11 @@
 //! Arguments that the real class would refuse, or that are out of the ordinary, are left to it.
 
 use pyp_analyzer::ir::{Binary, Emit, Value};
+use rustpython_compiler_core::bytecode::Opcode;
 
 use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
-use crate::code::Name;
+use crate::code::{Code, Instr, Name};
 use crate::combinatorics::is_pool;
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::live::{IteratorKind, Look, Path, Step};
@@ -98,6 +99,14 @@ impl Lifter<'_> {
         matches!(*val, Val::Entry(path) if is_it(self.glance(path)) && is_it(self.look(path)))
     }
 
+    /// Whether this operand of a call is the NULL that stands for no receiver.
+    pub(crate) fn is_null(&mut self, val: &Val) -> bool {
+        match *val {
+            Val::Entry(path) => self.glance(path) == Look::Unbound && self.look(path) == Look::Unbound,
+            _ => *val == Val::Unbound,
+        }
+    }
+
     /// `stored` is how many positional arguments the object holds, and `names` its keywords.
     pub(crate) fn call_partial(
         &mut self,
@@ -180,5 +189,27 @@ impl Lifter<'_> {
             });
         }
         Ok(Some([numbers[0], self.max(numbers[0], numbers[1]), numbers[2]]))
+    }
+}
+
+impl Code {
+    /// Whether `pc` calls the global with this name on one argument, and its result is then the only one of a call.
+    pub fn is_only_argument(&self, pc: u32, name: &str) -> bool {
+        let is_call = |instr: &Instr| (instr.op, instr.arg) == (Opcode::Call, 1) && !instr.is_target;
+        if self.at(pc).filter(is_call).and_then(|call| self.at(call.next)).filter(is_call).is_none() {
+            return false;
+        }
+        // Going back through code without jumps, the callee is the third value that has been pushed.
+        let mut pushed = 0;
+        for instr in (0..pc).rev().filter_map(|start| self.at(start)) {
+            pushed += instr.op.as_instruction().stack_effect(instr.arg);
+            match instr.op {
+                Opcode::LoadGlobal if pushed == 3 => return self.names[instr.arg as usize >> 1].text == name,
+                Opcode::LoadName if pushed == 3 => return self.names[instr.arg as usize].text == name,
+                _ if pushed >= 3 || instr.is_target => break,
+                _ => {}
+            }
+        }
+        false
     }
 }

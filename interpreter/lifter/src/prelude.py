@@ -24,87 +24,10 @@ INTERPRETED = True
 END, GIVE, SKIP, CLOSE = range(4)
 
 
-def sum_of(iterable: Iterable[Any], start: Any = 0) -> Any:
-    items = iter(iterable)
-    total = start
-    # `int` and `float` of what is one already do nothing, but tell the lifter which it is.
-    if type(total) is int and -(2**63) <= total <= 2**63 - 1:
-        count = int(total)
-        for item in items:
-            if type(item) is not int and type(item) is not bool:
-                total = count + item
-                break
-            whole = int(item)
-            count += whole
-            if not -(2**63) <= whole <= 2**63 - 1 or not -(2**63) <= count <= 2**63 - 1:
-                return sum_plainly(items, count)
-        else:
-            return count
-    if type(total) is float:
-        high, lost = float(total), 0.0
-        for item in items:
-            if type(item) is float or type(item) is int or type(item) is bool:
-                term = float(item)
-            elif issubclass(type(item), int):
-                term = float(int.__index__(item))
-            else:
-                total = (high + lost if lost and lost - lost == 0 else high) + item
-                break
-            rounded = high + term
-            large, small = (high, term) if abs(high) >= abs(term) else (term, high)
-            lost += large - rounded + small
-            high = rounded
-        else:
-            return high + lost if lost and lost - lost == 0 else high
-    if type(total) is complex:
-        return sum(items, total)
-    return sum_plainly(items, total)
-
-
-def sum_plainly(items: Iterator[Any], total: Any) -> Any:
-    for item in items:
-        total = total + item
-    return total
-
-
-def min_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
-    items = iter(iterable)
-    for best in items:
-        return resume_min(items, key, best, best if key is None else key(best))
-    return min(()) if default is MISSING else default
-
-
-def max_of(iterable: Iterable[Any], *, key: Any = None, default: Any = MISSING) -> Any:
-    items = iter(iterable)
-    for best in items:
-        return resume_max(items, key, best, best if key is None else key(best))
-    return max(()) if default is MISSING else default
-
-
-def reduce_of(function: Function, items: Items, /, initial: Any = MISSING) -> Any:
-    if initial is not MISSING:
-        return resume_reduce(items, function, initial)
-    for first in items:
-        return resume_reduce(items, function, first)
-    raise TypeError("reduce() of empty iterable with no initial value")
-
-
 def prod_of(iterable: Iterable[Any], /, *, start: Any = 1) -> Any:
-    return resume_prod(iterable, start)
-
-
-def any_of(iterable: Iterable[Any]) -> bool:
     for item in iterable:
-        if item:
-            return True
-    return False
-
-
-def all_of(iterable: Iterable[Any]) -> bool:
-    for item in iterable:
-        if not item:
-            return False
-    return True
+        start = start * item
+    return start
 
 
 def next_of(items: Iterator[Any], default: Any = MISSING) -> Any:
@@ -123,17 +46,6 @@ def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
 
 def set_of(iterable: Iterable[Any]) -> set[Any]:
     return {item for item in iterable}
-
-
-def counted(iterable: Iterable[Any]) -> range:
-    """For `list` inside `len`. The interpreter keeps the items, since it may meet some whose death can be noticed."""
-    count, kept = 0, None
-    for item in iterable:
-        count += 1
-        if INTERPRETED:
-            kept = kept or []
-            kept.append(item)
-    return range(count)
 
 
 def unpacked(items: Iterator[Any], taken: tuple[Any, ...], wanted: int) -> tuple[Any, ...]:
@@ -189,21 +101,62 @@ def remove_from(sequence: list[Any], wanted: Any) -> None:
     list.remove([], wanted)
 
 
-# A builtin that has already taken some items goes on in one of these, which is compiled from its start.
+# A builtin that has already taken some items can also go on in one of these, which is then compiled from its start.
 
 
-def resume_sum(items: Items, seen: list[Any], start: Any) -> Any:
-    return sum_of(chained(seen, items) if seen else items, start)
+def resume_sum(iterable: Iterable[Any], start: Any = 0, lost: float = 0.0) -> Any:
+    items = iter(iterable)
+    total = start
+    # `int` and `float` of what is one already do nothing, but tell the lifter which it is.
+    if type(total) is int and -(2**63) <= total <= 2**63 - 1:
+        count = int(total)
+        for item in items:
+            if type(item) is not int and type(item) is not bool:
+                total = count + item
+                break
+            whole = int(item)
+            count += whole
+            if not -(2**63) <= whole <= 2**63 - 1 or not -(2**63) <= count <= 2**63 - 1:
+                return resume_plain_sum(items, count)
+        else:
+            return count
+    if type(total) is float:
+        high = float(total)
+        for item in items:
+            if type(item) is float or type(item) is int or type(item) is bool:
+                term = float(item)
+            elif issubclass(type(item), int):
+                term = float(int.__index__(item))
+            else:
+                total = (high + lost if lost and lost - lost == 0 else high) + item
+                break
+            rounded = high + term
+            large, small = (high, term) if abs(high) >= abs(term) else (term, high)
+            lost += large - rounded + small
+            high = rounded
+        else:
+            return high + lost if lost and lost - lost == 0 else high
+    if type(total) is complex:
+        return sum(items, total)
+    return resume_plain_sum(items, total)
 
 
-def chained(seen: list[Any], rest: Items) -> Items:
-    for item in seen:
-        yield item
-    for item in rest:
-        yield item
+def resume_plain_sum(items: Iterator[Any], total: Any) -> Any:
+    for item in items:
+        total = total + item
+    return total
 
 
-def resume_min(items: Items, key: Any, best: Any, least: Any) -> Any:
+def resume_min(
+    iterable: Iterable[Any], key: Any = None, best: Any = MISSING, least: Any = None, default: Any = MISSING
+) -> Any:
+    items = iter(iterable)
+    if best is MISSING:
+        for best in items:
+            least = best if key is None else key(best)
+            break
+        else:
+            return min(()) if default is MISSING else default
     for item in items:
         rank = item if key is None else key(item)
         if rank < least:
@@ -211,7 +164,16 @@ def resume_min(items: Items, key: Any, best: Any, least: Any) -> Any:
     return best
 
 
-def resume_max(items: Items, key: Any, best: Any, most: Any) -> Any:
+def resume_max(
+    iterable: Iterable[Any], key: Any = None, best: Any = MISSING, most: Any = None, default: Any = MISSING
+) -> Any:
+    items = iter(iterable)
+    if best is MISSING:
+        for best in items:
+            most = best if key is None else key(best)
+            break
+        else:
+            return max(()) if default is MISSING else default
     for item in items:
         rank = item if key is None else key(item)
         if rank > most:
@@ -219,7 +181,8 @@ def resume_max(items: Items, key: Any, best: Any, most: Any) -> Any:
     return best
 
 
-def resume_any(items: Items) -> bool:
+def resume_any(iterable: Iterable[Any]) -> bool:
+    items = iter(iterable)
     for item in items:
         if item:
             return True
@@ -228,7 +191,8 @@ def resume_any(items: Items) -> bool:
     return False
 
 
-def resume_all(items: Items) -> bool:
+def resume_all(iterable: Iterable[Any]) -> bool:
+    items = iter(iterable)
     for item in items:
         if not item:
             return False
@@ -237,16 +201,21 @@ def resume_all(items: Items) -> bool:
     return True
 
 
-def resume_reduce(items: Items, function: Function, total: Any) -> Any:
+def resume_reduce(items: Items, function: Function, /, initial: Any = MISSING) -> Any:
+    total = initial
+    if total is MISSING:
+        for first in items:
+            total = first
+            break
+        else:
+            raise TypeError("reduce() of empty iterable with no initial value")
     for item in items:
         total = function(total, item)
     return total
 
 
-def resume_prod(items: Iterable[Any], total: Any) -> Any:
-    for item in items:
-        total = total * item
-    return total
+def resume_prod(items: Items, total: Any) -> Any:
+    return prod_of(items, start=total)
 
 
 def resume_list(items: Items, seen: list[Any]) -> list[Any]:
@@ -256,6 +225,17 @@ def resume_list(items: Items, seen: list[Any]) -> list[Any]:
             seen.extend(items)
             break
     return seen
+
+
+def resume_count(items: Iterable[Any], count: int) -> range:
+    """For `list` inside `len`. The interpreter keeps the items, since it may meet some whose death can be noticed."""
+    kept = None
+    for item in items:
+        count += 1
+        if INTERPRETED:
+            kept = kept or []
+            kept.append(item)
+    return range(count)
 
 
 def resume_set(items: Items, seen: set[Any]) -> set[Any]:
@@ -356,9 +336,10 @@ def accumulate_step(function: Function | None, items: Items, initial: Any, *tota
 def islice_step(items: Items, start: int, limit: int, step: int, taken: int) -> Step:
     if taken < limit:
         for item in items:
+            after = taken + 1
             if taken < start or (taken - start) % step:
-                return SKIP, None, taken + 1
-            return GIVE, item, taken + 1
+                return SKIP, None, after
+            return GIVE, item, after
     return (CLOSE,)
 
 

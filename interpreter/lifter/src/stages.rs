@@ -7,13 +7,16 @@
 //! The number of parts belongs to a state's shape. A stage that gains and loses parts, as `chain` does, therefore
 //! gets a loop for each phase, and these nest as hand-written ones would.
 
-use pyp_analyzer::ir::Emit;
+use std::hash::BuildHasher;
+
+use pyp_analyzer::ir::{Binary, Emit};
+use rustc_hash::FxBuildHasher;
 
 use crate::calls::Arguments;
-use crate::lifter::{Flow, Lifter, unsupported};
+use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::IteratorKind;
 use crate::profile::Spot;
-use crate::state::{Link, Object};
+use crate::state::{ENDED, Frame, Link, Object};
 use crate::value::{ObjectId, Val};
 
 /// The most iterators that the prelude's step for `zip` takes.
@@ -58,6 +61,8 @@ pub struct Form {
     pub closed: bool,
     /// The fewest changing parts that it has had. This gives a loop that was entered in the middle a copy of its own.
     fewest: u8,
+    /// While it has more than those, a hash of the frames that step it. Other frames would enter in the middle.
+    pub(crate) context: u32,
 }
 
 /// The first item of what a step returns. Unless it has ended, its item and its changing parts follow.
@@ -74,7 +79,7 @@ pub enum Outcome {
 impl Form {
     pub fn new(stage: Stage, fixed: usize, changing: usize, width: usize) -> Form {
         let [fixed, changing, width] = [fixed, changing, width].map(|count| count as u8);
-        Form { stage, fixed, changing, width, closed: false, fewest: changing }
+        Form { stage, fixed, changing, width, closed: false, fewest: changing, context: 0 }
     }
 
     pub(crate) fn shape(self) -> [u32; 2] {
@@ -133,6 +138,18 @@ impl Lifter<'_> {
     pub(crate) fn step_stage(&mut self, id: ObjectId, kind: IteratorKind, parts: Vec<Val>, end: u32) -> Flow<Val> {
         match (kind, kind.step_name()) {
             (IteratorKind::Stage(form), _) if form.closed => self.jump(end),
+            // With an end that is never reached, its loop counts.
+            (IteratorKind::Stage(Form { stage: Stage::Count, .. }), _)
+                if let [Val::Int(step), Val::Int(next)] = parts[..]
+                    && matches!(self.func.int_constant(step), Some(1..=ENDED)) =>
+            {
+                let never = self.int(ENDED);
+                let more = self.unfolded(Binary::Lt, next, never);
+                self.unless(more, |_| raises())?;
+                let after = Val::Int(self.add(next, step));
+                self.move_stage(id, &[after]);
+                Ok(Val::Int(next))
+            }
             (_, Some(name)) => self.call_prelude(name, Arguments::positional(parts), Link::Step),
             (IteratorKind::Stage(form), None) => self.step_combinatoric(id, form, &parts, end),
             _ => unsupported("a strict or a wide `zip` of generators"),
@@ -170,11 +187,25 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn move_stage(&mut self, id: ObjectId, changing: &[Val]) {
+        let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
+        let context = FxBuildHasher.hash_one(spots) as u32 | 1;
         let Object::Iterator(kind, parts) = &mut self.state.objects[id] else { unreachable!("it was stepped") };
         parts.splice(kind.fixed_parts().., changing.iter().cloned());
-        if let IteratorKind::Stage(form) = kind {
-            form.changing = changing.len() as u8;
-            form.fewest = form.fewest.min(form.changing);
+        let IteratorKind::Stage(form) = kind else { return };
+        if ![0, context].contains(&form.context) {
+            form.fewest = form.changing;
+        }
+        form.changing = changing.len() as u8;
+        form.fewest = form.fewest.min(form.changing);
+        form.context = if form.fewest < form.changing { context } else { 0 };
+    }
+
+    /// For when what follows is another copy of the loop that steps them.
+    pub(crate) fn reenter_stages(&mut self) {
+        for object in &mut self.state.objects {
+            if let Object::Iterator(IteratorKind::Stage(form), _) = object {
+                (form.fewest, form.context) = (form.changing, 0);
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use crate::code::CodeId;
 use crate::linear::Lazy;
 use crate::live::{IteratorKind, Path};
 use crate::profile::Spot;
+use crate::tallies::Tally;
 use crate::value::{ObjectId, Val};
 
 /// The index of an iterator that has ended, which must stay ended even if its list grows.
@@ -61,6 +62,7 @@ pub enum Object {
     Iterator(IteratorKind, Vec<Val>),
     /// Over a tuple, at a position that is known while lifting. A loop over it is unrolled.
     Unrolled(Val, usize),
+    Tally(Tally, Vec<Val>),
     Cell(Val),
     Function {
         code: CodeId,
@@ -167,7 +169,7 @@ impl Frame {
 impl Object {
     fn values(&mut self) -> Vec<&mut Val> {
         match self {
-            Object::Iterator(_, parts) | Object::Lazy(_, parts) => parts.iter_mut().collect(),
+            Object::Iterator(_, parts) | Object::Lazy(_, parts) | Object::Tally(_, parts) => parts.iter_mut().collect(),
             Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) => vec![val],
             Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
             Object::Suspended { frame, .. } => frame.values().collect(),
@@ -204,7 +206,11 @@ impl Walk {
             Object::Iterator(IteratorKind::Backward, _) => (1, [2, 0]),
             Object::Iterator(IteratorKind::Enumerate, _) => (1, [3, 0]),
             Object::Iterator(IteratorKind::Zip { count, strict }, _) => (1, [4 + u32::from(*strict), *count]),
-            Object::Iterator(IteratorKind::Stage(form), _) => (20, form.shape()),
+            Object::Iterator(IteratorKind::Stage(form), _) => {
+                self.shape.push(form.context);
+                (20, form.shape())
+            }
+            Object::Tally(tally, parts) => (21, [*tally as u32, parts.len() as u32]),
             Object::Unrolled(items, position) => {
                 (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }])
             }

@@ -13,11 +13,13 @@ use std::time::{Duration, Instant};
 pub use advice::Pipelines;
 use advice::{Advice, Request};
 use parking_lot::RwLock;
-use pyp_lifter::{CodeId, Spot};
+use pyp_layout::Frame;
+use pyp_lifter::{Builtin, CodeId, Spot};
 use rustpython_vm::builtins::PyGenerator;
 use rustpython_vm::protocol::PyIter;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
+use crate::world::World;
 use crate::{Tiers, prelude};
 
 /// How many items a pipeline gives, or how long it runs, before it is worth compiling.
@@ -120,16 +122,29 @@ impl<'a> Watch<'a> {
         Ok(item)
     }
 
-    /// Calls a function of the prelude, with the iterator before `arguments`. It is so many frames deep.
-    fn resume(&self, name: &str, frames: usize, arguments: impl IntoIterator<Item = PyObjectRef>) -> PyResult {
-        let (function, vm) = (self.function(name)?, self.vm);
+    /// Calls a function of the prelude, with the iterator before `arguments`.
+    fn resume(&self, name: &str, arguments: impl IntoIterator<Item = PyObjectRef>) -> PyResult {
+        let (function, vm) = (self.tiers.prelude.get(name, self.vm), self.vm);
+        let function = function.ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"))?;
         let arguments: Vec<_> = [self.items.clone()].into_iter().chain(arguments).collect();
-        on_behalf_of(self.client, || prelude::uncounted(frames, vm, || function.call(arguments, vm)))
+        on_behalf_of(self.client, || prelude::uncounted(1, vm, || function.call(arguments, vm)))
     }
 
-    fn function(&self, name: &str) -> PyResult {
-        let function = self.tiers.prelude.get(name, self.vm);
-        function.ok_or_else(|| self.vm.new_recursion_error("maximum recursion depth exceeded"))
+    /// Whether the call is the inner one of `len(list(...))`.
+    fn is_only_counted(&self) -> bool {
+        let is_counted = |_: &mut Pipelines, world: &mut World| {
+            // SAFETY: the frame waits for the builtin that it has called, and has popped that call's operands.
+            let caller = unsafe { Frame::current() }?;
+            let outer = world.native(caller.operand(caller.depth().checked_sub(2)?)?, self.vm)?;
+            let code = world.decoded(self.client.call.code, self.vm);
+            let is_function = caller.operand(caller.depth() - 1).is_none();
+            Some(
+                outer.builtin == Some(Builtin::Len)
+                    && is_function
+                    && code.is_only_argument(self.client.call.pc, "list"),
+            )
+        };
+        self.tiers.with_pipelines(self.vm, is_counted) == Some(Some(true))
     }
 }
 

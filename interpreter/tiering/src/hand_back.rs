@@ -204,6 +204,7 @@ impl Maker<'_> {
                 }
             }
             Object::Lazy(..) => unreachable!("a recursion's loops are left by a state from before them"),
+            Object::Tally(tally, parts) => Ok(crate::tallies::list(*tally, self.parts(session, parts), vm)),
             Object::Cell(_) => types.cell_type.as_object().call((), vm),
             Object::Function { code, globals, defaults, closure } => {
                 let code: PyObjectRef =

@@ -36,6 +36,7 @@ mod site;
 mod solo;
 mod stages;
 mod take;
+mod tallies;
 mod version;
 mod world;
 

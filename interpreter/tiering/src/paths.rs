@@ -92,6 +92,7 @@ impl Finder<'_> {
             }
             Step::Callee(path) => callee(found.get(path)?, vm),
             Step::Receiver(path) => bound_part(found.get(path)?, false, vm),
+            Step::Tally(list, tally) => crate::tallies::of(found.get(list)?, tally, vm),
             Step::Part(path, index) => self.part(found.get(path)?, index as usize, world),
         }
     }

@@ -11,6 +11,7 @@ mod cmath;
 mod compile;
 mod constant_folding;
 mod descriptors;
+pub(crate) mod extremes;
 mod fork_warning;
 pub(crate) mod frozen_library;
 mod gamma;
@@ -59,6 +60,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
     bytecode_cache::repair(vm, &imp)?;
     c_extensions::repair(vm, &imp)?;
     compile::repair(vm)?;
+    extremes::repair(vm)?;
     fork_warning::repair(vm, &*native_module(vm, "posix")?)?;
     frozen_library::repair(vm, &imp)?;
     inplace_sites::repair_marshal(vm, &*native_module(vm, "marshal")?)?;

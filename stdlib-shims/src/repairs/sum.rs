@@ -15,7 +15,7 @@ use crate::patch::{self, Stock};
 
 /// A running sum of floats with Neumaier's compensation, exactly as `sum` keeps it.
 #[derive(Clone, Copy, Debug)]
-struct CompensatedSum {
+pub struct CompensatedSum {
     total: f64,
     error: f64,
 }
@@ -56,7 +56,7 @@ fn sum(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         // It says to use `join`.
         return stock.call(args, vm);
     }
-    let mut total = Total::resume(start, None, vm);
+    let mut total = Total::new(start, vm);
     if let Some(list) = items.downcast_ref_if_exact::<PyList>(vm) {
         let mut done = 0;
         loop {
@@ -73,22 +73,19 @@ fn sum(stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         }
     } else if let Some(tuple) = items.downcast_ref_if_exact::<PyTuple>(vm) {
         for item in tuple.as_slice() {
-            if !total.absorb(item, vm) {
-                total = total.add(item, vm)?;
-            }
+            total = total.plus(item, vm)?;
         }
     } else {
         let items = items.get_iter(vm)?;
         while let PyIterReturn::Return(item) = items.next(vm)? {
-            if !total.absorb(&item, vm) {
-                total = total.add(&item, vm)?;
-            }
+            total = total.plus(&item, vm)?;
         }
     }
     Ok(total.into_object(vm))
 }
 
-enum Total {
+/// A call of `sum`, part of the way through.
+pub enum Total {
     Int(i64),
     Float(CompensatedSum),
     Complex(CompensatedSum, CompensatedSum),
@@ -104,6 +101,24 @@ enum Phase {
 }
 
 impl Total {
+    pub fn new(start: PyObjectRef, vm: &VirtualMachine) -> Self {
+        Self::resume(start, None, vm)
+    }
+
+    #[inline(always)]
+    pub fn plus(mut self, item: &PyObject, vm: &VirtualMachine) -> PyResult<Self> {
+        if self.absorb(item, vm) { Ok(self) } else { self.add(item, vm) }
+    }
+
+    /// In the first two phases: the total, and for a float, what rounding has lost of it.
+    pub fn parts(&self, vm: &VirtualMachine) -> Option<(PyObjectRef, Option<f64>)> {
+        match self {
+            Self::Int(total) => Some((vm.new_pyobj(*total), None)),
+            Self::Float(sum) => Some((vm.new_pyobj(sum.total), Some(sum.error))),
+            _ => None,
+        }
+    }
+
     /// Enters the first phase after `ended` that suits `value`.
     fn resume(value: PyObjectRef, ended: Option<Phase>, vm: &VirtualMachine) -> Self {
         let is_open = |phase| ended < Some(phase);
@@ -164,7 +179,7 @@ impl Total {
         Ok(Self::resume(vm._add(&self.into_object(vm), item)?, Some(ended), vm))
     }
 
-    fn into_object(self, vm: &VirtualMachine) -> PyObjectRef {
+    pub fn into_object(self, vm: &VirtualMachine) -> PyObjectRef {
         match self {
             Self::Int(total) => vm.ctx.new_int(total).into(),
             Self::Float(total) => vm.ctx.new_float(total.value()).into(),

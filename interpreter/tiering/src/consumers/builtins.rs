@@ -4,14 +4,12 @@
 
 use std::sync::OnceLock;
 
-use pyp_stdlib_shims::patch;
-use rustpython_vm::builtins::{PyInt, PyList, PyModule, PySet};
-use rustpython_vm::function::FuncArgs;
-use rustpython_vm::types::PyComparisonOp;
+use pyp_stdlib_shims::{Extreme, Total, patch};
+use rustpython_vm::builtins::{PyList, PyModule, PySet};
+use rustpython_vm::function::{Callee, FuncArgs};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine};
 
 use super::Watch;
-use crate::prelude;
 
 /// Its first argument is the stock builtin.
 type Consumer = fn(&PyObject, &FuncArgs, &VirtualMachine) -> Option<PyResult>;
@@ -23,8 +21,8 @@ static STOCK_CALLS: OnceLock<[VectorCall; 3]> = OnceLock::new();
 pub fn install(vm: &VirtualMachine) -> PyResult<()> {
     let consumers: [(_, Consumer); 6] = [
         ("sum", sum),
-        ("min", |stock, args, vm| extreme(PyComparisonOp::Lt, stock, args, vm)),
-        ("max", |stock, args, vm| extreme(PyComparisonOp::Gt, stock, args, vm)),
+        ("min", |_, args, vm| extreme(false, args, vm)),
+        ("max", |_, args, vm| extreme(true, args, vm)),
         ("any", |_, args, vm| search(true, args, vm)),
         ("all", |_, args, vm| search(false, args, vm)),
         ("sorted", sorted),
@@ -55,9 +53,10 @@ pub fn install(vm: &VirtualMachine) -> PyResult<()> {
 fn wrap(module: &Py<PyModule>, name: &'static str, consumer: Consumer, vm: &VirtualMachine) -> PyResult<()> {
     let function = module.get_attr(name, vm)?;
     let definition = |function: &PyObjectRef| pyp_layout::method_def(function, vm).expect("a built-in function").0;
-    let stock = PyObjectRef::from(definition(&function).build_function(&vm.ctx));
+    let inner = definition(&function);
+    let stock = PyObjectRef::from(inner.build_function(&vm.ctx));
     patch::function(vm, module, name, move |_, args, vm| {
-        consumer(&stock, &args, vm).unwrap_or_else(|| stock.call(args, vm))
+        consumer(&stock, &args, vm).unwrap_or_else(|| (inner.func)(vm, args, Callee::named(name)))
     })?;
     let def = definition(&module.get_attr(name, vm)?);
     // SAFETY: the program has not been given this function yet, so nothing is calling it.
@@ -69,31 +68,23 @@ fn only_keywords(args: &FuncArgs, names: &[&str]) -> bool {
     names.iter().filter(|name| args.kwargs.contains_key(**name)).count() == args.kwargs.len()
 }
 
-fn sum(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
-    // Adding these cannot fail, so putting it off changes nothing.
-    let is_plain = |item: &PyObjectRef| {
-        item.class().is(vm.ctx.types.float_type)
-            || item.class().is(vm.ctx.types.bool_type)
-            || item.downcast_ref_if_exact::<PyInt>(vm).is_some_and(|int| int.as_bigint().bits() < 512)
-    };
+fn sum(_: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let (iterable, start) = with_start(args, "start")?;
-    let mut watch = Watch::begin(iterable, None, true, vm).filter(|_| start.is_none_or(is_plain))?;
-    let start = start.cloned().unwrap_or_else(|| vm.new_pyobj(0));
-    let mut seen = Vec::new();
-    let mut run = || {
-        while !watch.is_hot() && seen.last().is_none_or(is_plain) {
-            let Some(item) = watch.next()? else {
-                return stock.call((vm.ctx.new_list(std::mem::take(&mut seen)), start.clone()), vm);
-            };
-            seen.push(item);
+    let mut total = Total::new(start.cloned().unwrap_or_else(|| vm.new_pyobj(0)), vm);
+    total.parts(vm)?;
+    let mut watch = Watch::begin(iterable, None, true, vm)?;
+    let run = move || {
+        loop {
+            if watch.is_hot() {
+                if let Some((total, lost)) = total.parts(vm) {
+                    return watch.resume("resume_sum", [total, vm.new_pyobj(lost.unwrap_or(0.0))]);
+                } else if let Total::Object(total) = total {
+                    return watch.resume("resume_plain_sum", [total]);
+                }
+            }
+            let Some(item) = watch.next()? else { return Ok(total.into_object(vm)) };
+            total = total.plus(&item, vm)?;
         }
-        let is_usual = seen.last().is_none_or(is_plain);
-        let seen = PyObjectRef::from(vm.ctx.new_list(std::mem::take(&mut seen)));
-        if is_usual {
-            return watch.resume("resume_sum", 2, [seen, start.clone()]);
-        }
-        let items = watch.function("chained")?.call((seen, watch.items.clone()), vm)?;
-        prelude::uncounted(1, vm, || stock.call((items, start.clone()), vm))
     };
     Some(run())
 }
@@ -107,25 +98,18 @@ fn with_start<'a>(args: &'a FuncArgs, name: &str) -> Option<(&'a PyObjectRef, Op
     }
 }
 
-fn extreme(wins: PyComparisonOp, stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
-    let ([iterable], true) = (&args.args[..], only_keywords(args, &["key", "default"])) else { return None };
-    let key = args.kwargs.get("key").filter(|key| !vm.is_none(key));
-    let mut watch = Watch::begin(iterable, key.map(|key| &**key), true, vm)?;
-    let ranked =
-        |item: PyObjectRef| PyResult::Ok((key.map_or(Ok(item.clone()), |key| key.call((item.clone(),), vm))?, item));
-    let mut run = || {
-        let Some(first) = watch.next()? else {
-            return stock.call(FuncArgs { args: vec![vm.ctx.new_tuple(Vec::new()).into()], ..args.clone() }, vm);
-        };
-        let mut best = ranked(first)?;
-        while !watch.is_hot() {
-            let Some(other) = watch.next()?.map(ranked).transpose()? else { return Ok(best.1) };
-            if other.0.rich_compare_bool(&best.0, wins, vm)? {
-                best = other;
+fn extreme(is_max: bool, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
+    let mut extreme = Extreme::new(is_max, args, vm)?;
+    let mut watch = Watch::begin(extreme.iterable, extreme.key.map(|key| &**key), true, vm)?;
+    let run = move || {
+        loop {
+            if let Some((best, rank)) = extreme.best.take_if(|_| watch.is_hot()) {
+                let name = if is_max { "resume_max" } else { "resume_min" };
+                return watch.resume(name, [vm.unwrap_or_none(extreme.key.cloned()), best, rank]);
             }
+            let Some(item) = watch.next()? else { return extreme.finish(vm) };
+            extreme.offer(item, vm)?;
         }
-        let name = if wins == PyComparisonOp::Lt { "resume_min" } else { "resume_max" };
-        watch.resume(name, 1, [vm.unwrap_or_none(key.cloned()), best.1, best.0])
     };
     Some(run())
 }
@@ -141,7 +125,7 @@ fn search(wanted: bool, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult
                 return Ok(vm.new_pyobj(wanted));
             }
         }
-        watch.resume(if wanted { "resume_any" } else { "resume_all" }, 1, [])
+        watch.resume(if wanted { "resume_any" } else { "resume_all" }, [])
     };
     Some(run())
 }
@@ -169,7 +153,7 @@ fn prod(_: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> 
             let Some(item) = watch.next()? else { return Ok(total) };
             total = vm._mul(&total, &item)?;
         }
-        watch.resume("resume_prod", 1, [total])
+        watch.resume("resume_prod", [total])
     };
     Some(run())
 }
@@ -179,22 +163,26 @@ fn fold(mut watch: Watch<'_>, function: &PyObjectRef, mut total: PyObjectRef) ->
         let Some(item) = watch.next()? else { return Ok(total) };
         total = function.call((total, item), watch.vm)?;
     }
-    watch.resume("resume_reduce", 1, [function.clone(), total])
+    watch.resume("resume_reduce", [function.clone(), total])
 }
 
 fn sorted(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let [iterable] = &args.args[..] else { return None };
-    let items = list(Watch::begin(iterable, None, false, vm)?);
+    let items = list(Watch::begin(iterable, None, false, vm)?, false);
     Some(items.and_then(|items| stock.call(FuncArgs { args: vec![items], ..args.clone() }, vm)))
 }
 
-fn list(mut watch: Watch<'_>) -> PyResult {
+/// With `may_count`, a call of `list` that only `len` will see gives a range of the same length.
+fn list(mut watch: Watch<'_>, may_count: bool) -> PyResult {
     let (mut seen, vm) = (Vec::new(), watch.vm);
     while !watch.is_hot() {
         let Some(item) = watch.next()? else { return Ok(vm.ctx.new_list(seen).into()) };
         seen.push(item);
     }
-    watch.resume("resume_list", 1, [PyList::from(seen).into_pyobject(vm)])
+    if may_count && watch.is_only_counted() {
+        return watch.resume("resume_count", [vm.new_pyobj(seen.len())]);
+    }
+    watch.resume("resume_list", [PyList::from(seen).into_pyobject(vm)])
 }
 
 fn set(mut watch: Watch<'_>) -> PyResult {
@@ -203,7 +191,7 @@ fn set(mut watch: Watch<'_>) -> PyResult {
         let Some(item) = watch.next()? else { return Ok(seen.into()) };
         seen.add(item, watch.vm)?;
     }
-    watch.resume("resume_set", 1, [seen.into()])
+    watch.resume("resume_set", [seen.into()])
 }
 
 /// A call of the type at this place in [`STOCK_CALLS`], or of a subclass.
@@ -223,8 +211,8 @@ fn collect<const TYPE: usize>(
         // The watch alone then keeps the pipeline, as the stock call would.
         args.clear();
         match TYPE {
-            0 => return list(watch),
-            1 => args.push(list(watch)?),
+            0 => return list(watch, true),
+            1 => args.push(list(watch, false)?),
             _ => return set(watch),
         }
     }
