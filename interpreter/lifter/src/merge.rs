@@ -218,11 +218,13 @@ impl Lifter<'_> {
         let spots: Vec<_> = self.state.frames.iter().map(|frame| frame.spot()).collect();
         let spot =
             spots.iter().rev().copied().find(|spot| self.code(spot.code).author != Author::Prelude).unwrap_or(spots[0]);
-        let source = SourceLoop { spot, unrolled: !repeats };
-        let index = self.loops.iter().position(|known| *known == source).unwrap_or_else(|| {
-            self.loops.push(source);
-            self.loops.len() - 1
-        });
+        let index =
+            self.loops.iter().position(|known| (known.spot, known.unrolled) == (spot, !repeats)).unwrap_or_else(|| {
+                self.loops.push(SourceLoop { spot, unrolled: !repeats, patterns: Default::default() });
+                self.loops.len() - 1
+            });
+        let patterns = self.patterns();
+        self.loops[index].patterns.extend(patterns);
         if repeats {
             self.func.blocks[self.block].source = Some(index as u32);
             self.name_parameters(self.block);

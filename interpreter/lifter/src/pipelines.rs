@@ -2,7 +2,8 @@
 //!
 //! Arguments that the real class would refuse, or that are out of the ordinary, are left to it.
 
-use pyp_analyzer::ir::{Binary, Emit, Value};
+use pyp_analyzer::cfg::Cfg;
+use pyp_analyzer::ir::{Binary, Emit, Op, Value};
 use rustpython_compiler_core::bytecode::Opcode;
 
 use crate::builtin::{Builtin, Native};
@@ -12,6 +13,7 @@ use crate::combinatorics::is_pool;
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::live::{IteratorKind, Look, Path, Step};
 use crate::profile::Doubt;
+use crate::region::{HostOp, HostSite, Region};
 use crate::stages::{Form, Stage};
 use crate::state::{ENDED, Object};
 use crate::types::{LONGEST_TUPLE, SeqKind};
@@ -211,5 +213,23 @@ impl Code {
             }
         }
         false
+    }
+}
+
+impl Region {
+    /// Whether its loops do little but have the host work on strings, which is faster without copying them in and out.
+    pub fn is_mostly_text(&self) -> bool {
+        /// So many instructions take about as long as one such operation.
+        const HOST_WORK: usize = 100;
+        let is_on_text = |site: &HostSite| match site.op {
+            HostOp::Call => site.operands[1].is_text(),
+            op => matches!(op, HostOp::Format | HostOp::Stringify(_) | HostOp::Join),
+        };
+        let cfg = Cfg::new(&self.func);
+        let ops: Vec<_> = cfg.loops.iter().flat_map(|nest| nest.insts(&self.func)).map(|it| self.func[it].op).collect();
+        let texts = ops.iter().filter(|op| matches!(op, Op::Host(site, _) if is_on_text(&self.hosts[*site as usize])));
+        ops.len() < HOST_WORK * texts.count()
+            && cfg.loops.iter().all(|nest| nest.parent.is_none())
+            && self.helpers.is_empty()
     }
 }

@@ -270,7 +270,7 @@ def map_step(function: Function, items: Items) -> Step:
 
 
 def map_several_step(function: Function, *sources: Items) -> Step:
-    for row in zip(*sources):
+    for row in zip(*sources):  # noqa: B905
         return GIVE, function(*row)
     return (END,)
 

@@ -1,5 +1,7 @@
 //! What lifting gives: a graph, and all that the host needs to enter it, serve it and take back its frames.
 
+use std::collections::BTreeSet;
+
 use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{End, ExitData, Func, Op};
@@ -11,6 +13,7 @@ use crate::code::{CodeId, Name};
 use crate::live::{Look, Path, Paths};
 use crate::profile::{Cause, Doubt, Origin, Spot};
 use crate::records::Records;
+use crate::skeletons::Pattern;
 use crate::state::State;
 use crate::trail::Trail;
 use crate::types::{Classes, Type};
@@ -111,10 +114,11 @@ pub enum Word {
 }
 
 /// A loop of the user's code. One in the prelude counts as the call that led to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct SourceLoop {
     pub spot: Spot,
     pub unrolled: bool,
+    pub patterns: BTreeSet<Pattern>,
 }
 
 /// An operation that the host performs on the VM's objects, if it can do so without running Python code.

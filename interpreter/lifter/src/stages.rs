@@ -89,6 +89,11 @@ impl Form {
 }
 
 impl Stage {
+    /// It may leave items out, for as long as there are any.
+    pub fn filters(self) -> bool {
+        matches!(self, Stage::Filter | Stage::FilterFalse | Stage::DropWhile | Stage::Compress)
+    }
+
     /// Its first part is a function that it calls, or `None`.
     pub fn calls(self) -> bool {
         use Stage::*;

@@ -108,7 +108,7 @@ impl Lifter<'_> {
         let Object::Tally(tally, old) = self.state.objects[id].clone() else {
             unreachable!("no other list is virtual")
         };
-        let new = if tally == Tally::Len { self.tallied_count(&old[0]) } else { self.tallied(tally, &old)? };
+        let new = self.tallied(tally, &old)?;
         // A tally that gains a part starts another copy of the loop, and inside a nest that would be no nest.
         let Some(new) = new.filter(|new| new.len() == old.len() || iterators == 1) else {
             self.hints.untallied.insert(self.state.top().spot());
@@ -122,17 +122,12 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn tallied_count(&mut self, count: &Val) -> Option<Vec<Val>> {
-        let &Val::Int(count) = count else { return None };
-        Some(vec![Val::Int(self.with_int(Binary::Add, count, 1))])
-    }
-
     fn tallied(&mut self, tally: Tally, parts: &[Val]) -> Flow<Option<Vec<Val>>> {
-        let item = self.operand(0)?;
+        let item = if tally == Tally::Len { Val::Int(self.int(1)) } else { self.operand(0)? };
         let item = self.settle(&item)?;
         Ok(Some(match (tally, parts, &item) {
             (Tally::Sum, [Val::Int(_)], Val::Number { .. }) => return Err(Stop::Split(item)),
-            (Tally::Sum, [total @ Val::Int(_)], Val::Bool(_) | Val::Int(_) | Val::Float(_)) => {
+            (Tally::Len | Tally::Sum, [total @ Val::Int(_)], Val::Bool(_) | Val::Int(_) | Val::Float(_)) => {
                 match self.binary_operator(BinaryOperator::Add, total, &item).and_then(|sum| self.settle(&sum))? {
                     sum @ Val::Int(_) => vec![sum],
                     sum @ Val::Float(_) => vec![sum, Val::Float(self.float(0.0))],

@@ -124,10 +124,15 @@ impl<'a> Watch<'a> {
 
     /// Calls a function of the prelude, with the iterator before `arguments`.
     fn resume(&self, name: &str, arguments: impl IntoIterator<Item = PyObjectRef>) -> PyResult {
-        let (function, vm) = (self.tiers.prelude.get(name, self.vm), self.vm);
-        let function = function.ok_or_else(|| vm.new_recursion_error("maximum recursion depth exceeded"))?;
+        let (function, vm) = (self.global(name)?, self.vm);
         let arguments: Vec<_> = [self.items.clone()].into_iter().chain(arguments).collect();
         on_behalf_of(self.client, || prelude::uncounted(1, vm, || function.call(arguments, vm)))
+    }
+
+    /// Of the prelude, which can fail to load only for want of frames.
+    fn global(&self, name: &str) -> PyResult {
+        let found = self.tiers.prelude.get(name, self.vm);
+        found.ok_or_else(|| self.vm.new_recursion_error("maximum recursion depth exceeded"))
     }
 
     /// Whether the call is the inner one of `len(list(...))`.

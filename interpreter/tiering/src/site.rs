@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
-use pyp_lifter::{Cause, Doubt, Spot};
+use pyp_lifter::{Author, Cause, Doubt, Spot};
 use rustpython_vm::VirtualMachine;
 
 use crate::budget::Budget;
@@ -35,6 +35,8 @@ pub enum Reason {
     HandsBack(Cause),
     #[error("it does too little each time to pay for entering compiled code")]
     TooLittleWork,
+    #[error("it mostly works on strings, which the interpreter does as fast")]
+    MostlyText,
     #[error("its types kept changing")]
     Unstable,
     #[error("it overwrites an object that has a finaliser, or runs near the recursion limit")]
@@ -166,10 +168,13 @@ impl Site {
         tools.dump(spot, || {
             format!("compiled in {:?}: {:?}", start.elapsed(), compiled.as_ref().map(|it| it.region.func.values.len()))
         });
-        let compiled = compiled.map(drop);
+        let is_optional =
+            tools.budget.is_some() && tools.engine.world.decoded(spot.code, tools.vm).author == Author::Prelude;
+        let is_needless = compiled.map(|compiled| is_optional && compiled.region.is_mostly_text());
         tools.journal.note_obstructions(&version.profile, &mut tools.engine.world, tools.vm);
-        match compiled {
-            Ok(()) => Some(()),
+        match is_needless {
+            Ok(true) => self.miss(Reason::MostlyText, 0),
+            Ok(false) => Some(()),
             Err(Failure::NoLoop(cause)) => {
                 version.outdated = true;
                 // What lacks a compiled form will go on lacking it. Anything else may depend on the values of the moment.

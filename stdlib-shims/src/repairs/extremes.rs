@@ -15,7 +15,7 @@ pub struct Extreme<'a> {
     pub key: Option<&'a PyObjectRef>,
     /// The best item so far, and its rank.
     pub best: Option<(PyObjectRef, PyObjectRef)>,
-    default: Option<&'a PyObjectRef>,
+    pub default: Option<&'a PyObjectRef>,
     is_max: bool,
 }
 

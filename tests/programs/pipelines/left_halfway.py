@@ -1,7 +1,8 @@
 """Each iterator is left in the middle, by a `break` or an error, and must go on from just there."""
 import operator
 from functools import partial, reduce
-from itertools import *
+from itertools import accumulate, chain, combinations, combinations_with_replacement, compress, count, dropwhile
+from itertools import filterfalse, islice, pairwise, permutations, product, repeat, starmap, takewhile
 
 
 def double(x):
@@ -76,7 +77,8 @@ def digest(value):
 
 for make in makers():
     # Each gets loops of its own, since a loop has only a few versions.
-    exec(LOOPS)
+    exec(LOOPS, loops := {})
+    made_outside, made_inside = loops["made_outside"], loops["made_inside"]
     states = []
     for stop in (1, 4, 5, 11, 1000):
         source, seen = iter(list(range(30))), []

@@ -113,7 +113,7 @@ impl Survey<'_> {
         }
         if let Some(reading) = self.world.read_stage(items, self.vm) {
             let stage = reading.form.stage;
-            self.filters |= matches!(stage, Stage::Filter | Stage::FilterFalse | Stage::DropWhile | Stage::Compress);
+            self.filters |= stage.filters();
             self.may_end_early |= matches!(stage, Stage::ISlice | Stage::TakeWhile | Stage::Count);
             let sizes = reading.parts.iter().map(|part| if let Part::Pool(pool) = part { pool.len() } else { 1 });
             let (size, powers) = (sizes.fold(1, usize::saturating_mul), reading.form.width / reading.form.fixed);

@@ -102,14 +102,15 @@ fn extreme(is_max: bool, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResul
     let mut extreme = Extreme::new(is_max, args, vm)?;
     let mut watch = Watch::begin(extreme.iterable, extreme.key.map(|key| &**key), true, vm)?;
     let run = move || {
-        loop {
-            if let Some((best, rank)) = extreme.best.take_if(|_| watch.is_hot()) {
-                let name = if is_max { "resume_max" } else { "resume_min" };
-                return watch.resume(name, [vm.unwrap_or_none(extreme.key.cloned()), best, rank]);
-            }
+        while !watch.is_hot() {
             let Some(item) = watch.next()? else { return extreme.finish(vm) };
             extreme.offer(item, vm)?;
         }
+        let missing = watch.global("MISSING")?;
+        let (best, rank) = extreme.best.unwrap_or_else(|| (missing.clone(), vm.ctx.none()));
+        let arguments =
+            [vm.unwrap_or_none(extreme.key.cloned()), best, rank, extreme.default.map_or(missing, Clone::clone)];
+        watch.resume(if is_max { "resume_max" } else { "resume_min" }, arguments)
     };
     Some(run())
 }
@@ -137,6 +138,9 @@ fn reduce(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyRe
         _ => return None,
     };
     let mut watch = Watch::begin(iterable, Some(function), true, vm)?;
+    if watch.is_hot() {
+        return Some(watch.resume("resume_reduce", [function].into_iter().chain(initial).cloned()));
+    }
     let first = initial.cloned().map_or_else(|| watch.next(), |initial| Ok(Some(initial)));
     Some(first.and_then(|first| match first {
         Some(first) => fold(watch, function, first),

@@ -1,10 +1,10 @@
 //! Gathers the facts about each loop, over all the regions that it has been part of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use pyp_backends::KernelStats;
-use pyp_lifter::{Profile, Spot};
+use pyp_lifter::{Pattern, Profile, Spot};
 use rustpython_vm::VirtualMachine;
 
 use super::dependences::Sketch;
@@ -57,6 +57,8 @@ pub struct Facts {
     /// A loop inside it ran on threads or on the GPU.
     pub holds_threads: bool,
     pub lanes: u32,
+    /// What kind of pipeline it is, if any.
+    pub patterns: BTreeSet<Pattern>,
     pub given_up: Option<(Reason, Option<Place>)>,
     pub function: FunctionFacts,
 }
@@ -111,6 +113,11 @@ impl Journal {
         }
         self.record_loops(compiled, clues, &stats, &listings);
         self.record_functions(compiled, clues);
+        for (source, label) in compiled.region.loops.iter().zip(&clues.labels) {
+            if let Some(facts) = label.as_ref().and_then(|label| self.facts.get_mut(label)) {
+                facts.patterns.extend(&source.patterns);
+            }
+        }
         for (&source, departure) in &clues.departures {
             if let Some(label) = &clues.labels[source as usize] {
                 let facts = self.facts.entry(label.clone()).or_default();

@@ -41,9 +41,12 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(&kernel.prices, backend));
     let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
     let on_gpu = facts.kernel.as_ref().and_then(|kernel| super::gpu::detail(&kernel.gpu)).map(|text| ("gpu", text));
-    let details = meanings.chain(on_gpu).chain(why.map(|why| ("bound", why))).chain(costs).collect();
+    let patterns: Vec<_> = facts.patterns.iter().map(ToString::to_string).collect();
+    let skeleton = (!patterns.is_empty() && (facts.kernel.is_some() || facts.refused)).then(|| patterns.join(", "));
+    let named = skeleton.iter().map(|skeleton| ("skeleton", skeleton.clone()));
+    let details = named.chain(meanings).chain(on_gpu).chain(why.map(|why| ("bound", why))).chain(costs).collect();
     let mut entry = Entry {
-        skeleton: None,
+        skeleton,
         file: voice.label.file.clone(),
         line: voice.label.line,
         backend,
@@ -99,6 +102,7 @@ fn reason(facts: &Facts, backend: Tier, voice: Voice<'_>) -> (String, Option<Obs
         (_, Some(obstacle)) => because(start, obstacle),
         (None, None) if facts.kernel.is_none() => match &facts.departure {
             Some(departure) => because(start, departure),
+            None if !facts.patterns.is_empty() => plain("it has no loop of its own: it is fused or unrolled"),
             None => plain("unrolled"),
         },
         (None, None) => plain("in order, because it is too little work to pay for threads"),

@@ -63,7 +63,8 @@ const SHORT_EXOTIC: &[(&str, Type, &str)] = &[
 
 impl Generator {
     pub(super) fn main_loop(&mut self) {
-        match self.rng.u8(..20) {
+        match self.rng.u8(..23) {
+            20.. => self.pipeline(),
             0..3 => self.comprehension(),
             3..5 => {
                 let (start, test, step) = self.pick(&[("-1", "i < n - 1", "+="), ("n", "i > 0", "-=")]);

@@ -11,6 +11,7 @@ mod expressions;
 mod helpers;
 mod literals;
 mod loops;
+mod pipelines;
 mod placement;
 mod statements;
 

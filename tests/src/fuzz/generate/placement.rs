@@ -29,6 +29,9 @@ impl Generator {
         let data = self.aside(|this| containers = this.define_containers(&loops));
 
         self.write("import math\nfrom array import array\nfrom types import SimpleNamespace");
+        if ["it", "operator", "partial", "reduce"].iter().any(|name| mentions(&loops, name)) {
+            self.write(super::pipelines::IMPORTS);
+        }
         self.write(&format!("n, WIDTH, SCALE = {}, {}, {{int_literal}}", self.size, self.width));
         self.define_helpers(&[data.as_slice(), &loops].concat());
         self.lines.extend(data);
