@@ -10,7 +10,7 @@ use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
 use crate::builtin::Builtin;
 use crate::code::{Author, Code, Instr};
 use crate::lifter::{Flow, Lifter, Stop, raises};
-use crate::live::{Path, Step};
+use crate::live::{Look, Path, Step};
 use crate::profile::Spot;
 use crate::state::Object;
 use crate::value::{ObjectId, Val};
@@ -80,6 +80,8 @@ impl Lifter<'_> {
         code.loop_at(pc).filter(|range| range.contains(&comprehension.append))?;
         let list = stack.len().checked_sub(iterators + 1)?;
         let tally = self.tally_for(&comprehension, list)?;
+        // Where lists are left in the VM, entries are too many to go through one at each.
+        (self.glance(stack[list]) == Look::Data).then_some(())?;
         let so_far = Val::Entry(self.path(Step::Tally(stack[list], tally)));
         let Val::Tuple(parts) = self.resolve(&so_far) else { return None };
         parts.iter().all(|part| matches!(part, Val::Int(_) | Val::Float(_))).then_some(())?;
