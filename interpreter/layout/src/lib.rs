@@ -32,7 +32,7 @@ pub fn self_test(vm: &VirtualMachine) -> Result<(), Mismatch> {
 
 /// # Safety
 /// `T` must mirror the object's payload.
-unsafe fn payload<T>(object: &PyObject) -> &T {
+pub unsafe fn payload<T>(object: &PyObject) -> &T {
     // SAFETY: the caller's promise.
     unsafe { &*payload_address(object) }
 }

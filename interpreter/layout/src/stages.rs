@@ -2,6 +2,7 @@
 //!
 //! Their module may never be imported, so each class has a self-test of its own, for when it is first met.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rustpython_vm::builtins::PyType;
@@ -69,6 +70,21 @@ pub struct Chain {
 pub struct Pairwise {
     pub items: PyObjectRef,
     pub old: PyRwLock<Option<PyObjectRef>>,
+}
+
+/// The VM's `pairwise` cannot end for good, so one that has holds this, which no program can reach, as its old item.
+static CLOSED: OnceLock<PyObjectRef> = OnceLock::new();
+
+impl Pairwise {
+    pub fn is_closed(&self) -> bool {
+        self.old.read().as_ref().zip(CLOSED.get()).is_some_and(|(old, closed)| old.is(closed))
+    }
+
+    /// Gives the item that it has let go of.
+    pub fn close(&self, vm: &VirtualMachine) -> Option<PyObjectRef> {
+        let closed = CLOSED.get_or_init(|| vm.ctx.new_float(0.0).into());
+        self.old.write().replace(closed.clone())
+    }
 }
 
 pub struct Count {

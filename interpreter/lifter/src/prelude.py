@@ -358,7 +358,7 @@ def pairwise_step(items: Items, *old: Any) -> Step:
         if old:
             return GIVE, (old[0], item), item
         return SKIP, None, item
-    return (END,)
+    return (CLOSE,)
 
 
 def count_step(step: float, count: float) -> Step:

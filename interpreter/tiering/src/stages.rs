@@ -73,6 +73,7 @@ pub fn read<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<Reading<'a>
             (vec![source, number(next)?, number(limit)?, number(it.step)?], Some(number(it.taken.load(Relaxed))?))
         }
         Mirror::Chain(it) => (vec![items(it.source.read().as_ref()?)], it.active.read().as_ref().map(items)),
+        Mirror::Pairwise(it) if it.is_closed() => return None,
         Mirror::Pairwise(it) => (vec![items(&it.items)], it.old.read().as_ref().map(plain)),
         Mirror::Count(it) => {
             // It is locked while it adds, which other types could do in Python, or in place.
@@ -122,6 +123,7 @@ pub fn write(object: &PyObject, form: Form, parts: &[PyObjectRef], vm: &VirtualM
         Mirror::TakeWhile(it) => it.has_failed.store(form.closed, Relaxed),
         Mirror::DropWhile(it) => it.has_failed.store(!changing.is_empty(), Relaxed),
         Mirror::Accumulate(it) => old.extend(replace(&mut it.total.write())),
+        Mirror::Pairwise(it) if form.closed => old.extend(it.close(vm)),
         Mirror::Pairwise(it) => old.extend(replace(&mut it.old.write())),
         Mirror::Slice(it) if form.closed => old.extend(it.items.lock().take()),
         Mirror::Slice(it) => {
@@ -154,8 +156,10 @@ impl Unfinished {
         let returned = match returned {
             Ok(returned) => returned,
             Err(error) => {
-                // The VM's `chain` stops at the first error.
-                if matches!(self.kind, IteratorKind::Stage(Form { stage: Stage::Chain, .. })) {
+                // An error ends these for good, but not a `chain` that is within one of its parts.
+                if let IteratorKind::Stage(form) = self.kind
+                    && matches!((form.stage, form.changing), (Stage::ISlice | Stage::Pairwise, _) | (Stage::Chain, 0))
+                {
                     self.store(true, vm);
                 }
                 return PyIterReturn::from_pyresult(Err(error), vm);

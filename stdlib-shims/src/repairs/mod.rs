@@ -18,6 +18,7 @@ mod gamma;
 mod inplace_sites;
 mod int_format;
 pub(crate) mod interruptible_waits;
+mod itertools;
 mod logarithms;
 mod lru_cache;
 mod non_utf8_arguments;
@@ -82,6 +83,10 @@ fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
         Some("_functools") => lru_cache::repair(vm, module),
         Some("array") => array_repr::repair(vm, module),
         Some("cmath") => cmath::repair(vm, module),
+        Some("itertools") => {
+            itertools::repair(vm, module);
+            Ok(())
+        }
         Some("math") => {
             gamma::repair(vm, module)?;
             logarithms::repair(vm, module)?;
