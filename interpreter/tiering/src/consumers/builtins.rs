@@ -4,15 +4,17 @@
 
 use std::sync::OnceLock;
 
-use pyp_stdlib_shims::{Extreme, Total, patch};
+use parking_lot::Mutex;
+use pyp_stdlib_shims::{Extreme, Total};
 use rustpython_vm::builtins::{PyList, PyModule, PySet};
-use rustpython_vm::function::{Callee, FuncArgs};
-use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine};
+use rustpython_vm::function::{Callee, FuncArgs, IntoFuncArgs, PyMethodDef};
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyRef, PyResult, VirtualMachine};
 
 use super::Watch;
 
-/// Its first argument is the stock builtin.
-type Consumer = fn(&PyObject, &FuncArgs, &VirtualMachine) -> Option<PyResult>;
+/// The builtin as it was.
+type Stock = &'static PyMethodDef;
+type Consumer = fn(Stock, &FuncArgs, &VirtualMachine) -> Option<PyResult>;
 type VectorCall = fn(&PyObject, Vec<PyObjectRef>, usize, Option<&[PyObjectRef]>, &VirtualMachine) -> PyResult;
 
 /// How `list`, `tuple` and `set` were called.
@@ -36,39 +38,50 @@ pub fn install(vm: &VirtualMachine) -> PyResult<()> {
         calls.map(|(class, call)| class.slots.vectorcall.swap(Some(call)).expect("these types have a fast call"))
     });
 
-    let imp: rustpython_vm::PyRef<PyModule> = vm.import("_imp", 0)?.try_into_value(vm)?;
-    let create = imp.get_attr("create_builtin", vm)?;
-    patch::function(vm, &imp, "create_builtin", move |_, args, vm| {
-        let made = create.call(args, vm)?;
-        match made.downcast_ref::<PyModule>().and_then(|module| Some((module, module.name?.as_str()))) {
-            Some((module, "_functools")) => wrap(module, "reduce", reduce, vm)?,
-            Some((module, "math")) => wrap(module, "prod", prod, vm)?,
-            _ => {}
-        }
-        Ok(made)
-    })
+    let imp: PyRef<PyModule> = vm.import("_imp", 0)?.try_into_value(vm)?;
+    wrap(&imp, "create_builtin", |stock, args, vm| Some(create_module(stock, args, vm)), vm)
+}
+
+fn create_module(stock: Stock, args: &FuncArgs, vm: &VirtualMachine) -> PyResult {
+    let made = call(stock, args.clone(), vm)?;
+    match made.downcast_ref::<PyModule>().and_then(|module| Some((module, module.name?.as_str()))) {
+        Some((module, "_functools")) => wrap(module, "reduce", reduce, vm)?,
+        Some((module, "math")) => wrap(module, "prod", prod, vm)?,
+        _ => {}
+    }
+    Ok(made)
 }
 
 /// The function stays the same object, since the VM's compiler tests whether `any` and `all` still are.
 fn wrap(module: &Py<PyModule>, name: &'static str, consumer: Consumer, vm: &VirtualMachine) -> PyResult<()> {
+    /// A definition is never freed, so all runtimes share the one that wraps each.
+    static WRAPPED: Mutex<Vec<[Stock; 2]>> = Mutex::new(Vec::new());
     let function = module.get_attr(name, vm)?;
-    let definition = |function: &PyObjectRef| pyp_layout::method_def(function, vm).expect("a built-in function").0;
-    let inner = definition(&function);
-    let stock = PyObjectRef::from(inner.build_function(&vm.ctx));
-    patch::function(vm, module, name, move |_, args, vm| {
-        consumer(&stock, &args, vm).unwrap_or_else(|| (inner.func)(vm, args, Callee::named(name)))
-    })?;
-    let def = definition(&module.get_attr(name, vm)?);
+    let Some((stock, _)) = pyp_layout::method_def(&function, vm) else { return Ok(()) };
+    let mut wrapped = WRAPPED.lock();
+    let known = wrapped.iter().find(|pair| pair.iter().any(|&def| std::ptr::eq(def, stock))).map(|&[_, def]| def);
+    let def = known.unwrap_or_else(|| {
+        let func = move |vm: &VirtualMachine, args: FuncArgs, callee: Callee| {
+            consumer(stock, &args, vm).unwrap_or_else(|| (stock.func)(vm, args, callee))
+        };
+        let def = &*Box::leak(Box::new(PyMethodDef { func: Box::leak(Box::new(func)), ..stock.clone() }));
+        wrapped.push([stock, def]);
+        def
+    });
     // SAFETY: the program has not been given this function yet, so nothing is calling it.
     unsafe { pyp_layout::set_method_def(&function, def, vm) };
-    module.set_attr(name, function, vm)
+    Ok(())
+}
+
+fn call(stock: Stock, args: impl IntoFuncArgs, vm: &VirtualMachine) -> PyResult {
+    (stock.func)(vm, args.into_args(vm), Callee::named(stock.name))
 }
 
 fn only_keywords(args: &FuncArgs, names: &[&str]) -> bool {
     names.iter().filter(|name| args.kwargs.contains_key(**name)).count() == args.kwargs.len()
 }
 
-fn sum(_: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
+fn sum(_: Stock, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let (iterable, start) = with_start(args, "start")?;
     let mut total = Total::new(start.cloned().unwrap_or_else(|| vm.new_pyobj(0)), vm);
     total.parts(vm)?;
@@ -131,7 +144,7 @@ fn search(wanted: bool, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult
     Some(run())
 }
 
-fn reduce(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
+fn reduce(stock: Stock, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let (function, iterable, initial) = match &args.args[..] {
         [function, iterable] if only_keywords(args, &["initial"]) => (function, iterable, args.kwargs.get("initial")),
         [function, iterable, initial] if args.kwargs.is_empty() => (function, iterable, Some(initial)),
@@ -144,11 +157,11 @@ fn reduce(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyRe
     let first = initial.cloned().map_or_else(|| watch.next(), |initial| Ok(Some(initial)));
     Some(first.and_then(|first| match first {
         Some(first) => fold(watch, function, first),
-        None => stock.call((function.clone(), vm.ctx.new_tuple(Vec::new())), vm),
+        None => call(stock, (function.clone(), vm.ctx.new_tuple(Vec::new())), vm),
     }))
 }
 
-fn prod(_: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
+fn prod(_: Stock, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let (iterable, start) = with_start(args, "start").filter(|_| args.args.len() == 1)?;
     let mut watch = Watch::begin(iterable, None, true, vm)?;
     let mut run = || {
@@ -170,10 +183,10 @@ fn fold(mut watch: Watch<'_>, function: &PyObjectRef, mut total: PyObjectRef) ->
     watch.resume("resume_reduce", [function.clone(), total])
 }
 
-fn sorted(stock: &PyObject, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
+fn sorted(stock: Stock, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
     let [iterable] = &args.args[..] else { return None };
     let items = list(Watch::begin(iterable, None, false, vm)?, false);
-    Some(items.and_then(|items| stock.call(FuncArgs { args: vec![items], ..args.clone() }, vm)))
+    Some(items.and_then(|items| call(stock, FuncArgs { args: vec![items], ..args.clone() }, vm)))
 }
 
 /// With `may_count`, a call of `list` that only `len` will see gives a range of the same length.
