@@ -74,6 +74,7 @@ pub enum Builtin {
     Ceil,
     CopySign,
     Degrees,
+    Dist,
     Fabs,
     Floor,
     Fma,

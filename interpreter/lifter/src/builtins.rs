@@ -171,6 +171,7 @@ impl Lifter<'_> {
             }
             (Enumerate, [items, start]) => return self.enumerate(items, start),
             (Zip, [_, ..]) => return self.zip(args, false),
+            (Dist, [Val::Tuple(p), Val::Tuple(q)]) if p.len() == q.len() => return self.distance(p, q),
             (Flatten, [class, source]) => return self.flatten(class, source),
             (Reversed, &[ref range @ Val::Range([start, _, step])]) => {
                 let (len, zero) = (self.length(range)?, self.int(0));

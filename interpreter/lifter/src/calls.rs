@@ -94,6 +94,7 @@ impl Lifter<'_> {
                 Look::Partial { positional, keywords } => {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);
                 }
+                Look::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
                 Look::Class { .. } => return unsupported("making an instance of a class"),
                 _ => return unsupported("a call to this kind of object"),
             },

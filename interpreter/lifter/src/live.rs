@@ -90,6 +90,8 @@ pub enum Look {
         positional: u8,
         keywords: [Option<Name>; 2],
     },
+    /// An `operator.itemgetter` of these indexes.
+    ItemGetter([Option<i16>; 3]),
     Module,
     /// `plain` if its instances' attributes are looked up and set in the default way.
     Class {
@@ -116,7 +118,10 @@ impl Look {
     pub fn is_stage_function(self) -> bool {
         match self {
             Look::Native(native) => native.builtin.is_some() || native.effect != Effect::Unknown,
-            _ => matches!(self, Look::Function(_) | Look::Bound | Look::Partial { .. } | Look::Data),
+            _ => matches!(
+                self,
+                Look::Function(_) | Look::Bound | Look::Partial { .. } | Look::ItemGetter(_) | Look::Data
+            ),
         }
     }
 }

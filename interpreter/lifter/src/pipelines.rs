@@ -1,4 +1,4 @@
-//! The calls that make the stages of a pipeline, and calls of `functools.partial` objects.
+//! The calls that make the stages of a pipeline, and calls of `functools.partial` and `itemgetter` objects.
 //!
 //! Arguments that the real class would refuse, or that are out of the ordinary, are left to it.
 
@@ -10,7 +10,7 @@ use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
 use crate::code::{Code, Instr, Name};
 use crate::combinatorics::is_pool;
-use crate::lifter::{Flow, Lifter, unsupported};
+use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::live::{IteratorKind, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::{HostOp, HostSite, Region};
@@ -131,6 +131,19 @@ impl Lifter<'_> {
             arguments.keywords.push(name.text.to_owned());
         }
         self.call(&Val::Entry(function), arguments, operands)
+    }
+
+    pub(crate) fn get_items(&mut self, indexes: &[Option<i16>], arguments: &Arguments) -> Flow<Val> {
+        let ([container], []) = (&arguments.values[..], &arguments.keywords[..]) else { return raises() };
+        let container = self.narrow(container)?;
+        let item = |&index: &i16| {
+            let key = Val::Int(self.int(index.into()));
+            self.subscript(&container, &key)
+        };
+        match &indexes.iter().flatten().map(item).collect::<Flow<Vec<_>>>()?[..] {
+            [only] => Ok(only.clone()),
+            several => self.make_tuple(several),
+        }
     }
 
     /// A builtin such as `eval` looks at its caller, which must not come to be a frame of the prelude.

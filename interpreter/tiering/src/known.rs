@@ -202,6 +202,7 @@ fn math(name: &str) -> Row {
         "isnan" => (IsNan, Gives::Bool),
         "copysign" => (CopySign, Gives::Float),
         "degrees" => (Degrees, Gives::Float),
+        "dist" => (Dist, Gives::Float),
         "radians" => (Radians, Gives::Float),
         "fabs" => (Fabs, Gives::Float),
         "fma" => (Fma, Gives::Float),

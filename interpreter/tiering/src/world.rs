@@ -143,6 +143,7 @@ impl World {
             }
             None if let Some(stage) = self.read_stage(object, vm) => Look::Iterator(IteratorKind::Stage(stage.form)),
             None if let Some(partial) = self.look_at_partial(object, vm) => partial,
+            None if let Some(indexes) = gotten_indexes(object, vm) => Look::ItemGetter(indexes),
             None if class.is(types.dict_type) => Look::Dict,
             None if class.is(types.module_type) => Look::Module,
             None if class.is(types.property_type) => Look::Property,
@@ -297,9 +298,22 @@ pub fn unbind<'a>(method: &'a PyObject, vm: &VirtualMachine) -> Option<(PyObject
     std::ptr::eq(descriptor.downcast_ref::<PyMethodDescriptor>()?.method, def).then_some((descriptor, receiver?))
 }
 
+fn is_exactly(object: &PyObject, class: &str) -> bool {
+    !object.class().slots.flags.has_feature(PyTypeFlags::HEAPTYPE) && &*object.class().slot_name() == class
+}
+
 fn is_partial(object: &PyObject) -> bool {
-    !object.class().slots.flags.has_feature(PyTypeFlags::HEAPTYPE)
-        && &*object.class().slot_name() == "functools.partial"
+    is_exactly(object, "functools.partial")
+}
+
+/// Those of an `operator.itemgetter`, if they are few and small.
+fn gotten_indexes(object: &PyObject, vm: &VirtualMachine) -> Option<[Option<i16>; 3]> {
+    let recipe = is_exactly(object, "operator.itemgetter").then(|| vm.call_method(object, "__reduce__", ()).ok())??;
+    let mut indexes = [None; 3];
+    for (place, key) in short_tuple(short_tuple(&recipe, vm)?.get(1)?, vm)?.iter().enumerate() {
+        *indexes.get_mut(place)? = Some(key.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint().try_into().ok()?);
+    }
+    Some(indexes)
 }
 
 /// The function, the arguments and the keywords of a `functools.partial`.

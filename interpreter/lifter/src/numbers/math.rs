@@ -51,6 +51,20 @@ impl Lifter<'_> {
         }))
     }
 
+    /// `math.dist`, which is `math.hypot` of the differences between the coordinates as floats.
+    pub(crate) fn distance(&mut self, p: &[Val], q: &[Val]) -> Flow<Option<Val>> {
+        let mut differences = Vec::new();
+        for (a, b) in p.iter().zip(q) {
+            let (a, b) = (self.narrow(a)?, self.narrow(b)?);
+            if !a.is_real() || !b.is_real() {
+                return Ok(None);
+            }
+            let (Some(a), Some(b)) = (self.as_float(&a)?, self.as_float(&b)?) else { return Ok(None) };
+            differences.push(self.binary(Binary::FSub, a, b));
+        }
+        self.of_floats(Builtin::Hypot, &differences)
+    }
+
     fn of_ints(&mut self, builtin: Builtin, args: &[Value]) -> Flow<Option<Val>> {
         let zero = self.int(0);
         Ok(Some(Val::Int(match (builtin, args) {
