@@ -201,6 +201,10 @@ impl Lifter<'_> {
                 let same = self.live.address(&self.profile.paths, x) == self.live.address(&self.profile.paths, y);
                 return Ok(self.bool(same));
             }
+            // Left to the host, this would put the marker into the type of the total that a loop carries.
+            if self.profile.paths.step(y) == Step::Prelude("MISSING") && self.require_if_same(x, y) {
+                return Ok(self.bool(true));
+            }
             if let (Look::Native(p), Look::Native(q)) = (self.glance(x), self.glance(y))
                 && [x, y].iter().any(|&path| matches!(self.profile.paths.step(path), Step::Known(_)))
             {

@@ -83,6 +83,15 @@ impl Lifter<'_> {
         first
     }
 
+    /// Whether these give one object now. If so, they must at every entry.
+    pub(crate) fn require_if_same(&mut self, path: Path, other: Path) -> bool {
+        let same = self.live.address(&self.profile.paths, path) == self.live.address(&self.profile.paths, other);
+        if same {
+            self.inputs.check(path, Check::Same(other));
+        }
+        same
+    }
+
     /// Unboxes an entry's value if it is data, and finds the virtual object for one that was adopted.
     pub(crate) fn resolve(&mut self, val: &Val) -> Val {
         let &Val::Entry(path) = val else { return val.clone() };
