@@ -141,7 +141,7 @@ impl Lifter<'_> {
                 let len = self.operand(0).and_then(|subject| self.length(&subject))?;
                 self.replace(0, [Val::Int(len)])
             }
-            ListAppend if let Val::Virtual(id) = self.peek(count) => {
+            ListAppend if let Some(id) = self.tally(&self.peek(count)) => {
                 self.add_to_tally(id, count - 1).and_then(|()| self.replace(1, []))
             }
             ListAppend => self.append(&self.peek(count), &self.peek(0)).and_then(|()| self.replace(1, [])),

@@ -46,13 +46,11 @@ impl Lifter<'_> {
         }
 
         let (consumer, code) = (&frames[0], self.code(frames[0].code));
-        let is_tally =
-            |val: &Val| matches!(*val, Val::Virtual(id) if matches!(self.state.objects[id], Object::Tally(..)));
         let collects = is_comprehension(&loop_ops(&code, consumer.pc));
         let reduces = match code.author {
             Author::Prelude if !has_stages && consumer.link != Link::Root => return BTreeSet::new(),
             Author::Prelude => !collects && !code.parameters.iter().any(|name| matches!(name.text, "seen" | "target")),
-            _ if collects => consumer.stack.iter().rev().nth(1).is_some_and(is_tally),
+            _ if collects => consumer.stack.iter().rev().nth(1).is_some_and(|list| self.tally(list).is_some()),
             _ if has_stages => false,
             _ => return BTreeSet::new(),
         };

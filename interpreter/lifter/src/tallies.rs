@@ -105,11 +105,16 @@ impl Lifter<'_> {
         self.is_null(&receiver).then_some(tally)
     }
 
+    pub(crate) fn tally(&self, val: &Val) -> Option<ObjectId> {
+        match *val {
+            Val::Virtual(id) if matches!(self.state.objects[id], Object::Tally(..)) => Some(id),
+            _ => None,
+        }
+    }
+
     /// A `LIST_APPEND` whose list is this tally, with `iterators` between them on the stack.
     pub(crate) fn add_to_tally(&mut self, id: ObjectId, iterators: usize) -> Flow {
-        let Object::Tally(tally, old) = self.state.objects[id].clone() else {
-            unreachable!("no other list is virtual")
-        };
+        let Object::Tally(tally, old) = self.state.objects[id].clone() else { unreachable!("it is a tally") };
         let new = self.tallied(tally, &old)?;
         // A tally that gains a part starts another copy of the loop, and inside a nest that would be no nest.
         let Some(new) = new.filter(|new| new.len() == old.len() || iterators == 1) else {
