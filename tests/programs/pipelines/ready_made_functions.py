@@ -10,7 +10,7 @@ space = [(1e300 * i, -i, 2**60 + i) for i in range(90)]
 print(max(rows, key=itemgetter(0)))  # expect: compiled
 print(min(rows, key=itemgetter(0, 2)))  # expect: compiled
 print(sum(map(itemgetter(-2), rows)))  # expect: threads parallel
-print(list(map(itemgetter(2, 0, 1), rows))[-1])  # expect: threads parallel
+print(sum(a * b + c for a, b, c in map(itemgetter(2, 0, 1), rows)))  # expect: threads parallel
 print(sum(starmap(math.dist, combinations(plane, 2))))  # expect: threads parallel
 print(sum(starmap(math.dist, combinations(space, 2))))  # expect: threads parallel
 
