@@ -294,7 +294,7 @@ impl Counters {
         if !was_compiled {
             resume::announce_start(frame.public().code());
         }
-        self.timer.stretch(!alone && visit.dropped_call && visit.cause.doubt == Doubt::Interrupted);
+        self.timer.stretch(!alone && visit.dropped_call && visit.cause.doubt == Doubt::Interrupted, visit.running);
         if !alone && visit.cause.doubt == Doubt::Interrupted {
             solo::give_turn(vm);
         }

@@ -18,6 +18,8 @@ const CYCLE: usize = 4;
 /// A rest is this many times as long as the last one in the same call, or as the time that may have been wasted.
 const REST_FACTOR: u32 = 4;
 const FIRST_REST: Duration = Duration::from_millis(5);
+/// Enough for time slices to have grown to their longest.
+const INTERRUPTIONS: u32 = 5;
 /// Compiled code that runs this long before a helper fails has paid for the attempt.
 pub const WORTH_AN_ATTEMPT: Duration = Duration::from_micros(200);
 
@@ -84,7 +86,11 @@ fn with_callers(frame: Frame<'_>) -> impl Iterator<Item = Frame<'_>> {
 /// A call that failed, and that the interpreter is making again. Its inner calls would fail in turn, each after doing
 /// most of the same work, so for a while none is tried.
 #[derive(Default)]
-pub struct Repetition(Option<Rest>);
+pub struct Repetition {
+    rest: Option<Rest>,
+    /// The depth of the last call that was interrupted, and how many have been, each inside the one before.
+    interrupted: (usize, u32),
+}
 
 struct Rest {
     depth: usize,
@@ -93,17 +99,26 @@ struct Rest {
 }
 
 impl Repetition {
+    /// A call may be longer than any time slice, or than the time between signals.
+    pub fn note_interruption(&mut self, wasted: Duration, in_loop: bool, vm: &VirtualMachine) {
+        let (depth, (last, count)) = (vm.current_recursion_depth(), self.interrupted);
+        self.interrupted = (depth, if depth > last && !in_loop { count + 1 } else { 0 });
+        if self.interrupted.1 > INTERRUPTIONS {
+            self.begin(wasted, vm);
+        }
+    }
+
     pub fn begin(&mut self, wasted: Duration, vm: &VirtualMachine) {
         if !self.goes_on(vm) {
             let (depth, last) =
-                self.0.as_ref().map_or((vm.current_recursion_depth(), FIRST_REST), |it| (it.depth, it.length));
-            self.0 = Some(Rest { depth, start: Instant::now(), length: last.max(wasted) * REST_FACTOR });
+                self.rest.as_ref().map_or((vm.current_recursion_depth(), FIRST_REST), |it| (it.depth, it.length));
+            self.rest = Some(Rest { depth, start: Instant::now(), length: last.max(wasted) * REST_FACTOR });
         }
     }
 
     /// Whether the running frame seems to be inside that call, and the while is not over.
     pub fn goes_on(&mut self, vm: &VirtualMachine) -> bool {
-        self.0.take_if(|rest| vm.current_recursion_depth() <= rest.depth);
-        self.0.as_ref().is_some_and(|rest| rest.start.elapsed() < rest.length)
+        self.rest.take_if(|rest| vm.current_recursion_depth() <= rest.depth);
+        self.rest.as_ref().is_some_and(|rest| rest.start.elapsed() < rest.length)
     }
 }

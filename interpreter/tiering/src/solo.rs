@@ -45,9 +45,12 @@ impl Timer {
         })
     }
 
-    /// Makes slices longer while their ends waste work, and shorter again when they do not.
-    pub fn stretch(&mut self, wasted: bool) {
-        self.slice = if wasted { self.slice * 2 } else { self.slice / 2 }.clamp(SLICE, LONGEST_SLICE);
+    /// Makes slices longer while their ends waste work, and shorter again when they do not. A brief visit, such as one
+    /// to a loop in the call that is being made again, shows neither.
+    pub fn stretch(&mut self, wasted: bool, running: Duration) {
+        if wasted || running >= SLICE {
+            self.slice = if wasted { self.slice * 2 } else { self.slice / 2 }.clamp(SLICE, LONGEST_SLICE);
+        }
     }
 
     /// Has compiled code interrupted after a slice that is long beside `overhead`.

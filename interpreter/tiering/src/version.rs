@@ -390,7 +390,10 @@ impl Version {
         if let Some(code) = callee {
             self.outdated = match cause.doubt {
                 _ if self.outdated => true,
-                Doubt::Interrupted => false,
+                Doubt::Interrupted => {
+                    engine.repetition.note_interruption(running, in_loop, vm);
+                    false
+                }
                 Doubt::Impure => self.profile.note_lapse(code),
                 // An error may show as a need for the host, so only a habit of that counts.
                 doubt => {
