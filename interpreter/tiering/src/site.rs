@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use pyp_analyzer::skeleton::Skeleton;
 use pyp_layout::Frame;
 use pyp_lifter::{Author, Cause, Doubt, Spot};
 use rustpython_vm::VirtualMachine;
@@ -20,12 +21,14 @@ const WINDOW: u32 = 256;
 const WASTE: Duration = Duration::from_millis(20);
 /// Getting in and out costs as much as the interpreter takes for work that compiled code does in about this time.
 const TRIVIAL: Duration = Duration::from_nanos(45);
-/// The same for a visit that calls a helper.
+/// The same for a visit that makes a recursive call.
 const TRIVIAL_CALL: Duration = Duration::from_nanos(120);
 /// The same for a visit that ends in the middle of an iteration, whose time is mostly the host's.
 const FUTILE: Duration = Duration::from_nanos(200);
 /// Working in place is about this many times slower, so it pays only if copying costs more than that.
 const IN_PLACE_FACTOR: u32 = 20;
+/// The same for a recursion along a list, which would then copy each tail.
+const WALK_IN_PLACE_FACTOR: u32 = 500;
 const SMALL_MOVE: Duration = Duration::from_micros(4);
 
 /// Why a site was left to the interpreter.
@@ -229,10 +232,12 @@ impl Site {
         }
 
         let Window { visits, running, moving } = std::mem::take(window);
-        let recurs = version.compiled.as_ref().is_some_and(|compiled| !compiled.region.helpers.is_empty());
-        if !version.in_place
-            && moving > running * if is_cut_short { 2 } else { IN_PLACE_FACTOR }
-            && moving > SMALL_MOVE * visits
+        let region = version.compiled.as_ref().map(|compiled| &compiled.region);
+        let recurs = region.is_some_and(|region| !region.helpers.is_empty() || !region.skeletons.is_empty());
+        let walks = |&(_, skeleton): &(_, Skeleton)| matches!(skeleton, Skeleton::Map | Skeleton::MapReduce);
+        let has_walks = region.is_some_and(|region| region.skeletons.iter().any(walks));
+        let factor = if has_walks { WALK_IN_PLACE_FACTOR } else { IN_PLACE_FACTOR };
+        if !version.in_place && moving > running * if is_cut_short { 2 } else { factor } && moving > SMALL_MOVE * visits
         {
             version.work_in_place();
             version.profile.confined = is_cut_short;
