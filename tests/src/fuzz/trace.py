@@ -1,8 +1,8 @@
 """Checks the loops that a report calls parallel against what their iterations really read and write.
 
-Each argument is `PATH:LINE,LINE...`. A line that ends in `+` is of a loop with private copies of lists, and one that ends in
-`*` of a loop that folds variables by an operator of the program's own, which only their values can check. The program is
-rewritten to tell of each access, and one line is printed for it: two iterations that meet, or nothing.
+Each argument is `PATH:LINE,LINE...`. A line that ends in `+` is of a loop with private copies of lists, and one that
+ends in `*` of a loop that folds variables by an operator of the program's own, which only their values can check. The
+program is rewritten to tell of each access, and one line is printed for it: two iterations that meet, or nothing.
 
 Iterations may share a variable that each sets before it reads, a counter, and whatever they only accumulate into.
 Doubt passes: the trace misses what built-in methods touch, and short entries, which the compiler may not analyse.
