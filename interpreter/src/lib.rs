@@ -74,6 +74,12 @@ pub use rustpython_vm as vm;
 pub use stop::InterruptHandle;
 pub use tiers::{Backend, Options};
 
+/// Has the manual's programs run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
+
 /// The release of pyp and of the language it runs, as `pyp -V` prints it.
 pub fn version() -> String {
     use vm::version::{MAJOR, MICRO, MINOR};
