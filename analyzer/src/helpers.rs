@@ -28,6 +28,8 @@ pub struct Helper {
     pub results: Vec<Ty>,
     /// It may change older sequences, itself or through those that it invokes. No kernel may invoke it.
     pub shares: bool,
+    /// It is no function, but a stretch of the graph's root frame with several long calls.
+    pub is_stretch: bool,
 }
 
 /// A helper that is still in its graph, as blocks that the graph's entry does not lead to.
@@ -36,10 +38,12 @@ pub struct Draft {
     pub arguments: Vec<Ty>,
     pub results: Vec<Ty>,
     pub shares: bool,
-    /// For an operation of the host's, for a change to an older sequence, and for a long nest of loops.
+    pub is_stretch: bool,
+    /// For an operation of the host's, and for a change to an older sequence.
     pub needs_host: Exit,
     pub needs_sharing: Exit,
-    pub impure: Exit,
+    /// For a long nest of loops. `None` in a graph with a stretch, whose calls were chosen for their loops.
+    pub impure: Option<Exit>,
 }
 
 /// Makes a function of each draft, and tells the graph's invocations what those read. The graph's states must be empty.
@@ -54,12 +58,13 @@ pub fn cut_out(graph: &mut Func, drafts: &[Draft], may_hoist: &dyn Fn(u32) -> bo
         before_invocations(&mut body, |at, _, _| changed.iter().for_each(|&class| _ = touch(at, SeqOp::Poke, class)));
         passes::optimise(&mut body, may_hoist)?;
         passes::merges::run(&mut body);
-        refuse_long_nests(&mut body, draft.impure);
+        draft.impure.into_iter().for_each(|exit| refuse_long_nests(&mut body, exit));
         passes::polls::run(&mut body);
         body.states.clear();
         body.exits.values_mut().for_each(|exit| exit.state = None);
         verify(&body, Level::Kernel)?;
-        helpers.push(Helper { body, arguments: draft.arguments.clone(), results: draft.results.clone(), shares });
+        let (arguments, results) = (draft.arguments.clone(), draft.results.clone());
+        helpers.push(Helper { body, arguments, results, shares, is_stretch: draft.is_stretch });
     }
     for index in 0..helpers.len() {
         helpers[index].shares &= reach(&helpers, index).into_iter().any(|it| helpers[it].changes().next().is_some());
@@ -99,7 +104,7 @@ impl Draft {
                 _ => pending.extend(data.end.successors().into_iter().map(|next| (next, recurred))),
             }
         }
-        returns && !is_cut
+        returns && (!is_cut || self.impure.is_none())
     }
 }
 

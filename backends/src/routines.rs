@@ -72,6 +72,7 @@ unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, sto
             source = slice(heap, &*source, 0, 1, (*source).len()) as *const Seq;
         }
         (*source).mark_read(0..(*source).len());
+        (*target).mark_splice(start..stop, (*source).len());
         charging(heap, &mut *target, |target| target.splice(start, stop, &*source));
     }
 }

@@ -63,6 +63,53 @@ fn a_function_compiled_from_its_start_has_an_entry() {
 }
 
 #[test]
+fn a_function_has_its_skeleton_or_what_prevented_one() {
+    const CALL: &str = "seen = {}\nf(16, [0] * 20)\n";
+    let stated = |body: &str| {
+        let script = Script::new(&format!("def f(n, xs):\n    if n < 2:\n        return 1\n    {body}\n{CALL}"));
+        let outcome = script.run(Setup::THREADS, &["--explain"]);
+        let reason = script.entry(&outcome.report.unwrap().functions, 1).reason.clone();
+        assert!(outcome.process.stderr.contains(&reason), "`{reason}` is missing:\n{}", outcome.process.stderr);
+        reason
+    };
+    for (body, reason) in [
+        ("return f(n - 1, xs) + f(n - 2, xs)", "tree recursion"),
+        ("return f(n - 1, xs[1:]) + f(n - 2, xs[2:])", "divide and conquer"),
+        ("xs[n] = n; return f(n - 1, xs) + f(n - 2, xs)", "backtracking"),
+        ("xs[0] += 1; return f(n - 1, xs) + f(n - 2, xs)", "left changed"),
+        ("return f(f(n - 1, xs) % n, xs) + 1", "each call needs what the one before it returned"),
+        (
+            "seen[n] = f(n - 1, xs) + f(n - 2, xs); return seen[n]",
+            "line 4 subscripts a dict or another object in seen[n]",
+        ),
+    ] {
+        assert!(stated(body).contains(reason), "{body}: {}", stated(body));
+    }
+}
+
+#[test]
+fn long_calls_in_a_row_overlap_unless_an_effect_is_named() {
+    const CALLEES: &str = "\
+def orbit(x):
+    while x != 1:
+        x = x // 2 if x % 2 == 0 else 3 * x + 1
+    return x
+def loud(x):
+    while x > 9:
+        x //= 3
+    print(x)
+";
+    let entry = |body: &str| {
+        let script = Script::new(&format!("{CALLEES}def both(x):\n    {body}\nboth(27)\n"));
+        script.entry(&script.run(Setup::THREADS, &[]).report.unwrap().functions, 9).clone()
+    };
+    let apart = entry("a = orbit(x); x += 2; print(a, orbit(x) + orbit(x + 1))");
+    assert!(apart.parallel && apart.reason == "independent calls", "{apart}");
+    let loud = entry("return orbit(x), loud(x)");
+    assert!(!loud.parallel && loud.reason.contains("one after the other, because line 8"), "{loud}");
+}
+
+#[test]
 fn explain_gives_each_loop_and_its_reason_on_stderr() {
     let script = Script::new(SOURCE);
     let (plain, explained) = (script.run(Setup::THREADS, &[]), script.run(Setup::THREADS, &["--explain"]));

@@ -39,7 +39,7 @@ pub enum Sharing {
     Holder,
     /// It is appended to, and never read. Its copy starts empty.
     Log,
-    /// Its elements are assigned. Its copy marks those that were read or written.
+    /// Its elements or slices are assigned. Its copy marks those that were read or written.
     Marked,
     /// It is changed in other ways. Its copy must have been right in every element.
     Whole,
@@ -111,6 +111,9 @@ fn find_sharing(helpers: &[Helper], cfgs: &[Cfg], sets: &mut Sets, all: &mut [Ki
                 match op {
                     Op::Append(_) => appended.extend(is_seen().then_some(kind)),
                     Op::Store(..) if is_seen() => *sharing = Sharing::Marked.max(*sharing),
+                    Op::Seq(SeqOp::Splice, _) if func[value].args[1] != func[value].args[2] && is_seen() => {
+                        *sharing = Sharing::Marked.max(*sharing);
+                    }
                     Op::Seq(SeqOp::Call(_), _) => _ = (opaque.insert(kind), read.insert(kind)),
                     Op::Seq(SeqOp::New, _) => {}
                     _ if op.writes().is_some() && is_seen() => *sharing = Sharing::Whole,

@@ -48,6 +48,8 @@ pub struct Site {
 /// Why a helper's calls stay in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Hindrance {
+    #[error("it makes none that is not inlined")]
+    Leaf,
     #[error("each call makes at most one more")]
     Linear,
     #[error("each call needs what the one before it returned or assigned")]
@@ -62,7 +64,7 @@ pub fn plan(helpers: &[Helper]) -> Plan {
     let reaches: Vec<_> = (0..helpers.len()).map(|index| reach(helpers, index)).collect();
     let forks = helpers.iter().zip(&cfgs).zip(&reaches).map(|((helper, cfg), reach)| {
         let changed = reach.iter().flat_map(|&callee| helpers[callee].changes());
-        fork(&helper.body, cfg, &changed.filter_map(|class| kinds.classes.get(&class).copied()).collect())
+        fork(helper, cfg, &changed.filter_map(|class| kinds.classes.get(&class).copied()).collect())
     });
     Plan { forks: forks.collect(), reaches, kinds }
 }
@@ -74,8 +76,8 @@ impl Plan {
 }
 
 /// `sharings` are those of the sequences that its calls change.
-fn fork(func: &Func, cfg: &Cfg, sharings: &BTreeSet<Sharing>) -> Result<Fork, Hindrance> {
-    let mut sites = Vec::new();
+fn fork(helper: &Helper, cfg: &Cfg, sharings: &BTreeSet<Sharing>) -> Result<Fork, Hindrance> {
+    let (func, mut sites) = (&helper.body, Vec::new());
     for &block in &cfg.order {
         for (index, &value) in func.blocks[block].insts.iter().enumerate() {
             if let Op::Invoke(callee) = func[value].op {
@@ -84,7 +86,7 @@ fn fork(func: &Func, cfg: &Cfg, sharings: &BTreeSet<Sharing>) -> Result<Fork, Hi
         }
     }
     let distances = distances(cfg, &sites);
-    let mut hindrance = Some(Hindrance::Linear);
+    let mut hindrance = Some(if sites.is_empty() { Hindrance::Leaf } else { Hindrance::Linear });
     for site in &mut sites {
         let ahead = ahead_of(func, site, &distances);
         let (next, waiting) = (next_calls(func, site), dependents(func, cfg, site.value));
@@ -98,7 +100,8 @@ fn fork(func: &Func, cfg: &Cfg, sharings: &BTreeSet<Sharing>) -> Result<Fork, Hi
             return Err(Hindrance::Crowded);
         }
     }
-    hindrance.map_or_else(|| Ok(Fork { skeleton: skeleton(func, cfg, &sites, sharings), sites, distances }), Err)
+    let skeleton = if helper.is_stretch { Skeleton::IndependentCalls } else { skeleton(func, cfg, &sites, sharings) };
+    hindrance.map_or(Ok(Fork { skeleton, sites, distances }), Err)
 }
 
 fn distances(cfg: &Cfg, sites: &[Site]) -> SecondaryMap<Block, Option<u32>> {

@@ -198,7 +198,9 @@ impl Task {
         let rename = |word: u64| names.get(&word).copied().unwrap_or(word);
         let pairs = self.forecast.images.iter().zip(marks).zip(&copies.all).zip(&bound.0);
         let changes = pairs.filter_map(|(((image, marks), copy), &real)| {
-            let is_changed = match image.sharing {
+            let was_resized = image.sharing == Sharing::Marked && copy.marks.is_null();
+            let sharing = if was_resized { Sharing::Whole } else { image.sharing };
+            let is_changed = match sharing {
                 Sharing::Fixed | Sharing::Holder => false,
                 Sharing::Log => !copy.is_empty(),
                 Sharing::Marked => marks.iter().any(|mark| mark.load(Relaxed) & WRITTEN != 0),
@@ -206,17 +208,17 @@ impl Task {
                     !copy.equals_renamed(rename, /* SAFETY: the caller's promise. */ unsafe { Seq::at(real?) })
                 }
             };
-            is_changed.then_some((image, marks, copy, real?))
+            is_changed.then_some((sharing, marks, copy, real?))
         });
         let changes: Vec<_> = changes.collect();
         // SAFETY: the caller's promise, here and below.
         if !helper.shares && changes.iter().any(|&(.., real)| !unsafe { Seq::at(real) }.of_call) {
             return false;
         }
-        for (image, marks, copy, real) in changes {
+        for (sharing, marks, copy, real) in changes {
             // SAFETY: as above.
-            let (real, columns) = (unsafe { Seq::at(real) }, image.columns());
-            if image.sharing == Sharing::Marked {
+            let (real, columns) = (unsafe { Seq::at(real) }, copy.layout().columns().len());
+            if sharing == Sharing::Marked {
                 for (index, column, _) in touched(marks, columns).filter(|(.., mark)| mark & WRITTEN != 0) {
                     let (word, is_reference) = (copy.get(column, index), copy.layout().storage(column) == Storage::Ref);
                     heap.rollback.save_element(real, column, index);
@@ -225,9 +227,10 @@ impl Task {
                 }
             } else {
                 let (start, mut rows) =
-                    (if image.sharing == Sharing::Log { real.len() } else { 0 }, copy.part(0..copy.len()));
+                    (if sharing == Sharing::Log { real.len() } else { 0 }, copy.part(0..copy.len()));
                 rows.rename_references(rename);
                 heap.rollback.save_from(real, start);
+                real.mark_splice(start..real.len(), rows.len());
                 charging(heap, real, |real| real.splice(start, real.len(), &rows));
             }
         }

@@ -86,6 +86,10 @@ impl Machine {
         self
     }
 
+    pub fn has_threads(&self) -> bool {
+        self.threads > 1
+    }
+
     /// Ends every thread, as a `fork` needs. They start again on demand, in the parent and the child alike.
     pub fn stop_threads(&mut self) {
         self.gpu.stop_threads();

@@ -100,9 +100,25 @@ impl Seq {
     /// The same for a read of these whole elements.
     #[inline]
     pub(crate) fn mark_read(&self, indexes: impl Iterator<Item = usize>) {
+        self.mark_elements(indexes, READ);
+    }
+
+    /// Before `count` elements replace these. A copy whose length changes has been read whole, and marks no more.
+    #[inline]
+    pub(crate) fn mark_splice(&mut self, replaced: Range<usize>, count: usize) {
+        if replaced.len() == count {
+            self.mark_elements(replaced, WRITTEN);
+        } else if !self.marks.is_null() {
+            self.mark_read(0..self.len);
+            self.marks = std::ptr::null();
+        }
+    }
+
+    #[inline]
+    fn mark_elements(&self, indexes: impl Iterator<Item = usize>, how: u8) {
         if !self.marks.is_null() {
             let columns = self.layout.columns.len();
-            indexes.flat_map(|index| index * columns..(index + 1) * columns).for_each(|place| self.mark(place, READ));
+            indexes.flat_map(|index| index * columns..(index + 1) * columns).for_each(|place| self.mark(place, how));
         }
     }
 }

@@ -296,7 +296,11 @@ impl<'a> Lifter<'a> {
         (self.generic, self.forked) = (false, false);
         self.mark_instruction();
         loop {
-            match if self.is_past_the_end() { unsupported("the code after the loop") } else { self.execute(instr) } {
+            match if self.is_past_the_end() {
+                unsupported("the code after the loop")
+            } else {
+                self.follow_stretch().and_then(|()| self.execute(instr))
+            } {
                 Ok(()) => {
                     self.state.top_mut().pc = instr.next;
                     if !self.forked && !self.current_code().at(instr.next).is_some_and(|next| next.is_target) {

@@ -105,6 +105,8 @@ pub struct Profile {
     pub without_records: bool,
     /// The region ends with the loops around its entry, so that what suits them is not forced on later ones.
     pub confined: bool,
+    /// The positions of the root's calls that are to overlap. No jump lies between them, and no loop around them.
+    pub overlapping: Vec<u32>,
     /// The classes of the columns of records: for each field, and for those that come first.
     pub(crate) fields: FxHashMap<Name, Class>,
     pub(crate) header: Option<Class>,
@@ -145,6 +147,7 @@ impl Profile {
             made,
             lessons,
             lapses,
+            overlapping: Vec::new(),
             obstructions: FxHashMap::default(),
         }
     }
@@ -156,6 +159,7 @@ impl Profile {
             whole_tuples: self.whole_tuples,
             without_records: self.without_records,
             confined: self.confined,
+            overlapping: std::mem::take(&mut self.overlapping),
             ..blank
         };
     }

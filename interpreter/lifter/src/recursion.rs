@@ -6,6 +6,7 @@
 //! alone. [`pyp_analyzer::helpers`] sees to its other effects.
 
 mod review;
+mod stretch;
 
 use pyp_analyzer::helpers::Draft;
 use pyp_analyzer::ir::{Binary, Callee, Emit, End, Op, Storage, Ty, Value};
@@ -47,6 +48,9 @@ pub(crate) struct RecursionHints {
 pub(crate) enum Output {
     Place(Path),
     Cell(ObjectId),
+    /// These two are the root frame's, for a [`stretch`].
+    Local(usize),
+    Stack(usize),
 }
 
 struct Known {
@@ -57,6 +61,7 @@ struct Known {
     outputs: Vec<(Output, Type)>,
     /// Only its base cases could succeed.
     useless: bool,
+    is_stretch: bool,
 }
 
 /// The helpers of one pass.
@@ -84,7 +89,17 @@ impl Lifter<'_> {
 
     /// Whether a call of this code is one for a helper. Mostly, the first level of a recursion is inlined.
     pub(crate) fn recurs(&mut self, id: CodeId, code: &Code) -> bool {
+        if code.author == Author::User && self.overlaps() {
+            return true;
+        }
         let frames = &self.state.frames;
+        // A generator that recurs by way of a plain function, as in `sum(f(x) for x in xs)`, leaves the call to that.
+        let mut since = frames.iter().rev().take_while(|frame| frame.code != id);
+        let is_plain =
+            |frame: &Frame| matches!(frame.link, Link::Call(_)) && self.live.code(frame.code).author != Author::Prelude;
+        if code.is_generator() && since.any(is_plain) {
+            return false;
+        }
         if code.author != Author::Prelude && frames.iter().any(|frame| frame.code == id) {
             return !(self.is_in_helper()
                 && frames.len() == 2
@@ -139,6 +154,8 @@ impl Lifter<'_> {
                     self.note_assignment(Output::Cell(id));
                     self.state.objects[id] = Object::Cell(val);
                 }
+                (Output::Local(index), val) => self.state.top_mut().locals[index] = val,
+                (Output::Stack(index), val) => drop(self.state.top_mut().stack.splice(index.., [val])),
             }
         }
         Ok(result)
@@ -233,6 +250,7 @@ impl Lifter<'_> {
 
     /// Gives its number in this pass, and its index among those known.
     fn find_helper(&mut self, shape: Shape, arguments: Vec<(Slot, Type)>, start: State) -> Flow<(u16, usize)> {
+        let is_stretch = start.top().pc > self.code(start.top().code).start();
         let (all, wanted) = (&mut self.hints.recursion.known, &mut self.recursion.wanted);
         let known = all.iter().position(|it| it.shape == shape && it.arguments == arguments).unwrap_or_else(|| {
             all.push(Known {
@@ -242,6 +260,7 @@ impl Lifter<'_> {
                 result: Type::Never,
                 outputs: Vec::new(),
                 useless: false,
+                is_stretch,
             });
             all.len() - 1
         });
@@ -282,7 +301,10 @@ impl Lifter<'_> {
         let [needs_host, needs_sharing, impure, interrupted] =
             [NEEDS_HOST, Doubt::Shares, Doubt::Impure, Doubt::Interrupted].map(|it| self.exit(it));
         let (entry, shares) = (self.block, self.learned_nearby(Doubt::Shares));
-        self.recursion.drafts.push(Draft { entry, arguments, results, shares, needs_host, needs_sharing, impure });
+        let is_stretch = self.hints.recursion.known[known].is_stretch;
+        let impure = (!self.may_have_stretch()).then_some(impure);
+        let draft = Draft { entry, arguments, results, shares, is_stretch, needs_host, needs_sharing, impure };
+        self.recursion.drafts.push(draft);
 
         let (none, left) = (self.int(0), self.func.floating(Op::Argument(0), Ty::Int));
         let has_room = self.lt(none, left);
@@ -298,6 +320,8 @@ impl Lifter<'_> {
                 None => self.peek(0),
                 Some(Output::Place(path)) => self.read_place(path),
                 Some(Output::Cell(id)) if let Object::Cell(val) = &self.state.objects[id] => val.clone(),
+                Some(Output::Local(index)) => self.state.top().locals[index].clone(),
+                Some(Output::Stack(index)) => self.state.top().stack[index].clone(),
                 Some(Output::Cell(_)) => unreachable!("a helper's cells keep their numbers"),
             };
             let (val, own) = self.passable(&val)?;

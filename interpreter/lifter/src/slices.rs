@@ -70,6 +70,10 @@ impl Lifter<'_> {
                 class,
                 self.emit(Op::Seq(SeqOp::Slice, class), &[seq, start, step, count], Ty::Ref),
             )),
+            Val::Char(_) => {
+                let (class, text) = (self.profile.classes.text(), self.text(container)?);
+                return self.slice(&Val::Seq(SeqKind::Str, class, text), parts);
+            }
             Val::Tuple(ref items)
                 if let [Some(start), Some(step), Some(count)] =
                     [start, step, count].map(|it| self.func.int_constant(it)) =>

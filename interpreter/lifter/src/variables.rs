@@ -44,7 +44,10 @@ impl Lifter<'_> {
     }
 
     fn set_local(&mut self, index: usize, val: Val) -> Val {
-        if self.state.frames.len() == 1 {
+        if self.is_in_stretch() {
+            self.note_assignment(Output::Local(index));
+        }
+        if self.state.frames.len() == 1 || self.is_in_stretch() {
             let path = self.path(Step::Local(index as u32));
             self.inputs.overwrite(path);
         }

@@ -12,6 +12,7 @@ use rustpython_vm::bytecode::CodeFlags;
 use crate::budget::Budget;
 use crate::consumers::{self, Client, Pipelines};
 use crate::forecast::{self, Calls, Forecaster, Verdict};
+use crate::overlap::{self, Wish};
 use crate::recursion::{self, Heat, Starts};
 use crate::report::Journal;
 use crate::site::{Site, Tools};
@@ -132,6 +133,13 @@ impl Counters {
         }
 
         let heat = if event == Event::Start { counter.starts.count(frame, self.forced, vm) } else { Heat::Cold };
+        let Engine { overlaps, world, machine, .. } = &mut self.engine;
+        let may_overlap = event == Event::Start && machine.has_threads();
+        let wish = if may_overlap { overlaps.wish(id, frame, self.forced, world, vm) } else { Wish::None };
+        if wish == Wish::Recompile {
+            counter.sites.drain().for_each(|(_, mut site)| site.record(&mut self.journal));
+        }
+        let heat = if wish == Wish::None { heat } else { Heat::Hot };
         let verdict = (event == Event::Start && !self.forced && heat != Heat::Hot && counter.sites.is_empty())
             .then(|| self.forecaster.judge(&mut counter.calls, frame, &mut self.engine.world, vm));
         match verdict {
@@ -185,6 +193,7 @@ impl Counters {
         (self.forced || consumers::client().is_some()) && world::author(frame.public().code(), vm) != Author::Library
             || recursion::may_recur(frame, vm)
             || forecast::applies(frame, vm)
+            || overlap::applies(frame, vm)
     }
 
     fn register(&mut self, frame: Frame<'_>) -> CodeId {
@@ -194,6 +203,7 @@ impl Counters {
                     site.record(&mut self.journal);
                 }
                 self.engine.world.forget(id);
+                self.engine.overlaps.forget(id);
             }
             self.pipelines.prune(&self.engine.world);
             self.prune_at = self.prune_at.max(2 * self.engine.world.count());
@@ -293,6 +303,9 @@ impl Counters {
         let Some(visit) = visit else { return true };
         if !was_compiled {
             resume::announce_start(frame.public().code());
+        }
+        if let Some(is_sequential) = visit.long.filter(|_| !self.forced) {
+            self.engine.overlaps.note_long_visit(frame, is_sequential, &mut self.engine.world, vm);
         }
         self.timer.stretch(!alone && visit.dropped_call && visit.cause.doubt == Doubt::Interrupted, visit.running);
         if !alone && visit.cause.doubt == Doubt::Interrupted {

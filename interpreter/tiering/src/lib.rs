@@ -23,6 +23,7 @@ mod known;
 mod numpy;
 mod observe;
 mod originals;
+mod overlap;
 mod paths;
 mod prelude;
 mod records;
@@ -137,6 +138,7 @@ impl Tiers {
             dump: settings.dump,
             reports: settings.reports,
             released: Vec::new(),
+            overlaps: Default::default(),
             repetition: Default::default(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));

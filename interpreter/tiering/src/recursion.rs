@@ -1,11 +1,13 @@
 //! Finds hot recursive functions, which are entered at their start, and keeps a failing call from being tried at every level.
 
+use std::borrow::Borrow;
 use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
 use pyp_lifter::Author;
+use rustpython_vm::builtins::{PyCode, PyStrInterned};
 use rustpython_vm::bytecode::CodeFlags;
-use rustpython_vm::{AsObject, VirtualMachine};
+use rustpython_vm::{AsObject, Py, PyObject, VirtualMachine};
 
 use crate::world;
 
@@ -14,7 +16,7 @@ const HOT: u32 = 1500;
 /// A function is no longer watched after this many calls in a row that were not recursive.
 const PATIENCE: u32 = 200;
 /// The longest cycle of calls that is noticed.
-const CYCLE: usize = 4;
+const CYCLE: usize = 6;
 /// A rest is this many times as long as the last one in the same call, or as the time that may have been wasted.
 const REST_FACTOR: u32 = 4;
 const FIRST_REST: Duration = Duration::from_millis(5);
@@ -67,16 +69,19 @@ impl Starts {
 /// Whether this is a plain function of the program's that names itself or one that led to it, or is a lambda.
 pub fn may_recur(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
     let code = frame.public().code();
-    let is_named = |other: Frame<'_>| {
-        let name = other.public().code().obj_name;
-        code.names.iter().chain(&code.freevars).any(|&used| std::ptr::eq(used, name))
-    };
+    let is_named = |other: Frame<'_>| names(code, other.public().code().obj_name);
     // A lambda has no name to look for.
     let is_lambda = code.obj_name.as_bytes() == b"<lambda>";
     code.flags.contains(CodeFlags::OPTIMIZED)
         && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
         && (is_lambda || with_callers(frame).any(is_named))
         && world::author(code, vm) == Author::User
+}
+
+/// Generator expressions and lambdas inside the code count too.
+fn names(code: &Py<PyCode>, name: &PyStrInterned) -> bool {
+    let mut inner = code.constants.iter().filter_map(|it| Borrow::<PyObject>::borrow(it).downcast_ref::<PyCode>());
+    code.names.iter().chain(&code.freevars).any(|&used| std::ptr::eq(used, name)) || inner.any(|it| names(it, name))
 }
 
 fn with_callers(frame: Frame<'_>) -> impl Iterator<Item = Frame<'_>> {

@@ -16,6 +16,7 @@ use crate::hand_back::{HandBack, Unfinished};
 use crate::host::{Server, Trouble};
 use crate::numpy;
 use crate::observe::{self, Keepsakes, Observer, View};
+use crate::overlap::{self, Overlaps, Review};
 use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
 use crate::recursion::{Repetition, WORTH_AN_ATTEMPT};
@@ -45,6 +46,7 @@ pub struct Engine {
     /// References to drop once other threads run again and the runtime is unlocked, since that may run finalisers.
     pub released: Vec<PyObjectRef>,
     pub repetition: Repetition,
+    pub overlaps: Overlaps,
 }
 
 #[derive(Default)]
@@ -122,6 +124,8 @@ pub struct Visit {
     pub in_loop: bool,
     /// A recursive call was dropped halfway.
     pub dropped_call: bool,
+    /// If it was long: whether kernels have had little part in its code's time.
+    pub long: Option<bool>,
     /// The time in compiled code, and the time spent getting in and out.
     pub running: Duration,
     pub moving: Duration,
@@ -172,6 +176,9 @@ impl Version {
         engine: &mut Engine,
         vm: &VirtualMachine,
     ) -> Result<Compiled, Failure> {
+        let code = engine.world.decoded(spot.code, vm);
+        let is_start = spot.pc == code.start() && code.loop_at(spot.pc).is_none();
+        self.profile.overlapping = if is_start { engine.overlaps.calls(spot.code) } else { Vec::new() };
         let whole_tuples = self.profile.whole_tuples;
         let observer = Observer {
             whole_tuples,
@@ -207,6 +214,14 @@ impl Version {
             let (micros, accesses) = (start.elapsed().as_micros(), kernels.iter().flat_map(|kernel| &kernel.accesses));
             let (count, bytes) = (accesses.clone().count(), accesses.map(kernel::Access::bytes).sum::<usize>());
             eprintln!("static stage: {micros} µs, {} kernels, {count} accesses, {bytes} bytes", kernels.len());
+        }
+        match is_start.then(|| engine.overlaps.review(spot.code, &code, &region, (&kernels, &verdicts))) {
+            Some(Review::Again) => return self.build(spot, frame, engine, vm),
+            Some(Review::Abandon) => {
+                let doubt = Doubt::Unsupported("calls that cannot overlap");
+                return Err(Failure::NoLoop(Cause { spot, doubt, in_prelude: false }));
+            }
+            _ => {}
         }
         let clues = graph
             .map(|graph| Clues::new(spot, graph, &region, (&kernels, &verdicts, &deferrals), &mut engine.world, vm));
@@ -388,7 +403,13 @@ impl Version {
         compiled.time += running;
         self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
         if let Some(code) = callee {
+            let Region { helpers, helper_codes, .. } = &compiled.region;
+            let is_stretch = helpers.iter().zip(helper_codes).any(|(it, &other)| it.is_stretch && other == code);
             self.outdated = match cause.doubt {
+                doubt if is_stretch && (!self.outdated || doubt == Doubt::Shares) => {
+                    engine.overlaps.refuse(code);
+                    true
+                }
                 _ if self.outdated => true,
                 Doubt::Interrupted => {
                     engine.repetition.note_interruption(running, in_loop, vm);
@@ -404,7 +425,9 @@ impl Version {
             compiled.spoilt = self.outdated;
         }
         let moving = start.elapsed().saturating_sub(running + recording);
-        Ok(Visit { cause, in_loop, dropped_call: callee.is_some(), running, moving, recording })
+        let in_kernels = || compiled.program.kernels().map(|stats| stats.time).sum::<Duration>();
+        let long = (running > overlap::LONG).then(|| in_kernels() < compiled.time / 4);
+        Ok(Visit { cause, in_loop, long, dropped_call: callee.is_some(), running, moving, recording })
     }
 }
 

@@ -80,6 +80,21 @@ def minimax(seed, depth):  # expect: threads parallel
     return best
 
 
+def determinant(rows):  # expect: compiled
+    if len(rows) == 1:
+        return rows[0][0]
+    return sum(
+        (1 - j % 2 * 2) * rows[0][j] * determinant([row[:j] + row[j + 1 :] for row in rows[1:]])
+        for j in range(len(rows))
+    )
+
+
+def distance(a, b):  # expect: compiled
+    if not a or not b:
+        return len(a) + len(b)
+    return min(distance(a[1:], b) + 1, distance(a, b[1:]) + 1, distance(a[1:], b[1:]) + (a[0] != b[0]))
+
+
 def same_list(items, n):
     """A call may give back the very list that it was handed."""
     if n == 0:
@@ -112,4 +127,6 @@ print(merge_sort(numbers) == sorted(numbers), quicksort(numbers[:900]) == sorted
 print([math.copysign(1, x) for x in merge_sort([0.0, -0.0, 1.0, -0.0, 0.0] * 8)])
 print(orders([], 6)[::97], minimax(1, 8))
 print(reaches([2 * i + 40 for i in range(14)], 0, 371), reaches([2 * i + 40 for i in range(14)], 0, 372))
+print(determinant([[(i * j * j + i + 3 * j * i * i) % 11 for j in range(6)] for i in range(6)]))
+print(distance("kitten", "s"), distance("é", "flaw"), distance("flaw", "lawn"))
 print(same_list([], 7), ackermann(2, 50), within(8), choose(16, 7))

@@ -63,6 +63,29 @@ def quicksort(items, low, high):  # expect: threads parallel
     quicksort(items, split + 1, high)
 
 
+def merge_sort(items, spare, low, high):  # expect: threads parallel
+    if high - low < 2:
+        return
+    middle = (low + high) // 2
+    merge_sort(items, spare, low, middle)
+    merge_sort(items, spare, middle, high)
+    i, j = low, middle
+    for k in range(low, high):
+        if j >= high or (i < middle and items[i] <= items[j]):
+            spare[k], i = items[i], i + 1
+        else:
+            spare[k], j = items[j], j + 1
+    items[low:high] = spare[low:high]
+
+
+def prune(items, depth):  # expect: compiled sequential
+    """Assigns a slice of another length, which moves what later branches read."""
+    if depth == 0:
+        items[1:3] = [items[-1] + 1] * (1 + len(items) % 3)
+        return items[2]
+    return (prune(items, depth - 1) * 3 + prune(items, depth - 1)) % 1009
+
+
 def smear(items, low, high):  # expect: compiled sequential
     """Each half reads the last element of the one before."""
     if high - low == 1:
@@ -126,6 +149,9 @@ items = [i * 7919 % 5003 for i in range(5000)]
 wanted = sorted(items)
 quicksort(items, 0, len(items) - 1)
 print(items == wanted)
+items = [i * 7919 % 5003 for i in range(5000)]
+merge_sort(items, [0] * len(items), 0, len(items))
+print(items == wanted, prune(short := list(range(12)), 7), short)
 smear(items, 0, len(items))
 print(items[::499])
 board = [0, 0]

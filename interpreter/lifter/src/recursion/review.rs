@@ -18,6 +18,8 @@ pub struct Obstruction {
     pub what: Result<HostOp, Doubt>,
     /// No call gets past it but the base cases.
     pub is_fatal: bool,
+    /// It is in the way of the root's long calls, and not of a recursion.
+    pub in_stretch: bool,
 }
 
 impl Lifter<'_> {
@@ -47,9 +49,11 @@ impl Lifter<'_> {
                 let obstruction = self.obstruction(draft, useless);
                 let calls = ops().filter(|op| matches!(op, Op::Invoke(_))).count();
                 let is_heavy = self.hints.recursion.heavy.contains(&code);
-                root_forks |= code == self.entry.spot.code && is_heavy && calls + usize::from(has_loop) > 1;
+                root_forks |=
+                    !draft.is_stretch && code == self.entry.spot.code && is_heavy && calls + usize::from(has_loop) > 1;
                 is_obstructed |= obstruction.is_some();
-                self.profile.obstructions.extend(obstruction.map(|it| (code, it)));
+                let blamed = if draft.impure.is_none() { useless.then_some(self.entry.spot.code) } else { Some(code) };
+                self.profile.obstructions.extend(blamed.zip(obstruction));
                 self.hints.recursion.known[known].useless = useless;
                 self.stale |= useless;
             }
@@ -80,7 +84,7 @@ impl Lifter<'_> {
                 }
                 _ => return None,
             };
-            Some(Obstruction { spots, what, is_fatal })
+            Some(Obstruction { spots, what, is_fatal, in_stretch: draft.impure.is_none() })
         })
     }
 }

@@ -87,7 +87,17 @@ impl Forecaster {
 
 /// Whether this is a plain function of the program's, with a loop.
 pub fn applies(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
-    let code = frame.public().code();
+    has_loop(frame.public().code(), vm)
+}
+
+/// Whether the call that starts would outlast compiling its code twice, even at the speed of compiled code.
+pub fn is_long(frame: Frame<'_>, world: &mut World, vm: &VirtualMachine) -> bool {
+    const SPEED_UP: f64 = 50.0;
+    let forecast = walk::run(frame, world, vm);
+    forecast.cost.likely >= SPEED_UP * 2.0 * (COMPILING + EACH_INSTRUCTION * forecast.size)
+}
+
+pub fn has_loop(code: &Py<PyCode>, vm: &VirtualMachine) -> bool {
     let op = |at: usize| (at < code.instructions.len()).then(|| (at, code.instructions.read_op(at).deoptimize()));
     let mut ops = std::iter::successors(op(0), |(at, instruction)| op(at + 1 + instruction.cache_entries()));
     is_plain(code)
@@ -95,7 +105,7 @@ pub fn applies(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
         && ops.any(|(_, instruction)| instruction.as_opcode() == Opcode::JumpBackward)
 }
 
-fn is_plain(code: &Py<PyCode>) -> bool {
+pub fn is_plain(code: &Py<PyCode>) -> bool {
     code.flags.contains(CodeFlags::OPTIMIZED)
         && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
 }

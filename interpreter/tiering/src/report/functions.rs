@@ -41,7 +41,10 @@ pub struct FunctionFacts {
     forks: bool,
     was_stale: bool,
     /// What left it to the interpreter.
-    pub effect: Option<Obstacle>,
+    effect: Option<Obstacle>,
+    effect_is_in_stretch: bool,
+    /// It was seen in one region's code, and not as the function ran. Another region may have done better.
+    effect_is_foreseen: bool,
 }
 
 impl FunctionFacts {
@@ -50,6 +53,15 @@ impl FunctionFacts {
         self.skeletons.insert(skeleton);
         self.has_threads |= has_threads;
         self.is_parallel |= is_parallel;
+    }
+
+    pub fn add_obstruction(&mut self, obstruction: &Obstruction, world: &mut World, vm: &VirtualMachine) {
+        let place = Place::of(&obstruction.spots, world, vm);
+        (self.effect_is_in_stretch, self.effect_is_foreseen) = (obstruction.in_stretch, obstruction.is_fatal);
+        self.effect = Some(match obstruction.what {
+            Ok(op) => Obstacle::Host { op, place },
+            Err(doubt) => Obstacle::Interpreted { doubt, place },
+        });
     }
 
     /// Under a `forced` back end, it is enough that calls were open to other threads.
@@ -64,6 +76,7 @@ impl FunctionFacts {
                 self.forks = true;
                 self.was_stale |= stats.stale > 0;
             }
+            Err(Hindrance::Leaf) => {}
             Err(hindrance) => self.hindrance = self.hindrance.max(Some(*hindrance)),
         }
     }
@@ -83,19 +96,17 @@ pub fn label(code: CodeId, world: &mut World, vm: &VirtualMachine) -> Option<Lab
     Label::of(Spot { code, pc: world.decoded(code, vm).start() }, world, vm).filter(|label| label.is_function)
 }
 
-pub fn effect(obstruction: &Obstruction, world: &mut World, vm: &VirtualMachine) -> Obstacle {
-    let place = Place::of(&obstruction.spots, world, vm);
-    match obstruction.what {
-        Ok(op) => Obstacle::Host { op, place },
-        Err(doubt) => Obstacle::Interpreted { doubt, place },
-    }
-}
-
 /// Completes the entry of a function.
 pub fn describe(entry: &mut Entry, facts: &FunctionFacts, voice: Voice<'_>) {
-    if let Some(effect) = facts.effect.as_ref().filter(|_| !facts.has_threads) {
-        entry.backend = Tier::Interpreter;
-        entry.reason = format!("its recursion is interpreted, because {}", effect.cause(voice));
+    let was_compiled = !facts.skeletons.is_empty() || facts.hindrance.is_some();
+    let is_overcome = facts.has_threads || facts.effect_is_foreseen && was_compiled;
+    if let Some(effect) = facts.effect.as_ref().filter(|_| !is_overcome) {
+        if facts.effect_is_in_stretch {
+            entry.reason = format!("its long calls run one after the other, because {}", effect.cause(voice));
+        } else {
+            entry.backend = Tier::Interpreter;
+            entry.reason = format!("its recursion is interpreted, because {}", effect.cause(voice));
+        }
     } else if !facts.skeletons.is_empty() {
         let names = facts.skeletons.iter().map(Skeleton::to_string).collect::<Vec<_>>().join(", ");
         let remark = match (facts.was_stale, facts.has_threads) {

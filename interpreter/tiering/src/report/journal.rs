@@ -131,7 +131,7 @@ impl Journal {
     pub fn note_obstructions(&mut self, profile: &Profile, world: &mut World, vm: &VirtualMachine) {
         for (code, obstruction) in profile.obstructions().filter(|_| self.enabled) {
             if let Some(label) = functions::label(code, world, vm) {
-                self.facts.entry(label).or_default().function.effect = Some(functions::effect(obstruction, world, vm));
+                self.facts.entry(label).or_default().function.add_obstruction(obstruction, world, vm);
             }
         }
     }
