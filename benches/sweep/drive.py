@@ -11,10 +11,16 @@ source, size, repeats, *no_digest = sys.argv[1:]
 workload: dict[str, Any] = {"__name__": "workload"}
 exec(compile(source, "workload.py", "exec"), workload)
 
-for _ in range(int(repeats)):
+
+def once() -> None:
     args = workload["setup"](eval(size, workload))
     start = time.perf_counter()
     result = workload["run"](*args)
     seconds = time.perf_counter() - start
     print(seconds, "-" if no_digest else workload["digest"](result))
-    del args, result
+
+
+# A forced back end compiles any loop that it meets, which would start the compiler before the first call is timed.
+once()
+for _ in range(1, int(repeats)):
+    once()
