@@ -196,8 +196,10 @@ impl Site {
         let start = Instant::now();
         // SAFETY: the caller's promise.
         let (done, wait) = match unsafe { self.choose(words, worth_llvm && !is_predicted, machine) } {
-            Next::Run(choice, length) => {
-                let way = self.update(choice.way, worth_llvm, machine);
+            Next::Run(mut choice, length) => {
+                let waits =
+                    choice.way == Schedules::INDEPENDENT && self.pricing.is_worth_a_wait(each, length, machine.threads);
+                let way = self.update(choice.way, worth_llvm, waits.then_some(each), machine);
                 if !machine.forced && way.needs_llvm(alone) && way.variants.has_only_cranelift() {
                     if !way.variants.may_improve() && choice.way == Schedules::INDEPENDENT {
                         threshold.store(trips.saturating_mul(2), Relaxed);
@@ -205,6 +207,9 @@ impl Site {
                         self.compiled.as_mut().expect("prepared").1.give_up(choice.way);
                     }
                     return self.look_again(trips, trips);
+                }
+                if waits {
+                    choice.asked = Instant::now();
                 }
                 // SAFETY: the same, and the choice was made from these words.
                 unsafe { self.run(&choice, length, words, heap, host, machine) }
@@ -300,10 +305,11 @@ impl Site {
         Next::Wait(Some(wait))
     }
 
-    /// Brings a way's code up to date.
-    fn update(&mut self, way: usize, worth_llvm: bool, machine: &mut Machine) -> &Way {
+    /// Brings a way's code up to date. If the time of a scalar iteration is given, it waits for better code.
+    fn update(&mut self, way: usize, worth_llvm: bool, scalar: Option<f64>, machine: &mut Machine) -> &Way {
         let way = self.compiled.as_mut().expect("prepared").1.way(way);
-        if let Err(error) = way.variants.update(worth_llvm, machine) {
+        let updated = way.variants.update(worth_llvm, machine);
+        if let Err(error) = updated.and_then(|()| scalar.map_or(Ok(()), |each| way.variants.wait(each, machine))) {
             self.stats.error = Some(error);
         }
         way
@@ -324,6 +330,7 @@ impl Site {
         let is_block = length < args[0].min(plan.headroom(args));
         self.stats.schedule = way.schedule().or(is_block.then_some(Schedule::Blocks)).or(self.stats.schedule);
         let (mut done, mut each, mut clock) = (0, self.each.expect("measured"), choice.asked);
+        let mut spent = self.seen - each * length as f64;
         while done < length && plan.headroom(args) > 0 {
             let left = length - done;
             let spread = !self.sharing.is_resting() && rates().pays_to_share(each * left as f64, machine.threads);
@@ -391,6 +398,7 @@ impl Site {
             self.stats.lanes.clone_from(&way.variants.best().lanes);
             self.stats.code = Some(way.variants.best().body.clone());
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
+            spent += work;
             if outcome.trips > 0 {
                 each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);
                 self.each = Some(each);
@@ -433,7 +441,7 @@ impl Site {
                 }
                 return (done, None);
             }
-            let worth_llvm = self.pricing.is_worth_llvm(self.seen + each * left as f64, machine);
+            let worth_llvm = self.pricing.is_worth_llvm(spent + each * (length - done) as f64, machine);
             if let Err(error) = way.variants.update(worth_llvm, machine) {
                 self.stats.error = Some(error);
             }

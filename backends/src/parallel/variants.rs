@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, TryRecvError};
+use crossbeam_channel::{Receiver, Select, TryRecvError};
 use pyp_analyzer::ir::{Func, Level, verify};
 use pyp_analyzer::lanes::{self, Loops};
 
@@ -17,6 +17,8 @@ use crate::{cranelift, llvm, math};
 
 /// How long both codes must have run before a race is decided.
 const RACE: Duration = Duration::from_micros(400);
+/// How often a thread that waits for LLVM looks out for a signal.
+const GLANCE: Duration = Duration::from_millis(1);
 /// Lanes that gain less than this over Cranelift's code may lose to LLVM's scalar code.
 const CLEAR_WIN: f64 = 2.0;
 /// Within this ratio, a race goes to the lanes.
@@ -43,13 +45,15 @@ pub struct Variants {
     /// What to ask of LLVM next: with lanes, or without.
     next_request: Option<bool>,
     failures: u32,
+    /// The code in use has not raced, and must if an iteration takes it longer than this many seconds.
+    bar: Option<f64>,
 }
 
 impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
         let code = cranelift::compile(&loops.body, machine.target)?.into();
         let ranked = vec![(Variant { code, body: loops.body.clone().into(), lanes: None }, 1.0)];
-        Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0 })
+        Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0, bar: None })
     }
 
     pub fn best(&self) -> &Variant {
@@ -89,6 +93,22 @@ impl Variants {
             self.request(machine);
         }
         self.receive(machine.forced)
+    }
+
+    /// Waits for LLVM's first code, and uses it with no race if it clearly beats `each`, the time of a scalar iteration.
+    pub fn wait(&mut self, each: f64, machine: &Machine) -> Result<(), CompileError> {
+        while self.has_only_cranelift() && !machine.target.attention.is_raised() {
+            let Some(coming) = &self.coming else { break };
+            let mut arrival = Select::new();
+            arrival.recv(coming);
+            let _ = arrival.ready_timeout(GLANCE);
+            self.receive(false)?;
+            if let Some((variant, _)) = self.challenger.take() {
+                self.ranked.push((variant, CLEAR_WIN));
+                self.bar = Some(each / CLEAR_WIN);
+            }
+        }
+        Ok(())
     }
 
     /// Starts LLVM on the next variant, if there is one to try.
@@ -136,6 +156,11 @@ impl Variants {
             self.challenger = None;
             self.ranked.retain(|(variant, _)| variant.lanes.is_none());
             self.next_request = Some(false);
+        }
+        let (trips, time) = (outcome.work[0].0 + outcome.work[1].0, outcome.work[0].1 + outcome.work[1].1);
+        if self.bar.take().is_some_and(|bar| time.as_secs_f64() > bar * trips as f64) && self.best().lanes.is_some() {
+            self.challenger = self.ranked.pop().map(|(variant, _)| (variant, Default::default()));
+            return;
         }
         let Some((_, totals)) = self.challenger.as_mut().filter(|_| outcome.work[1].0 > 0) else { return };
         for (total, work) in totals.iter_mut().zip(outcome.work) {

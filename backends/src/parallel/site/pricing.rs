@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pyp_analyzer::cost::{self, Shape, Work};
 use pyp_analyzer::ir::Op;
@@ -21,7 +21,11 @@ const TOO_LONG_TO_TIME: f64 = 1e-4;
 /// A prediction may be this many times too high.
 const DOUBT: f64 = 2.0;
 /// A kernel of more instructions takes longer to compile than the calibration says, in proportion.
-const SMALL_KERNEL: f64 = 200.0;
+const SMALL_KERNEL: f64 = 150.0;
+/// The first stretch runs cold code and prices the loops inside it, so it is believed only if it took this long.
+const WARM: Duration = Duration::from_micros(500);
+/// A scalar iteration this long would hold up the change to LLVM's code, and make a race dear.
+const WORTH_A_WAIT: f64 = 2.5e-4;
 /// More entries than this have probably wrapped around.
 const MOST_ENTRIES: u64 = 1 << 40;
 
@@ -39,6 +43,7 @@ pub(super) struct Pricing {
     /// The same for the kernels that other regions cut out of the same loop, and for few others.
     fingerprint: u64,
     instructions: usize,
+    is_warm: bool,
     wants_llvm: bool,
 }
 
@@ -65,6 +70,7 @@ impl Pricing {
             parent,
             fingerprint,
             instructions,
+            is_warm: false,
             wants_llvm: false,
         }
     }
@@ -137,6 +143,9 @@ impl Site {
             Some((start, left)) if left == trips => {
                 let time = start.elapsed();
                 if time >= cost::MEASURABLE || trips == 0 {
+                    if !std::mem::replace(&mut self.pricing.is_warm, true) && time < WARM {
+                        return Some(self.start_probe(self.probe_trips, trips));
+                    }
                     let each = time.as_secs_f64() / self.probe_trips as f64;
                     self.seen += time.as_secs_f64();
                     (self.each, self.each_in_graph) = (Some(each), each);
@@ -194,11 +203,20 @@ impl Pricing {
 
     /// Whether so many seconds of work pay for LLVM. They do if it has compiled this loop for another region.
     pub fn is_worth_llvm(&mut self, expected: f64, machine: &mut Machine) -> bool {
-        if !self.wants_llvm && (expected >= rates().llvm || machine.optimised.contains(&self.fingerprint)) {
+        // While it compiles, a loop that could have had two cores has one.
+        let needed = rates().llvm * machine.threads.min(2) as f64;
+        if !self.wants_llvm && (expected >= needed || machine.optimised.contains(&self.fingerprint)) {
             machine.optimised.insert(self.fingerprint);
             self.wants_llvm = true;
         }
         self.wants_llvm || machine.forced
+    }
+
+    /// Whether the loop should stand still until LLVM's code is there, because lanes will soon make up for that.
+    pub fn is_worth_a_wait(&self, each: f64, trips: u64, threads: usize) -> bool {
+        let Work { is_exact, operations, .. } = self.work;
+        let left = each * trips as f64 * self.entries / threads as f64;
+        is_exact && 4.0 * operations.called < operations.inline && each >= WORTH_A_WAIT && left >= 1.5 * rates().llvm
     }
 
     /// How many times its count an iteration does, if one thread takes `each` seconds for it.

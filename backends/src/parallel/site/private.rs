@@ -63,7 +63,7 @@ impl Site {
         // SAFETY: the caller's promise. Both kernels take the same arguments.
         let (done, wait) = match unsafe { private.choose(words, false, machine) } {
             Next::Run(choice, length) => {
-                private.update(choice.way, machine.forced, machine);
+                private.update(choice.way, machine.forced, None, machine);
                 // SAFETY: the same.
                 unsafe { private.run(&choice, length, words, heap, host, machine) }
             }

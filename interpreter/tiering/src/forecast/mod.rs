@@ -18,7 +18,7 @@ use crate::world::{self, World};
 /// Costs are in the interpreter's simplest instructions, so they hold on faster and slower machines alike.
 /// These are for a compilation, for each instruction compiled, and for the first compilation besides.
 const COMPILING: f64 = 20_000.0;
-const EACH_INSTRUCTION: f64 = 2_400.0;
+const EACH_INSTRUCTION: f64 = 1_900.0;
 const FIRST: f64 = 110_000.0;
 /// A call goes uncounted only if at its worst it takes no longer than this many compilations.
 const RISK: f64 = 8.0;

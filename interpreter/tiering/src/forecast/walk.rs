@@ -17,21 +17,24 @@ use rustpython_vm::{AsObject, PyObject, VirtualMachine};
 use super::value::{Amount, Value};
 use crate::world::{self, World, interned};
 
-/// What these take beyond one instruction: an element of an array, an operation on its scalars, and a call.
-const ELEMENT: f64 = 11.0;
+/// What these take beyond one instruction: an element of a vector, one of a table, an operation on a scalar, a call.
+const ELEMENT: f64 = 7.0;
+const CELL: f64 = 17.0;
 const SCALAR: f64 = 3.5;
 const CALL: f64 = 10.0;
+/// A loop takes as long to compile as this many instructions, for itself and for each loop around it.
+const LOOP: f64 = 15.0;
 /// The likely trips of a loop that may end early, and of one with no bound.
 const EARLY: f64 = 32.0;
 const UNBOUNDED: f64 = 4.0;
 /// The most instructions that are looked at, and the most calls inside each other.
-const LONGEST: f64 = 1000.0;
+const LONGEST: f64 = 1500.0;
 const DEEPEST: u32 = 3;
 
 pub struct Forecast {
     /// In the interpreter's simplest instructions.
     pub cost: Amount,
-    /// The instructions that would be compiled.
+    /// What would be compiled, in instructions.
     pub size: f64,
 }
 
@@ -39,7 +42,7 @@ pub fn run(frame: Frame<'_>, world: &mut World, vm: &VirtualMachine) -> Forecast
     let (code, mut cost) = (frame.public().code(), Amount::default());
     let locals = (0..code.localspluskinds.len()).map(|index| frame.local(index));
     let locals = locals.map(|local| local.map_or(Value::Unknown, |it| Value::of(it, vm))).collect();
-    let (id, mut walk) = (world.id(code), Walk { world, vm, size: 0.0, depth: 0 });
+    let (id, mut walk) = (world.id(code), Walk { world, vm, size: 0.0, depth: 0, loops: 0.0 });
     if walk.function(id, frame.public().globals().as_object(), locals, &mut cost).is_none() {
         cost.most = f64::INFINITY;
     }
@@ -50,7 +53,9 @@ struct Walk<'a> {
     world: &'a mut World,
     vm: &'a VirtualMachine,
     size: f64,
+    /// The calls and the loops that it is inside.
     depth: u32,
+    loops: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -145,7 +150,10 @@ impl Walk<'_> {
         let is_for = function.code.at(*range.start())?.op == Opcode::ForIter;
         let length = if is_for { Some(path.stack.last()?.items()?.0) } else { None };
         let (share, mut each, mut test) = (std::mem::replace(&mut path.share, 1.0), Amount::default(), None);
+        self.loops += 1.0;
+        self.size += LOOP * self.loops;
         let mut exits = self.stretch(function, path, Some(range), &mut each, &mut test)?;
+        self.loops -= 1.0;
         let rounds: Vec<_> = exits.extract_if(.., |end| end.pc == *range.start()).collect();
         let counted = match test {
             Some(Value::Below(local, limit)) => {
@@ -241,12 +249,12 @@ impl Walk<'_> {
                 let (b, a) = (stack.pop()?, stack.pop()?);
                 let (op, is_array) = (BinaryOperator::try_from(instr.arg).ok()?, matches!(a, Value::Array(_)));
                 let result = if op == BinaryOperator::Subscr { a.item(&b)? } else { a.binary(op, &b)? };
-                add(if is_array { ELEMENT } else { f64::from(matches!(result, Value::Scalar)) * SCALAR });
+                add(if is_array { element(&b) } else { f64::from(matches!(result, Value::Scalar)) * SCALAR });
                 result
             }
             StoreSubscr => {
                 let (key, container, value) = (stack.pop()?, stack.pop()?, stack.pop()?);
-                add(f64::from(matches!(container, Value::Array(_))) * ELEMENT);
+                add(f64::from(matches!(container, Value::Array(_))) * element(&key));
                 return (container.item(&key)?.is_number() && value.is_number()).then_some(None);
             }
             CompareOp => match (stack.pop()?, stack.pop()?, ComparisonOperator::try_from(instr.arg).ok()?) {
@@ -334,6 +342,10 @@ impl Path {
         let (locals, stack) = (join(&self.locals, &other.locals), join(&self.stack, &other.stack));
         Path { pc: self.pc, share: self.share + other.share, locals, stack }
     }
+}
+
+fn element(key: &Value) -> f64 {
+    if matches!(key, Value::Tuple(_)) { CELL } else { ELEMENT }
 }
 
 /// The locals that an instruction pops values into, in order.
