@@ -134,10 +134,7 @@ impl Program {
         let exit = unsafe { self.code.call(&mut context) };
         let failure = self.helpers.as_mut().and_then(|helpers| helpers.finish_run(start));
         let anchor = machine.gpu.end_run();
-        for site in &mut self.sites {
-            site.proofs.forget();
-            site.offload.report(&mut site.stats);
-        }
+        self.sites.iter_mut().for_each(Site::end_run);
         if let Some(Anchor { exit, words }) = anchor {
             self.words[..words.len()].copy_from_slice(&words);
             return Ended { exit, forced: true, failure: None, words: &self.words };

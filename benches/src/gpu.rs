@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
+use pyp_measure::geometric_mean;
+
 use crate::arrays::{self, Workload};
 use crate::{Result, sweep};
 
@@ -45,7 +47,7 @@ fn race(pyp: &Path, cpython: &Path, runs: usize, workloads: &[&Workload]) -> Res
     println!("\n{:<16}{:>36}{:>36}", "", "with transfers, ms", "whole process, s");
     let columns = format!("{:>12}{:>12}{:>12}", "numba.cuda", "pyp", "ratio");
     println!("{:<16}{columns}{columns}  pyp used  numba.cuda's bits", "");
-    let mut logarithms = [0.0; 2];
+    let mut ratios = [Vec::new(), Vec::new()];
     for workload in workloads {
         let Workload { name, source, .. } = workload;
         // The ports come last, since a workload may have a function of its own name.
@@ -60,12 +62,12 @@ fn race(pyp: &Path, cpython: &Path, runs: usize, workloads: &[&Workload]) -> Res
         for (index, unit) in [1e3, 1.0].into_iter().enumerate() {
             let ratio = theirs[index] / ours[index];
             print!("{:>12.2}{:>12.2}{ratio:>12.2}", unit * theirs[index], unit * ours[index]);
-            logarithms[index] += ratio.ln();
+            ratios[index].push(ratio);
         }
         let used = arrays::tier(pyp, &["--backend=gpu"], workload, LARGE)?;
         println!("  {used:<10}{}", if *exact == their_digest { "CPython's" } else { "differ" });
     }
-    let [with_transfers, whole] = logarithms.map(|sum| (sum / workloads.len() as f64).exp());
+    let [with_transfers, whole] = ratios.map(|ratios| geometric_mean(ratios).expect("there is a workload"));
     println!("{:<16}{with_transfers:>36.2}{whole:>36.2}\n", "geometric mean");
     Ok(())
 }
@@ -85,6 +87,7 @@ fn scale(pyp: &Path, workloads: &[&Workload]) -> Result<()> {
     let counts: Vec<_> = THREADS.into_iter().filter(|&count| count <= cores).collect();
     let columns: String = counts.iter().map(|count| format!("{count:>8}")).collect();
     println!("{:<32}{:>10}{columns}", "speed-up with threads", "one, s");
+    let mut with_most = Vec::new();
     for workload in workloads.iter().filter(|workload| COMPUTE_BOUND.contains(&workload.name)) {
         let size = workload.size(SCALED_AT, true);
         let time = |count: &usize| {
@@ -95,8 +98,11 @@ fn scale(pyp: &Path, workloads: &[&Workload]) -> Result<()> {
         let times: Vec<_> = counts.iter().map(time).collect::<Result<_>>()?;
         let gains: String = times.iter().map(|time| format!("{:>8.1}", times[0] / time)).collect();
         println!("{:<32}{:>10.3}{gains}", format!("{} {size}", workload.name), times[0]);
+        with_most.push(times[0] / times[times.len() - 1]);
     }
-    println!();
+    if let Some(mean) = geometric_mean(with_most) {
+        println!("{:<42}{mean:>width$.1}\n", "geometric mean", width = columns.len());
+    }
     Ok(())
 }
 

@@ -140,7 +140,7 @@ impl Started {
 }
 
 /// `VK_DRIVER_FILES`, or else lavapipe, so that a real GPU does not change what is tested.
-fn vulkan_driver() -> PathBuf {
+pub fn vulkan_driver() -> PathBuf {
     env::var_os("VK_DRIVER_FILES").map(PathBuf::from).unwrap_or_else(|| {
         let names = ["lvp_icd.json".to_owned(), format!("lvp_icd.{}.json", env::consts::ARCH)];
         let [plain, named] = names.map(|name| Path::new("/usr/share/vulkan/icd.d").join(name));

@@ -48,11 +48,12 @@ pub struct GpuRates {
 /// A loop that could move to the GPU.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Prospect {
-    /// The seconds of one entry on the CPU and on the GPU, and the entries to come with the data left where it is.
+    /// The seconds of one entry on the CPU and on the GPU, and the entries to come.
     pub on_cpu: f64,
     pub on_gpu: f64,
     pub entries: f64,
-    /// The bytes that would have to move, once.
+    /// How many entries in a row find the data where the last left it, and the bytes that move for those.
+    pub stay: f64,
     pub upload: f64,
     pub download: f64,
     pub is_open: bool,
@@ -144,11 +145,8 @@ impl GpuRates {
     }
 
     pub fn transfer(&self, prospect: &Prospect) -> f64 {
-        match prospect.upload {
-            // Results that are there already must come back whichever is chosen.
-            0.0 => 0.0,
-            upload => upload / self.upload + prospect.download / self.download + self.round_trip,
-        }
+        let copying = prospect.upload / self.upload + prospect.download / self.download;
+        if copying > 0.0 { copying + self.round_trip } else { 0.0 }
     }
 
     /// Whether all the entries end sooner if the loop moves as soon as it can.
@@ -156,14 +154,22 @@ impl GpuRates {
         let (wait, transfer) = (self.wait(prospect), self.transfer(prospect));
         let left = prospect.entries - wait / prospect.on_cpu;
         // Opening and compiling take a core from the loop, which at worst stands still for as long.
-        let cost = wait + transfer + left * prospect.on_gpu;
+        let cost = wait + transfer * (left / prospect.stay).max(1.0) + left * prospect.on_gpu;
         left > 0.0 && cost * if transfer == 0.0 { 1.0 } else { MARGIN } < left * prospect.on_cpu
     }
 }
 
+impl Prospect {
+    /// One entry on a closed device, at best: each result has a thread, and what is written is not uploaded.
+    pub fn of(gpu: &GpuRates, work: &Work) -> Self {
+        let (on_gpu, upload) = (gpu.entry(work, work.width, true), work.bytes - work.written);
+        Self { on_gpu, entries: 1.0, stay: 1.0, upload, download: work.written, ..Self::default() }
+    }
+}
+
 impl Work {
-    /// What is written is fetched first.
-    fn traffic(&self) -> f64 {
+    /// The bytes that move, since what is written is fetched first.
+    pub fn traffic(&self) -> f64 {
         self.bytes + self.written
     }
 }

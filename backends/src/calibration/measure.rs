@@ -6,8 +6,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
-use pyp_analyzer::cost::{Operations, Rates};
+use pyp_analyzer::cost::{GpuRates, Operations, Rates};
+
+use crate::gpu::{Gpu, GpuUse, Status};
+use crate::lower::Target;
 
 /// One tap of `smooth`, as the cost model counts it.
 const TAP: Operations = Operations { inline: 4.5, called: 0.0, iterations: 1.0, elements: 2.0, floats: 2.0 };
@@ -19,6 +23,12 @@ const SMOOTH: Probe = Probe("smooth", 1 << 14, 64);
 const TINY_SWEEP: Probe = Probe("sweep", 64, 0);
 const IN_CACHE: Probe = Probe("sweep", 1 << 15, 0);
 const IN_MEMORY: Probe = Probe("sweep", 1 << 22, 0);
+/// One that fills a GPU, and one that leaves it nearly empty.
+const WIDE: Probe = Probe("smooth", 1 << 18, 128);
+const NARROW: Probe = Probe("smooth", 64, 1 << 15);
+/// These end as soon as they are launched, but have enough threads for `--backend=gpu` to go on launching them.
+const SHORT_SMOOTH: Probe = Probe("smooth", 1 << 12, 4);
+const SHORT_SWEEP: Probe = Probe("sweep", 1 << 12, 0);
 
 #[derive(Debug, thiserror::Error)]
 pub enum CalibrationError {
@@ -39,7 +49,8 @@ struct Probe(&'static str, u32, u32);
 struct Times {
     /// What the first call took beyond a later one.
     compiling: f64,
-    /// One more run of the loop.
+    /// A call that runs the loop once, and each further run.
+    once: f64,
     each: f64,
 }
 
@@ -51,7 +62,7 @@ pub fn calibrate(pyp: &Path, progress: &mut dyn io::Write) -> Result<PathBuf, Ca
     let mut steps = 1..;
     let mut step = |name: &str, measure: &mut dyn FnMut() -> Result<String, CalibrationError>| {
         // Nobody need be reading.
-        let _ = write!(progress, "[{}/4] {name:<12}", steps.next().unwrap_or(0)).and_then(|()| progress.flush());
+        let _ = write!(progress, "[{}/5] {name:<12}", steps.next().unwrap_or(0)).and_then(|()| progress.flush());
         let found = measure();
         let _ = writeln!(progress, "{}", found.as_deref().unwrap_or("failed"));
         found.map(drop)
@@ -92,12 +103,55 @@ pub fn calibrate(pyp: &Path, progress: &mut dyn io::Write) -> Result<PathBuf, Ca
         let (fork, bandwidth) = (1e6 * rates.fork_and_join, rates.memory_bandwidth / 1e9);
         Ok(format!("{threads} cores, {fork:.1} µs to fork and join, {bandwidth:.0} GB/s from memory"))
     })?;
+    step("GPU", &mut || {
+        rates.gpu = None;
+        let (name, start_up) = match find_gpu() {
+            Ok(found) => found,
+            Err(why) => return Ok(format!("none: {why}")),
+        };
+        let gpu = rates.gpu.insert(measure_gpu(pyp, start_up)?);
+        let (start_up, link, bandwidth) = (1e3 * start_up, gpu.upload / 1e9, gpu.bandwidth / 1e9);
+        Ok(format!("{name}, {start_up:.0} ms to open, {link:.1} GB/s to it, {bandwidth:.0} GB/s within it"))
+    })?;
 
     if !rates.are_sound() {
         return Err(CalibrationError::Probe("the clock gave times that make no sense".to_owned()));
     }
     super::write(&path, rates).map_err(|error| CalibrationError::Write(path.clone(), error))?;
     Ok(path)
+}
+
+/// The name of the adapter that `auto` would use, and the seconds that it took to open.
+fn find_gpu() -> Result<(String, f64), String> {
+    let (start, target) = (Instant::now(), Target { attention: Box::leak(Box::default()), stress: false });
+    let mut gpu = Gpu::new(GpuUse::IfItPays, 1, target);
+    gpu.open();
+    gpu.stop_threads();
+    match gpu.status() {
+        Status::Ready(adapter) => Ok((adapter.name.clone(), start.elapsed().as_secs_f64())),
+        Status::Absent(reason) => Err(reason.to_string()),
+        Status::Closed | Status::Opening => unreachable!("the thread that opens it has ended"),
+    }
+}
+
+fn measure_gpu(pyp: &Path, start_up: f64) -> Result<GpuRates, CalibrationError> {
+    // The first waits for the device to open.
+    let [_, tiny, memory, wide, narrow] =
+        time(pyp, &["--backend=gpu"], true, [SHORT_SMOOTH, SHORT_SWEEP, IN_MEMORY, WIDE, NARROW])?;
+    // Both arrays go up, and one comes back.
+    let link = IN_MEMORY.bytes() / (memory.once - memory.each).max(memory.once / 20.0);
+    let cycles = WIDE.cycles() / wide.each;
+    Ok(GpuRates {
+        start_up,
+        compile: tiny.compiling.max(1e-3),
+        launch: tiny.each,
+        round_trip: tiny.once,
+        upload: link,
+        download: link,
+        bandwidth: IN_MEMORY.bytes() / memory.each,
+        cycles,
+        threads: (cycles * narrow.each / NARROW.cycles()).max(1.0) * f64::from(NARROW.1),
+    })
 }
 
 fn time<const N: usize>(
@@ -113,7 +167,7 @@ fn time<const N: usize>(
     let output = command.output().map_err(|error| CalibrationError::Probe(format!("{}: {error}", pyp.display())))?;
     let text = String::from_utf8_lossy(&output.stdout);
     let numbers: Vec<f64> = text.split_whitespace().map_while(|word| word.parse().ok()).collect();
-    let times = numbers.as_chunks().0.iter().map(|&[first, once, each]| Times { compiling: first - once, each });
+    let times = numbers.as_chunks().0.iter().map(|&[first, once, each]| Times { compiling: first - once, once, each });
     times.collect::<Vec<_>>().try_into().map_err(|_| {
         CalibrationError::Probe(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr).trim_end()))
     })

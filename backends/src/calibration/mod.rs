@@ -3,6 +3,8 @@
 //! The file is read once, when a loop is first priced. Whatever is wrong with it, the defaults take its place.
 
 mod measure;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

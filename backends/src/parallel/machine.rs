@@ -30,6 +30,8 @@ pub struct Machine {
     pub gpu: Gpu,
     /// Where helpers run, if not on a pool of the machine's own.
     pub pool_of_host: Option<HostPool>,
+    /// How many loops the cost model has moved there.
+    pub(super) gpu_loops: u32,
     pool: Option<ThreadPool>,
     board: Arc<Board>,
     workers: Vec<JoinHandle<()>>,
@@ -74,6 +76,7 @@ impl Machine {
             optimised: FxHashSet::default(),
             gpu: Gpu::default(),
             pool_of_host: None,
+            gpu_loops: 0,
             pool: None,
             board: Arc::default(),
             workers,

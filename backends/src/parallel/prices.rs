@@ -1,7 +1,8 @@
 //! What the cost model predicted for a loop in each tier, beside what was measured, for reports.
 
-use pyp_analyzer::cost::{Prospect, Work};
+use pyp_analyzer::cost::{GpuRates, Prospect, Work};
 
+use super::KernelStats;
 use crate::calibration::rates;
 
 #[derive(Clone, Debug, Default)]
@@ -15,10 +16,11 @@ pub struct Prices {
     pub(super) in_graph: Meter,
     pub(super) alone: Meter,
     pub(super) shared: Meter,
-    pub(super) on_gpu: Meter,
-    /// The last case that was made for the GPU, if its kernel could run there.
-    pub(super) prospect: Option<Prospect>,
-    /// Why that was not acted on, if it was a good one.
+    /// Its price on the GPU, if its kernel could run there, with the cycles of the entry that this is for.
+    on_gpu: Option<(Price, f64)>,
+    /// The cycles that were launched.
+    pub(super) launched: f64,
+    /// What kept it off the GPU, other than its price.
     pub gpu_note: Option<String>,
 }
 
@@ -37,34 +39,48 @@ pub struct Price {
     pub setup: f64,
 }
 
-impl Prices {
+impl KernelStats {
     /// In the interpreter, on one thread, on all and on the GPU, where each is possible.
-    pub fn all(&self) -> [Option<Price>; 4] {
-        let (Some(counted), rates) = (self.work, rates()) else { return [None; 4] };
-        let work = counted.heavier(self.weight.unwrap_or(1.0));
-        let measured = |it: Meter| (it.cycles > 0.0).then(|| it.seconds / it.cycles * counted.operations.cycles());
-        let setup = rates.cranelift + if self.has_lanes { rates.llvm } else { 0.0 };
-        let on_cpu = |threads, meter| Price {
-            predicted: rates.on_cpu(&work, self.has_lanes, threads),
-            measured: measured(meter),
-            setup,
-        };
-        let on_gpu = rates.gpu.as_ref().zip(self.prospect).map(|(gpu, prospect)| Price {
-            predicted: prospect.on_gpu,
-            measured: measured(self.on_gpu),
-            setup: gpu.wait(&prospect) + gpu.transfer(&prospect),
-        });
+    pub fn candidates(&self) -> [Option<Price>; 4] {
+        let (prices, rates) = (&self.prices, rates());
+        let Some(counted) = prices.work else { return [None; 4] };
+        let (work, cycles) = (counted.heavier(prices.weight.unwrap_or(1.0)), counted.operations.cycles());
+        let setup = rates.cranelift + if prices.has_lanes { rates.llvm } else { 0.0 };
+        let on_cpu =
+            |threads, measured| Price { predicted: rates.on_cpu(&work, prices.has_lanes, threads), measured, setup };
+        let alone = prices.alone.time_of(cycles).or(prices.in_graph.time_of(cycles).filter(|_| !prices.has_lanes));
+        let shared = prices.shared.time_of(cycles);
+        let launches = Meter { seconds: self.gpu.time.as_secs_f64(), cycles: prices.launched };
+        let launched = launches.time_of(cycles).filter(|_| self.gpu.trips > 0);
+        let is_free = self.shortest_run.is_none();
         [
             Some(Price { predicted: rates.interpreted(&work.operations), measured: None, setup: 0.0 }),
-            Some(on_cpu(1, if self.alone.cycles > 0.0 || self.has_lanes { self.alone } else { self.in_graph })),
-            (self.threads > 1).then(|| on_cpu(self.threads, self.shared)),
-            on_gpu,
+            Some(on_cpu(1, alone)),
+            (is_free && prices.threads > 1 || shared.is_some()).then(|| on_cpu(prices.threads, shared)),
+            prices.on_gpu.filter(|_| is_free || launched.is_some()).map(|(it, _)| Price { measured: launched, ..it }),
         ]
+    }
+}
+
+impl Prices {
+    /// Whether the GPU has no price yet for an entry as large as this.
+    pub(super) fn lacks_gpu(&self, counted: &Work) -> bool {
+        self.on_gpu.is_none_or(|(_, cycles)| cycles < counted.operations.cycles())
+    }
+
+    /// The set-up is the most that was ever still to come.
+    pub(super) fn note_gpu(&mut self, gpu: &GpuRates, prospect: &Prospect, counted: &Work) {
+        let (before, largest) = self.on_gpu.map_or((0.0, 0.0), |(price, cycles)| (price.setup, cycles));
+        if counted.operations.cycles() >= largest {
+            let setup = before.max(gpu.wait(prospect) + gpu.transfer(prospect));
+            self.on_gpu =
+                Some((Price { predicted: prospect.on_gpu, measured: None, setup }, counted.operations.cycles()));
+        }
     }
 
     /// Keeps the prices of whichever kernel of a loop did more.
     pub(super) fn add(&mut self, other: &Prices) {
-        let size = |it: &Prices| [it.in_graph, it.alone, it.shared, it.on_gpu].iter().map(|it| it.cycles).sum::<f64>();
+        let size = |it: &Prices| it.in_graph.cycles + it.alone.cycles + it.shared.cycles + it.launched;
         if other.work.is_some() && (self.work.is_none() || size(other) > size(self)) {
             self.clone_from(other);
         }
@@ -72,6 +88,10 @@ impl Prices {
 }
 
 impl Meter {
+    pub fn time_of(&self, cycles: f64) -> Option<f64> {
+        (self.cycles > 0.0).then(|| self.seconds / self.cycles * cycles)
+    }
+
     pub fn add(&mut self, seconds: f64, cycles: f64) {
         self.seconds += seconds;
         self.cycles += cycles;

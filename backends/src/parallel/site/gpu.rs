@@ -29,13 +29,15 @@ impl Site {
     }
 
     /// As [`Site::offer`], or `None` if the iterations are left to the CPU's kernels.
+    /// Unless it `may_launch`, it only makes way for the loops inside it.
     pub(super) unsafe fn run_on_gpu(
         &mut self,
+        may_launch: bool,
         words: &mut [u64],
         heap: &mut Heap,
         machine: &mut Machine,
     ) -> Option<u64> {
-        let (trips, is_possible) = (words[0], self.may_use_gpu());
+        let (trips, is_possible) = (words[0], may_launch && self.may_use_gpu());
         if trips == 0 || !is_possible && !self.holds_offloads {
             return None;
         }
@@ -72,6 +74,8 @@ impl Site {
         match launched {
             Launched::Trips(0) => None,
             Launched::Trips(done) => {
+                self.left = trips - done;
+                self.stats.prices.launched += self.pricing.cycles(done);
                 self.stats.schedule = (run < asked).then_some(Schedule::Blocks).or(self.stats.schedule);
                 Some((done == trips).into())
             }

@@ -9,7 +9,7 @@ use pyp_analyzer::ir::Op;
 use pyp_analyzer::kernel::Kernel;
 use rustc_hash::FxBuildHasher;
 
-use super::{GUESS, STRIKES, Site};
+use super::{GUESS, STRIKES, Site, kernel_of};
 use crate::calibration::rates;
 use crate::parallel::machine::Machine;
 use crate::parallel::undo::Live;
@@ -91,7 +91,7 @@ impl Site {
     }
 
     pub(super) fn kernel(&self) -> Option<&Kernel> {
-        self.waiting.as_ref().or(self.compiled.as_ref().map(|(plan, _)| &plan.kernel))
+        kernel_of(&self.waiting, &self.compiled)
     }
 
     /// Counts the work of an entry, unless it is the rest of one or too short.

@@ -6,7 +6,7 @@ use pyp_analyzer::cost;
 use pyp_analyzer::dependence::{self, Memory};
 use pyp_analyzer::kernel::{Commit, Log, Merge};
 
-use super::{Next, Site};
+use super::{Next, Site, kernel_of};
 use crate::context::Host;
 use crate::heap::Heap;
 use crate::parallel::machine::Machine;
@@ -20,7 +20,7 @@ const MOST_ELEMENTS: u64 = 1 << 20;
 impl Site {
     /// Whether this site, which has such a kernel, can run the next `trips` iterations, and with profit.
     pub(super) fn suits(&mut self, args: &[u64], trips: u64, each: f64, machine: &Machine) -> bool {
-        let Some(kernel) = self.waiting.as_ref().or(self.compiled.as_ref().map(|(plan, _)| &plan.kernel)) else {
+        let Some(kernel) = kernel_of(&self.waiting, &self.compiled) else {
             return false;
         };
         // SAFETY: only sequences that the arguments refer to are looked at.

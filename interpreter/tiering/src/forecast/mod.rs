@@ -17,9 +17,9 @@ use crate::world::{self, World};
 
 /// Costs are in the interpreter's simplest instructions, so they hold on faster and slower machines alike.
 /// These are for a compilation, for each instruction compiled, and for the first compilation besides.
-const COMPILING: f64 = 20_000.0;
-const EACH_INSTRUCTION: f64 = 1_900.0;
-const FIRST: f64 = 110_000.0;
+const COMPILING: f64 = 15_000.0;
+const EACH_INSTRUCTION: f64 = 1_420.0;
+const FIRST: f64 = 85_000.0;
 /// A call goes uncounted only if at its worst it takes no longer than this many compilations.
 const RISK: f64 = 8.0;
 /// A shorter call saves less by going uncounted than its forecast takes.
@@ -46,6 +46,8 @@ pub struct Calls {
 #[derive(Default)]
 pub struct Forecaster {
     silent: Vec<CodeId>,
+    /// The callees of the last call that had any, and its cost. To compile one halfway through that is to pay twice.
+    foreseen: (Vec<CodeId>, f64),
     has_compiled: bool,
 }
 
@@ -59,7 +61,11 @@ impl Forecaster {
         let (id, forecast) = (world.id(frame.public().code()), walk::run(frame, world, vm));
         let compiling = COMPILING + EACH_INSTRUCTION * forecast.size + if self.has_compiled { 0.0 } else { FIRST };
         let uncounted = calls.uncounted + forecast.cost.likely.max(forecast.cost.most / RISK);
-        if forecast.cost.likely >= WORTH_A_FORECAST && uncounted < compiling {
+        let allowed = compiling + if self.foreseen.0.contains(&id) { self.foreseen.1 } else { 0.0 };
+        if !forecast.callees.is_empty() && forecast.cost.likely < compiling {
+            self.foreseen = (forecast.callees, forecast.cost.likely);
+        }
+        if forecast.cost.likely >= WORTH_A_FORECAST && uncounted < allowed {
             calls.uncounted = uncounted;
             if !self.silent.contains(&id) {
                 self.silent.push(id);

@@ -36,23 +36,26 @@ pub struct Forecast {
     pub cost: Amount,
     /// What would be compiled, in instructions.
     pub size: f64,
+    /// The functions whose calls are in the cost.
+    pub callees: Vec<CodeId>,
 }
 
 pub fn run(frame: Frame<'_>, world: &mut World, vm: &VirtualMachine) -> Forecast {
     let (code, mut cost) = (frame.public().code(), Amount::default());
     let locals = (0..code.localspluskinds.len()).map(|index| frame.local(index));
     let locals = locals.map(|local| local.map_or(Value::Unknown, |it| Value::of(it, vm))).collect();
-    let (id, mut walk) = (world.id(code), Walk { world, vm, size: 0.0, depth: 0, loops: 0.0 });
+    let (id, mut walk) = (world.id(code), Walk { world, vm, size: 0.0, callees: Vec::new(), depth: 0, loops: 0.0 });
     if walk.function(id, frame.public().globals().as_object(), locals, &mut cost).is_none() {
         cost.most = f64::INFINITY;
     }
-    Forecast { cost, size: walk.size }
+    Forecast { cost, size: walk.size, callees: walk.callees }
 }
 
 struct Walk<'a> {
     world: &'a mut World,
     vm: &'a VirtualMachine,
     size: f64,
+    callees: Vec<CodeId>,
     /// The calls and the loops that it is inside.
     depth: u32,
     loops: f64,
@@ -308,6 +311,7 @@ impl Walk<'_> {
             }
             args.resize(code.localspluskinds.len(), Value::Unknown);
             let id = self.world.id(&code);
+            self.callees.push(id);
             self.depth += 1;
             let result = self.function(id, globals.as_object(), args, cost)?;
             self.depth -= 1;

@@ -1,6 +1,6 @@
 //! The tiers that the cost model priced for a loop, each with its predicted time beside the measured one.
 
-use pyp_backends::Prices;
+use pyp_backends::KernelStats;
 use pyp_measure::Seconds;
 use serde::Serialize;
 
@@ -24,8 +24,8 @@ pub struct Candidate {
     pub note: Option<String>,
 }
 
-pub fn of(prices: &Prices, chosen: Tier) -> Vec<Candidate> {
-    let tiers = [Tier::Interpreter, Tier::Native, Tier::Threads, Tier::Gpu].into_iter().zip(prices.all());
+pub fn of(kernel: &KernelStats, chosen: Tier) -> Vec<Candidate> {
+    let tiers = [Tier::Interpreter, Tier::Native, Tier::Threads, Tier::Gpu].into_iter().zip(kernel.candidates());
     let candidate = |(backend, price): (Tier, Option<pyp_backends::Price>)| {
         let (price, is_chosen) = (price?, backend == chosen);
         Some(Candidate {
@@ -34,7 +34,7 @@ pub fn of(prices: &Prices, chosen: Tier) -> Vec<Candidate> {
             measured: price.measured,
             setup: price.setup,
             chosen: is_chosen,
-            note: prices.gpu_note.clone().filter(|_| backend == Tier::Gpu && !is_chosen),
+            note: kernel.prices.gpu_note.clone().filter(|_| backend == Tier::Gpu && !is_chosen),
         })
     };
     tiers.filter_map(candidate).collect()

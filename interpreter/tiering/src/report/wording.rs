@@ -38,7 +38,7 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let meanings = parts.iter().filter_map(Part::meaning).map(|meaning| ("plan", meaning));
     // A loop that ran inside another's kernel has that one's prices.
     let priced = facts.kernel.as_ref().filter(|_| facts.inside.is_none() && !facts.holds_threads || ran.is_some());
-    let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(&kernel.prices, backend));
+    let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(kernel, backend));
     let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
     let on_gpu = facts.kernel.as_ref().and_then(|kernel| super::gpu::detail(&kernel.gpu)).map(|text| ("gpu", text));
     let patterns: Vec<_> = facts.patterns.iter().map(ToString::to_string).collect();

@@ -1,0 +1,164 @@
+//! Runs an entry on the CPU strip by strip, and after each revises its time, its code and its threads.
+//!
+//! The timings only steer, so a wrong one costs speed and never a wrong result.
+
+use std::time::Instant;
+
+use pyp_analyzer::cost;
+use pyp_analyzer::restructure::Schedule;
+
+use super::{STRIKES, Site};
+use crate::calibration::rates;
+use crate::context::Host;
+use crate::heap::Heap;
+use crate::parallel::checkpoint::Checkpoint;
+use crate::parallel::machine::Machine;
+use crate::parallel::prices::Meter;
+use crate::parallel::schedules::{CHUNKS, Choice, Schedules};
+use crate::parallel::strip::Strip;
+use crate::parallel::undo::Live;
+
+/// While its threads rest, it may be this many times slower than the graph, since they will gain that back.
+const INDULGENCE: f64 = 1.3;
+
+impl Site {
+    /// Runs up to `length` iterations. Gives how many it did, and how many to wait if it should be asked again.
+    pub(super) unsafe fn run(
+        &mut self,
+        choice: &Choice,
+        length: u64,
+        words: &mut [u64],
+        heap: &mut Heap,
+        host: &mut dyn Host,
+        machine: &mut Machine,
+    ) -> (u64, Option<u64>) {
+        let (plan, schedules) = self.compiled.as_mut().expect("prepared");
+        let (args, way) = (&mut words[..plan.kernel.arguments], schedules.way(choice.way));
+        let is_block = length < args[0].min(plan.headroom(args));
+        self.stats.schedule = way.schedule().or(is_block.then_some(Schedule::Blocks)).or(self.stats.schedule);
+        let (mut done, mut each, mut clock) = (0, self.each.expect("measured"), choice.asked);
+        let (before, mut spent) = ((self.seen - each * length as f64).max(0.0), 0.0);
+        while done < length && plan.headroom(args) > 0 {
+            let left = length - done;
+            let spread = !self.sharing.is_resting() && rates().pays_to_share(each * left as f64, machine.threads);
+            // Sharing a core with LLVM would stall a short strip, but not a long one.
+            let is_long = machine.forced || each >= cost::LONG_ITERATION.as_secs_f64();
+            let threads = if is_long {
+                machine.threads
+            } else if spread {
+                machine.free_threads()
+            } else {
+                1
+            };
+            // Threads differ in speed and in what their caches hold, which would decide a race.
+            let threads =
+                if way.variants.is_racing() && !is_long { 1 } else { way.threads(threads, each, machine.forced) };
+            // A failure is dear under a checkpoint, and where there was one there may be more.
+            let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
+            // SAFETY: it looks only at sequences that the arguments refer to.
+            let live = unsafe { Live::new() };
+            let covered = match self.sweep.as_mut().filter(|_| may_repeat) {
+                Some(sweep) => {
+                    Checkpoint::covers(machine, sweep, args, each * length as f64, &live).then(|| Box::from(&*args))
+                }
+                None => {
+                    machine.checkpoint.disturb();
+                    None
+                }
+            };
+            let entrants = way.variants.entrants();
+            let own_lanes = entrants
+                .iter()
+                .filter_map(|it| it.lanes.as_ref())
+                .find(|(loops, _)| loops.contains(&plan.kernel.source));
+            let chunk =
+                way.chunk(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()), covered.is_some());
+            // Strips are kept short while better code may be on its way.
+            let chunks = if way.variants.is_settled() {
+                CHUNKS
+            } else {
+                cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
+            };
+            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
+            let baton = way.baton.as_ref().inspect(|baton| baton.reset(args, trips.div_ceil(chunk) as usize));
+            let started = Instant::now();
+            // Long logs end a strip early, which must leave no gap.
+            let seats = if way.schedule().is_none() && plan.kernel.logs.is_empty() { threads } else { 1 };
+            let (codes, proof) = (entrants.map(|it| &*it.code), covered.is_none().then_some(&choice.proof));
+            let strip = Strip { plan, proof, codes, first: done, trips, chunk, seats, baton };
+            // SAFETY: `args` have been kept up to date since the proof.
+            let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, host, machine) };
+            machine.checkpoint.pass(started.elapsed().as_secs_f64());
+            if let Some(args) = covered {
+                machine.checkpoint.note(&entrants[0].code, args, outcome.trips);
+                if outcome.trips < trips {
+                    self.has_recovered = true;
+                    // SAFETY: the threads are done, and the graph and the other sites report what they change.
+                    unsafe { machine.checkpoint.recover(heap) };
+                }
+            }
+
+            done += outcome.trips;
+            self.stats.trips += outcome.trips;
+            self.stats.printed += outcome.printed;
+            self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
+            self.stats.lanes.clone_from(&way.variants.best().lanes);
+            self.stats.code = Some(way.variants.best().body.clone());
+            let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
+            spent += work;
+            self.seen = self.seen.max(before + spent);
+            if outcome.trips > 0 {
+                each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);
+                self.each = Some(each);
+                way.end_strip(threads, started.elapsed().as_secs_f64() / outcome.trips as f64);
+            }
+            let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
+            let is_plain = way.schedule().is_none();
+            if is_plain {
+                self.sharing.note(threads, wall, work);
+            }
+            let prices = &mut self.stats.prices;
+            if prices.has_lanes != self.stats.lanes.is_some() {
+                (prices.has_lanes, prices.alone, prices.shared) =
+                    (!prices.has_lanes, Meter::default(), Meter::default());
+            }
+            let meter = if threads > 1 { &mut prices.shared } else { &mut prices.alone };
+            meter.add(wall, self.pricing.cycles(outcome.trips));
+            // Threads that lose say nothing against the code.
+            if !way.variants.may_improve() && (!is_plain || threads == 1) {
+                // Restructured code is not the graph's loop, so its own time says little about that.
+                let beats_graph = !is_plain && wall < self.each_in_graph * outcome.trips as f64;
+                let allowed = work * way.variants.speed() * if self.sharing.is_resting() { INDULGENCE } else { 1.0 };
+                self.strikes = if wall > allowed && !beats_graph { self.strikes + 1 } else { 0 };
+            }
+            way.variants.learn(&outcome);
+
+            if machine.target.attention.is_raised() || heap.debt > 0 && outcome.failed.is_none() {
+                return (done, Some(0));
+            }
+            if outcome.failed.is_some() {
+                self.stats.failures += 1;
+                self.backoff = if done < 4 * chunk { self.backoff.saturating_mul(2) } else { 1 };
+                return (done, Some(chunk.saturating_mul(self.backoff)));
+            }
+            if self.strikes >= STRIKES && !machine.forced {
+                // Other entries may still gain from other ways.
+                if choice.way != Schedules::INDEPENDENT {
+                    self.strikes = 0;
+                    schedules.give_up(choice.way);
+                }
+                return (done, None);
+            }
+            // What this entry has done already says nothing of whether another will follow.
+            let worth_llvm = self.pricing.is_worth_llvm(before + each * (length - done) as f64, machine);
+            if let Err(error) = way.variants.update(worth_llvm, machine) {
+                self.stats.error = Some(error);
+            }
+            if is_plain && !is_block && self.leaning.is_due(each * (length - done) as f64, self.stats.method) {
+                break;
+            }
+        }
+        self.backoff = 1;
+        (done, Some(0))
+    }
+}
