@@ -219,7 +219,7 @@ impl Version {
             Some(Review::Again) => return self.build(spot, frame, engine, vm),
             Some(Review::Abandon) => {
                 let doubt = Doubt::Unsupported("calls that cannot overlap");
-                return Err(Failure::NoLoop(Cause { spot, doubt, in_prelude: false }));
+                return Err(Failure::NoLoop(Cause { spot, doubt, in_prelude: false, restarts: None }));
             }
             _ => {}
         }
