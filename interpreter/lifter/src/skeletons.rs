@@ -6,6 +6,7 @@ use rustpython_compiler_core::bytecode::Opcode;
 
 use crate::code::{Author, Code};
 use crate::lifter::Lifter;
+use crate::linear::outline::original;
 use crate::live::IteratorKind;
 use crate::stages::Stage;
 use crate::state::{Frame, Link, Object};
@@ -15,6 +16,8 @@ use crate::value::Val;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pattern {
+    /// Each of its parts is a loop of its own.
+    Chain,
     Filter,
     Scan,
     Map,
@@ -36,6 +39,7 @@ impl Lifter<'_> {
                 pending.extend(parts.iter().cloned());
                 let IteratorKind::Stage(form) = kind else { continue };
                 has_stages |= !form.stage.is_combinatoric();
+                patterns.extend((form.stage == Stage::Chain).then_some(Pattern::Chain));
                 patterns.extend(form.stage.filters().then_some(Pattern::Filter));
                 patterns.extend((form.stage == Stage::Accumulate).then_some(Pattern::Scan));
             }
@@ -59,9 +63,9 @@ impl Lifter<'_> {
     }
 }
 
-/// Those of the innermost loop around `pc`.
+/// Those of the innermost loop of the source around `pc`. A recursion's own loops span a million positions.
 fn loop_ops(code: &Code, pc: u32) -> Vec<Opcode> {
-    let range = code.loops_around(pc).last().cloned();
+    let range = code.loops.iter().rfind(|range| range.contains(&original(pc))).cloned();
     range.into_iter().flatten().filter_map(|pc| Some(code.at(pc)?.op)).collect()
 }
 

@@ -42,6 +42,8 @@ pub struct LoopClues {
     pub risk: Option<Obstacle>,
     /// What its kernel leaves to be done in order.
     pub commits: Vec<Part>,
+    /// Its kernel overwrites elements.
+    pub writes: bool,
     /// The kernels of the loops inside it.
     pub inner: Vec<usize>,
     pub sketch: Sketch,
@@ -145,6 +147,7 @@ impl Finder<'_> {
             obstacle: kernel.split.then(|| self.variable(nest, is_ordered)).flatten(),
             risk: kernel.speculative.then(|| self.host(nest).or_else(|| self.variable(nest, is_private))).flatten(),
             commits: plan::commits(kernel),
+            writes: kernel.accesses.iter().any(|access| access.touch == kernel::Touch::Write),
             ..LoopClues::default()
         }
     }

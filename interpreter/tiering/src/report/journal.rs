@@ -40,6 +40,7 @@ pub struct Facts {
     pub split: bool,
     /// A chunk failed on a path that was not analysed.
     pub doubted: bool,
+    writes: bool,
     /// What refused it a kernel or split it, and the shortest dependence that its kernels met.
     pub obstacle: Option<Obstacle>,
     pub dependence: Option<Obstacle>,
@@ -112,12 +113,12 @@ impl Journal {
             facts.show(compiled.time, None, listings.of(None));
         }
         self.record_loops(compiled, clues, &stats, &listings);
-        self.record_functions(compiled, clues);
         for (source, label) in compiled.region.loops.iter().zip(&clues.labels) {
             if let Some(facts) = label.as_ref().and_then(|label| self.facts.get_mut(label)) {
                 facts.patterns.extend(&source.patterns);
             }
         }
+        self.record_functions(compiled, clues);
         for (&source, departure) in &clues.departures {
             if let Some(label) = &clues.labels[source as usize] {
                 let facts = self.facts.entry(label.clone()).or_default();
@@ -195,6 +196,7 @@ impl Journal {
             };
             let has_gaps = verdict.speculative || clues.departures.contains_key(&verdict.source);
             facts.split |= verdict.split;
+            facts.writes |= own.writes;
             facts.doubted |= self.stressed || has_gaps && (kernel.failures > 0 || kernel.trips == 0);
             if kernel.trips > 0 {
                 facts.commits.clone_from(&own.commits);
@@ -235,6 +237,12 @@ impl Facts {
 
     pub fn is_parallel(&self) -> bool {
         let shown = |kernel: &KernelStats| kernel.analysed > 0 && kernel.shortest_run.is_none();
-        self.kernel.as_ref().is_some_and(shown) && !self.refused && !self.split && !self.doubted
+        self.kernel.as_ref().is_some_and(shown)
+            && !(self.refused || self.split || self.doubted || self.parts_may_meet())
+    }
+
+    /// The parts of a `chain` are analysed one at a time, so one may write what another uses.
+    pub fn parts_may_meet(&self) -> bool {
+        self.writes && self.patterns.contains(&Pattern::Chain)
     }
 }

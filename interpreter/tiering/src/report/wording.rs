@@ -112,6 +112,7 @@ fn reason(facts: &Facts, backend: Tier, voice: Voice<'_>) -> (String, Option<Obs
         (Some(kernel), None) => match facts.departure.as_ref().or(facts.risk.as_ref()) {
             Some(obstacle) if facts.doubted => because("independent, but for the iterations in which ", obstacle),
             _ if facts.doubted => plain("independent, but for some iterations that had to be redone in order"),
+            _ if facts.parts_may_meet() => plain("independent within each part of the chain"),
             _ if let Some(outer) = facts.inside => plain(&format!(
                 "independent when it ran alone, and at other times part of the loop on line {}",
                 outer.line
