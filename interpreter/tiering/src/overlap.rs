@@ -57,6 +57,7 @@ impl Overlaps {
     pub fn wish(&mut self, id: CodeId, frame: Frame<'_>, forced: bool, world: &mut World, vm: &VirtualMachine) -> Wish {
         let stage = self.0.entry(id).or_insert_with(|| {
             let is_due = applies(frame, vm)
+                && !world.decoded(id, vm).is_linear()
                 && seems_independent(frame, &world.decoded(id, vm), vm)
                 && (forced || forecast::is_long(frame, world, vm));
             if is_due { Stage::Trial } else { Stage::Watched(BTreeMap::new()) }
@@ -80,6 +81,10 @@ impl Overlaps {
                 continue;
             }
             let id = world.id(object);
+            // A linear recursion gains more as a loop, which overlapping its calls would prevent.
+            if world.decoded(id, vm).is_linear() {
+                continue;
+            }
             let call = world.decoded(id, vm).instrs().take_while(|it| it.at < caller.position()).last().copied();
             if let Stage::Watched(calls) = self.0.entry(id).or_insert_with(|| Stage::Watched(BTreeMap::new()))
                 && let Some(call) = call
