@@ -26,6 +26,7 @@ mod operators;
 mod platform_cbrt;
 mod python_codecs;
 mod recursion;
+mod recursion_message;
 mod signal_frames;
 mod sudden_exit;
 pub(crate) mod sum;
@@ -49,6 +50,7 @@ pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
         inplace_sites::repair_types(&builder.ctx);
         int_format::repair_types(&builder.ctx);
         operators::repair_types(&builder.ctx);
+        recursion_message::repair_types(&builder.ctx);
     });
     let interpreter = non_utf8_arguments::hidden_during(|| builder.init_hook(recursion::adopt_stack).build());
     interpreter.enter_and_expect(repair_interpreter, "the repairs do not fit this VM");

@@ -46,3 +46,11 @@ try:
     print(left == right)
 except RecursionError:
     print("RecursionError")
+
+for view in str, repr, lambda error: error.args, lambda error: error.__reduce__():
+    try:
+        forever()
+    except RecursionError as error:
+        print([view(error)])
+        error.args = [1]
+        print(error.args)
