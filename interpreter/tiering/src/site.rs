@@ -8,6 +8,7 @@ use pyp_lifter::{Author, Cause, Doubt, Spot};
 use rustpython_vm::VirtualMachine;
 
 use crate::budget::Budget;
+use crate::recursion;
 use crate::report::Journal;
 use crate::version::{Engine, Failure, Misfit, Version, Visit};
 
@@ -16,6 +17,8 @@ const MOST_VERSIONS: usize = 4;
 const MOST_COMPILATIONS: u32 = 30;
 /// While compiling has to pause, this many events pass between attempts to enter.
 const PAUSED_EVENTS: u32 = 8;
+/// Half of a tree recursion's calls, or more, are base cases, which have nothing to compile. So many may come in a row.
+const BASE_CASES: u32 = 12;
 /// A site is judged after this many visits, or sooner if they have wasted this much time.
 const WINDOW: u32 = 256;
 const WASTE: Duration = Duration::from_millis(20);
@@ -181,7 +184,12 @@ impl Site {
             Err(Failure::NoLoop(cause)) => {
                 version.outdated = true;
                 // What lacks a compiled form will go on lacking it. Anything else may depend on the values of the moment.
-                self.miss(Reason::HandsBack(cause), if matches!(cause.doubt, Doubt::Unsupported(_)) { 0 } else { 3 })
+                let patience = match cause.doubt {
+                    Doubt::Unsupported(_) => 0,
+                    Doubt::Returned if recursion::may_recur(frame, tools.vm) => BASE_CASES,
+                    _ => 3,
+                };
+                self.miss(Reason::HandsBack(cause), patience)
             }
             Err(failure) => {
                 if failure.is_a_bug() {
