@@ -27,6 +27,8 @@ const MOST_RESULTS: usize = 48;
 const RESERVE: usize = 128 << 10;
 /// LLVM compiles helpers once their graph has run this long.
 const WORTH_LLVM: Duration = Duration::from_millis(25);
+/// A failure is rare if this many outermost calls have succeeded in the same run.
+const MANY_SUCCESSES: u64 = 16;
 
 /// Takes the address of a helper's arguments, gives its status, and leaves its results in the context's words.
 pub type Entrance = unsafe extern "C" fn(*mut Context, *const u64) -> u64;
@@ -55,6 +57,8 @@ pub struct Helpers {
     pub frames: i64,
     /// The status of the graph's last invocation.
     status: AtomicU64,
+    /// The outermost calls that have succeeded in this run, until they are many.
+    successes: AtomicU64,
 }
 
 // SAFETY: the inputs are only read, and only while the run that set them lasts.
@@ -67,11 +71,13 @@ unsafe impl Sync for Helpers {}
 pub struct Failure {
     pub cause: u32,
     pub hoisted: bool,
+    /// Many calls before it succeeded.
+    pub is_rare: bool,
 }
 
 impl Failure {
-    pub(crate) fn status(self) -> u64 {
-        u64::from(self.cause) << 2 | u64::from(self.hoisted) << 1 | 1
+    pub(crate) fn status(cause: u32, hoisted: bool) -> u64 {
+        u64::from(cause) << 2 | u64::from(hoisted) << 1 | 1
     }
 }
 
@@ -97,7 +103,7 @@ impl Helpers {
         let input_count = helpers.iter().flat_map(|it| it.body.values.values()).map(|inst| input(inst.op)).max();
         let may_fork = |index: usize| plan.reaches[index].iter().any(|&callee| plan.forks[callee].is_ok());
         let records = (0..helpers.len()).map(|index| may_fork(index).then(Default::default)).collect();
-        let (optimised, time, status) = Default::default();
+        let (optimised, time, status, successes) = Default::default();
         Ok(Helpers {
             all: helpers.to_vec(),
             plan,
@@ -113,6 +119,7 @@ impl Helpers {
             inputs: std::ptr::null(),
             frames: 0,
             status,
+            successes,
         })
     }
 
@@ -128,7 +135,8 @@ impl Helpers {
     pub fn finish_run(&mut self, start: Option<Instant>) -> Option<Failure> {
         self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
         let status = std::mem::take(self.status.get_mut());
-        (status != 0).then_some(Failure { cause: (status >> 2) as u32, hoisted: status & 2 != 0 })
+        let is_rare = std::mem::take(self.successes.get_mut()) >= MANY_SUCCESSES;
+        (status != 0).then_some(Failure { cause: (status >> 2) as u32, hoisted: status & 2 != 0, is_rare })
     }
 
     /// Over all the outermost calls that may have led to this helper.
@@ -223,6 +231,10 @@ pub unsafe extern "C" fn invoke(caller: &Context, index: usize) -> u64 {
         (*caller.heap).end_call(debt, status != 0);
         if status == 0 {
             (0..helper.results.len()).for_each(|word| *caller.words.add(word) = *context.words.add(word));
+            // After that it is only read, so threads do not contend for it.
+            if helpers.successes.load(Relaxed) < MANY_SUCCESSES {
+                helpers.successes.fetch_add(1, Relaxed);
+            }
         } else if !caller.run.is_null() {
             helpers.status.store(status, Relaxed);
         }

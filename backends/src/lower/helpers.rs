@@ -283,7 +283,7 @@ impl Lowering {
 
     pub(super) fn fail(&mut self, exit: Exit, ty: Ty) {
         let exit = self.func.exits[exit];
-        let status = self.int(Failure { cause: exit.cause, hoisted: exit.hoisted }.status().cast_signed());
+        let status = self.int(Failure::status(exit.cause, exit.hoisted).cast_signed());
         self.fail_with(status, ty);
     }
 

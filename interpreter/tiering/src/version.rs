@@ -270,7 +270,7 @@ impl Version {
         let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
         program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
         program.adapt(&region.func, &engine.machine);
-        let mut callee = None;
+        let (mut callee, mut is_rare) = (None, false);
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
@@ -338,6 +338,7 @@ impl Version {
             callee = cause.restarts.filter(|_| !ended.forced);
             if let (Doubt::Call(code), Some(failure)) = (cause.doubt, ended.failure) {
                 (callee, cause, hoisted) = (Some(code), region.causes[failure.cause as usize], failure.hoisted);
+                is_rare = failure.is_rare;
             }
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             let unexpected =
@@ -419,7 +420,8 @@ impl Version {
                 // An error may show as a need for the host, so only a habit of that counts.
                 doubt => {
                     engine.repetition.begin(running, vm);
-                    doubt != Doubt::Raises && running < WORTH_AN_ATTEMPT && self.profile.note_lapse(code)
+                    let has_paid = is_rare || running >= WORTH_AN_ATTEMPT;
+                    doubt != Doubt::Raises && !has_paid && self.profile.note_lapse(code)
                 }
             };
             compiled.spoilt = self.outdated;
