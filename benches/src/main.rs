@@ -5,6 +5,7 @@ mod arrays;
 mod gpu;
 mod measure;
 mod race;
+mod scaling;
 mod sweep;
 
 use std::error::Error;
@@ -25,6 +26,7 @@ usage: pyp-bench [options] [PROGRAM...]
 
   PROGRAM          a script, or the name of one in benches/programs (default: all of those, then the latencies)
   --analysis       measure dependence analysis instead, which needs no CPython
+  --scaling        time each program on one thread and on all cores instead, which needs no CPython
   --race           race CPython, PyPy and Numba on benches/workloads instead; PROGRAM is a workload or a group
   --write FOLDER   also write the race's page and chart there
   --sweep          race auto against each forced back end over sizes of the array workloads, or of those named
@@ -56,6 +58,7 @@ struct Options {
     race: bool,
     folder: Option<PathBuf>,
     analysis: bool,
+    scaling: bool,
     sweep: bool,
     gpu: bool,
     programs: Vec<OsString>,
@@ -85,6 +88,9 @@ fn run(options: &Options) -> Result<()> {
     let programs = find_programs(&options.programs)?;
     if options.analysis {
         return analysis::run(&options.pyp, options.runs, &programs);
+    }
+    if options.scaling {
+        return scaling::run(&options.pyp, options.runs, &programs);
     }
     if !programs.is_empty() {
         compare_programs(options, &programs)?;
@@ -161,6 +167,7 @@ fn parse() -> Result<Option<Options>> {
         race: false,
         folder: None,
         analysis: false,
+        scaling: false,
         sweep: false,
         gpu: false,
         programs: Vec::new(),
@@ -169,6 +176,7 @@ fn parse() -> Result<Option<Options>> {
     while let Some(argument) = parser.next()? {
         match argument {
             Long("analysis") => options.analysis = true,
+            Long("scaling") => options.scaling = true,
             Long("sweep") => options.sweep = true,
             Long("gpu") => options.gpu = true,
             Long("cpython") => options.cpython = Python(parser.value()?.into()),
