@@ -156,6 +156,30 @@ print(sum(xs))";
     assert_says(&outcome, "gpu: not used, because this adapter does not compute division exactly");
 }
 
+/// These products are exact, so they do not show that lavapipe's `fma` rounds twice.
+#[test]
+fn shaders_for_an_adapter_that_fuses_are_right() {
+    let code = "
+import math
+xs = [i * 0.75 - 300 for i in range(999)]
+for i in range(999):
+    xs[i] = xs[i] % 7.0 + xs[i] // -2.5 + math.fma(xs[i], 3.0, 0.5) + math.fmod(2.0 ** 80, i + 1.0)
+print(xs)";
+    let outcome = explained(Setup::GPU.with_trial("fuses"), code);
+    assert_eq!(outcome.process.stdout, explained(Setup::INTERPRETER, code).process.stdout);
+    assert!(is_on_gpu(&outcome, 4), "{}", outcome.process.stderr);
+}
+
+#[test]
+fn reductions_that_outgrow_a_workgroups_memory_stay_on_the_cpu() {
+    let each = |line: fn(u32) -> String| (1..=40).map(line).collect::<String>();
+    let (starts, updates) = (each(|n| format!("s{n} = ")), each(|n| format!("  s{n} += i % {n}\n")));
+    let code = format!("def run():\n {starts}0\n for i in range(2000):\n{updates} return s2, s40\nprint(run())");
+    let outcome = explained(Setup::GPU, &code);
+    assert_eq!(outcome.process.stdout, "(1000, 39000)\n");
+    assert_says(&outcome, "gpu: not used, because it has more reductions than the GPU has room for");
+}
+
 #[test]
 fn without_an_adapter_it_says_so_and_uses_threads() {
     let outcome =

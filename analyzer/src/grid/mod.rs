@@ -64,6 +64,8 @@ pub enum Refusal {
     UnboundedLog,
     #[error("it uses more arrays than the GPU can bind")]
     TooManyArrays,
+    #[error("it has more reductions than the GPU has room for")]
+    TooManyReductions,
 }
 
 /// One way to put a kernel on threads.

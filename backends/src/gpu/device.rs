@@ -16,6 +16,8 @@ use super::trial::Trial;
 pub const ALIGNMENT: u64 = 256;
 /// The threads that keep a software adapter busy.
 const FILLING_SOFTWARE: u64 = 256;
+/// 1.2, as Vulkan packs it. An older driver would be handed shaders that it cannot read.
+const OLDEST_VULKAN: u32 = 1 << 22 | 2 << 12;
 pub const LOST: &str = "the device was lost";
 const NEEDED: Features =
     Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_ALL_OPS).union(Features::PASSTHROUGH_SHADERS);
@@ -59,6 +61,9 @@ impl Device {
         if !adapter.features().contains(NEEDED) {
             return Err(format!("{name} lacks 64-bit integers or their atomics"));
         }
+        if vulkan_version(&adapter) < OLDEST_VULKAN {
+            return Err(format!("the driver of {name} lacks Vulkan 1.2"));
+        }
         let descriptor = wgpu::DeviceDescriptor {
             required_features: NEEDED | adapter.features() & Features::SHADER_F64,
             required_limits: adapter.limits(),
@@ -91,6 +96,7 @@ impl Device {
             // Those for rows and heads are bound even where they are not used.
             most_bindings: self.inner.limits().max_storage_buffers_per_shader_stage.saturating_sub(2),
             most_bytes: self.limits().binding,
+            most_shared: self.inner.limits().max_compute_workgroup_storage_size,
             threads: if is_software { FILLING_SOFTWARE } else { Abilities::BEST.threads },
             ..Abilities::BEST
         }
@@ -205,6 +211,12 @@ fn instance() -> wgpu::Instance {
         unsafe { Instance::init_with_callback(descriptor, Some(Box::new(edit))) }
     });
     wgpu::Instance::from_core(builder.build())
+}
+
+fn vulkan_version(adapter: &wgpu::Adapter) -> u32 {
+    // SAFETY: the adapter is only read.
+    let raw = unsafe { adapter.as_hal::<wgpu::hal::vulkan::Api>() };
+    raw.map_or(0, |raw| raw.physical_device_capabilities().properties().api_version)
 }
 
 fn fault_of(error: &wgpu::Error) -> Fault {

@@ -18,6 +18,10 @@ mod offload;
 #[cfg(feature = "gpu")]
 mod opening;
 #[cfg(feature = "gpu")]
+mod operands;
+#[cfg(feature = "gpu")]
+mod pace;
+#[cfg(feature = "gpu")]
 mod placement;
 #[cfg(feature = "gpu")]
 mod probe;

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pyp_analyzer::cost::Shape;
 use pyp_analyzer::kernel::Kernel;
 
 use super::barriers::{Needs, WayBack};
@@ -14,7 +15,7 @@ use super::opening::{Compiling, Gpu};
 use super::placement::{Placement, Uses};
 use super::session::{self, Account, Dropped, Job};
 use super::shader::{Abilities, Failure, Launch, Program};
-use super::{Anchor, Launched, Readiness, Traffic};
+use super::{Anchor, Launched, Readiness, Traffic, pace};
 use crate::code::CompileError;
 use crate::heap::Heap;
 use crate::parallel::{KernelStats, Live, Plan};
@@ -198,7 +199,7 @@ impl State {
         }
         let (program, uses) =
             (self.program.as_mut().expect("seen above"), self.uses.get_or_insert_with(|| Uses::of(kernel)));
-        let mut most_threads = self.account.lock().most_threads(abilities.threads);
+        let (measured, mut is_cut) = (self.account.lock().pace, false);
         let (placement, launch) = loop {
             let placement = match Placement::new((kernel, uses, program), args, trips, limits, live) {
                 Err(Fault::TooLarge) if trips > 1 => {
@@ -208,8 +209,16 @@ impl State {
                 placement => placement?,
             };
             let launch = program.launch(args, trips, live, &placement).map_err(Fault::Failed)?;
+            let most_threads = match measured {
+                _ if std::mem::replace(&mut is_cut, true) => u64::MAX,
+                Some(pace) => pace.most_threads(abilities.threads),
+                None => {
+                    let work = Shape::of(&kernel.body).count(args, live);
+                    pace::first_threads(&work, launch.threads / launch.trips, abilities.threads)
+                }
+            };
             // The parts are equal, so that the last does not need a shader of its own.
-            let parts = launch.threads.div_ceil(std::mem::replace(&mut most_threads, u64::MAX)).max(1);
+            let parts = launch.threads.div_ceil(most_threads).max(1);
             match launch.trips.div_ceil(parts) {
                 fitting if fitting == trips => break (placement, launch),
                 fitting => trips = fitting,

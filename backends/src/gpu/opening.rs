@@ -226,7 +226,8 @@ impl Opened {
             fault => format!("{name} failed its test: {fault}"),
         })?;
         session.queue.restart(trial, start.elapsed());
-        let abilities = Abilities { most_bytes: session.queue.device.limits().binding, ..abilities };
+        let (most_bytes, fuses) = (session.queue.device.limits().binding, abilities.fuses || trial.fuses);
+        let abilities = Abilities { most_bytes, fuses, ..abilities };
         Ok(Self { session, abilities, flaws, pipelines: FxHashMap::default() })
     }
 }

@@ -12,6 +12,7 @@ use pyp_analyzer::passes::fold;
 
 use super::barriers::Needs;
 use super::fault::Fault;
+use super::operands;
 use super::placement::{Placement, Uses};
 use super::session::{self, Account, Job, Session};
 use super::shader::{Abilities, Program};
@@ -41,6 +42,8 @@ enum Token {
     One(Unary),
     Two(Binary),
     Fma,
+    /// A condition, the value if it holds, and the value if not.
+    Pick,
 }
 
 use Binary::*;
@@ -71,46 +74,31 @@ const FLOATS: &[(Flaw, &[Token])] = &[
     (Flaw::Floats, &[A, Float(0.0), Two(FAdd)]),
     (Flaw::Floats, &[A, Float(0.0), Two(FMul), One(FNeg)]),
     (Flaw::Floats, &[A, One(Floor), B, One(Nearest), Two(FSub)]),
+    (Flaw::Floats, &[A, One(Ceil), B, One(Trunc), Two(FSub)]),
+    // Python's `min`, which differs from a GPU's for NaNs and zeros.
+    (Flaw::Floats, &[B, A, Two(FLt), B, A, Pick]),
+    (Flaw::Floats, &[A, A, Two(FEq), One(FromBool), One(ToFloat)]),
     (Flaw::Floats, &[A, B, Two(FNe), One(FromBool), One(ToFloat)]),
     (Flaw::Floats, &[A, B, Two(FLt), One(FromBool), One(ToFloat)]),
     (Flaw::Floats, &[A, One(Bits), Word(u64::MAX >> 2), Two(And), One(ToFloat)]),
     (Flaw::Division, &[A, B, Two(FDiv)]),
     (Flaw::Division, &[A, Float(3.0), Two(FDiv)]),
     (Flaw::Roots, &[A, One(Sqrt)]),
+    (Flaw::Singles, &[A, One(Single)]),
     (Flaw::Singles, &[A, One(Single), B, One(Single), Two(FMul), One(Single), C, One(Single), Two(FAdd), One(Single)]),
     (Flaw::Singles, &[A, One(Single), B, One(Single), Two(FDiv), One(Single)]),
     (Flaw::Singles, &[A, One(Single), One(Sqrt), One(Single)]),
     (Flaw::Fusing, &[A, B, C, Fma]),
 ];
 
-const AWKWARD_INTEGERS: [i64; 12] = [
-    0,
-    1,
-    -1,
-    7,
-    -13,
-    1 << 31,
-    (1 << 32) + 5,
-    3_037_000_500,
-    -3_037_000_499,
-    0x1234_5678_9abc_def1,
-    i64::MIN,
-    i64::MAX,
-];
-#[rustfmt::skip]
-const AWKWARD_FLOATS: [f64; 20] = [
-    0.0, -0.0, 1.0, 0.1, -0.7, 2.5, -3.5, 1.0 / 3.0, 123_456.789, 1.000_000_000_000_000_2, 9_007_199_254_740_993.0,
-    5e-324, -1.7e-310, 1e-40, 1.3e-20, 3.5e38, 1.7e308, f64::INFINITY, f64::NEG_INFINITY, f64::NAN,
-];
-
 /// `spoils` makes divisions seem wrong.
 pub fn run(session: &mut Session, spoils: bool) -> Result<(Abilities, Vec<Flaw>), Fault> {
     let abilities = session.queue.device.abilities();
-    if !test(session, abilities, Storage::I64, INTEGERS, &AWKWARD_INTEGERS.map(i64::cast_unsigned), false)?.is_empty() {
+    if !test(session, abilities, Storage::I64, INTEGERS, &operands::integers(), false)?.is_empty() {
         return Err(Fault::Inexact(Flaw::Integers.name()));
     }
     let flaws = match session.queue.device.inner.features().contains(wgpu::Features::SHADER_F64) {
-        true => test(session, abilities, Storage::F64, FLOATS, &AWKWARD_FLOATS.map(f64::to_bits), spoils)?,
+        true => test(session, abilities, Storage::F64, FLOATS, &operands::floats(), spoils)?,
         false => vec![Flaw::Floats],
     };
     Ok((Abilities { fuses: !flaws.contains(&Flaw::Fusing), ..abilities }, flaws))
@@ -147,18 +135,15 @@ impl Flaw {
     }
 }
 
-/// Computes each expression for each pair of the values, with a third that varies.
+/// Computes each expression for each case.
 fn test(
     session: &mut Session,
     abilities: Abilities,
     storage: Storage,
     expressions: &[(Flaw, &[Token])],
-    values: &[u64],
+    cases: &[[u64; 3]],
     spoils: bool,
 ) -> Result<Vec<Flaw>, Fault> {
-    let count = values.len();
-    let cases: Vec<_> =
-        (0..count * count).map(|n| [n / count, n, n / count + 3 * n].map(|it| values[it % count])).collect();
     let [mut operands, mut results] = [(); 2].map(|()| Seq::new(Layout::of(&[storage])));
     cases.as_flattened().iter().for_each(|&word| operands.push(&[word]));
     results.become_zeros(cases.len() * expressions.len());
@@ -195,6 +180,7 @@ fn evaluate(tokens: &[Token], operands: [u64; 3]) -> u64 {
         Two(op) => fold::evaluate(op, args[0], args[1]).expect("no divisor is 0"),
         Word(word) => word,
         Float(value) => value.to_bits(),
+        Pick => args[if args[0] == 0 { 2 } else { 1 }],
         _ => f64::from_bits(args[0]).mul_add(f64::from_bits(args[1]), f64::from_bits(args[2])).to_bits(),
     })
 }
@@ -207,7 +193,7 @@ fn postfix<T: Copy>(tokens: &[Token], [a, b, c]: [T; 3], mut apply: impl FnMut(T
             - match token {
                 One(_) => 1,
                 Two(_) => 2,
-                Fma => 3,
+                Fma | Pick => 3,
                 _ => 0,
             };
         let value = match token {
@@ -256,6 +242,7 @@ fn kernel(storage: Storage, expressions: &[(Flaw, &[Token])]) -> Kernel {
             Two(op) => at.binary(op, args[0], args[1]),
             Word(word) => at.int(word.cast_signed()),
             Float(value) => at.float(value),
+            Pick => at.select(args[0], args[1], args[2]),
             _ => at.emit(Op::Fma, args, Ty::Float),
         });
         let index = place(&mut at, expressions.len(), offset);

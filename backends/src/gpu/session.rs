@@ -13,6 +13,7 @@ use super::barriers::Needs;
 use super::device::{Device, Pipeline};
 use super::fault::Fault;
 use super::mirrors::Mirrors;
+use super::pace::{DISPATCH, Pace};
 use super::placement::Placement;
 use super::queue::{Bound, Queue};
 use super::shader::{Failure, Launch, Program};
@@ -20,8 +21,6 @@ use super::transfer::{Mover, Parcel, Segment};
 use super::{Anchor, GpuStats};
 use crate::parallel::Machine;
 
-/// The seconds that one dispatch should take, which Ctrl-C may have to wait for.
-const DISPATCH: f64 = 0.025;
 /// Dispatches are submitted once there are this many seconds of them, or this many, and likewise checked.
 const SUBMITTED: (f64, usize) = (3e-4, 64);
 const CHECKED: (f64, u32) = (2.0 * DISPATCH, 1024);
@@ -59,8 +58,7 @@ pub struct Account {
     pub stats: GpuStats,
     /// Why a launch failed.
     pub fault: Option<Fault>,
-    /// The seconds for each thread, and the most threads in a launch that was timed.
-    pace: Option<(f64, u64)>,
+    pub pace: Option<Pace>,
 }
 
 /// One kernel's part in the batch.
@@ -94,14 +92,6 @@ pub struct Job<'a> {
 
 /// The batch is dropped, and the accounts say why.
 pub struct Dropped;
-
-impl Account {
-    /// The most threads for its next dispatch, on a device that so many fill.
-    pub fn most_threads(&self, filling: u64) -> u64 {
-        // Threads may be far dearer than those that were timed, so launches grow by steps.
-        self.pace.map_or(16 * filling, |(each, largest)| ((DISPATCH / each) as u64).min(32 * largest).max(4 * filling))
-    }
-}
 
 /// Whether each storage binding of a program may be written, in the order of their numbers.
 pub fn storage(program: &Program) -> Vec<bool> {
@@ -214,7 +204,7 @@ impl Session {
 
     unsafe fn try_launch(&mut self, job: &Job<'_>) -> Result<Option<[Vec<u64>; 2]>, Fault> {
         let Job { account, launch, .. } = *job;
-        let pace = account.lock().pace.filter(|&(_, largest)| launch.threads <= 2 * largest);
+        let pace = account.lock().pace.filter(|pace| launch.threads <= 2 * pace.largest);
         // A launch of unknown length is timed alone.
         if pace.is_none() {
             self.check(&[])?;
@@ -231,7 +221,7 @@ impl Session {
         own.stats.moving += moving;
         drop(own);
 
-        let seconds = pace.map_or(CHECKED.0, |(each, _)| each * launch.threads as f64);
+        let seconds = pace.map_or(CHECKED.0, |pace| pace.each * launch.threads as f64);
         let slot = self.enter(job, seconds, self.mirrors.dirty_bytes() - dirty);
         if !is_batched(launch) {
             return self.run_now(job, bound).map(Some);
@@ -324,8 +314,8 @@ impl Session {
         let mut outcome = Ok(());
         for (entry, flags) in self.batch.iter_mut().zip(flags.chunks(SLOT)).filter(|(entry, _)| entry.threads > 0) {
             let (mut account, share) = (entry.account.lock(), seconds * entry.seconds / predicted);
-            let largest = account.pace.map_or(0, |(_, largest)| largest).max(entry.largest);
-            account.pace = Some((share / entry.threads as f64, largest));
+            let largest = account.pace.map_or(0, |pace| pace.largest).max(entry.largest);
+            account.pace = Some(Pace { each: share / entry.threads as f64, largest });
             account.stats.time += Duration::from_secs_f64(share);
             account.stats.round_trips += 1;
             (entry.threads, entry.largest, entry.seconds) = (0, 0, 0.0);

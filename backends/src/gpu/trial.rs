@@ -13,6 +13,8 @@ pub struct Trial {
     pub lose: Option<u64>,
     /// The probe's float divisions come out one bit wrong.
     pub inexact: bool,
+    /// Shaders are written as for an adapter whose `fma` rounds once.
+    pub fuses: bool,
     pub hardware: bool,
 }
 
@@ -28,6 +30,7 @@ impl Trial {
                 ("memory", Some(_)) => trial.memory = value,
                 ("lose", Some(_)) => trial.lose = value,
                 _ if item == "inexact" => trial.inexact = true,
+                _ if item == "fuses" => trial.fuses = true,
                 _ if item == "hardware" => trial.hardware = true,
                 _ => return Err(format!("PYP_GPU_TRIAL has '{item}', which means nothing")),
             }

@@ -60,14 +60,22 @@ pub struct Abilities {
     /// The storage buffers that a shader may have, and the bytes in each.
     pub most_bindings: u32,
     pub most_bytes: u64,
+    /// The bytes of memory that a workgroup may have.
+    pub most_shared: u32,
     /// How many threads keep it busy.
     pub threads: u64,
 }
 
 impl Abilities {
     /// What this refuses, every adapter does.
-    pub const BEST: Abilities =
-        Abilities { fuses: true, cuts_loops: false, most_bindings: u32::MAX, most_bytes: 1 << 31, threads: 1 << 15 };
+    pub const BEST: Abilities = Abilities {
+        fuses: true,
+        cuts_loops: false,
+        most_bindings: u32::MAX,
+        most_bytes: 1 << 31,
+        most_shared: u32::MAX,
+        threads: 1 << 15,
+    };
 }
 
 /// Where the sequences are on the device.
@@ -132,6 +140,9 @@ impl Program {
         let others = 1 + usize::from(!kernel.logs.is_empty()) + usize::from(!bindings.routes.is_empty());
         if bindings.all.len() + others > abilities.most_bindings as usize {
             return Err(Refusal::TooManyArrays);
+        }
+        if results::shared_bytes(&kernel.variables) > abilities.most_shared {
+            return Err(Refusal::TooManyReductions);
         }
         let logs = kernel.logs.iter().map(|log| Layout::of(&kernel.body.classes[log.class])).collect();
         let (outlines, shaders) = Default::default();

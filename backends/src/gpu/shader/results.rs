@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use pyp_analyzer::grid::{Output, Thread};
 use pyp_analyzer::ir::{Binary, End, Storage, Ty};
-use pyp_analyzer::kernel::{combine, identity};
+use pyp_analyzer::kernel::{Variable, combine, identity};
 
 use super::operations::{as_word, binary, from_word, type_name};
 use super::{GROUP, Places};
@@ -71,6 +71,16 @@ fn reductions(outputs: &[Output]) -> Vec<(usize, usize, Binary)> {
 
 pub fn words(outputs: &[Output], groups: u64) -> usize {
     position(outputs, outputs.len()) + reductions(outputs).len() * groups as usize
+}
+
+/// The most memory that a workgroup needs to gather these. Nothing else checks that against the adapter's limit.
+pub fn shared_bytes(variables: &[Variable]) -> u32 {
+    let words = |variable: &Variable| match variable {
+        Variable::Reduction(_) => GROUP,
+        Variable::Last { .. } => 1,
+        _ => 0,
+    };
+    8 * variables.iter().map(words).sum::<u32>()
 }
 
 /// The parts of the shader that gather outputs: declarations, and statements for before and after the work.

@@ -9,6 +9,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 const HEADER_WORDS: usize = 5;
 
+const OP_EXTENDED: u32 = 12;
 const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
 const OP_TYPE_FLOAT: u32 = 22;
@@ -16,6 +17,8 @@ const OP_VARIABLE: u32 = 59;
 const OP_DECORATE: u32 = 71;
 /// `OpFNegate`, `OpFAdd`, `OpFSub`, `OpFMul` and `OpFDiv`.
 const FLOAT_ARITHMETIC: [u32; 5] = [127, 129, 131, 133, 136];
+/// `Fma`, among the extended instructions. Unless it is marked, a driver may split it in one place and not in another.
+const FMA: u32 = 50;
 
 const STORAGE_BUFFER: u32 = 12;
 const ALIASED: u32 = 20;
@@ -69,7 +72,8 @@ fn patch(words: &[u32]) -> Vec<u32> {
             with(OP_TYPE_FLOAT).for_each(|float| write(OP_EXECUTION_MODE, &[operands[0], PRESERVE, float[1]]));
         }
         if Some(index) == decorations {
-            let arithmetic = FLOAT_ARITHMETIC.into_iter().flat_map(with);
+            let arithmetic =
+                FLOAT_ARITHMETIC.into_iter().flat_map(with).chain(with(OP_EXTENDED).filter(|it| it[3] == FMA));
             arithmetic.for_each(|inst| write(OP_DECORATE, &[inst[1], NO_CONTRACTION]));
             let is_written = |variable: &&[u32]| with(OP_DECORATE).all(|it| it != [variable[1], NON_WRITABLE]);
             let buffers = with(OP_VARIABLE).filter(|variable| variable[2] == STORAGE_BUFFER);
