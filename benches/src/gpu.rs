@@ -22,9 +22,11 @@ pub fn run(pyp: &Path, cpython: &Path, runs: usize, workloads: &[&Workload]) -> 
     unsafe { std::env::set_var("PYP_CALIBRATION", &calibration) };
     let outcome = calibrate(pyp).and_then(|()| {
         // A part that fails must not cost the others their turn on a borrowed machine.
-        let parts =
-            [race(pyp, cpython, runs, workloads), scale(pyp, workloads), sweep::run(pyp, runs, workloads, true)];
-        parts.into_iter().collect()
+        let fails = |part: Result<()>| part.inspect_err(|error| eprintln!("pyp-bench: {error}")).is_err();
+        let has_failed = fails(race(pyp, cpython, runs, workloads))
+            | fails(scale(pyp, workloads))
+            | fails(sweep::run(pyp, runs, workloads, true));
+        if has_failed { Err("not all was measured".into()) } else { Ok(()) }
     });
     let _ = std::fs::remove_file(calibration);
     outcome
