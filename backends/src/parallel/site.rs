@@ -8,6 +8,7 @@ mod choice;
 mod gpu;
 mod pricing;
 mod private;
+mod stopwatch;
 mod strips;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -34,6 +35,7 @@ use crate::heap::Heap;
 use crate::seq::Layout;
 use choice::Leaning;
 use pricing::Pricing;
+use stopwatch::Stopwatch;
 
 /// A kernel that loses this often in a row is not offered loops of that size again.
 const STRIKES: u32 = 4;
@@ -66,7 +68,7 @@ pub struct Site {
     /// The same in the graph.
     each_in_graph: f64,
     /// The stretch being timed: when it began, and the iterations left at its end.
-    probe: Option<(Instant, u64)>,
+    probe: Option<(Stopwatch, u64)>,
     probe_trips: u64,
     /// The seconds of work seen so far, and the iterations that were left when last asked.
     seen: f64,

@@ -2,14 +2,14 @@
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use pyp_analyzer::cost::{self, Shape, Work};
 use pyp_analyzer::ir::Op;
 use pyp_analyzer::kernel::Kernel;
 use rustc_hash::FxBuildHasher;
 
-use super::{GUESS, STRIKES, Site, kernel_of};
+use super::{GUESS, STRIKES, Site, Stopwatch, kernel_of};
 use crate::calibration::rates;
 use crate::parallel::machine::Machine;
 use crate::parallel::undo::Live;
@@ -177,7 +177,7 @@ impl Site {
 
     pub(super) fn start_probe(&mut self, length: u64, trips: u64) -> u64 {
         self.probe_trips = length.min(trips).max(1);
-        self.probe = (trips > 0).then(|| (Instant::now(), trips - self.probe_trips));
+        self.probe = (trips > 0).then(|| (Stopwatch::start(), trips - self.probe_trips));
         self.probe_trips
     }
 
