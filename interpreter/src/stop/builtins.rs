@@ -11,7 +11,7 @@ use rustpython_vm::{Py, PyObject, PyResult, VirtualMachine, signal};
 type Next = fn(&PyObject, &VirtualMachine) -> PyResult<PyIterReturn>;
 
 /// The stock `next` of each iterator that listens. Their classes are the process's.
-static STOCK: [OnceLock<Next>; 9] = [const { OnceLock::new() }; 9];
+static STOCK: [OnceLock<Next>; 10] = [const { OnceLock::new() }; _];
 
 pub(crate) fn make_builtins_listen(vm: &VirtualMachine) -> PyResult<()> {
     let itertools = vm.import("itertools", 0)?;
@@ -26,6 +26,7 @@ pub(crate) fn make_builtins_listen(vm: &VirtualMachine) -> PyResult<()> {
     make_iterator_listen::<6>(&*class("permutations")?);
     make_iterator_listen::<7>(&*class("combinations")?);
     make_iterator_listen::<8>(&*class("combinations_with_replacement")?);
+    make_iterator_listen::<9>(vm.ctx.types.callable_iterator);
     pyp_stdlib_shims::slice_sleeps(vm)
 }
 

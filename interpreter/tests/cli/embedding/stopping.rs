@@ -18,6 +18,7 @@ const ENDLESS: &[&str] = &[
     "any(map(callable, range(10**30)))",
     "import itertools; -1 in itertools.count()",
     "import itertools; all(itertools.permutations(range(99), 9))",
+    "sum(iter(int, 1))",
     "import time; time.sleep(1e6)",
     "import threading; threading.Event().wait()",
     "import select; select.poll().poll()",
