@@ -35,6 +35,7 @@ pub struct Buffer {
     readers: Mutex<Vec<Weak<Buffer>>>,
     has_readers: AtomicBool,
     is_read_only: bool,
+    is_of_loan: bool,
 }
 
 impl Buffer {
@@ -62,6 +63,11 @@ impl Buffer {
     /// Whether no array may ever write to it.
     pub fn is_read_only(&self) -> bool {
         self.is_read_only
+    }
+
+    /// Whether it began as a [`Loan`].
+    pub fn is_of_loan(&self) -> bool {
+        self.is_of_loan
     }
 
     /// Whether it starts at a multiple of `size`. A buffer that is not borrowed or lent always does.

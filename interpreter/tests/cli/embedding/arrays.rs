@@ -100,6 +100,15 @@ fn a_shared_slice_cannot_be_written() {
 }
 
 #[test]
+fn a_lent_array_cannot_be_given_other_memory() {
+    let runtime = Runtime::new().unwrap();
+    for attempt in ["a.resize(9, refcheck=False)", "a.__setstate__(a.__reduce__()[2])"] {
+        runtime.run_string(format!("def change(a):\n    assert not a.flags.owndata\n    {attempt}")).unwrap();
+        assert!(raised(runtime.call::<()>("change", (&mut [1.0; 4],))).ends_with("does not own its data"), "{attempt}");
+    }
+}
+
+#[test]
 fn bools_stay_bools_and_bytes_need_no_alignment() {
     let source = "def spoil(a): a.view('u1')[0] = 6\ndef halves(a):\n    b = a.view('f8')\n    for i in range(len(b)): b[i] = 0.5";
     let runtime = start(Backend::Threads, source);

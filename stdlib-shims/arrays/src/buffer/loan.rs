@@ -30,7 +30,7 @@ impl Loan {
     /// with an operation of this one.
     pub unsafe fn new(bytes: NonNull<[u8]>, writable: bool) -> Self {
         let mut buffer = Buffer::at(bytes.cast(), bytes.len());
-        buffer.is_read_only = !writable;
+        (buffer.is_read_only, buffer.is_of_loan) = (!writable, true);
         let buffer = Arc::new(buffer);
         UNMOVED.with_borrow_mut(|all| all.push(Arc::clone(&buffer)));
         Self { buffer, start: bytes.cast() }

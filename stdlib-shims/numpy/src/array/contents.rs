@@ -113,7 +113,7 @@ fn size_in_memory(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let ([this], []) = bind("__sizeof__", ["self"], [], args, vm)?;
     let this = PyArray::of(&this, vm)?;
     let array = this.array();
-    let owned = if this.base().is_none() { array.size() * array.dtype.size() } else { 0 };
+    let owned = if this.owns_data() { array.size() * array.dtype.size() } else { 0 };
     Ok(vm.new_pyobj(96 + 16 * array.ndim() + owned))
 }
 

@@ -82,7 +82,7 @@ fn bits(this: &PyObject, vm: &VirtualMachine) -> PyResult<u32> {
     let facts = [
         (C, array.is_c_contiguous()),
         (F, array.is_f_contiguous()),
-        (OWNS, owner.base().is_none()),
+        (OWNS, owner.owns_data()),
         (ALIGNED, array.is_aligned()),
         (WRITABLE, array.writable),
     ];

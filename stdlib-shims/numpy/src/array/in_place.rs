@@ -110,7 +110,7 @@ fn resize(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         let view = super::reshape::reshaped_view(&old, &shape, order).expect("the array is contiguous");
         return this.replace(view, vm).map(|()| vm.ctx.none());
     }
-    if this.base().is_some() {
+    if !this.owns_data() {
         return Err(vm.new_value_error("cannot resize this array: it does not own its data"));
     }
     // One reference is the caller's name for the array, and one is this call's.

@@ -104,6 +104,11 @@ impl PyArray {
         self.base.as_deref()
     }
 
+    /// One that does not may never be given other memory, since the owner would miss what is written there.
+    pub fn owns_data(&self) -> bool {
+        self.base.is_none() && !self.borrow().buffer.is_of_loan()
+    }
+
     /// Views that exist keep the memory and layout that they have.
     pub fn replace(&self, array: Array, vm: &VirtualMachine) -> PyResult<()> {
         let mut own = self.array.write();

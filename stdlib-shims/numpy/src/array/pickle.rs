@@ -42,7 +42,7 @@ fn set_state(args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         return Err(vm.new_value_error("buffer size does not match array size"));
     }
     let this = PyArray::of(&this, vm)?;
-    if this.base().is_some() {
+    if !this.owns_data() {
         return Err(vm.new_value_error("cannot set the state of an array that does not own its data"));
     }
     let axes = axes_of_order(shape.len(), if is_fortran.clone().is_true(vm)? { Order::F } else { Order::C });
