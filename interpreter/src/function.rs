@@ -9,7 +9,7 @@ use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{PyObjectRef, VirtualMachine};
 
 use crate::engine::sealed;
-use crate::{Error, FromPython, IntoPython, Python, Result, Value};
+use crate::{Error, FromPython, IntoPython, Python, Result, Value, relay};
 use private::{Answer, Body, OnWords, Word};
 
 /// A Rust function that Python can call. It can be set as a variable, or passed as an argument.
@@ -93,8 +93,7 @@ fn callable<P>(name: String, function: Arc<impl Body<P>>, pure: Option<PureBody>
             return Err(vm.new_type_error(format!("{label}() takes no keyword arguments")));
         }
         let attempt = || without_panic(&label, || function.invoke(&label, args.args, is_pure, py));
-        let result = if is_pure { sealed(attempt) } else { attempt() };
-        result.map(|value| value.object).map_err(|error| error.into_exception(vm))
+        relay::raising(vm, || if is_pure { sealed(attempt) } else { attempt() }).map(|value| value.object)
     };
     py.value(RustFunction::object(name, body, pure, py.vm))
 }

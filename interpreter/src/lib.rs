@@ -49,6 +49,7 @@ mod object;
 mod output;
 mod program;
 mod prompt;
+mod relay;
 mod runtime;
 mod search_path;
 mod startup;

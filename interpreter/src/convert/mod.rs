@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
 
 use crate::engine::Core;
-use crate::{Error, Result};
+use crate::{Error, Result, relay};
 pub use arguments::{Argument, Arguments, Keyword};
 pub use arrays::{Array, Element};
 pub use standard::Bytes;
@@ -90,7 +90,7 @@ impl<'py> Python<'py> {
 
     pub(crate) fn check<T>(self, result: PyResult<T>) -> Result<T> {
         // The exception of a stop is not worth describing, and doing so could run more of the program.
-        result.map_err(|it| self.core.stopper.verdict().err().unwrap_or_else(|| Error::from_exception(self.vm, it)))
+        result.map_err(|it| self.core.stopper.verdict().err().unwrap_or_else(|| relay::caught(self.vm, it)))
     }
 
     pub(crate) fn checked(self, result: PyResult) -> Result<Value<'py>> {

@@ -42,6 +42,24 @@ fn a_function_may_call_back_from_any_of_pythons_threads() {
 }
 
 #[test]
+fn an_exception_passes_through_a_function_as_the_same_object() {
+    let source = "
+        class Own(Exception): pass
+        def caught(through, error):
+            def fail(): raise error
+            try: through(fail)
+            except BaseException as seen: return seen is error or repr(seen)";
+    let runtime = start(Backend::Auto, source);
+    runtime.register("relay", |f: Object| f.call::<()>(())).unwrap();
+    runtime.register("replace", |f: Object| f.call::<()>(()).map_err(|_| "other")).unwrap();
+    for error in ["Own(1, 2)", "KeyError('k')", "OSError(2, 'gone')", "SystemExit(300)"] {
+        assert!(runtime.eval::<bool>(&format!("caught(relay, {error})")).unwrap());
+        assert!(runtime.eval::<bool>(&format!("caught(lambda f: relay(lambda: relay(f)), {error})")).unwrap());
+    }
+    assert_eq!(runtime.eval::<String>("caught(replace, Own())").unwrap(), "RuntimeError('other')");
+}
+
+#[test]
 fn a_function_may_use_another_runtime_but_not_through_it_its_own() {
     let (outer, inner) = (Runtime::new().unwrap(), Runtime::new().unwrap());
     let eval: Object = outer.get("len").unwrap();
