@@ -18,6 +18,8 @@ use crate::lower::Target;
 const LINGER: Duration = Duration::from_micros(200);
 /// Recursion that needs more is left to the calling thread.
 const WORKER_STACK: usize = 16 << 20;
+/// LLVM takes its jobs one at a time. Each that waits holds a thread, and holds up the end of the runtime.
+const BACKLOG: usize = 4;
 
 pub struct Machine {
     pub(crate) threads: usize,
@@ -104,8 +106,18 @@ impl Machine {
 
     /// The threads that a strip may use: one fewer while LLVM has a core.
     pub(crate) fn free_threads(&mut self) -> usize {
+        let compiling = self.unfinished_jobs().min(1);
+        (self.threads - compiling).max(1)
+    }
+
+    /// Whether a job that can be asked for again had better be.
+    pub(super) fn has_backlog(&mut self) -> bool {
+        !self.forced && self.unfinished_jobs() >= BACKLOG
+    }
+
+    fn unfinished_jobs(&mut self) -> usize {
         self.compilers.retain(|thread| !thread.is_finished());
-        (self.threads - usize::from(!self.compilers.is_empty())).max(1)
+        self.compilers.len()
     }
 
     /// If the job panics or no thread can be had, the channel closes empty.

@@ -114,7 +114,7 @@ impl Variants {
     /// Starts LLVM on the next variant, if there is one to try.
     fn request(&mut self, machine: &mut Machine) {
         if self.is_settled()
-            && let Some(with_lanes) = self.next_request.take()
+            && let Some(with_lanes) = self.next_request.take_if(|_| !machine.has_backlog())
         {
             let (loops, target) = (self.loops.clone(), machine.target);
             self.coming = Some(machine.in_background(move || {
