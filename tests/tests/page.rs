@@ -69,6 +69,12 @@ fn predictions_stand_beside_measurements() {
 }
 
 #[test]
+fn a_function_that_is_compiled_with_its_caller_has_only_a_bound() {
+    let source = "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\nfor i in range(5000): x = fib(i % 5)\n";
+    assert!(text(&verdict(&browse(Setup::NATIVE, source), 1)["time"]).starts_with('≤'));
+}
+
+#[test]
 fn the_cold_parts_of_a_long_file_are_folded_and_still_there() {
     let source =
         format!("{}xs = [0] * 5000\rfor i in range(1, 5000):\r\n    xs[i] = xs[i] + i\n", "pass\r\n".repeat(200));

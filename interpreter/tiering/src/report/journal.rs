@@ -35,6 +35,8 @@ pub struct Journal {
 pub struct Facts {
     pub compiled: bool,
     pub time: Duration,
+    /// It is a function, and has the time of a region that began outside it.
+    pub has_callers_time: bool,
     pub kernel: Option<KernelStats>,
     pub refused: bool,
     pub split: bool,
@@ -145,6 +147,7 @@ impl Journal {
             let is_parallel = loops().any(Facts::is_parallel);
             let facts = self.facts.entry(clue.label.clone()).or_default();
             (facts.compiled, facts.time) = (true, facts.time.max(compiled.time));
+            facts.has_callers_time |= clues.entry.as_ref() != Some(&clue.label);
             match clue.found {
                 Found::Helper(index) => {
                     let (plan, stats) = compiled.program.forks(index).expect("the region has helpers");

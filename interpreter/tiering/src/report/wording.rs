@@ -53,7 +53,7 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
         parallel: facts.is_parallel(),
         reason,
         seconds: ran.map_or(facts.time, |kernel| kernel.time).as_secs_f64(),
-        own_time: ran.is_some() || voice.label.is_function,
+        own_time: ran.is_some() || voice.label.is_function && !facts.has_callers_time,
         dependences: dependences::of(facts, voice),
         listings: facts.listings.clone(),
         lanes: facts.lanes,

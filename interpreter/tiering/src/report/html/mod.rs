@@ -90,7 +90,7 @@ impl Display for Page<'_> {
             source::write(f, file, &items, self.report.seconds)?;
         }
         if self.items.iter().any(|item| !item.entry.own_time) {
-            writeln!(f, "<p class=aside>≤ marks a time that may include the compiled code around the loop.</p>")?;
+            writeln!(f, "<p class=aside>≤ marks a time that may include the compiled code around it.</p>")?;
         }
         let mut cards = card::Cards::default();
         self.items.iter().try_for_each(|item| cards.write(f, item))?;
