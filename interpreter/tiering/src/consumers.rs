@@ -35,6 +35,12 @@ pub struct Client {
     pub code: Option<CodeId>,
 }
 
+impl Client {
+    pub fn is_gone(self, world: &World) -> bool {
+        self.code.iter().chain([&self.call.code]).any(|&id| world.object(id).is_none())
+    }
+}
+
 thread_local! {
     /// With whether compiling has been given up for it.
     static CLIENT: Cell<Option<(Client, bool)>> = const { Cell::new(None) };

@@ -112,11 +112,14 @@ impl Counters {
 
     /// The frame is about to run the instruction at `pc`.
     pub fn event(&mut self, event: Event, frame: Frame<'_>, pc: u32, vm: &VirtualMachine) -> Interest {
+        if self.engine.world.count() >= self.prune_at {
+            self.prune();
+        }
         let object = frame.public().code();
         let id = match self.engine.world.known_id(object) {
             Some(id) => id,
             None if event == Event::Start && !self.is_worth_a_look(frame, vm) => return Interest::Drop,
-            None => self.register(frame),
+            None => self.engine.world.id(object),
         };
         let counter = self.codes.entry(id).or_default();
         if event == Event::BackEdge {
@@ -196,19 +199,26 @@ impl Counters {
             || overlap::applies(frame, vm)
     }
 
-    fn register(&mut self, frame: Frame<'_>) -> CodeId {
-        if self.engine.world.count() >= self.prune_at {
-            for id in self.engine.world.unused() {
+    /// Forgets the code that the program has dropped, and what was compiled for it.
+    #[cold]
+    fn prune(&mut self) {
+        // Forgetting some code lets go of the code that is nested in it.
+        while let unused @ [_, ..] = &self.engine.world.unused()[..] {
+            for &id in unused {
                 for mut site in self.codes.remove(&id).into_iter().flat_map(|counter| counter.sites.into_values()) {
                     site.record(&mut self.journal);
                 }
                 self.engine.world.forget(id);
                 self.engine.overlaps.forget(id);
             }
-            self.pipelines.prune(&self.engine.world);
-            self.prune_at = self.prune_at.max(2 * self.engine.world.count());
         }
-        self.engine.world.id(frame.public().code())
+        let world = &self.engine.world;
+        for counter in self.codes.values_mut() {
+            let orphans = counter.sites.extract_if(|(_, client), _| client.is_some_and(|it| it.is_gone(world)));
+            orphans.for_each(|(_, mut site)| site.record(&mut self.journal));
+        }
+        self.pipelines.prune(world);
+        self.prune_at = self.prune_at.max(2 * world.count());
     }
 
     fn is_hot(&mut self, spot: Spot, frame: Frame<'_>, vm: &VirtualMachine) -> bool {

@@ -100,11 +100,42 @@ fn loops_run_on_the_hosts_pool() {
 
 #[test]
 fn runtimes_in_a_row_stay_flat() {
-    // The other tests' memory must not count, so a short run is made in a process of its own.
+    run_alone("a_thousand_runtimes");
+}
+
+#[test]
+fn a_runtime_forgets_the_code_that_it_has_finished_with() {
+    run_alone("pipelines_in_a_row");
+}
+
+/// The other tests' memory must not count, so a short run is made in a process of its own.
+fn run_alone(test: &str) {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["--ignored", "a_thousand_runtimes"]).env("PYP_RUNTIMES", "24").output().unwrap();
+    let output = command.args(["--ignored", test]).env("PYP_RUNTIMES", "24").output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && text.contains("1 passed"), "{text}");
+}
+
+fn heap_in_use() -> usize {
+    // SAFETY: it only reads the allocator's counters.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
+#[test]
+#[ignore = "it needs a process of its own"]
+fn pipelines_in_a_row_stay_flat() {
+    let runtime = start(Backend::Native, "");
+    // Code is forgotten in batches, so each round is longer than one and its peak counts.
+    let peak = |_| {
+        let run = |k: i64| {
+            assert_eq!(runtime.eval::<i64>(&format!("sum(i + {k} for i in range(10))")).unwrap(), 45 + 10 * k);
+            heap_in_use()
+        };
+        (0..300).map(run).max().unwrap()
+    };
+    let [first, second] = [0, 1].map(peak);
+    assert!(second < first + first / 8, "{first} bytes, then {second}");
 }
 
 #[test]
@@ -121,11 +152,9 @@ fn a_thousand_runtimes_stay_flat() {
         runtime.run_string("import numpy\ntotal = (numpy.arange(200_000) * 2 + 1).sum()").unwrap();
     };
     let in_use = || {
-        // SAFETY: it only reads the allocator's counters.
-        let heap = unsafe { libc::mallinfo2() };
         let entries = |name: &str| std::fs::read_dir(format!("/proc/self/{name}")).unwrap().count();
         let mappings = std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
-        (heap.uordblks + heap.hblkhd, mappings, entries("task") + entries("fd"))
+        (heap_in_use(), mappings, entries("task") + entries("fd"))
     };
     let warm = 8;
     (0..warm).for_each(run);

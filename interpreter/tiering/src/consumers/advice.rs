@@ -100,7 +100,7 @@ impl Pipelines {
 
     /// Forgets the calls in code that is gone.
     pub fn prune(&mut self, world: &World) {
-        self.0.retain(|client, _| client.code.iter().chain([&client.call.code]).all(|&id| world.object(id).is_some()));
+        self.0.retain(|client, _| !client.is_gone(world));
     }
 }
 
