@@ -110,6 +110,22 @@ def loud(x):
 }
 
 #[test]
+fn a_recursion_with_a_loop_is_not_taken_for_long_calls_in_a_row() {
+    let script = Script::new(
+        "\
+def f(xs):
+    if len(xs) == 1:
+        return xs
+    even, odd = f(xs[::2]), f(xs[1::2])
+    return [a + b for a, b in zip(even, odd)] * 2
+f([1] * 512)
+",
+    );
+    let report = script.run(Setup::THREADS, &[]).report.unwrap();
+    assert_eq!(script.entry(&report.functions, FUNCTION).reason, "divide and conquer");
+}
+
+#[test]
 fn explain_gives_each_loop_and_its_reason_on_stderr() {
     let script = Script::new(SOURCE);
     let (plain, explained) = (script.run(Setup::THREADS, &[]), script.run(Setup::THREADS, &["--explain"]));

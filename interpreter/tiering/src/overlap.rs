@@ -17,7 +17,7 @@ use rustpython_vm::bytecode::Opcode;
 use rustpython_vm::{AsObject, VirtualMachine};
 
 use crate::world::{self, World, interned};
-use crate::{forecast, resume};
+use crate::{forecast, recursion, resume};
 
 /// A call is long if compiled code has run this long in it without a break.
 pub const LONG: Duration = Duration::from_micros(500);
@@ -57,7 +57,6 @@ impl Overlaps {
     pub fn wish(&mut self, id: CodeId, frame: Frame<'_>, forced: bool, world: &mut World, vm: &VirtualMachine) -> Wish {
         let stage = self.0.entry(id).or_insert_with(|| {
             let is_due = applies(frame, vm)
-                && !world.decoded(id, vm).is_linear()
                 && seems_independent(frame, &world.decoded(id, vm), vm)
                 && (forced || forecast::is_long(frame, world, vm));
             if is_due { Stage::Trial } else { Stage::Watched(BTreeMap::new()) }
@@ -77,14 +76,10 @@ impl Overlaps {
     pub fn note_long_visit(&mut self, frame: Frame<'_>, is_sequential: bool, world: &mut World, vm: &VirtualMachine) {
         for caller in std::iter::successors(frame.caller(), |frame| frame.caller()).take(CALLERS) {
             let object = caller.public().code();
-            if !forecast::is_plain(object) || world::author(object, vm) != Author::User {
+            if !is_eligible(caller, vm) {
                 continue;
             }
             let id = world.id(object);
-            // A linear recursion gains more as a loop, which overlapping its calls would prevent.
-            if world.decoded(id, vm).is_linear() {
-                continue;
-            }
             let call = world.decoded(id, vm).instrs().take_while(|it| it.at < caller.position()).last().copied();
             if let Stage::Watched(calls) = self.0.entry(id).or_insert_with(|| Stage::Watched(BTreeMap::new()))
                 && let Some(call) = call
@@ -131,12 +126,15 @@ impl Overlaps {
     }
 }
 
-/// Whether this is a plain function of the program's, which names one that has a loop.
+/// Whether this function's calls could overlap, and it names one that has a loop.
 pub fn applies(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
+    is_eligible(frame, vm) && frame.public().code().names.iter().any(|name| names_loop(frame, name, vm))
+}
+
+/// A recursion is not, since it gains more from forking at every level or from becoming a loop.
+fn is_eligible(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
     let code = frame.public().code();
-    forecast::is_plain(code)
-        && world::author(code, vm) == Author::User
-        && code.names.iter().any(|name| names_loop(frame, name, vm))
+    forecast::is_plain(code) && world::author(code, vm) == Author::User && !recursion::may_recur(frame, vm)
 }
 
 fn names_loop(frame: Frame<'_>, name: &'static PyStrInterned, vm: &VirtualMachine) -> bool {
