@@ -1,4 +1,4 @@
-"""The first error in program order wins, with its whole traceback and the state that it leaves. Later calls are dropped."""
+"""The first error in program order wins, with its whole traceback and the state it leaves. Later calls are dropped."""
 
 import signal
 import sys

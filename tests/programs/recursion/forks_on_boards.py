@@ -42,7 +42,8 @@ def fill(grid, cell):
         return True
     row, column = divmod(cell, 5)
     for digit in range(1, 6):
-        if all(grid[row][i] != digit and grid[i][column] != digit for i in range(5)) and (row != column or digit == 5 - row):
+        is_free = all(grid[row][i] != digit and grid[i][column] != digit for i in range(5))
+        if is_free and (row != column or digit == 5 - row):
             grid[row][column] = digit
             if fill(grid, cell + 1):
                 return True

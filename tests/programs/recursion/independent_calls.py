@@ -93,6 +93,50 @@ def outgrows(n):
     return steps(n), orbit(0.5, n)[-1], steps(n + 1) << 70
 
 
+def settle(x):
+    while x != 5:
+        x = (x + 2) % 1000
+    return x
+
+
+def same(values):
+    i = 0
+    while i < len(values):
+        i += 1 + values[i] % 2
+    return values
+
+
+def never_reached(values, zero, start):
+    return descend(values, zero), settle(start)
+
+
+def changed_between(values):
+    first = same(values)
+    values.append(1)
+    second = same(values)
+    return first is second is values, len(first)
+
+
+def fails_between(n, zero):
+    stage = 1
+    first = steps(n)
+    stage = 2
+    stage += 1 // zero
+    return first, steps(n + 1), stage
+
+
+class Mortal:
+    def __del__(self):
+        print("gone")
+
+
+def drops_between(n, held):
+    first = steps(n)
+    held = None
+    second = steps(n + 1)
+    print(first, second, held)
+
+
 count = 0
 apart(900, 0.7)
 apart(3, 1)
@@ -101,3 +145,13 @@ print([fails([0] * 5000, one, other) for one, other in [(-1, -2), (-1, 0), (0, 0
 values = [0] * 50
 print(on_one_list(values), sum(values))
 print(through_a_global(5000), count, with_output(300), outgrows(200))
+for zero, start in (-1, 1), (0, 0):
+    try:
+        print(never_reached([0] * 5000, zero, start), changed_between(values))
+    except ZeroDivisionError:
+        print("the endless call was cancelled")
+    try:
+        print(fails_between(300, zero))
+    except ZeroDivisionError as error:
+        print(sorted(error.__traceback__.tb_next.tb_frame.f_locals.items()))
+    drops_between(300, Mortal())
