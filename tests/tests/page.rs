@@ -35,7 +35,9 @@ fn the_page_shows_source_as_text_with_each_verdict_beside_its_loop() {
     assert_eq!(seen["source"], json!(SOURCE.lines().collect::<Vec<_>>()));
     assert_eq!(seen["title"], format!("What pyp did with {NAME}"));
     assert!(text(&seen["files"][0]).ends_with(&format!("/{FOLDER}/{NAME}")));
-    assert!(seen["verdicts"].as_array().unwrap().iter().all(|it| it["isBeside"] == true && !text(&it["time"]).is_empty()));
+    assert!(
+        seen["verdicts"].as_array().unwrap().iter().all(|it| it["isBeside"] == true && !text(&it["time"]).is_empty())
+    );
 
     let parallel = verdict(&seen, 6);
     assert!(text(&parallel["badge"]).starts_with("threads · ") && text(&parallel["time"]).ends_with('s'));

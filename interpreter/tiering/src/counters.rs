@@ -218,6 +218,7 @@ impl Counters {
             orphans.for_each(|(_, mut site)| site.record(&mut self.journal));
         }
         self.pipelines.prune(world);
+        self.journal.prune(world);
         self.prune_at = self.prune_at.max(2 * world.count());
     }
 

@@ -19,6 +19,9 @@ use crate::site::Reason;
 use crate::version::{Compiled, Failure};
 use crate::world::World;
 
+/// A host may run new code for ever, so only this many entries outlive their code.
+const MOST_GONE: usize = 1000;
+
 #[derive(Clone)]
 pub struct Journal {
     /// Without this, nothing is kept.
@@ -128,6 +131,14 @@ impl Journal {
                 facts.departure.get_or_insert_with(|| departure.clone());
             }
         }
+    }
+
+    /// Of the entries for code that is gone, forgets all but those with the most time.
+    pub fn prune(&mut self, world: &World) {
+        let gone = self.facts.iter().filter(|(label, _)| label.is_gone(world));
+        let mut gone: Vec<_> = gone.map(|(label, facts)| (facts.time, label.clone())).collect();
+        gone.sort_unstable();
+        gone.iter().rev().skip(MOST_GONE).for_each(|(_, label)| _ = self.facts.remove(label));
     }
 
     /// Takes note of the recursive functions that a compilation has left to the interpreter.

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 
-use pyp_lifter::{Author, Spot, Variable};
+use pyp_lifter::{Author, CodeId, Spot, Variable};
 use rustc_hash::FxHashMap;
 use rustpython_vm::VirtualMachine;
 use rustpython_vm::bytecode::Opcode;
@@ -40,6 +40,10 @@ pub struct Place {
 pub struct Sources(RefCell<FxHashMap<String, Vec<String>>>);
 
 impl Label {
+    pub fn is_gone(&self, world: &World) -> bool {
+        world.object(CodeId(self.spot.0)).is_none()
+    }
+
     /// In the prelude, it is that of the call that is being served.
     pub fn of(mut spot: Spot, world: &mut World, vm: &VirtualMachine) -> Option<Label> {
         if world.decoded(spot.code, vm).author == Author::Prelude {
