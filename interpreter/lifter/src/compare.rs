@@ -111,6 +111,13 @@ impl Lifter<'_> {
             }
             (Val::Tuple(a), Val::Tuple(b)) => return self.compare_items(op, a, b),
             _ if op == Equal
+                && let Some((other, _)) =
+                    [(a, b), (b, a)].into_iter().find(|(it, empty)| self.is_empty_like(empty, it)) =>
+            {
+                let len = self.length(other)?;
+                self.with_int(Binary::Eq, len, 0)
+            }
+            _ if op == Equal
                 && let Some(same) = self.same_dtype(a, b) =>
             {
                 self.bool(same)
@@ -127,6 +134,19 @@ impl Lifter<'_> {
             _ if op == Equal => self.bool(false),
             _ => return raises(),
         }))
+    }
+
+    /// Whether it is `()`, or a `[]` that nothing has touched, and `other` is a sequence of that type.
+    fn is_empty_like(&self, val: &Val, other: &Val) -> bool {
+        match (val, other) {
+            (Val::Tuple(items), Val::Seq(SeqKind::Tuple, ..)) => items.is_empty(),
+            (&Val::Seq(SeqKind::List, _, seq), Val::Seq(SeqKind::List, ..)) => {
+                let recent = self.func.blocks[self.block].insts.iter().rev();
+                matches!(self.func[seq].op, Op::Seq(SeqOp::New, _))
+                    && recent.take_while(|&&it| !self.func[it].op.has_effect()).any(|&it| it == seq)
+            }
+            _ => false,
+        }
     }
 
     fn compare_unsigned(&mut self, op: Binary, x: Value, y: Value) -> Value {
