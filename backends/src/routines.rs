@@ -78,7 +78,7 @@ unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, sto
 }
 
 extern "C" fn reverse(_: &mut Heap, seq: &mut Seq) {
-    seq.permute((0..seq.len()).rev());
+    seq.reverse();
 }
 
 extern "C" fn sort(_: &mut Heap, seq: &mut Seq, descending: u8) -> u8 {

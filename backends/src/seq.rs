@@ -370,8 +370,18 @@ impl Seq {
         self.len = end + tail;
     }
 
+    pub(crate) fn reverse(&mut self) {
+        if self.layout.columns().any(|storage| storage.size() != 8) {
+            return self.permute((0..self.len).rev());
+        }
+        for column in 0..self.layout.columns.len() {
+            // SAFETY: the column holds `len` aligned words.
+            unsafe { std::slice::from_raw_parts_mut(self.address(column, 0).cast::<u64>(), self.len) }.reverse();
+        }
+    }
+
     /// Rearranges the elements so that those at `order` come in turn.
-    pub(crate) fn permute(&mut self, order: impl ExactSizeIterator<Item = usize> + Clone) {
+    fn permute(&mut self, order: impl ExactSizeIterator<Item = usize> + Clone) {
         let mut arranged = Seq::new(self.layout);
         arranged.extend_from(self, order);
         self.splice(0, self.len, &arranged);
