@@ -2,6 +2,7 @@
 
 import traceback
 from functools import reduce
+from functools import reduce
 
 
 def cells(items, end=None):
@@ -60,6 +61,19 @@ def by_pattern(cell):
             return head - by_pattern(tail)
 
 
+def until_large(cell):
+    if not cell or cell[0] > 900:
+        return None
+    head, tail = cell[0], cell[1]
+    return (head + offset, until_large(tail))
+
+
+def shifted(xs):
+    return until_large(reduce(lambda tail, x: (x, tail), xs, None))
+
+
+offset = 0
+print([shifted([i / 4 for i in range(19)]) for _ in range(5)][-1])
 chain, other = cells(range(300)), cells(range(300), ())
 print(total(chain))
 print(to_list(weights(chain))[::29])

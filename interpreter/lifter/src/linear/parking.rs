@@ -5,7 +5,7 @@ use pyp_analyzer::ir::{Binary, Emit, Op, Ty, Value};
 use super::outline::{UP, original};
 use super::{Lazy, OWN, PARKED, RESULT};
 use crate::code::Code;
-use crate::lifter::{Flow, Lifter, Stop};
+use crate::lifter::{Flow, Lifter, raises};
 use crate::state::Object;
 use crate::value::Val;
 
@@ -94,7 +94,8 @@ impl Lifter<'_> {
     pub(super) fn unpark<T>(&mut self, index: Value) -> Flow<T> {
         let Val::Tuple(row) = self.item(&self.kept(PARKED), index)? else { return self.refuse() };
         let (tagged, pending) = (self.levels().plan.tagged, self.levels().pending.clone());
-        let Some((last, others)) = pending.split_last() else { return Err(Stop::Ended) };
+        // The plan may be from a pass that got further. In this one no level gets to its call, so there are no rows.
+        let Some((last, others)) = pending.split_last() else { return raises() };
         let items = &row[usize::from(tagged).min(row.len())..];
         for (number, other) in others.iter().enumerate() {
             let Some(&Val::Int(tag)) = row.first().filter(|_| tagged) else { return self.outdated() };
