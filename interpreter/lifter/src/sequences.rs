@@ -31,6 +31,10 @@ impl Lifter<'_> {
 
     pub(crate) fn make_sequence(&mut self, kind: SeqKind, items: &[Val]) -> Flow<Val> {
         let class = self.made_class(kind);
+        self.make_in_class(kind, class, items)
+    }
+
+    pub(crate) fn make_in_class(&mut self, kind: SeqKind, class: Class, items: &[Val]) -> Flow<Val> {
         let rows = self.rows(class, items)?;
         let class = self.profile.classes.root(class);
         Ok(Val::Seq(kind, class, self.allocate(class, &rows)))

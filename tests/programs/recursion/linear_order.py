@@ -1,4 +1,4 @@
-"""Linear recursion keeps Python's order of effects and errors, its tracebacks, its identities and its limit on depth."""
+"""Linear recursion keeps Python's order of effects and errors, its tracebacks, identities and limit on depth."""
 
 import sys
 import traceback

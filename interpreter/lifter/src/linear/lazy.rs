@@ -14,6 +14,9 @@ use crate::state::{Link, Object};
 use crate::types::{LONGEST_TUPLE, SeqKind};
 use crate::value::Val;
 
+/// Past the numbers of parked rows' classes.
+const LITERAL_CLASSES: u32 = 1 << 20;
+
 /// What the parts of an [`Object::Lazy`] are. The interpreter never gets one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lazy {
@@ -63,7 +66,7 @@ impl Lifter<'_> {
                 return items.iter().map(|item| self.realise(item)).collect::<Flow<_>>().map(Val::Tuple);
             }
             (_, Some((Lazy::Made, parts))) => return Ok(parts[0].clone()),
-            (_, Some((Lazy::Literal, items))) => self.make_sequence(SeqKind::List, &items)?,
+            (_, Some((Lazy::Literal, items))) => self.make_literal(val, &items)?,
             (_, Some((Lazy::Pile(growth), parts))) => self.finish_pile(growth, &parts)?,
             (_, Some((Lazy::Cell(_), _))) => return self.without_cells(),
             _ if let Some(window) = self.window(val) => self.copy_window(window),
@@ -78,6 +81,13 @@ impl Lifter<'_> {
             self.state.objects[id] = Object::Lazy(Lazy::Made, vec![made.clone()]);
         }
         Ok(made)
+    }
+
+    /// One instruction may realise several, as in `return [], []`, and their items need not be of one type.
+    fn make_literal(&mut self, literal: &Val, items: &[Val]) -> Flow<Val> {
+        let depth = self.state.top().stack.iter().rev().position(|operand| operand == literal).unwrap_or(0);
+        let class = self.class_made_here(SeqKind::List, LITERAL_CLASSES + depth as u32);
+        self.make_in_class(SeqKind::List, class, items)
     }
 
     /// Before a call of a helper with these locals, which may also reach any cell.

@@ -4,6 +4,7 @@ use pyp_analyzer::ir::{Binary, Emit, Func, Op, SeqOp, Ty, Value};
 use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
 
 use super::outline::{self, DOWN, LEAVE, LEVEL, MOST_PARAMETERS, NEXT, Outline, TURN, UP};
+use super::piles::with_items;
 use super::{DEPTH, GIVEN, KEPT, LEFT, Lazy, Levels, PARKED, RESULT, STARTS, Stride};
 use crate::calls::Arguments;
 use crate::code::{Code, CodeId, Instr};
@@ -47,6 +48,7 @@ impl Lifter<'_> {
             room,
             chains: Vec::new(),
             pending: Vec::new(),
+            first_test: None,
             strides: None,
             takes_only_numbers: true,
             is_in_helper: self.is_in_helper(),
@@ -260,7 +262,7 @@ impl Lifter<'_> {
 
     /// At a `return`.
     fn finish_level<T>(&mut self, code: &Code, instr: Instr) -> Flow<T> {
-        let (mut result, is_base) = (self.peek(0), self.state.top().pc < TURN);
+        let (result, is_base) = (self.peek(0), self.state.top().pc < TURN);
         if self.kept(RESULT) != Val::Unbound {
             return self.run_forward();
         }
@@ -273,16 +275,7 @@ impl Lifter<'_> {
         }
         let position = code.parameters.len();
         self.suggest_chain(&result, position)?;
-        let pile = self.levels().plan.pile(position).filter(|_| !is_base);
-        if !matches!(self.lazy(&result), Some((Lazy::Pile(growth), _)) if pile == Some(growth)) {
-            result = self.realise(&result)?;
-            if result.holds_virtual() {
-                return self.refuse();
-            }
-            if pile.is_some() {
-                self.revise_plan(|plan| plan.no_piles.push(position));
-            }
-        }
+        let result = self.with_only_piles(&result, position, is_base)?;
         self.keep(RESULT, result);
         self.go_to(if is_base { TURN } else { NEXT }, vec![Val::Unbound; code.locals])
     }
@@ -294,10 +287,8 @@ impl Lifter<'_> {
             Val::None => return self.jump(LEAVE),
             parked => Val::Int(self.length(&parked)?),
         };
-        if let Some(growth) = plan.pile(position) {
-            let pile = self.pile_from(&self.kept(RESULT), position, growth)?;
-            self.keep(RESULT, pile);
-        }
+        let result = self.start_piles(&self.kept(RESULT), position)?;
+        self.keep(RESULT, result);
         self.keep(LEFT, left);
         self.jump(NEXT)
     }
@@ -310,13 +301,13 @@ impl Lifter<'_> {
         let (level, plan) = (self.with_int(Binary::Sub, left, 1), self.levels().plan.clone());
         self.keep(LEFT, Val::Int(level));
         let (Some(strides), Val::Tuple(given)) = (plan.backward(), self.kept(GIVEN)) else {
-            let starts = vec![Val::None; code.parameters.len()].into_iter().chain([self.kept(RESULT)]);
+            let starts = vec![Val::None; code.parameters.len()].into_iter().chain(with_items(&self.kept(RESULT)));
             self.keep(STARTS, Val::tuple(starts));
             return self.unpark(level);
         };
         let first: Vec<_> = given.iter().enumerate().map(|(index, val)| self.first_argument(val, index)).collect();
         let arguments = self.advanced(&first, &strides, level)?;
-        self.keep(STARTS, Val::tuple(arguments.iter().cloned().chain([self.kept(RESULT)])));
+        self.keep(STARTS, Val::tuple(arguments.iter().cloned().chain(with_items(&self.kept(RESULT)))));
         self.state.top_mut().locals[..arguments.len()].clone_from_slice(&arguments);
         self.jump(UP)
     }

@@ -52,7 +52,7 @@ const DEPTH: usize = 3;
 const LEFT: usize = 4;
 /// What the level below returned, until the call takes it.
 const RESULT: usize = 5;
-/// What the running level started from: its arguments, and then that result.
+/// What the running level started from: its arguments, then that result, and then its items if it is a short tuple.
 const STARTS: usize = 6;
 const KEPT: usize = 7;
 
@@ -129,6 +129,8 @@ struct Levels {
     /// The parameters that are chains of cells. [`GIVEN`] has their heads.
     chains: Vec<(usize, Nil)>,
     pending: Vec<Pending>,
+    /// Where a level first tests the length of a window, and that window's stop.
+    first_test: Option<(u32, Value)>,
     /// What all its recursive calls agree on, once there has been one.
     strides: Option<Vec<Option<Stride>>>,
     takes_only_numbers: bool,

@@ -21,7 +21,54 @@ pub enum Growth {
     Cells,
 }
 
+/// The parts of a result that may be piles: itself, or else its items, as in `[x] + odd, even`.
+pub(super) fn with_items(result: &Val) -> Vec<Val> {
+    let items = if let Val::Tuple(items) = result { &items[..] } else { &[] };
+    [result].into_iter().chain(items).cloned().collect()
+}
+
 impl Lifter<'_> {
+    /// The base case's result, with the piles that the ascent will grow. `position` is its own among [`STARTS`].
+    pub(super) fn start_piles(&mut self, result: &Val, position: usize) -> Flow<Val> {
+        let plan = self.levels().plan.clone();
+        let mut start = |val: &Val, position| match plan.pile(position) {
+            Some(growth) => self.pile_from(val, position, growth),
+            None => Ok(val.clone()),
+        };
+        match result {
+            Val::Tuple(items) if plan.pile(position).is_none() => {
+                items.iter().zip(position + 1..).map(|(item, at)| start(item, at)).collect::<Flow<_>>().map(Val::Tuple)
+            }
+            _ => start(result, position),
+        }
+    }
+
+    /// A level's result, with all in it realised but the piles that the level above expects.
+    pub(super) fn with_only_piles(&mut self, result: &Val, position: usize, is_base: bool) -> Flow<Val> {
+        let (plan, parts) = (self.levels().plan.clone(), with_items(result));
+        let wanted = |index: usize| plan.pile(position + index).filter(|_| !is_base);
+        let stays = |this: &Self, index: usize| {
+            let part = parts.get(index).filter(|&part| parts.iter().filter(|&other| other == part).count() == 1);
+            matches!(part.and_then(|it| this.lazy(it)), Some((Lazy::Pile(growth), _)) if wanted(index) == Some(growth))
+        };
+        let (first, mut made) = (usize::from(matches!(result, Val::Tuple(_))), parts.clone());
+        // Realising one item may realise a pile that it holds, and that an earlier item is.
+        for index in (first..parts.len()).chain(first..parts.len()) {
+            if !stays(self, index) {
+                made[index] = self.realise(&made[index])?;
+                if made[index].holds_virtual() {
+                    return self.refuse();
+                }
+            }
+        }
+        for index in plan.piles.iter().filter_map(|(at, _)| at.checked_sub(position)) {
+            if wanted(index).is_some() && !stays(self, index) {
+                self.revise_plan(|plan| plan.no_piles.push(position + index));
+            }
+        }
+        Ok(if first == 0 { made.swap_remove(0) } else { Val::tuple(made.split_off(1)) })
+    }
+
     /// `position` is among those of [`STARTS`].
     pub(super) fn pile_from(&mut self, val: &Val, position: usize, growth: Growth) -> Flow<Val> {
         let first = match self.resolve(val) {

@@ -95,10 +95,10 @@ impl Lifter<'_> {
         };
         let Some(window) = self.window(&self.peek(depth)).filter(|it| it.nil.is_none()) else { return Ok(false) };
         let (popped, results) = match instr.op {
-            ToBool => (1, vec![Val::Bool(self.is_longer([window.start, window.stop], 0))]),
-            UnaryNot => {
-                let has_items = self.is_longer([window.start, window.stop], 0);
-                (1, vec![Val::Bool(self.not(has_items))])
+            ToBool | UnaryNot => {
+                let ends = [window.start, window.stop];
+                let has_items = if self.outlasts_first(ends, 0)? { self.bool(true) } else { self.is_longer(ends, 0) };
+                (1, vec![Val::Bool(if instr.op == ToBool { has_items } else { self.not(has_items) })])
             }
             GetLen | Call => (if instr.op == Call { 3 } else { 0 }, vec![Val::Int(self.window_length(window))]),
             MatchSequence => (0, vec![Val::Bool(self.bool(window.kind != SeqKind::Str))]),
@@ -143,6 +143,28 @@ impl Lifter<'_> {
             None => (start, self.with_int(Binary::Sub, stop, than)),
         };
         self.lt(low, high)
+    }
+
+    /// At a test of a window's length. Returns whether it is longer, on the speculation that of several windows that move
+    /// in step, the one tested first ends first. The depth is then the same for all `ys` in `dot(xs, ys)`, as lanes need.
+    fn outlasts_first(&mut self, ends @ [_, stop]: [Value; 2], than: i64) -> Flow<bool> {
+        let pc = self.state.top().pc;
+        if !(DOWN..TURN).contains(&pc) {
+            return Ok(false);
+        }
+        let levels = self.levels();
+        let (at, first) =
+            *levels.first_test.insert(levels.first_test.filter(|&(at, _)| at != pc).unwrap_or((pc, stop)));
+        let in_step = levels
+            .plan
+            .strides
+            .as_ref()
+            .is_some_and(|all| all.iter().flatten().filter(|&&it| it != [0, 0]).count() > 1);
+        if at == pc || first == stop || !in_step || self.learned(Doubt::Index) {
+            return Ok(false);
+        }
+        let is_longer = self.is_longer(ends, than);
+        self.insist(is_longer, Doubt::Index).map(|()| true)
     }
 
     fn unpack_window(&mut self, window: Window, arg: u32) -> Flow<Vec<Val>> {
@@ -216,7 +238,9 @@ impl Lifter<'_> {
             _ => return Ok(false),
         };
         let (longer, as_long) = (self.is_longer(ends, length), self.is_longer(ends, length - 1));
+        let outlasts = self.outlasts_first(ends, length - i64::from(matches!(op, GreaterOrEqual | Less)))?;
         let holds = match op {
+            _ if outlasts => self.bool(true),
             Greater | LessOrEqual => longer,
             GreaterOrEqual | Less => as_long,
             // The speculation is that the descent stops at this length.
