@@ -1,8 +1,6 @@
-"""Multiplies matrices by head-and-tail recursion, with no loop. The twin of `matrices_by_loops.py`."""
+"""`head, *tail`, with each column gathered by its index."""
 
 type Matrix = list[list[float]]
-
-SIZE = 240
 
 
 def dot(xs: list[float], ys: list[float]) -> float:
@@ -35,11 +33,3 @@ def rows_times(rows: Matrix, columns: Matrix) -> Matrix:
 
 def multiply(a: Matrix, b: Matrix) -> Matrix:
     return rows_times(a, transpose(b))
-
-
-# Each row sums to 1, so the powers stay in range.
-step = [[(1 + (i * 7 + j) % 3) / (2 * SIZE) for j in range(SIZE)] for i in range(SIZE)]
-power = step
-for _ in range(60):
-    power = multiply(power, step)
-print(f"{sum(power[i][i] for i in range(SIZE)):.9f}")
