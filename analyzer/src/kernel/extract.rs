@@ -13,7 +13,7 @@ use super::regroup::IsExact;
 use super::{Commit, Deferral, Kernel, Log, Refusal, Step, Variable};
 use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums};
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, Ty, Unary, Value};
+use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, SeqOp, Ty, Unary, Value};
 use crate::passes::ranges::Ranges;
 use crate::passes::tidy;
 use crate::restructure::stages;
@@ -210,8 +210,8 @@ impl<'a> Copier<'a> {
         let mut inst = self.graph[value].clone();
         match inst.op {
             Op::Collect(_) => return true,
-            // Chunks are short, so only inner loops need to poll.
-            Op::Poll(_) if in_header => return true,
+            // Chunks are short, so only inner loops need to poll, unless one operation can take any time.
+            Op::Poll(_) if in_header && !self.has_bulk_operation() => return true,
             Op::Host(..) | Op::Output(_) => {
                 let waits = self.waiting.has(self.graph, value);
                 inst.args.iter().filter(|_| waits).for_each(|&arg| _ = self.value(arg));
@@ -227,6 +227,14 @@ impl<'a> Copier<'a> {
         self.body.blocks[block].insts.push(copy);
         self.values.insert(value, copy);
         true
+    }
+
+    /// Whether the loop copies, sorts or searches a whole sequence.
+    fn has_bulk_operation(&self) -> bool {
+        use SeqOp::{Call, Compare, Concat, Repeat, Reverse, Slice, Sort, Splice};
+        let mut ops =
+            self.nest.blocks.iter().flat_map(|&block| &self.graph.blocks[block].insts).map(|&it| self.graph[it].op);
+        ops.any(|op| matches!(op, Op::Seq(Slice | Repeat | Concat | Splice | Reverse | Sort | Compare | Call(_), _)))
     }
 
     /// A block that fails, in place of one outside the loop.

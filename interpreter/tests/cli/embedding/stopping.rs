@@ -127,6 +127,15 @@ fn a_stopped_kernel_has_let_go_of_what_it_was_lent() {
 }
 
 #[test]
+fn a_kernel_that_works_on_whole_lists_stops_between_two_iterations() {
+    let runtime = start(Backend::Threads, "xs = list(range(100))\ndef run(n):\n    for i in range(n): sorted(xs)");
+    runtime.call::<()>("run", (1000,)).unwrap();
+    let report = runtime.report().unwrap();
+    let listings = &report.loops.iter().find(|entry| entry.line == 3).unwrap().listings;
+    assert!(listings.iter().any(|it| it.title.contains("kernel") && it.text.contains("poll")), "{listings:?}");
+}
+
+#[test]
 fn a_stop_reaches_only_its_own_runtime() {
     let (busy, limited) = (start(Backend::Interpreter, ""), start(Backend::Interpreter, "import threading"));
     limited.set_time_limit(LIMIT);
