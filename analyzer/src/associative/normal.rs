@@ -180,8 +180,12 @@ impl Form {
         extreme(*is_max, all.iter().map(|one| one.plus(&self)?.with_sums_inside()).collect::<Option<_>>()?)
     }
 
-    /// Inside a remainder, any other by a multiple of the modulus can be left out.
     fn modulo(&self, modulus: &Form) -> Option<Form> {
+        Some(Form::atom(Atom::Remainder(self.congruent(modulus)?, modulus.clone())))
+    }
+
+    /// The simplest form with the same remainder. Any by a multiple of the modulus can be left out, however deep.
+    fn congruent(&self, modulus: &Form) -> Option<Form> {
         let known = modulus.as_constant().filter(|&it| it > 0);
         let divides =
             |other: &Form| other == modulus || known.zip(other.as_constant()).is_some_and(|(m, n)| n % m == 0);
@@ -195,13 +199,13 @@ impl Form {
             let mut term = reduced(Form::constant(coefficient))?;
             for atom in product {
                 let factor = match atom {
-                    Atom::Remainder(inner, other) if divides(other) => inner.clone(),
+                    Atom::Remainder(inner, other) if divides(other) => inner.congruent(modulus)?,
                     _ => Form::atom(atom.clone()),
                 };
                 term = reduced(term.times(&factor)?)?;
             }
             total = total.plus(&term)?;
         }
-        Some(Form::atom(Atom::Remainder(reduced(total)?, modulus.clone())))
+        reduced(total)
     }
 }
