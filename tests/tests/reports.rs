@@ -88,6 +88,25 @@ fn a_function_has_its_skeleton_or_what_prevented_one() {
 }
 
 #[test]
+fn linear_recursions_and_pipelines_have_their_skeletons() {
+    const START: &str =
+        "from functools import reduce\nfrom itertools import accumulate\nxs = eval('[*range(1, 600)]')\n";
+    for (code, wanted) in [
+        ("[xs[0] * 2] + f(xs[1:]) if xs else []", ": map\n"),
+        ("xs[0] / 3 - f(xs[1:]) if xs else 0", ": map-reduce\n"),
+        ("f(xs[1 + xs[0] % 2 :]) if xs else 0", ": tail recursion\n"),
+        ("sum(map(abs, filter(lambda x: x % 3, xs)))", "skeleton: filter, map-reduce\n"),
+        ("list(accumulate(x * x for x in xs))", "skeleton: scan, map\n"),
+        ("reduce(lambda h, x: (h * 33 + x) & 0xFFFFFFFF, xs)", "associative fold"),
+        ("reduce(lambda h, x: (h * 6364136223846793005 + x) & 0xFFFF, xs)", "associative fold"),
+    ] {
+        let script = Script::new(&format!("{START}def f(xs):\n    return {code}\nf(xs)\n"));
+        let explained = script.run(Setup::THREADS, &["--explain"]).process.stderr;
+        assert!(explained.contains(wanted), "{code}: `{wanted}` is missing:\n{explained}");
+    }
+}
+
+#[test]
 fn long_calls_in_a_row_overlap_unless_an_effect_is_named() {
     const CALLEES: &str = "\
 def orbit(x):
