@@ -153,7 +153,9 @@ impl Grid {
         let is_full = self.nest.axes[..self.nest.fewest_axes].iter().all(|axis| axis.is_uniform());
         operations::rewrite(func, |at, inst| {
             let (Op::Append(_), Op::Input(word)) = (inst.op, at.func[*inst.args.first()?].op) else { return None };
-            let (row, is_optional) = (&inst.args[1..], !is_full || !cfg.dominates(at.block, latch));
+            let row = &inst.args[1..];
+            // Rows with no words, such as `None`, would otherwise leave nothing to count them by.
+            let is_optional = row.is_empty() || !is_full || !cfg.dominates(at.block, latch);
             sites.push(Site { log: word as usize - self.arguments, lines: line..line + row.len(), is_optional });
             let (column, present) = (at.emit(Op::Column(self.rows, 0), &inst.args[..1], Ty::Int), at.int(1));
             for &value in row.iter().chain(is_optional.then_some(&present)) {

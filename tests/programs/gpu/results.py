@@ -79,3 +79,14 @@ pairs(NUMBERS)
 twice(NUMBERS)
 rows(ROWS)
 after_an_error([*range(6, 90), 5, 0, 7])
+
+
+def blanks(n):
+    nones, empties = [], []
+    for _ in range(n):  # expect: gpu
+        nones.append(None)
+        empties.append(())
+    return nones, empties
+
+
+print(blanks(5))
