@@ -71,6 +71,8 @@ b = [[(i + j * j) / 3 for j in range(23)] for i in range(19)]
 for product in by_dots(a, transpose(b)), by_rows(a, b), by_patterns(a, columns_of(b, []), []):
     print(len(product), product[1], product[-1])
 print([dot_of_both(a[5][:i], b[5][:j]) for i in (19, 7, 0) for j in (19, 23, 3, 0)])
+# A sum with no terms is the int that it starts from.
+print([dot(a[i][: (39 - i) // 2], b[3]) for i in range(40)][-4:])
 b[7].pop()
 try:
     by_dots(a, b[:7] + [b[7][:5]])

@@ -20,6 +20,8 @@ use crate::value::Val;
 const DEEPEST: i64 = 1 << 32;
 const LONGEST_STRIDE: i64 = 1 << 20;
 const LARGEST_START: i64 = 1 << 61;
+/// Each pass that is cut short puts off what the rest of the region has to teach.
+const MOST_CUTS: u32 = 12;
 /// Past the numbers that tell an instruction's other classes apart.
 const PARKED_CLASSES: u32 = 1 << 10;
 
@@ -332,12 +334,30 @@ impl Lifter<'_> {
     }
 
     fn leave_levels<T>(&mut self) -> Flow<T> {
-        let result = self.realise(&self.kept(RESULT))?;
+        let result = self.realise(&self.kept(RESULT)).and_then(|it| self.likely_type(it))?;
         self.levels().has_returned = true;
         self.state.top_mut().stack.push(result);
         // It would be harmless to repeat the call, but it may have been long.
         self.checkpoint = None;
         self.return_value().and(Err(Stop::Ended))
+    }
+
+    /// A sum of floats from `0` is an int only if it has no terms, and a list that may hold both is slower to use.
+    fn likely_type(&mut self, result: Val) -> Flow<Val> {
+        match result {
+            // A count is often zero, and a list is seldom empty.
+            _ if self.levels().plan.windows.is_empty() => Ok(result),
+            // This may be only the base case's type, and a list's type never narrows again.
+            _ if self.stale && self.hints.linear.cuts < MOST_CUTS && matches!(self.resolve(&result), Val::Int(_)) => {
+                self.hints.linear.cuts += 1;
+                self.outdated()
+            }
+            Val::Number { value, is_int } if !self.learned(Doubt::Unusual) => {
+                let is_float = self.not(is_int);
+                self.guard(is_float, Doubt::Unusual).map(|()| Val::Float(value))
+            }
+            _ => Ok(result),
+        }
     }
 
     fn stride(&mut self, old: &Val, new: &Val) -> Option<Stride> {

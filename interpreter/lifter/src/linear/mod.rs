@@ -68,6 +68,8 @@ pub(crate) struct LinearHints {
     entries: Vec<Shape>,
     /// The most frames that are inlined at once.
     frames: usize,
+    /// How often a pass has stopped at a result whose type had not settled.
+    cuts: u32,
 }
 
 #[derive(Clone, Default, PartialEq)]
