@@ -2,7 +2,6 @@
 
 import traceback
 from functools import reduce
-from functools import reduce
 
 
 def cells(items, end=None):

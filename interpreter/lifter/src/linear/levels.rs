@@ -345,14 +345,15 @@ impl Lifter<'_> {
     /// A sum of floats from `0` is an int only if it has no terms, and a list that may hold both is slower to use.
     fn likely_type(&mut self, result: Val) -> Flow<Val> {
         match result {
-            // A count is often zero, and a list is seldom empty.
-            _ if self.levels().plan.windows.is_empty() => Ok(result),
             // This may be only the base case's type, and a list's type never narrows again.
             _ if self.stale && self.hints.linear.cuts < MOST_CUTS && matches!(self.resolve(&result), Val::Int(_)) => {
                 self.hints.linear.cuts += 1;
                 self.outdated()
             }
-            Val::Number { value, is_int } if !self.learned(Doubt::Unusual) => {
+            // A count is often zero, but a list is seldom empty.
+            Val::Number { value, is_int }
+                if !self.levels().plan.windows.is_empty() && !self.learned(Doubt::Unusual) =>
+            {
                 let is_float = self.not(is_int);
                 self.guard(is_float, Doubt::Unusual).map(|()| Val::Float(value))
             }
