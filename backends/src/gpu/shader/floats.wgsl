@@ -20,6 +20,25 @@ fn round_beside(x: f64, large: f64) -> f64 {
     return with_sign((abs(x) + large) - large, x);
 }
 
+// WGSL's own `round`, `floor`, `ceil` and `trunc` of an `f64` are inexact on lavapipe, unless the CPU has AVX-512.
+fn nearest_whole(x: f64) -> f64 {
+    return select(x, round_beside(x, 0x1p52lf), abs(x) < 0x1p52lf);
+}
+
+fn whole_below(x: f64) -> f64 {
+    let near = nearest_whole(x);
+    return select(near, near - 1.0lf, x < near);
+}
+
+fn whole_above(x: f64) -> f64 {
+    let near = nearest_whole(x);
+    return with_sign(select(near, near + 1.0lf, near < x), x);
+}
+
+fn whole_part(x: f64) -> f64 {
+    return with_sign(whole_below(abs(x)), x);
+}
+
 fn nearest_single(x: f64) -> f64 {
     if abs(x) < 0x1p-126lf { return round_beside(x, 0x1p-97lf); }
     return f64(f32(x));
