@@ -31,6 +31,7 @@ mod signal_frames;
 mod sudden_exit;
 pub(crate) mod sum;
 pub(crate) mod traced_ranges;
+mod xml_errors;
 
 use std::sync::Once;
 
@@ -94,6 +95,7 @@ fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
             logarithms::repair(vm, module)?;
             platform_cbrt::repair(vm, module)
         }
+        Some("pyexpat") => xml_errors::repair(vm, module),
         _ => Ok(()),
     }
 }
