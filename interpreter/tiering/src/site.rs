@@ -108,13 +108,22 @@ impl Site {
             return None;
         }
         let (mut unfit, may_compile) = (None, tools.budget.as_ref().is_none_or(|budget| budget.allows_compiling()));
+        let began = (self.versions.len() > 1).then(Instant::now);
         for index in 0..self.versions.len() {
             if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS && may_compile {
                 unfit = Some(index);
                 continue;
             }
+            let search = began.filter(|_| index > 0).map(|began| began.elapsed());
             match self.visit(index, frame, tools) {
-                Ok(visit) => return Some(visit),
+                Ok(visit) => {
+                    // Finding that a version does not fit may mean copying lists. Unless that is the main cost, the order
+                    // stays, since a later version may take all that an earlier one does, and be far slower for it.
+                    if search.is_some_and(|search| search > visit.running + visit.moving) {
+                        self.versions[..=index].rotate_right(1);
+                    }
+                    return Some(visit);
+                }
                 Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
                 Err(Misfit::Values) => {}
                 Err(Misfit::Constant(path)) => {
@@ -217,9 +226,7 @@ impl Site {
             format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
         tools.budget.iter_mut().for_each(|budget| budget.earn(visit.running));
-        // Finding that a version does not fit may mean copying lists, so the one that last did is tried first.
-        self.versions[..=index].rotate_right(1);
-        let version = &mut self.versions[0];
+        let version = &mut self.versions[index];
         self.misses = 0;
         let is_cut_short =
             matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
