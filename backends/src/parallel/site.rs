@@ -73,6 +73,9 @@ pub struct Site {
     /// The seconds of work seen so far, and the iterations that were left when last asked.
     seen: f64,
     left: u64,
+    /// The part of those seconds that has really passed, and since when the graph has run iterations that were refused.
+    worked: f64,
+    refused: Option<Stopwatch>,
     backoff: u64,
     strikes: u32,
     slots: Vec<Slot>,
@@ -114,6 +117,8 @@ impl Site {
             probe_trips: 1,
             seen: 0.0,
             left: 0,
+            worked: 0.0,
+            refused: None,
             backoff: 1,
             strikes: 0,
             slots: Vec::new(),
@@ -153,6 +158,7 @@ impl Site {
     ) -> u64 {
         let trips = words[0];
         let never = trips + 1;
+        self.time_refused(trips);
         // SAFETY: the caller's promise.
         unsafe {
             self.count(words, machine);
@@ -178,6 +184,9 @@ impl Site {
         if trips < threshold.load(Relaxed) || self.has_inner_kernels && trips < machine.threads as u64 {
             self.left = 0;
             return never;
+        }
+        if !machine.forced && self.compiled.is_none() && self.is_only_promised() {
+            return self.look_again(trips, trips / 2);
         }
         let worth_llvm = self.pricing.is_worth_llvm(expected, machine);
         if !machine.forced
@@ -245,6 +254,7 @@ impl Site {
         }
         let wait = wait.filter(|&wait| !gives_up && wait < self.left).unwrap_or(self.left + 1);
         self.stats.skipped_trips += wait.min(self.left);
+        self.refuse(wait);
         if wait > self.left {
             self.left = 0;
         }
@@ -269,6 +279,7 @@ impl Site {
     }
 
     unsafe fn choose(&mut self, words: &[u64], may_restructure: bool, machine: &Machine) -> Next {
+        let seen = (!machine.forced).then(|| self.believed());
         let (plan, schedules) = self.compiled.as_mut().expect("prepared");
         let (kernel, args) = (&plan.kernel, &words[..plan.kernel.arguments]);
         let (trips, each) = (args[0].min(plan.headroom(args)), self.each.expect("measured"));
@@ -276,7 +287,7 @@ impl Site {
             return Next::Wait(None);
         }
         // SAFETY: the proofs look only at sequences that the arguments refer to.
-        let (live, seen) = (unsafe { Live::new() }, (!machine.forced).then_some(self.seen));
+        let live = unsafe { Live::new() };
         let asked = Instant::now();
         let proof = self.proofs.prove(kernel, args, trips, &live, seen, &mut self.stats);
         let (run, is_carried) = (proof.trips(), kernel.variables.contains(&Variable::Carried));

@@ -20,6 +20,8 @@ const WORTH_COUNTING: f64 = 2e-5;
 const TOO_LONG_TO_TIME: f64 = 1e-4;
 /// A prediction may be this many times too high.
 const DOUBT: f64 = 2.0;
+/// Cache misses may make a loop many times slower than its count, but not this many.
+const UNEVEN: f64 = 100.0;
 /// A kernel of more instructions takes longer to compile than the calibration says, in proportion.
 const SMALL_KERNEL: f64 = 150.0;
 /// The first stretch runs cold code and prices the loops inside it, so it is believed only if it took this long.
@@ -137,6 +139,42 @@ impl Site {
         self.seen + each * trips as f64 * (self.pricing.entries - 1.0)
     }
 
+    /// Whether the count of the loop's work fails to bear out its timed iterations. Those may be far the dearest, as in a
+    /// sieve, so what they promise then counts only as it comes true.
+    fn is_in_doubt(&self) -> bool {
+        let work = &self.pricing.work;
+        !work.is_exact || self.each_in_graph * work.trips > UNEVEN * rates().on_cpu(work, false, 1)
+    }
+
+    /// The seconds of work of which proofs may spend a share.
+    pub(super) fn believed(&self) -> f64 {
+        if self.is_in_doubt() { self.seen.min(DOUBT * self.worked) } else { self.seen }
+    }
+
+    /// Whether too little of such a promise has come true to pay for compiling a kernel.
+    pub(super) fn is_only_promised(&self) -> bool {
+        DOUBT * self.worked < self.pricing.worth_a_kernel() && self.is_in_doubt()
+    }
+
+    /// Notes that the graph will run the next `wait` iterations, or all that are left.
+    pub(super) fn refuse(&mut self, wait: u64) {
+        let time = self.each.unwrap_or(GUESS) * wait.min(self.left) as f64;
+        if (1..self.left).contains(&wait) && time >= cost::MEASURABLE.as_secs_f64() && self.is_in_doubt() {
+            self.refused = Some(Stopwatch::start());
+        } else {
+            self.worked += time.min(cost::WORTH_A_BLOCK.as_secs_f64());
+        }
+    }
+
+    /// Counts the time of those iterations, if this offer is for the rest of the same entry.
+    pub(super) fn time_refused(&mut self, trips: u64) {
+        if let Some(start) = self.refused.take().filter(|_| trips < self.left) {
+            let time = start.elapsed().as_secs_f64();
+            self.worked += time;
+            self.stats.prices.in_graph.add(time, self.pricing.cycles(self.left - trips));
+        }
+    }
+
     /// Times iterations in the graph. Gives how many more to run for that, if the cost is not known yet.
     pub(super) fn measure(&mut self, trips: u64, threshold: &AtomicU64) -> Option<u64> {
         match self.probe.take() {
@@ -148,6 +186,7 @@ impl Site {
                     }
                     let each = time.as_secs_f64() / self.probe_trips as f64;
                     self.seen += time.as_secs_f64();
+                    self.worked += time.as_secs_f64();
                     (self.each, self.each_in_graph) = (Some(each), each);
                     self.strikes = 0;
                     threshold.store(cost::trips_in(cost::WORTH_ENTERING, each).max(Self::FIRST_THRESHOLD), Relaxed);

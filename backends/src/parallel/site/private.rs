@@ -94,6 +94,7 @@ impl Site {
         std::mem::swap(&mut self.pricing, &mut other.pricing);
         std::mem::swap(&mut self.each, &mut other.each);
         std::mem::swap(&mut self.seen, &mut other.seen);
+        std::mem::swap(&mut self.worked, &mut other.worked);
         std::mem::swap(&mut self.backoff, &mut other.backoff);
         std::mem::swap(&mut self.strikes, &mut other.strikes);
     }

@@ -106,6 +106,7 @@ impl Site {
             self.stats.code = Some(way.variants.best().body.clone());
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
             spent += work;
+            self.worked += work;
             self.seen = self.seen.max(before + spent);
             if outcome.trips > 0 {
                 each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);
