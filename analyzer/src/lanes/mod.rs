@@ -45,12 +45,22 @@ impl Loops {
     }
 }
 
+/// What code with lanes is shaped for. Any processor can run any of it.
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    /// A power of two.
+    pub lanes: u32,
+    /// Loads and stores under a mask are about as fast as others. With AVX2, those of bytes go lane by lane, and on a
+    /// Zen 3 even a store of floats takes many times as long.
+    pub has_cheap_masks: bool,
+}
+
 /// The body with lanes where the cost model expects most from them, and the source loops that got them.
 /// `knows_libm` says that the library is glibc, from 2.28 on, and that there is a fused multiply-add.
-pub fn choose(loops: &Loops, lanes: u32, knows_libm: bool) -> Option<(Func, Vec<u32>)> {
-    let given = |header: Block| Given { is_independent: loops.independent.contains(&header), knows_libm };
+pub fn choose(loops: &Loops, vectors: Vectors, knows_libm: bool) -> Option<(Func, Vec<u32>)> {
+    let given = |header: Block| Given { is_independent: loops.independent.contains(&header), knows_libm, vectors };
     let mut scalar = loops.body.clone();
-    scalar.lanes = lanes;
+    scalar.lanes = vectors.lanes;
     let cfg = Cfg::new(&scalar);
     // For each loop, the cycles saved by the best choice within it, and that choice.
     let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
@@ -95,6 +105,7 @@ fn saving(func: &Func, cfg: &Cfg, nest: &Loop, given: Given) -> f64 {
 struct Given {
     is_independent: bool,
     knows_libm: bool,
+    vectors: Vectors,
 }
 
 /// What one lane does with a variable of the loop.
@@ -107,7 +118,8 @@ enum Share {
 }
 
 /// Runs the iterations of the loop at `header` in a new, wide loop, whose header is given too.
-/// The old loop is then entered with nothing left to do, and leaves by its own test.
+/// The old loop is then entered with nothing left to do, and leaves by its own test. But where masks are dear, an
+/// innermost loop gets only whole vectors, and the old loop does the rest.
 fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
     let mut func = func.clone();
     let cfg = Cfg::new(&func);
@@ -120,6 +132,8 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
         overlap::guard(&mut func, &cfg, nest, &counted)?;
     }
     let shares = shares(&mut func, &cfg, nest, &counted)?;
+    let is_innermost = nest.blocks.iter().all(|&block| cfg.depth(block) == nest.depth);
+    let leaves_rest = is_innermost && !given.vectors.has_cheap_masks;
 
     let cfg = Cfg::new(&func);
     let mut varying = FxHashSet::default();
@@ -130,10 +144,13 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
             cfg.loop_at(header)?,
             &counted,
             &shares,
+            leaves_rest,
         )?;
         if varying.len() == known {
             let last = counted.tests.last()?;
-            wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());
+            if !leaves_rest {
+                wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());
+            }
             return Some((wide, wide_header));
         }
     }
@@ -168,10 +185,11 @@ fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<
     Some(shares)
 }
 
-fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share]) -> Option<Block> {
+fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share], leaves_rest: bool) -> Option<Block> {
     let (params, first) = (w.old.blocks[nest.header].params.clone(), w.old.jump_args(nest.preheader()).to_vec());
     w.at.block = nest.preheader();
-    let trips = counted.trips(&mut w.at, &first);
+    let (trips, lanes) = (counted.trips(&mut w.at, &first), i64::from(w.at.func.lanes));
+    let trips = if leaves_rest { w.at.with_int(Binary::And, trips, -lanes) } else { trips };
     let header = w.at.func.new_block();
     let done = w.at.func.new_param(header, Ty::Int, false);
     let (mut start, mut held) = (vec![w.at.int(0)], FxHashMap::default());
@@ -196,7 +214,8 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share]) -
 
     w.at.block = body;
     let lane = w.at.emit_inst(Inst { op: Op::Lane, args: Default::default(), ty: Ty::Int, wide: true });
-    let left = w.at.sub(trips, done);
+    // A mask must be wide even if it is full. LLVM then drops it.
+    let left = if leaves_rest { w.at.int(lanes) } else { w.at.sub(trips, done) };
     let active = w.at.lt(lane, left);
     for (index, (&param, share)) in params.iter().zip(shares).enumerate() {
         match *share {
@@ -208,7 +227,6 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share]) -
         }
     }
     let updated = w.own_iteration(nest, counted, active)?;
-    let lanes = w.at.func.lanes.into();
     let mut next = vec![w.at.with_int(Binary::Add, done, lanes)];
     next.extend((0..shares.len()).filter_map(|index| Some(w.at.select(active, updated[index], *held.get(&index)?))));
     w.at.end(End::Jump(header, next));

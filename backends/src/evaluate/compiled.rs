@@ -51,7 +51,7 @@ fn packing(formula: &Formula) -> u32 {
 /// Its inputs are the columns and then the length.
 fn as_loop(formula: &Formula) -> Func {
     let (old, mut func) = (&formula.func, Func::new());
-    func.lanes = llvm::lanes() * packing(formula);
+    func.lanes = llvm::vectors().lanes * packing(formula);
     let (lanes, body) = (i64::from(func.lanes), func.new_block());
     let [done, mut held, mut kept] = [false, true, true].map(|wide| func.new_param(body, Ty::Int, wide));
     let mut at = Cursor::new(&mut func, body);

@@ -4,10 +4,11 @@ mod library;
 mod streams;
 mod text;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
 use pyp_analyzer::ir::{Func, Op};
+use pyp_analyzer::lanes::Vectors;
 
 use crate::code::{Code, CompileError};
 use crate::cranelift::Function;
@@ -60,10 +61,18 @@ pub fn link(functions: &[Function], first: usize) -> Result<Linked, CompileError
     Ok(Linked { addresses: addresses.to_vec(), largest_frame, _table: table })
 }
 
-/// Two vector registers' worth, so that one's latency hides behind the other's work.
-pub fn lanes() -> u32 {
-    cfg_select! {
-        target_arch = "x86_64" => if std::is_x86_feature_detected!("avx512dq") { 16 } else { 8 },
-        _ => 4,
-    }
+/// The lanes are two vector registers' worth, so that one's latency hides behind the other's work.
+/// `PYP_VECTORS=avx2` or `avx512` shapes code as for that processor, so that tests reach both on either.
+pub fn vectors() -> Vectors {
+    const AVX2: Vectors = Vectors { lanes: 8, has_cheap_masks: false };
+    const AVX512: Vectors = Vectors { lanes: 16, has_cheap_masks: true };
+    static CHOSEN: LazyLock<Vectors> = LazyLock::new(|| match std::env::var("PYP_VECTORS").as_deref() {
+        Ok("avx2") => AVX2,
+        Ok("avx512") => AVX512,
+        _ => cfg_select! {
+            target_arch = "x86_64" => if std::is_x86_feature_detected!("avx512dq") { AVX512 } else { AVX2 },
+            _ => Vectors { lanes: 4, ..AVX2 },
+        },
+    });
+    *CHOSEN
 }

@@ -119,10 +119,10 @@ impl Variants {
             let (loops, target) = (self.loops.clone(), machine.target);
             self.coming = Some(machine.in_background(move || {
                 let (body, lanes) = match with_lanes
-                    .then(|| lanes::choose(&loops, llvm::lanes(), math::has_exact_powers()))
+                    .then(|| lanes::choose(&loops, llvm::vectors(), math::has_exact_powers()))
                     .flatten()
                 {
-                    Some((body, loops)) => (body, Some((loops, llvm::lanes()))),
+                    Some((body, loops)) => (body, Some((loops, llvm::vectors().lanes))),
                     None => (loops.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;

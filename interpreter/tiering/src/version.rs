@@ -30,7 +30,7 @@ const PATIENCE: u32 = 8;
 /// Code runs this many times as long as it took to enter before it makes way for the VM's collector.
 const ENTRY_FACTOR: u32 = 20;
 /// A dump shows the same on every machine.
-const DUMPED_LANES: u32 = 8;
+const DUMPED_VECTORS: lanes::Vectors = lanes::Vectors { lanes: 8, has_cheap_masks: true };
 
 /// What all regions of a runtime share.
 pub struct Engine {
@@ -231,7 +231,7 @@ impl Version {
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
             let widened = kernels
                 .iter()
-                .filter_map(|kernel| lanes::choose(&lanes::Loops::independent(kernel), DUMPED_LANES, false));
+                .filter_map(|kernel| lanes::choose(&lanes::Loops::independent(kernel), DUMPED_VECTORS, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, &engine.machine)?;
