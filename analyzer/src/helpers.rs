@@ -56,6 +56,7 @@ pub fn cut_out(graph: &mut Func, drafts: &[Draft], may_hoist: &dyn Fn(u32) -> bo
     let mut helpers = Vec::new();
     for (mut body, draft) in bodies.into_iter().zip(drafts) {
         before_invocations(&mut body, |at, _, _| changed.iter().for_each(|&class| _ = touch(at, SeqOp::Poke, class)));
+        passes::narrow::run(&mut body, may_hoist);
         passes::optimise(&mut body, may_hoist)?;
         passes::merges::run(&mut body);
         draft.impure.into_iter().for_each(|exit| refuse_long_nests(&mut body, exit));

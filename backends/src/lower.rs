@@ -3,6 +3,7 @@
 //! The result takes the context, and returns one integer: the number of the exit taken, or [`RETURNED`].
 
 pub mod helpers;
+mod marks;
 
 use std::mem::offset_of;
 
@@ -159,8 +160,8 @@ impl Lowering {
             self.collect(routines::collect_chunk as *const (), roots);
         }
         for value in insts {
-            self.before_access(value);
-            match self.inst(&self.func[value].clone()) {
+            self.save_before(value);
+            match self.marking(value).or_else(|| self.inst(&self.func[value].clone())) {
                 Some(replacement) => drop(self.replacements.insert(value, replacement)),
                 None => self.func.blocks[self.block].insts.push(value),
             }

@@ -80,6 +80,8 @@ pub struct Seq {
     pub(crate) maker: u32,
     /// For a task's copy: a byte for each column of each element, which says what the task has done to it. Else null.
     pub(crate) marks: *const AtomicU8,
+    /// A read of any element below this needs no mark.
+    pub(crate) settled: u32,
 }
 
 // SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
@@ -91,7 +93,19 @@ impl Seq {
     pub const fn new(layout: &'static Layout) -> Seq {
         let data = NonNull::<u64>::dangling().as_ptr().cast();
         let (origin, marks) = (ptr::null(), ptr::null());
-        Seq { data, len: 0, capacity: 0, origin, layout, owned: false, marked: false, of_call: false, maker: 0, marks }
+        Seq {
+            data,
+            len: 0,
+            capacity: 0,
+            origin,
+            layout,
+            owned: false,
+            marked: false,
+            of_call: false,
+            maker: 0,
+            marks,
+            settled: u32::MAX,
+        }
     }
 
     /// The sequence that a word of compiled code refers to.

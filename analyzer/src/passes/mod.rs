@@ -7,6 +7,7 @@ pub mod fold;
 pub(crate) mod hoist;
 mod idle;
 pub(crate) mod merges;
+pub(crate) mod narrow;
 mod number;
 mod params;
 pub(crate) mod polls;

@@ -59,6 +59,11 @@ impl Ranges {
         }
     }
 
+    pub fn is_within(&self, func: &Func, value: Value, most: i64) -> bool {
+        let Range(least, greatest) = self.of(func, value);
+        least >= -i128::from(most) && greatest <= most.into()
+    }
+
     pub fn solve(func: &Func, cfg: &Cfg) -> Self {
         let mut ranges = Ranges(SecondaryMap::with_default(EMPTY));
         let mut changed = true;

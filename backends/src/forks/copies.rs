@@ -80,7 +80,9 @@ impl Copies {
         let copy = |(image, marks): (&Image, &Box<[AtomicU8]>)| {
             let mut copy = Box::new(image.rows.placed(image.first, image.len));
             (copy.origin, copy.of_call, copy.marked) = (image.origin as _, true, true);
-            copy.marks = if marks.is_empty() { std::ptr::null() } else { marks.as_ptr() };
+            if !marks.is_empty() {
+                (copy.marks, copy.settled) = (marks.as_ptr(), 0);
+            }
             copy
         };
         let mut all: Vec<_> = images.iter().zip(marks).map(copy).collect();

@@ -18,7 +18,10 @@ use super::{FIRST_LEVELS, Strand, Tally, Words};
 use crate::context::{Attention, Context};
 use crate::heap::Heap;
 use crate::helpers::Helpers;
+use crate::parallel::Machine;
 
+/// For each thread, how many waiting tasks are enough.
+const PLENTY: usize = 2;
 /// A task is left alone for this long, since its owner may be about to get there.
 const RIPE: Duration = Duration::from_micros(8);
 /// An idle thread moves the frontier down this often, and less often the longer that has been in vain.
@@ -33,6 +36,7 @@ const ROUND: Duration = Duration::from_millis(10);
 pub struct Crew<'a> {
     pub helpers: &'a Helpers,
     pub tally: &'a Tally,
+    threads: usize,
     forced: bool,
     attention: &'static Attention,
     board: Mutex<Board>,
@@ -105,9 +109,10 @@ fn is_within(task: Option<&Task>, outer: Option<&Task>) -> bool {
 }
 
 impl<'a> Crew<'a> {
-    pub fn new(helpers: &'a Helpers, tally: &'a Tally, forced: bool, attention: &'static Attention) -> Self {
+    pub fn new(helpers: &'a Helpers, tally: &'a Tally, machine: &Machine) -> Self {
         let (board, posted, idle) = Default::default();
-        Self { helpers, tally, forced, attention, board, posted, idle }
+        let (threads, forced, attention) = (machine.threads, machine.forced, machine.target.attention);
+        Self { helpers, tally, threads, forced, attention, board, posted, idle }
     }
 
     /// Whether to fork even at a loss.
@@ -117,6 +122,11 @@ impl<'a> Crew<'a> {
 
     pub fn is_hungry(&self) -> bool {
         self.idle.load(Relaxed) > self.posted.load(Relaxed)
+    }
+
+    /// Whether enough tasks are waiting that more would only be taken back.
+    pub fn has_plenty(&self) -> bool {
+        self.posted.load(Relaxed) >= PLENTY * self.threads && !self.insists()
     }
 
     /// Other threads start from the last, away from the owner, unless the first that succeeds may end a search.

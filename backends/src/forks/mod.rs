@@ -82,7 +82,7 @@ pub unsafe fn run(
     levels: i64,
     machine: &mut Machine,
 ) -> u64 {
-    let crew = Crew::new(helpers, tally, machine.forced, machine.target.attention);
+    let crew = Crew::new(helpers, tally, machine);
     let (caller, context, status) = (std::thread::current().id(), context as usize, std::sync::OnceLock::new());
     machine.share(machine.threads, &|| {
         if std::thread::current().id() == caller {
@@ -214,6 +214,10 @@ impl Strand<'_> {
             context.frontier.store(self.top, Relaxed);
             // The calls of a frame that has few may still be long.
             frame.rest = if task.is_none() && self.crew.is_hungry() { 0 } else { REST };
+            return task;
+        }
+        if crew.has_plenty() {
+            self.spent.update(|spent| spent + DETOUR);
             return task;
         }
         // SAFETY: the context's inputs are the graph's or a task's, and the known values are the paused helper's.

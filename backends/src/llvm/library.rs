@@ -136,7 +136,7 @@ impl Llvm {
 
     /// Compiles the module that `text` writes for a function's name, and gives that function's address.
     /// The code lasts at least as long as the result.
-    pub fn compile(&mut self, text: impl Fn(&str) -> String) -> Result<Arc<usize>, String> {
+    pub fn compile(&mut self, passes: &CStr, text: impl Fn(&str) -> String) -> Result<Arc<usize>, String> {
         let key = text("");
         if let Some((address, _)) = self.compiled.get(&key) {
             return Ok(Arc::clone(address));
@@ -147,7 +147,7 @@ impl Llvm {
         // SAFETY: as in `open`. Disposing of the context frees the module, and the JIT takes the object.
         unsafe {
             let context = (api.new_context)();
-            let object = self.object(context, &text);
+            let object = self.object(context, passes, &text);
             (api.drop_context)(context);
             let (object, tracker) = (object?, (api.new_tracker)((api.main_library)(self.jit)));
             self.check((api.add_object)(self.jit, tracker, object))?;
@@ -170,7 +170,7 @@ impl Llvm {
         }
     }
 
-    unsafe fn object(&self, context: Ref, text: &str) -> Result<Ref, String> {
+    unsafe fn object(&self, context: Ref, passes: &CStr, text: &str) -> Result<Ref, String> {
         const RETURN_STATUS: c_int = 2;
         const OBJECT_FILE: c_int = 1;
         let (api, mut module, mut object, mut message) = (&self.api, null_mut(), null_mut(), null_mut());
@@ -184,7 +184,7 @@ impl Llvm {
             }
             (api.set_triple)(module, self.triple);
             (api.set_data_layout)(module, self.data_layout);
-            self.check((api.run_passes)(module, c"default<O1>".as_ptr(), self.machine, self.options))?;
+            self.check((api.run_passes)(module, passes.as_ptr(), self.machine, self.options))?;
             match (api.emit)(self.machine, module, OBJECT_FILE, &mut message, &mut object) {
                 0 => Ok(object),
                 _ => Err(CStr::from_ptr(message).to_string_lossy().into_owned()),

@@ -4,6 +4,7 @@ mod library;
 mod streams;
 mod text;
 
+use std::ffi::CStr;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -14,6 +15,10 @@ use crate::code::{Code, CompileError};
 use crate::cranelift::Function;
 use crate::lower::{self, Target};
 use library::Llvm;
+
+/// A kernel comes with its lanes and is waited for. A helper is small, and gains up to a tenth from more work.
+const KERNEL_PASSES: &CStr = c"default<O1>";
+const HELPER_PASSES: &CStr = c"default<O2>";
 
 static LLVM: OnceLock<Option<Mutex<Llvm>>> = OnceLock::new();
 
@@ -32,7 +37,7 @@ fn lock() -> Result<MutexGuard<'static, Llvm>, CompileError> {
 pub fn compile(func: &Func, target: Target) -> Result<Code, CompileError> {
     let mut llvm = lock()?;
     let lowered = lower::run(func, target);
-    let address = llvm.compile(|name| text::module(&lowered.func, name)).map_err(CompileError::Llvm)?;
+    let address = llvm.compile(KERNEL_PASSES, |name| text::module(&lowered.func, name)).map_err(CompileError::Llvm)?;
     // SAFETY: this is the lowered function, and the JIT keeps it for as long as its address is shared.
     Ok(unsafe { Code::new(*address as *const u8, lowered.words, address) })
 }
@@ -48,7 +53,8 @@ pub fn free_unused_code() {
 pub fn link(functions: &[Function], first: usize) -> Result<Linked, CompileError> {
     /// For saved registers, alignment and the arguments of calls.
     const SPARE_WORDS: usize = 64;
-    let table = lock()?.compile(|name| text::linked(functions, first, name)).map_err(CompileError::Llvm)?;
+    let table =
+        lock()?.compile(HELPER_PASSES, |name| text::linked(functions, first, name)).map_err(CompileError::Llvm)?;
     // SAFETY: this is the table, and the JIT keeps it for as long as its address is shared.
     let addresses = unsafe { std::slice::from_raw_parts(*table as *const usize, functions.len() - first) };
     // At worst, each value is spilled to a word of its own.

@@ -159,6 +159,9 @@ impl Writer<'_> {
         if let Op::Read(_) | Op::ReadRun(_) | Op::Write(_) | Op::WriteRun(_) | Op::WritePacked(_) = inst.op {
             return self.memory(inst, &ty);
         }
+        if let Some(result) = self.in_single_precision(inst, &ty) {
+            return result;
+        }
         let wide = inst.wide || matches!(inst.op, Op::Any | Op::Reduce(_) | Op::Pick);
         let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg, wide)).collect();
         match inst.op {
@@ -203,6 +206,27 @@ impl Writer<'_> {
         }
     }
 
+    /// An operation on two `f32`s, rounded to one, has the same result in either precision. LLVM sees that for itself
+    /// only if neither operand is a broadcast.
+    fn in_single_precision(&mut self, inst: &Inst, ty: &str) -> Option<Operand> {
+        let func = self.func;
+        let exact = (inst.op == Op::Unary(Unary::Single) && inst.wide).then(|| &func[inst.args[0]])?;
+        let Op::Binary(op @ (Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv)) = exact.op else {
+            return None;
+        };
+        let is_single = |&arg: &Value| {
+            matches!(func[arg].op, Op::Unary(Unary::Single) | Op::Read(Storage::F32) | Op::ReadRun(Storage::F32))
+        };
+        exact.args.iter().all(is_single).then_some(())?;
+        let narrow = self.shaped("float", true);
+        let [a, b] = [0, 1].map(|index| {
+            let value = self.value(exact.args[index], true);
+            self.cast("fptrunc", &value, &narrow)
+        });
+        let result = self.binary(op, &a, &b, &narrow);
+        Some(self.cast("fpext", &result, ty))
+    }
+
     fn unary(&mut self, op: Unary, a: &Operand, ty: &str) -> Operand {
         let only = std::slice::from_ref(a);
         match op {
@@ -210,6 +234,7 @@ impl Writer<'_> {
             Unary::FromBool => self.cast("zext", a, ty),
             Unary::CountOnes => self.intrinsic("ctpop", ty, only),
             Unary::LeadingZeros => self.intrinsic("ctlz", ty, &[a.clone(), operand("i1", false)]),
+            Unary::ToFloat if ty != "double" && !super::vectors().has_cheap_masks => self.floats_by_halves(a, ty),
             Unary::ToFloat => self.cast("sitofp", a, ty),
             Unary::UnsignedToFloat => self.cast("uitofp", a, ty),
             Unary::ToInt => {
@@ -227,6 +252,29 @@ impl Writer<'_> {
             }
             Unary::Half | Unary::IsFinite => unreachable!("{op} is lowered"),
         }
+    }
+
+    /// AVX2 converts 64-bit integers only one by one. Each half fits under an exponent, and only their sum is rounded.
+    fn floats_by_halves(&mut self, whole: &Operand, ty: &str) -> Operand {
+        let (low_unit, high_unit) = (2f64.powi(52), 2f64.powi(84));
+        let with = |this: &mut Self, op, a: &Operand, bits: u64| {
+            let each = operand("i64", bits.cast_signed());
+            let b = operand(&a.ty, format!("<{}>", join((0..this.func.lanes).map(|_| &each))));
+            this.binary(op, a, &b, &a.ty)
+        };
+        let (low, high) = (with(self, Binary::And, whole, u32::MAX.into()), with(self, Binary::UShr, whole, 32));
+        let low = with(self, Binary::Or, &low, low_unit.to_bits());
+        // Flipping the sign adds 2⁶³.
+        let high = with(self, Binary::Xor, &high, high_unit.to_bits() | 1 << 31);
+        let excess = with(
+            self,
+            Binary::Or,
+            &operand(&whole.ty, "zeroinitializer"),
+            (high_unit + 2f64.powi(63) + low_unit).to_bits(),
+        );
+        let [low, high, excess] = [low, high, excess].map(|bits| self.cast("bitcast", &bits, ty));
+        let high = self.binary(Binary::FSub, &high, &excess, ty);
+        self.binary(Binary::FAdd, &high, &low, ty)
     }
 
     fn binary(&mut self, op: Binary, a: &Operand, b: &Operand, ty: &str) -> Operand {

@@ -6,20 +6,20 @@
 //!
 //! A helper whose calls may overlap has a second form, which makes them through [`crate::forks`].
 
-use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use cranelift_entity::EntitySet;
 use pyp_analyzer::cfg::{Cfg, reverse_postorder};
-use pyp_analyzer::forks::{Plan, sequence_of};
+use pyp_analyzer::forks::Plan;
 use pyp_analyzer::helpers::{Helper, change};
-use pyp_analyzer::ir::{Binary, Callee, Class, Cursor, Emit, End, Exit, Func, Op, SeqOp, State, Storage, Ty, Value};
+use pyp_analyzer::ir::{Binary, Callee, Cursor, Emit, End, Exit, Func, Op, SeqOp, State, Storage, Ty, Value};
 
+use super::marks::Marks;
 use super::{Lowering, Target};
 use crate::context::Context;
 use crate::cranelift::Function;
 use crate::helpers::{self, Failure};
-use crate::seq::{READ, Seq, WRITTEN};
+use crate::seq::Seq;
 use crate::{forks, routines};
 
 /// Makes the functions for the helpers of one graph.
@@ -36,8 +36,7 @@ pub struct Forms<'a> {
 pub(super) struct Manner {
     /// It saves what it changes in older sequences.
     saves: bool,
-    /// It marks the elements that it uses in these classes, if the sequence is a task's copy.
-    marked: BTreeSet<Class>,
+    pub marks: Marks,
     /// Above the frontier, it hands these arguments to the forking form of the helper with this number.
     forks_as: Option<(u32, Vec<Ty>)>,
     /// It is that form, whose invocations name their site instead of their callee.
@@ -88,8 +87,8 @@ impl Forms<'_> {
         if self.collects {
             keep_roots(&mut func, &helper.arguments);
         }
-        let marked = self.plan.map(|plan| plan.kinds.marked()).unwrap_or_default();
-        let manner = Manner { saves: helper.shares, marked, ..manner };
+        let marks = Marks::new(&func, self.plan.map(|plan| plan.kinds.marked()).unwrap_or_default());
+        let manner = Manner { saves: helper.shares, marks, ..manner };
         let func = super::lower(func, self.target, Some(first_result(helper)), manner, &Default::default()).func;
         Function { func, arguments: self.arguments(index), results: vec![Ty::Int, first_result(helper)] }
     }
@@ -188,13 +187,13 @@ impl Lowering {
         self.emit(Op::Watch, &[address], Ty::Int)
     }
 
-    /// Saves what a helper's instruction is about to change, and marks the element that it uses.
-    pub(super) fn before_access(&mut self, value: Value) {
-        if !self.manner.saves && self.manner.marked.is_empty() {
+    /// Saves what a helper's instruction is about to change.
+    pub(super) fn save_before(&mut self, value: Value) {
+        if !self.manner.saves {
             return;
         }
         let inst = self.func[value].clone();
-        if let Some((_, seq)) = change(&self.func, &inst).filter(|_| self.manner.saves) {
+        if let Some((_, seq)) = change(&self.func, &inst) {
             let (routine, place) = match inst.op {
                 Op::Store(_, column) => {
                     (routines::save_element as *const (), vec![self.int(column.into()), inst.args[1]])
@@ -208,34 +207,6 @@ impl Lowering {
             self.rarely(is_older, &[], |this| {
                 let heap = this.field(offset_of!(Context, heap));
                 this.emit(Op::Call(routine as usize), &[&[heap, seq], &place[..]].concat(), Ty::Unit);
-                Vec::new()
-            });
-        }
-        if let Op::Load(class, column) | Op::Store(class, column) = inst.op
-            && self.manner.marked.contains(&class)
-        {
-            let marks = self.header(sequence_of(&self.func, inst.args[0]), offset_of!(Seq, marks), None);
-            let has_marks = self.with_int(Binary::Ne, marks, 0);
-            let ((marking, plain), join) = (self.branch(has_marks), self.func.new_block());
-            (self.block, self.func.blocks[plain].end) = (marking, End::Jump(join, Vec::new()));
-            let place = self.with_int(Binary::Mul, inst.args[1], self.func.classes[class].len() as i64);
-            let place = self.with_int(Binary::Add, place, column.into());
-            self.mark(marks, place, inst.ty == Ty::Unit);
-            self.block_params(join, Vec::new());
-        }
-    }
-
-    /// As [`Seq::mark`] does.
-    fn mark(&mut self, marks: Value, place: Value, is_write: bool) {
-        let old = self.emit(Op::Read(Storage::U8), &[marks, place], Ty::Int);
-        if is_write {
-            let new = self.with_int(Binary::Or, old, WRITTEN.into());
-            self.emit(Op::Write(Storage::U8), &[marks, place, new], Ty::Unit);
-        } else {
-            let is_first = self.with_int(Binary::Eq, old, 0);
-            self.rarely(is_first, &[], |this| {
-                let read = this.int(READ.into());
-                this.emit(Op::Write(Storage::U8), &[marks, place, read], Ty::Unit);
                 Vec::new()
             });
         }
