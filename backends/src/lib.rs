@@ -5,6 +5,7 @@
 pub mod calibration;
 mod code;
 mod context;
+mod cores;
 mod cranelift;
 pub mod evaluate;
 mod forks;
@@ -20,6 +21,7 @@ mod program;
 mod rollback;
 mod routines;
 mod seq;
+mod stopwatch;
 mod transcendental;
 
 pub use code::CompileError;

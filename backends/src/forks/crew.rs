@@ -16,6 +16,7 @@ use pyp_analyzer::forks::MOST_WORDS;
 use super::copies::{Copies, Forecast};
 use super::{FIRST_LEVELS, Strand, Tally, Words};
 use crate::context::{Attention, Context};
+use crate::cores;
 use crate::heap::Heap;
 use crate::helpers::Helpers;
 use crate::parallel::Machine;
@@ -64,7 +65,9 @@ pub struct Task {
     pub inputs: usize,
     /// The task in which it was posted.
     parent: Option<Arc<Task>>,
+    /// When it was posted, and on which core.
     posted: Instant,
+    core: usize,
     cancelled: AtomicBool,
     done: AtomicBool,
     /// For each image: a mark for each element of its copy, or none.
@@ -83,7 +86,17 @@ pub struct Outcome {
 impl Task {
     pub fn new(forecast: Forecast, inputs: *const u64, parent: Option<Arc<Task>>, posted: Instant) -> Task {
         let (cancelled, done, marks, outcome) = Default::default();
-        Task { forecast, inputs: inputs as usize, parent, posted, cancelled, done, marks, outcome }
+        Task {
+            forecast,
+            inputs: inputs as usize,
+            parent,
+            posted,
+            core: cores::current(),
+            cancelled,
+            done,
+            marks,
+            outcome,
+        }
     }
 
     pub fn take_outcome(&self) -> Option<Outcome> {
@@ -205,6 +218,7 @@ impl<'a> Crew<'a> {
             };
             if let Some(task) = (self.posted.load(Relaxed) > 0).then(|| self.take(find)).flatten() {
                 self.idle.fetch_sub(1, Relaxed);
+                cores::leave(task.core);
                 self.run(&task);
                 self.idle.fetch_add(1, Relaxed);
                 (since, begged) = (Instant::now(), Instant::now());

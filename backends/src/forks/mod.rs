@@ -30,6 +30,7 @@ use smallvec::SmallVec;
 use crate::context::Context;
 use crate::helpers::Helpers;
 use crate::parallel::Machine;
+use crate::stopwatch::Stopwatch;
 
 /// Calls that are shorter than this are not worth a task, and those that are `COARSE` times as long are worth several.
 const GRAIN: Duration = Duration::from_micros(50);
@@ -220,14 +221,15 @@ impl Strand<'_> {
             self.spent.update(|spent| spent + DETOUR);
             return task;
         }
+        let scouting = Stopwatch::start();
         // SAFETY: the context's inputs are the graph's or a task's, and the known values are the paused helper's.
         let (forecasts, is_search) =
             unsafe { Scout::run(crew.helpers, frame.helper, number, args, known, context.inputs) };
         let (now, is_useful) = (Instant::now(), !forecasts.is_empty() && crew.is_hungry());
         let task_for = |forecast| Arc::new(Task::new(forecast, context.inputs, self.task.cloned(), now));
         frame.tasks.extend(forecasts.into_iter().map(task_for));
+        let cost = if is_useful { scouting.elapsed().min(USEFUL_SCOUT) } else { scouting.elapsed() };
         crew.post(&frame.tasks, is_search);
-        let cost = if is_useful { (now - start).min(USEFUL_SCOUT) } else { now - start };
         self.spent.update(|spent| spent + cost + DETOUR * (1 + frame.tasks.len() as u32));
         task
     }

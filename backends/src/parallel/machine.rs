@@ -11,6 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 
 use super::checkpoint::Checkpoint;
+use crate::cores;
 use crate::gpu::{Gpu, GpuUse};
 use crate::lower::Target;
 
@@ -62,6 +63,8 @@ struct Board {
     /// Odd while work is posted.
     epoch: AtomicUsize,
     work: Mutex<Option<&'static (dyn Fn() + Sync)>>,
+    /// The core of the thread that posted it.
+    core: AtomicUsize,
     /// Helpers that have taken the work, and helpers that are awake.
     busy: AtomicUsize,
     awake: AtomicUsize,
@@ -135,12 +138,13 @@ impl Machine {
             return work();
         }
         let board = &self.board;
+        board.core.store(cores::current(), Ordering::Relaxed);
         // SAFETY: a helper takes the work under the lock, counting itself busy, and this function takes it back and
         // waits for the count to reach zero. No caller lets `work` unwind.
         *board.work.lock() =
             Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) });
-        board.epoch.fetch_add(1, Ordering::Release);
-        for _ in board.awake.load(Ordering::Acquire)..threads - 1 {
+        board.epoch.fetch_add(1, Ordering::SeqCst);
+        for _ in board.awake.load(Ordering::SeqCst)..threads - 1 {
             board.awake.fetch_add(1, Ordering::AcqRel);
             let board = Arc::clone(board);
             let help = move || board.help();
@@ -184,7 +188,8 @@ impl Drop for Machine {
 impl Board {
     fn help(&self) {
         let (mut served, mut idle_since, mut spins) = (0, Instant::now(), 0);
-        while idle_since.elapsed() < LINGER {
+        while idle_since.elapsed() < LINGER || !self.may_sleep(served) {
+            cores::leave(self.core.load(Ordering::Relaxed));
             let epoch = self.epoch.load(Ordering::Acquire);
             if epoch.is_multiple_of(2) || epoch == served {
                 pause(&mut spins);
@@ -197,7 +202,15 @@ impl Board {
             }
             (served, idle_since, spins) = (epoch, Instant::now(), 0);
         }
-        self.awake.fetch_sub(1, Ordering::AcqRel);
+    }
+
+    /// Counts a helper as asleep, unless work has come for which it was taken to be awake. That work may be long.
+    fn may_sleep(&self, served: usize) -> bool {
+        self.awake.fetch_sub(1, Ordering::SeqCst);
+        let epoch = self.epoch.load(Ordering::SeqCst);
+        let is_wanted = !epoch.is_multiple_of(2) && epoch != served;
+        self.awake.fetch_add(is_wanted.into(), Ordering::SeqCst);
+        !is_wanted
     }
 }
 

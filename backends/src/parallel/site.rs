@@ -8,7 +8,6 @@ mod choice;
 mod gpu;
 mod pricing;
 mod private;
-mod stopwatch;
 mod strips;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -33,9 +32,9 @@ use crate::cranelift;
 use crate::gpu::Offload;
 use crate::heap::Heap;
 use crate::seq::Layout;
+use crate::stopwatch::Stopwatch;
 use choice::Leaning;
 use pricing::Pricing;
-use stopwatch::Stopwatch;
 
 /// A kernel that loses this often in a row is not offered loops of that size again.
 const STRIKES: u32 = 4;

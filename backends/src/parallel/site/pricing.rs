@@ -9,10 +9,11 @@ use pyp_analyzer::ir::Op;
 use pyp_analyzer::kernel::Kernel;
 use rustc_hash::FxBuildHasher;
 
-use super::{GUESS, STRIKES, Site, Stopwatch, kernel_of};
+use super::{GUESS, STRIKES, Site, kernel_of};
 use crate::calibration::rates;
 use crate::parallel::machine::Machine;
 use crate::parallel::undo::Live;
+use crate::stopwatch::Stopwatch;
 
 /// A shorter entry keeps the count of the one before, which takes about a hundredth of this to make.
 const WORTH_COUNTING: f64 = 2e-5;

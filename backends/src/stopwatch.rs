@@ -1,6 +1,6 @@
 //! Times a stretch of this thread's work, without the time in which the system ran something else.
 //!
-//! A few iterations stand for a whole loop, so on a busy machine one lost time slice would make a short loop seem long.
+//! A short stretch stands for much more, as a few iterations do for a loop, so one lost time slice would mislead for long.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 const MAY_HAVE_WAITED: Duration = Duration::from_micros(100);
 
 #[derive(Clone, Copy)]
-pub(super) struct Stopwatch {
+pub struct Stopwatch {
     used: Duration,
     start: Instant,
 }
