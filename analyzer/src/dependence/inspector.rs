@@ -66,8 +66,14 @@ fn inspect<M: Memory, const BITS: bool>(
         // A read may meet a write of any iteration, so all are looked up again when more writes are known.
         let writing = writes.iter().zip(0..).map(|(&access, number)| (access, Some(number), done));
         for (access, number, start) in writing.chain(reads.iter().map(|&access| (access, None, 0))) {
-            let mut note = |piece: Piece<'_>, work: &mut u64| table.note(piece, access, number, memory, work);
-            walk::run(&accesses[access].address, args, start..end, memory, work, &mut note)?;
+            // No clash can come sooner than this, and the rest of even one iteration may be long.
+            let is_soonest = |clash: Clash| clash.later <= done.max(1);
+            let mut note = |piece: Piece<'_>, work: &mut u64| {
+                table.note(piece, access, number, memory, work).filter(|()| !table.first.is_some_and(is_soonest))
+            };
+            if walk::run(&accesses[access].address, args, start..end, memory, work, &mut note).is_none() {
+                return table.first.filter(|&clash| is_soonest(clash)).map(Some);
+            }
         }
         done = end;
     }
