@@ -25,7 +25,6 @@ use super::schedules::{Choice, Entry, Schedules, Way};
 use super::sharing::Sharing;
 use super::strip::{Plan, Slot};
 use super::undo::Live;
-use crate::calibration::rates;
 use crate::code::CompileError;
 use crate::context::Host;
 use crate::cranelift;
@@ -198,7 +197,7 @@ impl Site {
             // A short loop is timed again too, since its iterations may be far dearer than when it last ran.
             return self.look_again(trips, trips / 2);
         }
-        let alone = !rates().pays_to_share(each * trips as f64, machine.threads);
+        let alone = !self.pricing.pays_to_share(each * trips as f64, machine.threads);
         let is_plain = |(_, it): &mut (Plan, Schedules)| it.way(Schedules::INDEPENDENT).variants.has_only_cranelift();
         if alone && !worth_llvm && self.compiled.as_mut().is_none_or(is_plain) {
             return self.look_again(trips, trips);

@@ -23,6 +23,9 @@ const TOO_LONG_TO_TIME: f64 = 1e-4;
 const DOUBT: f64 = 2.0;
 /// Cache misses may make a loop many times slower than its count, but not this many.
 const UNEVEN: f64 = 100.0;
+/// What a chunk allocates, the calling thread must fetch from another core and free. That is timed as no part of the
+/// loop, so one that allocates needs this many times the work before it is shared.
+const FOREIGN_MEMORY: f64 = 16.0;
 /// A kernel of more instructions takes longer to compile than the calibration says, in proportion.
 const SMALL_KERNEL: f64 = 150.0;
 /// The first stretch runs cold code and prices the loops inside it, so it is believed only if it took this long.
@@ -46,6 +49,7 @@ pub(super) struct Pricing {
     /// The same for the kernels that other regions cut out of the same loop, and for few others.
     fingerprint: u64,
     instructions: usize,
+    allocates: bool,
     is_warm: bool,
     wants_llvm: bool,
 }
@@ -61,7 +65,7 @@ impl Pricing {
             Op::Binary(_) | Op::Math(_) => FxBuildHasher.hash_one(op),
             _ => FxBuildHasher.hash_one(std::mem::discriminant(&op)),
         };
-        let instructions = ops.clone().count();
+        let (instructions, allocates) = (ops.clone().count(), ops.clone().any(Op::allocates));
         let fingerprint = ops.filter(is_telling).map(hash).fold(kernel.body.blocks.len() as u64, u64::wrapping_add);
         let (word, parent) = (kernel.arguments, kernel.parent);
         Self {
@@ -73,6 +77,7 @@ impl Pricing {
             parent,
             fingerprint,
             instructions,
+            allocates,
             is_warm: false,
             wants_llvm: false,
         }
@@ -239,6 +244,11 @@ impl Pricing {
     /// The seconds of work that pay for compiling the kernel with Cranelift.
     pub fn worth_a_kernel(&self) -> f64 {
         cost::WORTH_A_KERNEL * rates().cranelift * (self.instructions as f64 / SMALL_KERNEL).max(1.0)
+    }
+
+    /// Whether so many seconds of work gain from these threads.
+    pub fn pays_to_share(&self, seconds: f64, threads: usize) -> bool {
+        rates().pays_to_share(if self.allocates { seconds / FOREIGN_MEMORY } else { seconds }, threads)
     }
 
     /// Whether so many seconds of work pay for LLVM. They do if it has compiled this loop for another region.

@@ -8,7 +8,6 @@ use pyp_analyzer::cost;
 use pyp_analyzer::restructure::Schedule;
 
 use super::{STRIKES, Site};
-use crate::calibration::rates;
 use crate::context::Host;
 use crate::heap::Heap;
 use crate::parallel::checkpoint::Checkpoint;
@@ -40,7 +39,7 @@ impl Site {
         let (before, mut spent) = ((self.seen - each * length as f64).max(0.0), 0.0);
         while done < length && plan.headroom(args) > 0 {
             let left = length - done;
-            let spread = !self.sharing.is_resting() && rates().pays_to_share(each * left as f64, machine.threads);
+            let spread = !self.sharing.is_resting() && self.pricing.pays_to_share(each * left as f64, machine.threads);
             // Sharing a core with LLVM would stall a short strip, but not a long one.
             let is_long = machine.forced || each >= cost::LONG_ITERATION.as_secs_f64();
             let threads = if is_long {
