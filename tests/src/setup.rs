@@ -20,6 +20,7 @@ pub struct Setup {
     dump: bool,
     adapter: bool,
     trial: Option<&'static str>,
+    vectors: Option<&'static str>,
 }
 
 /// A finished run, with its report or why there is none.
@@ -35,8 +36,16 @@ pub struct Started {
 }
 
 impl Setup {
-    pub const AUTO: Self =
-        Self { backend: "auto", threads: None, stress: None, llvm: true, dump: false, adapter: true, trial: None };
+    pub const AUTO: Self = Self {
+        backend: "auto",
+        threads: None,
+        stress: None,
+        llvm: true,
+        dump: false,
+        adapter: true,
+        trial: None,
+        vectors: None,
+    };
     pub const INTERPRETER: Self = Self { backend: "interpreter", ..Self::AUTO };
     pub const NATIVE: Self = Self { backend: "native", ..Self::AUTO };
     /// Three threads split most trip counts unevenly.
@@ -69,6 +78,11 @@ impl Setup {
     /// Sets `PYP_GPU_TRIAL`.
     pub const fn with_trial(self, trial: &'static str) -> Self {
         Self { trial: Some(trial), ..self }
+    }
+
+    /// Sets `PYP_VECTORS`.
+    pub const fn with_vectors(self, vectors: &'static str) -> Self {
+        Self { vectors: Some(vectors), ..self }
     }
 
     /// Prints the IR on stderr.
@@ -112,6 +126,7 @@ impl Setup {
         variables.extend((!self.llvm).then(|| ("PYP_LLVM", "/nonexistent".to_owned())));
         variables.extend(self.dump.then(|| ("PYP_DUMP", "ir".to_owned())));
         variables.extend(self.trial.map(|trial| ("PYP_GPU_TRIAL", trial.to_owned())));
+        variables.extend(self.vectors.map(|vectors| ("PYP_VECTORS", vectors.to_owned())));
         variables
     }
 

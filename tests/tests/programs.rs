@@ -33,6 +33,18 @@ fn results_are_the_same_without_llvm() {
     check("tiers", Setup::THREADS.without_llvm());
 }
 
+/// Each setup above has lanes only as this machine's processor likes them.
+#[test]
+fn results_are_the_same_with_the_lanes_of_the_other_processor() {
+    let has_avx512 = cfg_select! {
+        target_arch = "x86_64" => std::is_x86_feature_detected!("avx512dq"),
+        _ => false,
+    };
+    let setup = Setup::THREADS.with_vectors(if has_avx512 { "avx2" } else { "avx512" });
+    check("tiers", setup);
+    check("arrays", setup);
+}
+
 /// Runs all the programs before failing, so that one run shows every fault.
 fn check(folder: &str, setup: Setup) -> Vec<(Program, Report)> {
     let (mut passed, mut faults) = (Vec::new(), Vec::new());

@@ -183,7 +183,7 @@ impl Site {
             self.left = 0;
             return never;
         }
-        if !machine.forced && self.compiled.is_none() && self.is_only_promised() {
+        if !machine.forced && !is_predicted && self.compiled.is_none() && self.is_only_promised() {
             return self.look_again(trips, trips / 2);
         }
         let worth_llvm = self.pricing.is_worth_llvm(expected, machine);

@@ -17,10 +17,10 @@ use crate::Setup;
 use batch::{Batch, Ran, Runner};
 
 /// Each batch takes the next of these. LLVM compiles ten times slower than Cranelift, so it gets few turns.
-const ROTATION: [Setup; 14] = [
+const ROTATION: [Setup; 15] = [
     Setup::threads(2).without_llvm(),
     Setup::NATIVE.without_llvm(),
-    Setup::threads(5),
+    Setup::threads(5).with_vectors("avx2"),
     Setup::threads(2).without_llvm().stressed(1),
     Setup::AUTO,
     Setup::threads(5).without_llvm(),
@@ -30,6 +30,7 @@ const ROTATION: [Setup; 14] = [
     Setup::threads(5).without_llvm().stressed(3),
     Setup::NATIVE.without_llvm(),
     Setup::threads(5).without_llvm(),
+    Setup::threads(2).with_vectors("avx512"),
     Setup::GPU,
     Setup::GPU.with_trial("binding=1024,staging=1024").stressed(4),
 ];

@@ -30,6 +30,10 @@ const FOREIGN_MEMORY: f64 = 16.0;
 const SMALL_KERNEL: f64 = 150.0;
 /// The first stretch runs cold code and prices the loops inside it, so it is believed only if it took this long.
 const WARM: Duration = Duration::from_micros(500);
+/// The seconds of iterations that are timed before anything is compiled for them.
+const SAMPLE: f64 = 2e-4;
+/// A loop must outlast LLVM's work by this ratio, or its code comes too late to gain anything.
+const PAYBACK: f64 = 1.5;
 /// A scalar iteration this long would hold up the change to LLVM's code, and make a race dear.
 const WORTH_A_WAIT: f64 = 2.5e-4;
 /// More entries than this have probably wrapped around.
@@ -157,9 +161,9 @@ impl Site {
         if self.is_in_doubt() { self.seen.min(DOUBT * self.worked) } else { self.seen }
     }
 
-    /// Whether too little of such a promise has come true to pay for compiling a kernel.
+    /// Whether too little of the loop has been timed to pay for compiling a kernel. A few cold microseconds say nothing.
     pub(super) fn is_only_promised(&self) -> bool {
-        DOUBT * self.worked < self.pricing.worth_a_kernel() && self.is_in_doubt()
+        self.worked < SAMPLE || DOUBT * self.worked < self.pricing.worth_a_kernel() && self.is_in_doubt()
     }
 
     /// Notes that the graph will run the next `wait` iterations, or all that are left.
@@ -243,7 +247,12 @@ impl Site {
 impl Pricing {
     /// The seconds of work that pay for compiling the kernel with Cranelift.
     pub fn worth_a_kernel(&self) -> f64 {
-        cost::WORTH_A_KERNEL * rates().cranelift * (self.instructions as f64 / SMALL_KERNEL).max(1.0)
+        cost::WORTH_A_KERNEL * rates().cranelift * self.size()
+    }
+
+    /// How many times longer than a small kernel it takes to compile.
+    fn size(&self) -> f64 {
+        (self.instructions as f64 / SMALL_KERNEL).max(1.0)
     }
 
     /// Whether so many seconds of work gain from these threads.
@@ -254,7 +263,7 @@ impl Pricing {
     /// Whether so many seconds of work pay for LLVM. They do if it has compiled this loop for another region.
     pub fn is_worth_llvm(&mut self, expected: f64, machine: &mut Machine) -> bool {
         // While it compiles, a loop that could have had two cores has one.
-        let needed = rates().llvm * machine.threads.min(2) as f64;
+        let needed = PAYBACK * rates().llvm * self.size() * machine.threads.min(2) as f64;
         if !self.wants_llvm && (expected >= needed || machine.optimised.contains(&self.fingerprint)) {
             machine.optimised.insert(self.fingerprint);
             self.wants_llvm = true;
@@ -266,7 +275,10 @@ impl Pricing {
     pub fn is_worth_a_wait(&self, each: f64, trips: u64, threads: usize) -> bool {
         let Work { is_exact, operations, .. } = self.work;
         let left = each * trips as f64 * self.entries / threads as f64;
-        is_exact && 4.0 * operations.called < operations.inline && each >= WORTH_A_WAIT && left >= 1.5 * rates().llvm
+        is_exact
+            && 4.0 * operations.called < operations.inline
+            && each >= WORTH_A_WAIT
+            && left >= PAYBACK * rates().llvm
     }
 
     /// How many times its count an iteration does, if one thread takes `each` seconds for it.
