@@ -243,8 +243,12 @@ macro_rules! words {
 }
 
 words!(Bool, |word| Some(word != 0), |truth| Some(i64::from(truth)), bool);
-words!(Int, |word| Self::try_from(word).ok(), |int| i64::try_from(int).ok(), i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+words!(Int, fitted, fitted, i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 words!(Float, |word: i64| Some(f64::from_bits(word.cast_unsigned()) as Self), float_word, f32 f64);
+
+fn fitted<T: TryInto<U>, U>(int: T) -> Option<U> {
+    int.try_into().ok()
+}
 
 /// A NaN that is returned is a new object, so it must not carry an argument's identity.
 fn float_word(float: impl Into<f64>) -> Option<i64> {

@@ -41,6 +41,7 @@ pub struct Image {
 
 pub struct Copies {
     /// One for each image.
+    #[expect(clippy::vec_box, reason = "compiled code and other sequences hold each one's address")]
     all: Vec<Box<Seq>>,
     pub args: Words,
     pub inputs: Vec<u64>,
@@ -77,7 +78,7 @@ impl Copies {
             std::iter::repeat_with(AtomicU8::default).take(count).collect()
         };
         let marks = task.marks.get_or_init(|| images.iter().map(marks_for).collect());
-        let copy = |(image, marks): (&Image, &Box<[AtomicU8]>)| {
+        let copy = |(image, marks): (&Image, &[AtomicU8])| {
             let mut copy = Box::new(image.rows.placed(image.first, image.len));
             (copy.origin, copy.of_call, copy.marked) = (image.origin as _, true, true);
             if !marks.is_empty() {
@@ -85,7 +86,7 @@ impl Copies {
             }
             copy
         };
-        let mut all: Vec<_> = images.iter().zip(marks).map(copy).collect();
+        let mut all: Vec<_> = images.iter().zip(marks.iter().map(Box::as_ref)).map(copy).collect();
         let names: FxHashMap<_, _> = images.iter().zip(&all).map(|(image, copy)| (image.word, copy.word())).collect();
         let rename = |word: u64| names.get(&word).copied().unwrap_or(word);
         all.iter_mut().for_each(|copy| copy.rename_references(rename));

@@ -4,6 +4,7 @@
 //! on an unknown goes the shorter way to a call. The scout's own writes go to copies. It may be wrong in any way,
 //! since every forecast is checked, but it must never fault.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use pyp_analyzer::forks::{Fork, Sharing};
@@ -239,9 +240,9 @@ impl<'a> Scout<'a> {
 
     /// Its own copy of a sequence, which is made now if the sequence is short.
     fn copy_of(&mut self, word: u64) -> Option<&mut Arc<Seq>> {
-        if !self.memory.contains_key(&word) {
+        if let Entry::Vacant(place) = self.memory.entry(word) {
             let seq = real(word).filter(|seq| seq.len() <= LONGEST)?;
-            self.memory.insert(word, Some(Arc::new(seq.part(0..seq.len()))));
+            place.insert(Some(Arc::new(seq.part(0..seq.len()))));
         }
         self.memory.get_mut(&word)?.as_mut()
     }

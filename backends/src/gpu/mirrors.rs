@@ -17,6 +17,9 @@ use super::queue::Queue;
 use super::ranges::Ranges;
 use super::transfer::{Mover, Parcel, Segment};
 
+/// A stretch of a buffer on the device.
+type Bytes = (Buffer, Range<u64>);
+
 /// More copies than this are slow to search, and more tables are mostly ones that will not be seen again.
 const MOST_MIRRORS: usize = 256;
 const MOST_TABLES: usize = 32;
@@ -95,7 +98,7 @@ impl Mirrors {
         placement: &Placement,
         queue: &mut Queue,
         mover: &mut Mover,
-    ) -> Result<Vec<Option<(Buffer, Range<u64>)>>, Fault> {
+    ) -> Result<Vec<Option<Bytes>>, Fault> {
         let heads = self.table(placement.heads.as_deref().unwrap_or_default(), &queue.device)?;
         let (mut bound, mut gaps) = (vec![heads], Vec::new());
         for content in &placement.contents {

@@ -68,7 +68,10 @@ impl Gpu {
         let crew = Machine::new(*threads, false, *target);
         let job = move || {
             let opened = Opened::new(crew, forced).map(Box::new);
-            opened.inspect_err(|reason| forced.then(|| super::say_that_there_is_none(reason)).unwrap_or(()))
+            if forced && let Err(reason) = &opened {
+                super::say_that_there_is_none(reason);
+            }
+            opened
         };
         self.process = None;
         self.state = spawn(job).map_or_else(|error| State::Absent(Some(error.to_string().into())), State::Opening);

@@ -20,12 +20,14 @@ pub struct RustFunction {
     pure: Option<PureBody>,
 }
 
+type Call = dyn Fn(&Words) -> Option<i64> + Send + Sync;
+
 /// The same function on the bits of numbers.
 pub struct PureBody {
     pub parameters: Vec<Ty>,
     pub result: Ty,
     /// It must run no Python and never unwind. With `None`, the interpreter makes the call again.
-    pub call: Box<dyn Fn(&Words) -> Option<i64> + Send + Sync>,
+    pub call: Box<Call>,
 }
 
 static CALL: Routine = Routine { name: "rust_function", function: Function::Int7(call) };

@@ -1,4 +1,4 @@
-"""Loops whose lengths are not multiples of the lanes, with conversions and products that vectors do in their own way."""
+"""Lengths that are not multiples of the lanes, with conversions and products that vectors do in their own way."""
 
 import zlib
 

@@ -78,7 +78,7 @@ fn call(stock: Stock, args: impl IntoFuncArgs, vm: &VirtualMachine) -> PyResult 
 }
 
 fn only_keywords(args: &FuncArgs, names: &[&str]) -> bool {
-    names.iter().filter(|name| args.kwargs.contains_key(**name)).count() == args.kwargs.len()
+    names.iter().filter(|name| args.kwargs.contains_key(name)).count() == args.kwargs.len()
 }
 
 fn sum(_: Stock, args: &FuncArgs, vm: &VirtualMachine) -> Option<PyResult> {
