@@ -4,6 +4,7 @@
 //! fixed. A repair is installed at one of three times: once for the process, once for an interpreter, or when its
 //! module is first imported.
 
+mod affinity;
 mod array_repr;
 mod bytecode_cache;
 mod c_extensions;
@@ -11,6 +12,7 @@ mod cmath;
 mod compile;
 mod constant_folding;
 mod descriptors;
+mod expat;
 pub(crate) mod extremes;
 mod fork_warning;
 pub(crate) mod frozen_library;
@@ -31,7 +33,6 @@ mod signal_frames;
 mod sudden_exit;
 pub(crate) mod sum;
 pub(crate) mod traced_ranges;
-mod xml_errors;
 
 use std::sync::Once;
 
@@ -61,18 +62,20 @@ pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
 fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
     let imp = native_module(vm, "_imp")?;
     let thread = native_module(vm, "_thread")?;
+    let posix = native_module(vm, "posix")?;
+    affinity::repair(vm, &posix)?;
     bytecode_cache::repair(vm, &imp)?;
     c_extensions::repair(vm, &imp)?;
     compile::repair(vm)?;
     extremes::repair(vm)?;
-    fork_warning::repair(vm, &*native_module(vm, "posix")?)?;
+    fork_warning::repair(vm, &posix)?;
     frozen_library::repair(vm, &imp)?;
     inplace_sites::repair_marshal(vm, &*native_module(vm, "marshal")?)?;
     interruptible_waits::repair(vm, &thread)?;
     python_codecs::repair(vm, &*native_module(vm, "_codecs")?)?;
     recursion::repair(vm, &thread)?;
     signal_frames::repair(vm, &*native_module(vm, "_signal")?)?;
-    sudden_exit::repair(vm, &*native_module(vm, "posix")?)?;
+    sudden_exit::repair(vm, &posix)?;
     sum::repair(vm)?;
     patch::function(vm, &imp, "create_builtin", |stock, args, vm| {
         let module = stock.call(args, vm)?;
@@ -83,6 +86,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
 
 fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
     match module.name.map(|name| name.as_str()) {
+        Some("_elementtree") => expat::element_tree::repair(vm, module),
         Some("_functools") => lru_cache::repair(vm, module),
         Some("array") => array_repr::repair(vm, module),
         Some("cmath") => cmath::repair(vm, module),
@@ -95,7 +99,7 @@ fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
             logarithms::repair(vm, module)?;
             platform_cbrt::repair(vm, module)
         }
-        Some("pyexpat") => xml_errors::repair(vm, module),
+        Some("pyexpat") => expat::repair(vm, module),
         _ => Ok(()),
     }
 }
