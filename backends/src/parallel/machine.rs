@@ -131,7 +131,7 @@ impl Machine {
         receiver
     }
 
-    /// Runs `work` here, and on up to `threads - 1` helpers if they arrive before it is done here.
+    /// Runs `work` here, and on about `threads - 1` helpers if they arrive before it is done here.
     /// So a helper that is slow to wake, or has no core, never holds the caller up.
     pub(crate) fn share(&mut self, threads: usize, work: &(dyn Fn() + Sync)) {
         if threads == 1 || self.pool_of_host.is_none() && !self.start_pool() {
