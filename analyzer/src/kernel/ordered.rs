@@ -111,9 +111,12 @@ fn kind(body: &Func, members: &[Value], steps: &[Value], updates: &[Value]) -> K
         (Op::Binary(_), [a, b]) => members.contains(a) != members.contains(b),
         (_, args) => body[step].op != Op::Select || !members.contains(&args[0]),
     };
+    let computes_with_a_size =
+        |step: &Value| !compares(step) && body[*step].args.iter().any(|arg| steps.contains(arg) && is_size(arg));
     let sums = steps.iter().all(|step| is_sum(step) || compensates(step))
         && steps.iter().any(is_sum)
         && !updates.iter().any(is_size)
+        && !steps.iter().any(computes_with_a_size)
         && (steps.iter().any(is_size) || steps.iter().all(takes_a_term));
     let searches = steps.iter().all(|step| compares(step) || chooses(step));
     let multiplies =
