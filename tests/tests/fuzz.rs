@@ -1,7 +1,9 @@
 //! The fuzzer's quick mode.
 
+use std::fs;
 use std::path::Path;
 
+use pyp_tests::Setup;
 use pyp_tests::fuzz::Campaign;
 
 #[test]
@@ -23,4 +25,25 @@ fn generated_programs_agree_in_every_tier() {
     assert!(summary.compiled.fraction() >= 0.8, "too few programs were compiled: {summary}");
     assert!(summary.parallel.fraction() >= 0.15, "too few programs ran in parallel: {summary}");
     assert!(summary.gpu.fraction() >= 0.1, "too few programs ran on the GPU: {summary}");
+}
+
+#[test]
+fn the_tracer_refutes_only_loops_whose_iterations_meet() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("traced.py");
+    for (body, meets) in [
+        ("v = xs[i] + abs(v)", true),
+        ("v *= 2; ys[i] = v; v = xs[i]", true),
+        ("v = xs[i] if v < 3 else v", true),
+        ("ys[i] = ys[i - 1]", true),
+        ("v = v", false),
+        ("v -= abs(v); v = xs[i]", false),
+        ("v = xs[i] if xs[i] < v else v", false),
+    ] {
+        let source = format!("v, xs, ys = 1.0, [1, 2, 3, 4, 5, 6, 7.5], [0] * 7\nfor i in range(7): {body}\n");
+        fs::write(&path, source).unwrap();
+        let tracer = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/trace.py");
+        let process = Setup::INTERPRETER.run([tracer, &format!("{}:2", path.display())]).process;
+        assert!(process.succeeded() && process.stdout.contains("is called parallel") == meets, "{body}: {process}");
+    }
 }

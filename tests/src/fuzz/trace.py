@@ -14,9 +14,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-READ, WRITE, ACCUMULATE = "reads", "writes", "accumulates into"
+READ, WRITE, ACCUMULATE, UPDATE = "reads", "writes", "accumulates into", "updates"
 FEWEST_TRIPS = 5
 ITERATING = {"enumerate", "zip", "reversed", "sum"}
+ORDERING = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 REDUCING = (ast.Add, ast.Sub, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 type Event = tuple[int, str, int, object]
@@ -52,10 +53,14 @@ def meeting(events: list[Event], is_variable: bool, may_be_private: bool) -> tup
     if not writes or all(event[1] == ACCUMULATE for event in events):
         return None
     first_writes = {event[0]: event for event in reversed(events) if event[1] == WRITE}
-    exposed, assigned = [], -1
+    exposed: list[Event] = []
+    assigned = -1
     for event in events:
         if event is first_writes.get(event[0]):
             assigned = event[0]
+            # What went only into the variable itself is lost now.
+            while is_variable and exposed and exposed[-1][0] == assigned and exposed[-1][1] != READ:
+                exposed.pop()
         elif event[0] != assigned:
             exposed.append(event)
     if is_variable and counts(exposed):
@@ -166,13 +171,20 @@ class Rewriter(ast.NodeTransformer):
         self.lines, self.shared, self.scope = set(lines), shared, "<module>"
         self.assigned: set[str] = set()
         self.accumulating: set[ast.AST] = set()
+        self.updating: set[ast.AST] = set()
 
     def call(self, method: str, node: ast.expr, *constants: str | int) -> ast.expr:
         function = ast.Attribute(ast.Name("tracer", ast.Load()), method, ast.Load())
         return ast.Call(function, [node, *map(ast.Constant, constants)], [])
 
     def kind(self, node: ast.AST, otherwise: str) -> str:
-        return ACCUMULATE if node in self.accumulating else otherwise
+        return ACCUMULATE if node in self.accumulating else UPDATE if node in self.updating else otherwise
+
+    def find_updates(self, statement: ast.Assign | ast.AugAssign, target: ast.expr) -> None:
+        """Notes the uses of a variable in a statement that gives it a new value from its old one."""
+        if isinstance(target, ast.Name):
+            uses = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id == target.id]
+            self.updating.update(uses if len(uses) > 1 or isinstance(statement, ast.AugAssign) else [])
 
     def variable(self, name: ast.Name, kind: str) -> ast.expr:
         scope = "" if name.id in self.shared else self.scope
@@ -218,7 +230,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_If(self, node: ast.If) -> ast.AST:
         """A search compares the best so far, and sets it and what goes with it."""
         match node.test:
-            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+            case ast.Compare(left, [order], [right]) if isinstance(order, ORDERING):
                 targets = [name for statement in node.body for name in stored_names(statement)]
                 for side in left, right:
                     if same := [name for name in targets if isinstance(side, ast.Name) and name.id == side.id]:
@@ -226,6 +238,17 @@ class Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        match node:
+            # A variable that is set to itself is neither changed nor used.
+            case ast.Assign([ast.Name(target)], ast.Name(source)) if target == source:
+                return [node]
+            # A search, as an expression.
+            case ast.Assign([ast.Name() as best], ast.IfExp(ast.Compare(left, [order], [right]), yes, no)):
+                sides, arms = (sorted(map(ast.unparse, pair)) for pair in [(left, right), (yes, no)])
+                if isinstance(order, ORDERING) and sides == arms and sides.count(best.id) == 1:
+                    self.accumulating.update(it for it in (best, left, right, yes, no) if ast.unparse(it) == best.id)
+        if len(node.targets) == 1:
+            self.find_updates(node, node.targets[0])
         if same := [it for it in operands(node.value) if ast.unparse(it) == ast.unparse(node.targets[0])]:
             self.accumulating.update([node.targets[0], same[0]])
         self.generic_visit(node)
@@ -234,6 +257,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
         if isinstance(node.op, REDUCING):
             self.accumulating.add(node.target)
+        self.find_updates(node, node.target)
         self.generic_visit(node)
         before = [ast.Expr(self.variable(node.target, READ))] if isinstance(node.target, ast.Name) else []
         return [*before, node, *self.writes([node.target])]
