@@ -5,6 +5,7 @@ pub(crate) mod finite;
 mod flow;
 pub mod fold;
 pub(crate) mod hoist;
+mod identities;
 mod idle;
 pub(crate) mod merges;
 pub(crate) mod narrow;
@@ -20,6 +21,7 @@ use crate::ir::{Broken, Func, Level, verify};
 pub fn optimise(func: &mut Func, may_hoist: &dyn Fn(u32) -> bool) -> Result<(), Broken> {
     let check = |func: &Func| verify(func, Level::Graph);
     check(func)?;
+    identities::run(func);
     tidy(func);
     ranges::run(func);
     // After ranges, which remove the checks that would keep a branch's arms from being computed ahead.
