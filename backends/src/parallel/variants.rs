@@ -45,6 +45,8 @@ pub struct Variants {
     /// What to ask of LLVM next: with lanes, or without.
     next_request: Option<bool>,
     failures: u32,
+    /// The challenger has lost once, which one interruption of its thread can cause.
+    has_lost: bool,
     /// The code in use has not raced, and must if an iteration takes it longer than this many seconds.
     bar: Option<f64>,
 }
@@ -53,7 +55,16 @@ impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
         let code = cranelift::compile(&loops.body, machine.target)?.into();
         let ranked = vec![(Variant { code, body: loops.body.clone().into(), lanes: None }, 1.0)];
-        Ok(Self { loops, ranked, challenger: None, coming: None, next_request: Some(true), failures: 0, bar: None })
+        Ok(Self {
+            loops,
+            ranked,
+            challenger: None,
+            coming: None,
+            next_request: Some(true),
+            failures: 0,
+            has_lost: false,
+            bar: None,
+        })
     }
 
     pub fn best(&self) -> &Variant {
@@ -169,6 +180,11 @@ impl Variants {
         if totals[0].1 + totals[1].1 >= 2 * RACE {
             let [old, new] = totals.map(|(trips, time)| time.as_secs_f64() / trips as f64);
             let (variant, _) = self.challenger.take().expect("just seen");
+            self.has_lost = variant.lanes.is_some() && old < new * CLOSE && !self.has_lost;
+            if self.has_lost {
+                self.challenger = Some((variant, Default::default()));
+                return;
+            }
             if variant.lanes.is_some() && old / new < CLEAR_WIN {
                 self.next_request = Some(false);
             }
