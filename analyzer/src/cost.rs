@@ -34,6 +34,13 @@ pub const CHUNK: Duration = Duration::from_micros(40);
 pub const CHUNK_IN_ORDER: Duration = Duration::from_micros(4);
 /// A shorter band of a wavefront cannot pay for fetching the one before it from another core.
 pub const WORTH_A_BAND: Duration = Duration::from_micros(2);
+/// The same for one thread's part of a row, whose ends share cache lines with the next.
+pub const WORTH_A_PART: Duration = Duration::from_nanos(200);
+/// A nest is cut into such parts only if it takes this many times as long as copying what it writes. One that is bound
+/// by memory loses, because each core fetches ahead into the columns of the next.
+pub const WORTH_COLUMNS: f64 = 8.0;
+/// How long the parts of an interchanged nest run before they meet, which is the most that a failure undoes.
+pub const STRIP_BY_COLUMNS: Duration = Duration::from_micros(300);
 /// A shorter run of independent iterations does better in order, if that puts lanes on the loops inside it.
 pub const WORTH_A_BLOCK: Duration = Duration::from_micros(100);
 /// The cycles of an iteration that pay for a loop of their own, and for passing values to it through memory.

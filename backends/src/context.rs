@@ -85,6 +85,8 @@ pub struct Context<'a> {
     pub stored: Option<&'a dyn Fn() -> Vec<u64>>,
     /// For a chunk of a restructured kernel.
     pub baton: Option<&'a Baton>,
+    /// For an interchanged nest: which part of each row to run, and of how many.
+    pub part: [i64; 2],
     /// For a graph under stress, how many more guards may pass. For a chunk that runs ahead of itself, how many more
     /// iterations its loops may take if they might never end.
     pub fuel: i64,
@@ -114,6 +116,7 @@ impl Context<'_> {
             held: AtomicU64::new(0),
             stored: None,
             baton: None,
+            part: [0, 1],
             fuel: 1 << 25,
             patience: AtomicI64::new(-1),
             frontier: AtomicI64::new(i64::MAX),

@@ -261,6 +261,7 @@ fn the_schedule_names_each_part_of_the_plan() {
         ("s = a[i] / 3 + abs(s)", "distribution"),
         ("a[b[i] % 10] += 1", "private copies"),
         ("s = (s * s + i) % 1009\n    b[i] = int(math.sin(s) * math.cos(i) * 9)", "doacross"),
+        ("for j in range(30):\n        rows[i][j] = (rows[i - 1][j] + j) % 7", "interchange"),
         ("for j in range(1, 30):\n        rows[i][j] = (rows[i - 1][j] + rows[i][j - 1]) % 7", "wavefront"),
     ] {
         let entry = explain_loop(body);

@@ -91,6 +91,15 @@ impl Meeting {
         self.ask(vec![Formula::less(&before.iteration, &after.iteration), ahead], work)
     }
 
+    /// Whether they may meet after different numbers of steps of the inner loop, or outside it.
+    pub fn crosses_columns(&self, work: &mut u64) -> Option<bool> {
+        let differ = match self.sides.each_ref().map(|side| side.step.as_ref()) {
+            [Some(a), Some(b)] => Formula::Any(vec![Formula::less(a, b), Formula::less(b, a)]),
+            _ => Formula::TRUE,
+        };
+        self.ask(vec![differ], work)
+    }
+
     fn ask(&self, also: Vec<Formula>, work: &mut u64) -> Option<bool> {
         let allowed = QUESTION.min(*work);
         let mut left = allowed;

@@ -31,7 +31,7 @@ use crate::ir::Value;
 use crate::kernel::Kernel;
 use crate::kernel::address::Address;
 
-/// The work that [`prove`] and [`keeps_lag`] may do. A unit is about a nanosecond.
+/// The work that [`prove`], [`keeps_lag`] and [`keeps_to_columns`] may do. A unit is about a nanosecond.
 const WORK: u64 = 20_000_000;
 
 /// A view of the sequences that a kernel's arguments refer to.
@@ -148,6 +148,11 @@ pub fn prove(kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory) ->
 /// That is so if no access meets one that an earlier iteration makes more than `lag` steps further on.
 pub fn keeps_lag(kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory, lag: u64) -> bool {
     Question::new(&kernel.accesses, args, trips, memory).keeps_lag(lag, &mut { WORK })
+}
+
+/// Whether accesses meet, in one iteration or in two, only after the same number of steps of the kernel's one inner loop.
+pub fn keeps_to_columns(kernel: &Kernel, args: &[u64], trips: u64, memory: &impl Memory) -> bool {
+    Question::new(&kernel.accesses, args, trips, memory).keeps_to_columns(&mut { WORK })
 }
 
 impl Independent {

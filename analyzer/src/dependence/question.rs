@@ -80,16 +80,23 @@ impl<'a, M: Memory> Question<'a, M> {
     }
 
     pub fn keeps_lag(&self, lag: u64, work: &mut u64) -> bool {
+        self.rules_out(&self.doubts(), work, |it, work| Some(it.outruns(0, lag, work)? || it.outruns(1, lag, work)?))
+    }
+
+    pub fn keeps_to_columns(&self, work: &mut u64) -> bool {
+        self.rules_out(&self.pairs(), work, Meeting::crosses_columns)
+    }
+
+    /// Whether none of these pairs can meet in the way that `meets` asks about.
+    fn rules_out(&self, pairs: &[Clash], work: &mut u64, meets: impl Fn(&Meeting, &mut u64) -> Option<bool>) -> bool {
         let mut tables = Tables::default();
-        let mut keeps = |doubt: &Clash| {
-            let [a, b] = doubt.accesses.map(|it| self.accesses[it].address.path.as_ref());
-            let by_rows = self.has_one_path(doubt) && tables.is_distinct(a?, self.args, self.memory, work)?;
-            let meeting = self.meeting(doubt, by_rows, work)?;
+        let mut is_clear = |pair: &Clash| {
+            let [a, b] = pair.accesses.map(|it| self.accesses[it].address.path.as_ref());
+            let by_rows = self.has_one_path(pair) && tables.is_distinct(a?, self.args, self.memory, work)?;
             let leaves = |path| rows::leaves(path, self.args, self.memory);
-            let outruns = meeting.outruns(0, lag, work)? || meeting.outruns(1, lag, work)?;
-            Some(!outruns || !by_rows && leaves(a?).is_disjoint(&leaves(b?)))
+            Some(!meets(&self.meeting(pair, by_rows, work)?, work)? || !by_rows && leaves(a?).is_disjoint(&leaves(b?)))
         };
-        self.reads_what_it_appends().is_none() && self.doubts().iter().all(|doubt| keeps(doubt) == Some(true))
+        self.reads_what_it_appends().is_none() && pairs.iter().all(|pair| is_clear(pair) == Some(true))
     }
 
     fn touching(&self, wanted: fn(Touch) -> bool) -> impl Iterator<Item = (usize, &Cover)> {
@@ -112,9 +119,14 @@ impl<'a, M: Memory> Question<'a, M> {
         })
     }
 
-    /// The pairs that their subscripts' ranges do not keep apart.
+    /// The pairs whose subscripts' ranges do not keep two iterations apart.
     fn doubts(&self) -> Vec<Clash> {
-        let mut doubts = Vec::new();
+        self.pairs().into_iter().filter(|pair| pair.distance < self.trips).collect()
+    }
+
+    /// Each write, with each access that may be to the same sequence.
+    fn pairs(&self) -> Vec<Clash> {
+        let mut pairs = Vec::new();
         for (a, write) in self.touching(|touch| touch == Touch::Write) {
             for (b, other) in self.touching(|touch| matches!(touch, Touch::Read | Touch::Write)) {
                 let (first, second) = (&self.accesses[a], &self.accesses[b]);
@@ -125,12 +137,11 @@ impl<'a, M: Memory> Question<'a, M> {
                     && !write.is_apart_from(other, self.args, self.memory)
                 {
                     let distance = linear::distance(write.index, other.index, self.trips);
-                    let doubt = Clash { accesses: [a, b], later: distance, distance, is_found: false };
-                    doubts.extend((distance < self.trips).then_some(doubt));
+                    pairs.push(Clash { accesses: [a, b], later: distance, distance, is_found: false });
                 }
             }
         }
-        doubts
+        pairs
     }
 
     fn apart_until(&self, doubts: &[Clash]) -> u64 {

@@ -42,6 +42,15 @@ impl<'a> Plain<'a> {
     }
 }
 
+/// The kernel's loop and the one loop directly inside it, which every row must reach.
+pub fn levels<'a>(func: &mut Func, cfg: &'a Cfg) -> Option<(Plain<'a>, Plain<'a>)> {
+    let [outer, inner, deeper @ ..] = &cfg.loops[..] else { return None };
+    let returns = |plain: &Plain<'_>, func: &Func| matches!(func.blocks[plain.test.leave].end, End::Return(_));
+    (deeper.iter().all(|nest| nest.depth > 2) && inner.depth == 2 && cfg.dominates(inner.header, outer.latch()))
+        .then_some(())?;
+    Some((Plain::of(func, cfg, outer).filter(|it| returns(it, func))?, Plain::of(func, cfg, inner)?))
+}
+
 /// One copy of some of the old function's values. The others mean the same in both functions.
 pub struct Copier<'a> {
     old: &'a Func,

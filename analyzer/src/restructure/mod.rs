@@ -1,10 +1,12 @@
 //! Rewrites kernels whose iterations depend on each other, so that chunks of them can still overlap.
 //!
 //! A rewritten body takes and gives what the kernel's own does, so its chunks are claimed, committed and undone like
-//! any others. It differs in waiting, at some points, until the chunk before it has got far enough. Every operation
-//! keeps its operands, so the bits are the same. Each rewrite says what the run-time stage must show before it runs.
+//! any others. It differs in waiting, at some points, until the chunk before it has got far enough, or in doing only a
+//! part of each iteration. Every operation keeps its operands, so the bits are the same. Each rewrite says what the
+//! run-time stage must show before it runs.
 
 mod copy;
+pub mod interchange;
 mod parts;
 mod recurrence;
 mod searches;
@@ -20,6 +22,8 @@ pub enum Schedule {
     Blocks,
     /// In order, as one kernel with the loops inside it.
     InOrder,
+    /// In order, with the inner loop cut into a part for each thread.
+    Interchange,
     /// Split: the recurrence runs in order, and the rest in parallel.
     Stages,
     /// A wavefront: each iteration runs a few steps behind the one before.

@@ -15,7 +15,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::copy::{Copier, Plain, enter, go_on_if, require};
+use super::copy::{Copier, Plain, enter, go_on_if, levels, require};
 use super::{Relay, recurrence, searches};
 use crate::cfg::Cfg;
 use crate::cost;
@@ -96,15 +96,6 @@ pub fn build(kernel: &Kernel, rows: u64, relay: &Relay) -> Option<Loops> {
     relay.finish(&mut at);
     tidy(&mut body);
     Some(Loops { body, independent: Vec::new(), in_order })
-}
-
-/// The kernel's loop and the one loop directly inside it, which every row must reach.
-fn levels<'a>(func: &mut Func, cfg: &'a Cfg) -> Option<(Plain<'a>, Plain<'a>)> {
-    let [outer, inner, deeper @ ..] = &cfg.loops[..] else { return None };
-    let returns = |plain: &Plain<'_>, func: &Func| matches!(func.blocks[plain.test.leave].end, End::Return(_));
-    (deeper.iter().all(|nest| nest.depth > 2) && inner.depth == 2 && cfg.dominates(inner.header, outer.latch()))
-        .then_some(())?;
-    Some((Plain::of(func, cfg, outer).filter(|it| returns(it, func))?, Plain::of(func, cfg, inner)?))
 }
 
 /// Classifies the variables of the kernel's loop, and adds a flag for those that a row may leave unassigned.

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod claims;
+mod columns;
 mod machine;
 mod merge;
 mod prices;

@@ -2,14 +2,15 @@
 //!
 //! The choice is made afresh at each entry, from its arguments. Each way has its own code, made when first needed.
 
+use std::mem::offset_of;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pyp_analyzer::dependence::{self, Elements, Independent};
 use pyp_analyzer::ir::{Class, Level, verify};
 use pyp_analyzer::kernel::{Access, Kernel, Touch, Variable};
 use pyp_analyzer::lanes::Loops;
-use pyp_analyzer::restructure::{Relay, Schedule, stages, wavefront};
+use pyp_analyzer::restructure::{Relay, Schedule, interchange, stages, wavefront};
 use pyp_analyzer::{cost, kernel};
 
 use super::machine::Machine;
@@ -17,6 +18,7 @@ use super::relay::Baton;
 use super::undo::Live;
 use super::variants::Variants;
 use crate::code::CompileError;
+use crate::context::Context;
 
 /// The number of chunks in a strip, for each thread.
 pub const CHUNKS: u64 = 48;
@@ -43,6 +45,7 @@ pub struct Schedules {
 enum Form {
     Independent,
     InOrder,
+    Interchange,
     /// With the classes that tie iterations together.
     Stages(Vec<Class>),
     /// With the rows in a band.
@@ -77,6 +80,8 @@ pub struct Entry<'a> {
     /// It covers too few iterations, but names what any of them writes.
     pub proof: &'a Independent,
     pub has_inner_kernels: bool,
+    /// The loop has not been analysed before, so those inside it may not have been either.
+    pub is_first: bool,
 }
 
 /// What does not change from entry to entry.
@@ -84,6 +89,7 @@ struct Study {
     depth: u32,
     rows: Option<u64>,
     splits: bool,
+    interchanges: bool,
     /// The kernel with only its writes, and with only the accesses of each class.
     writes: Kernel,
     classes: Vec<(Class, Kernel)>,
@@ -129,7 +135,17 @@ impl Schedules {
         let may_hide_loops = !machine.forced || !entry.has_inner_kernels || machine.threads == 1;
         let (rows, splits) =
             (study.rows.filter(|_| may_hide_loops || study.depth == 2), study.splits && may_hide_loops);
-        if (rows.is_some() || splits) && entry.seen.is_none_or(|seen| self.wasted <= WASTE * seen) {
+        // Longer rows are shared one at a time, which balances the load better.
+        let is_short =
+            (2.0 * cost::WORTH_A_PART.as_secs_f64()..cost::WORTH_A_BLOCK.as_secs_f64()).contains(&entry.each);
+        let computes = || cost::WORTH_COLUMNS * entry.saving(cost::STRIP_BY_COLUMNS, live) < 1.0;
+        if study.interchanges
+            && if machine.forced { !entry.is_first } else { is_short && computes() }
+            && let Some(way) = self.by_columns(entry, live, machine)?
+        {
+            return Ok(Some((way, None)));
+        }
+        if (rows.is_some() || splits) && self.may_prove(entry) {
             let (start, prove) = (Instant::now(), |kernel: &Kernel| dependence::prove(kernel, args, trips, live));
             // A chunk saves what it may write before it waits, so no other may write that.
             let writes = prove(&study.writes);
@@ -151,17 +167,26 @@ impl Schedules {
         if !may_hide_loops || !is_light || study.depth < 2 || kernel.variables.contains(&Variable::Carried) {
             return Ok(None);
         }
-        let (chunk, mut saving) = (cost::trips_in(cost::CHUNK_IN_ORDER, entry.each).min(trips), 0.0);
-        entry.proof.footprint(0, chunk, live, &mut |_, elements| {
-            saving += match elements {
-                Elements::Span(span) => cost::saving(span.count, span.stride == 1),
-                Elements::List { indexes, .. } => cost::saving(indexes.len() as u64, false),
-            }
-        });
-        if saving > entry.each * chunk as f64 && !machine.forced {
+        if !machine.forced && entry.saving(cost::CHUNK_IN_ORDER, live) > 1.0 {
             return Ok(None);
         }
         Ok(self.find(Form::InOrder, kernel, machine)?.map(|way| (way, None)))
+    }
+
+    fn may_prove(&self, entry: &Entry<'_>) -> bool {
+        entry.seen.is_none_or(|seen| self.wasted <= WASTE * seen)
+    }
+
+    fn by_columns(&mut self, entry: &Entry<'_>, live: &Live, machine: &Machine) -> Result<Option<usize>, CompileError> {
+        if machine.threads == 1 || !self.may_prove(entry) || self.refused.contains(&Form::Interchange) {
+            return Ok(None);
+        }
+        let start = Instant::now();
+        if dependence::keeps_to_columns(entry.kernel, entry.args, entry.trips, live) {
+            return self.find(Form::Interchange, entry.kernel, machine);
+        }
+        self.wasted += start.elapsed().as_secs_f64();
+        Ok(None)
     }
 
     fn find(&mut self, form: Form, kernel: &Kernel, machine: &Machine) -> Result<Option<usize>, CompileError> {
@@ -180,10 +205,25 @@ impl Schedules {
         self.refused.push(form.clone());
         let Some(loops) = form.build(kernel, &Baton::relay()) else { return Ok(None) };
         verify(&loops.body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
-        let (variants, baton) = (Variants::new(loops, machine)?, (form != Form::InOrder).then_some(baton));
+        let waits = matches!(form, Form::Stages(_) | Form::Wavefront(_));
+        let (variants, baton) = (Variants::new(loops, machine)?, waits.then_some(baton));
         self.refused.pop();
         self.ways.push(Way { form, variants, baton, pace: Pace::default() });
         Ok(Some(self.ways.len() - 1))
+    }
+}
+
+impl Entry<'_> {
+    /// The time to save what a stretch of this length may overwrite, over that of running it.
+    fn saving(&self, length: Duration, live: &Live) -> f64 {
+        let (trips, mut seconds) = (cost::trips_in(length, self.each).min(self.trips), 0.0);
+        self.proof.footprint(0, trips, live, &mut |_, elements| {
+            seconds += match elements {
+                Elements::Span(span) => cost::saving(span.count, span.stride == 1),
+                Elements::List { indexes, .. } => cost::saving(indexes.len() as u64, false),
+            }
+        });
+        seconds / (self.each * trips as f64)
     }
 }
 
@@ -192,6 +232,7 @@ impl Form {
         match self {
             Form::Independent => Some(Loops::independent(kernel)),
             Form::InOrder => Some(Loops::in_order(kernel)),
+            Form::Interchange => interchange::build(kernel, offset_of!(Context, part) / 8),
             Form::Stages(tied) => stages::build(kernel, tied, relay),
             Form::Wavefront(rows) => wavefront::build(kernel, *rows, relay),
         }
@@ -213,6 +254,7 @@ impl Study {
             depth: kernel::depth(kernel),
             rows: wavefront::rows(kernel),
             splits,
+            interchanges: interchange::fits(kernel),
             writes: only(&|access| access.touch == Touch::Write),
             classes: classes.into_iter().map(|class| (class, only(&|access| access.class == class))).collect(),
         }
@@ -224,6 +266,7 @@ impl Way {
         match self.form {
             Form::Independent => None,
             Form::InOrder => Some(Schedule::InOrder),
+            Form::Interchange => Some(Schedule::Interchange),
             Form::Stages(_) => Some(Schedule::Stages),
             Form::Wavefront(_) => Some(Schedule::Wavefront),
         }
@@ -232,7 +275,7 @@ impl Way {
     /// On one thread, Cranelift's code for it is the graph's loop with more to do.
     pub fn needs_llvm(&self, alone: bool) -> bool {
         match self.form {
-            Form::InOrder => true,
+            Form::InOrder | Form::Interchange => true,
             Form::Wavefront(_) => false,
             _ => alone,
         }
@@ -250,18 +293,20 @@ impl Way {
             Form::InOrder => 1,
             _ if forced || offered == 1 => offered,
             Form::Wavefront(rows) if each * (rows as f64) < cost::WORTH_A_BAND.as_secs_f64() => 1,
-            _ if self.pace.is_for_all() => offered,
-            _ => 1,
+            _ if !self.pace.is_for_all() => 1,
+            Form::Interchange => offered.min((each / cost::WORTH_A_PART.as_secs_f64()) as usize).max(1),
+            _ => offered,
         }
     }
 
     /// How many iterations to put in each chunk, of those that are left. Under a checkpoint, chunks copy nothing.
     pub fn chunk(&self, each: f64, left: u64, threads: usize, lanes: u64, is_covered: bool) -> u64 {
         match self.form {
-            Form::InOrder if is_covered => cost::trips_in(cost::CHUNK, each),
+            Form::Interchange if threads > 1 => cost::trips_in(cost::STRIP_BY_COLUMNS, each / threads as f64),
+            Form::InOrder | Form::Interchange if is_covered => cost::trips_in(cost::CHUNK, each),
             Form::Independent if is_covered => cost::part_trips(left, threads, lanes),
             // Much of its time may go into saving what it overwrites, which `each` leaves out.
-            Form::InOrder => cost::trips_in(cost::CHUNK_IN_ORDER, self.pace.alone.unwrap_or(each)),
+            Form::InOrder | Form::Interchange => cost::trips_in(cost::CHUNK_IN_ORDER, self.pace.alone.unwrap_or(each)),
             // A chunk cannot start until the last band of the one before has.
             Form::Wavefront(rows) if threads > 1 => rows,
             Form::Wavefront(rows) => cost::trips_in(cost::CHUNK_IN_ORDER, each).next_multiple_of(rows),

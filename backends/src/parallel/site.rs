@@ -24,7 +24,7 @@ use super::regrouped::Regrouped;
 use super::schedules::{Choice, Entry, Schedules, Way};
 use super::sharing::Sharing;
 use super::strip::{Plan, Slot};
-use super::undo::Live;
+use super::undo::{Live, Undo};
 use crate::code::CompileError;
 use crate::context::Host;
 use crate::cranelift;
@@ -77,6 +77,7 @@ pub struct Site {
     backoff: u64,
     strikes: u32,
     slots: Vec<Slot>,
+    undo: Undo,
 }
 
 /// What to do with the next iterations.
@@ -120,6 +121,7 @@ impl Site {
             backoff: 1,
             strikes: 0,
             slots: Vec::new(),
+            undo: Undo::default(),
         }
     }
 
@@ -307,8 +309,8 @@ impl Site {
         let is_long = |time| !is_carried && run >= least(time);
         let is_large = machine.forced || each * trips as f64 >= cost::WORTH_THREADS.as_secs_f64();
         if run > 0 && may_restructure && !kernel.commits_may_fail() && is_large && !is_long(cost::WORTH_A_BLOCK) {
-            let entry =
-                Entry { kernel, args, trips, each, seen, proof: &proof, has_inner_kernels: self.has_inner_kernels };
+            let (has_inner_kernels, is_first) = (self.has_inner_kernels, self.stats.analysed == 1);
+            let entry = Entry { kernel, args, trips, each, seen, proof: &proof, has_inner_kernels, is_first };
             match schedules.choose(&entry, &live, machine) {
                 Ok(Some((way, writes))) => {
                     return Next::Run(Choice { way, proof: writes.unwrap_or(proof), asked }, trips);

@@ -79,14 +79,21 @@ impl Site {
                 cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
             };
             let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
+            let is_by_columns = threads > 1 && way.schedule() == Some(Schedule::Interchange);
+            let trips = if is_by_columns { chunk.min(left) } else { trips };
             let baton = way.baton.as_ref().inspect(|baton| baton.reset(args, trips.div_ceil(chunk) as usize));
             let started = Instant::now();
             // Long logs end a strip early, which must leave no gap.
             let seats = if way.schedule().is_none() && plan.kernel.logs.is_empty() { threads } else { 1 };
             let (codes, proof) = (entrants.map(|it| &*it.code), covered.is_none().then_some(&choice.proof));
             let strip = Strip { plan, proof, codes, first: done, trips, chunk, seats, baton };
-            // SAFETY: `args` have been kept up to date since the proof.
-            let outcome = unsafe { strip.run(args, &mut self.slots, threads, heap, host, machine) };
+            // SAFETY: `args` have been kept up to date since the proofs, which are those that the way needs.
+            let outcome = unsafe {
+                match is_by_columns {
+                    true => strip.run_by_columns(args, &mut self.undo, threads, heap, machine),
+                    false => strip.run(args, &mut self.slots, threads, heap, host, machine),
+                }
+            };
             machine.checkpoint.pass(started.elapsed().as_secs_f64());
             if let Some(args) = covered {
                 machine.checkpoint.note(&entrants[0].code, args, outcome.trips);

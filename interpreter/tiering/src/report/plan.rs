@@ -11,6 +11,7 @@ use pyp_backends::KernelStats;
 pub enum Part {
     #[strum(to_string = "blocks of {0}")]
     Blocks(u64),
+    Interchange,
     Wavefront,
     Doacross,
     Distribution,
@@ -38,6 +39,7 @@ pub fn of(stats: &KernelStats, commits: &[Part]) -> Vec<Part> {
     let schedule = stats.schedule.map(|schedule| match schedule {
         Schedule::Blocks => Part::Blocks(stats.shortest_run.unwrap_or(0)),
         Schedule::InOrder => Part::Whole,
+        Schedule::Interchange => Part::Interchange,
         Schedule::Stages => Part::Doacross,
         Schedule::Wavefront => Part::Wavefront,
     });
@@ -76,6 +78,7 @@ impl Part {
         let meaning = match self {
             Self::Threads | Self::Lanes(_) => return None,
             Self::Blocks(_) => "runs of independent iterations, one after another; the number is the shortest",
+            Self::Interchange => "each thread runs all the iterations, but only its own stretch of the inner loop",
             Self::Wavefront => "each iteration runs a few steps of the inner loop behind the one before",
             Self::Doacross => "chunks of iterations hand the recurrence on in order, and overlap in all else",
             Self::Distribution => "the recurrence runs in order, after the rest of each chunk has run",
