@@ -111,19 +111,19 @@ impl<const BITS: bool> Table<'_, BITS> {
                 self.extend(len.div_ceil(PAGE))? as usize
             }
         };
-        let mut note = |step: u64, index: i64| {
-            let iteration = piece.iteration + if piece.advances { step } else { 0 };
-            let Some(index) = usize::try_from(index).ok().filter(|&index| index < len) else { return Some(()) };
-            self.note_element(directory, index, len, iteration as u32, access, number)
+        let count = match piece.indexes {
+            Indexes::Line { count, .. } => count,
+            Indexes::List(indexes) => indexes.len() as u64,
         };
-        match piece.indexes {
-            Indexes::Line { first, slope, count } => {
-                spend(work, count)?;
-                (0..count).try_for_each(|step| note(step, walk::along(first, slope, step)))?;
-            }
-            Indexes::List(indexes) => {
-                spend(work, indexes.len() as u64 * if BITS { 1 } else { SCATTERED })?;
-                indexes.iter().zip(0..).try_for_each(|(&index, step)| note(step, index))?;
+        spend(work, count * if BITS || matches!(piece.indexes, Indexes::Line { .. }) { 1 } else { SCATTERED })?;
+        for step in 0..count {
+            let index = match piece.indexes {
+                Indexes::Line { first, slope, .. } => walk::along(first, slope, step),
+                Indexes::List(indexes) => indexes[step as usize],
+            };
+            let iteration = piece.iteration + if piece.advances { step } else { 0 };
+            if let Some(index) = usize::try_from(index).ok().filter(|&index| index < len) {
+                self.note_element(directory, index, len, iteration as u32, access, number)?;
             }
         }
         Some(())
