@@ -30,6 +30,8 @@ pub const WORTH_ENTERING: Duration = Duration::from_micros(2);
 pub const WORTH_THREADS: Duration = Duration::from_micros(10);
 /// Long enough to hide the cost of claiming a chunk, short enough to balance the load and keep its data in cache.
 pub const CHUNK: Duration = Duration::from_micros(40);
+/// A chunk that touches fewer bytes may be longer, since each core fetches ahead into the next, which is another's.
+const CHUNK_BYTES: f64 = 65536.0;
 /// Chunks that run in order have no load to balance, and the less each saves, the nearer the cache that holds it.
 pub const CHUNK_IN_ORDER: Duration = Duration::from_micros(4);
 /// A shorter band of a wavefront cannot pay for fetching the one before it from another core.
@@ -110,15 +112,15 @@ pub fn saving(count: u64, are_neighbours: bool) -> f64 {
     1e-8 + count as f64 * if are_neighbours { 1e-10 } else { 1e-9 }
 }
 
-/// How many iterations of `each` seconds to put in a chunk.
-pub fn chunk_trips(each: f64, trips: u64, threads: usize, lanes: u64) -> u64 {
+/// How many iterations of `each` seconds to put in a chunk, in an entry that does this `work`.
+pub fn chunk_trips(each: f64, work: &Work, trips: u64, threads: usize, lanes: u64) -> u64 {
     let by_time = (CHUNK.as_secs_f64() / each) as u64;
     // Data stays in cache through a short loop. Cut by its length alone, each part meets the same thread next time.
     let (part, large_part) = (trips.div_ceil(16 * threads as u64), trips / (4 * threads as u64));
     let trips = match by_time {
         _ if large_part <= by_time => large_part,
         _ if part <= 4 * by_time => part,
-        _ => by_time,
+        _ => ((CHUNK_BYTES * work.trips / work.bytes) as u64).clamp(by_time, 4 * by_time),
     };
     trips.max(1).next_multiple_of(lanes)
 }

@@ -300,7 +300,7 @@ impl Way {
     }
 
     /// How many iterations to put in each chunk, of those that are left. Under a checkpoint, chunks copy nothing.
-    pub fn chunk(&self, each: f64, left: u64, threads: usize, lanes: u64, is_covered: bool) -> u64 {
+    pub fn chunk(&self, each: f64, work: &cost::Work, left: u64, threads: usize, lanes: u64, is_covered: bool) -> u64 {
         match self.form {
             Form::Interchange if threads > 1 => cost::trips_in(cost::STRIP_BY_COLUMNS, each / threads as f64),
             Form::InOrder | Form::Interchange if is_covered => cost::trips_in(cost::CHUNK, each),
@@ -310,7 +310,7 @@ impl Way {
             // A chunk cannot start until the last band of the one before has.
             Form::Wavefront(rows) if threads > 1 => rows,
             Form::Wavefront(rows) => cost::trips_in(cost::CHUNK_IN_ORDER, each).next_multiple_of(rows),
-            _ => cost::chunk_trips(each, left, threads, lanes),
+            _ => cost::chunk_trips(each, work, left, threads, lanes),
         }
     }
 

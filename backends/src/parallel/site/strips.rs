@@ -70,8 +70,8 @@ impl Site {
                 .iter()
                 .filter_map(|it| it.lanes.as_ref())
                 .find(|(loops, _)| loops.contains(&plan.kernel.source));
-            let chunk =
-                way.chunk(each, left, threads, own_lanes.map_or(1, |&(_, lanes)| lanes.into()), covered.is_some());
+            let own_lanes = own_lanes.map_or(1, |&(_, lanes)| lanes.into());
+            let chunk = way.chunk(each, &self.pricing.work, left, threads, own_lanes, covered.is_some());
             // Strips are kept short while better code may be on its way.
             let chunks = if way.variants.is_settled() {
                 CHUNKS
