@@ -4,6 +4,7 @@
 
 pub mod helpers;
 mod marks;
+mod parts;
 
 use std::mem::offset_of;
 
@@ -39,6 +40,7 @@ pub struct Target {
 
 pub fn run(func: &Func, target: Target) -> Lowered {
     let mut func = func.clone();
+    parts::fuse(&mut func);
     mark_loops(&mut func);
     let roots = kernel_roots(&func);
     lower(func, target, None, helpers::Manner::default(), &roots)
@@ -219,7 +221,10 @@ impl Lowering {
                 if matches!(op, SeqOp::New | SeqOp::Zeros) {
                     first.push(self.int(std::ptr::from_ref(Layout::of(&self.func.classes[class])) as i64));
                 }
-                self.emit(Op::Call(routines::address(op)), &[&first, args].concat(), ty)
+                let takes_a_part = op == SeqOp::Splice && args.len() == parts::OPERANDS;
+                let routine =
+                    if takes_a_part { routines::splice_part as *const () as usize } else { routines::address(op) };
+                self.emit(Op::Call(routine), &[&first, args].concat(), ty)
             }
 
             Op::Host(site, _) => {

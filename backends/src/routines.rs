@@ -65,15 +65,31 @@ extern "C" fn concat(heap: &mut Heap, left: &Seq, right: &Seq) -> u64 {
     both.word()
 }
 
-unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, stop: usize, mut source: *const Seq) {
+unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, stop: usize, source: *const Seq) {
+    // SAFETY: see the module's note.
+    unsafe { splice_part(heap, target, start, stop, source, 0, (*source).len()) }
+}
+
+pub unsafe extern "C" fn splice_part(
+    heap: &mut Heap,
+    target: *mut Seq,
+    start: usize,
+    stop: usize,
+    mut source: *const Seq,
+    mut from: usize,
+    count: usize,
+) {
     // SAFETY: see the module's note. A source that is the target is copied first.
     unsafe {
-        if std::ptr::eq(source, target) {
-            source = slice(heap, &*source, 0, 1, (*source).len()) as *const Seq;
+        if count == 0 {
+            // An empty slice may start anywhere.
+            (source, from) = (Seq::nothing() as *const Seq, 0);
+        } else if std::ptr::eq(source, target) {
+            (source, from) = (slice(heap, &*source, from, 1, count) as *const Seq, 0);
         }
-        (*source).mark_read(0..(*source).len());
-        (*target).mark_splice(start..stop, (*source).len());
-        charging(heap, &mut *target, |target| target.splice(start, stop, &*source));
+        (*source).mark_read(from..from + count);
+        (*target).mark_splice(start..stop, count);
+        charging(heap, &mut *target, |target| target.splice_part(start..stop, &*source, from..from + count));
     }
 }
 

@@ -7,6 +7,7 @@ mod forked;
 
 use std::alloc;
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU8;
@@ -371,15 +372,21 @@ impl Seq {
 
     /// Replaces `start..stop` with the elements of `source`.
     pub(crate) fn splice(&mut self, start: usize, stop: usize, source: &Seq) {
-        assert!(start <= stop && stop <= self.len && (source.is_empty() || ptr::eq(self.layout, source.layout)));
-        self.reserve(source.len.saturating_sub(stop - start));
-        let (end, tail) = (start + source.len, self.len - stop);
+        self.splice_part(start..stop, source, 0..source.len);
+    }
+
+    #[inline]
+    pub(crate) fn splice_part(&mut self, Range { start, end: stop }: Range<usize>, source: &Seq, part: Range<usize>) {
+        assert!(start <= stop && stop <= self.len && part.end <= source.len);
+        assert!(part.is_empty() || ptr::eq(self.layout, source.layout));
+        self.reserve(part.len().saturating_sub(stop - start));
+        let (end, tail) = (start + part.len(), self.len - stop);
         // SAFETY: the ranges were checked, and there is room for the new length.
         unsafe {
             if end != stop {
                 self.copy(end, self, stop, tail);
             }
-            self.copy(start, source, 0, source.len);
+            self.copy(start, source, part.start, part.len());
         }
         self.len = end + tail;
     }

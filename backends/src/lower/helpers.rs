@@ -84,6 +84,7 @@ impl Forms<'_> {
     fn lower(&self, index: usize, mut func: Func, manner: Manner) -> Function {
         let helper = &self.helpers[index];
         forget_unused_inputs(&mut func);
+        super::parts::fuse(&mut func);
         if self.collects {
             keep_roots(&mut func, &helper.arguments);
         }
