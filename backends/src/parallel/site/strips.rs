@@ -80,7 +80,9 @@ impl Site {
             };
             let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
             let is_by_columns = threads > 1 && way.schedule() == Some(Schedule::Interchange);
-            let trips = if is_by_columns { chunk.min(left) } else { trips };
+            // Without the cost model, the time of a row is a guess at first, and all that a strip writes is saved.
+            let most = if machine.forced { done.saturating_mul(8).max(2) } else { left };
+            let trips = if is_by_columns { chunk.min(most).min(left) } else { trips };
             let baton = way.baton.as_ref().inspect(|baton| baton.reset(args, trips.div_ceil(chunk) as usize));
             let started = Instant::now();
             // Long logs end a strip early, which must leave no gap.
