@@ -1,5 +1,5 @@
 //! Upstream's `_elementtree.XMLParser` was written for its own `pyexpat`. Over Expat it would drop the entities of an
-//! external DTD, tell no target of a doctype, and give `None` for the default prefix.
+//! external DTD, tell no target of a doctype, join pieces of text, and give `None` for the default prefix.
 
 use std::sync::OnceLock;
 
@@ -38,6 +38,7 @@ fn with_empty_names(stock: Stock, mut args: FuncArgs, vm: &VirtualMachine) -> Py
 fn init(this: &PyObject, args: FuncArgs, vm: &VirtualMachine) -> PyResult<()> {
     STOCK_INIT.wait()(this, args, vm)?;
     let Some(scanner) = scanner(this) else { return Ok(()) };
+    scanner.state.lock().buffer_text = false;
     let handlers = [
         ("DefaultHandlerExpand", vm.new_function("other", other)),
         ("StartDoctypeDeclHandler", vm.new_function("doctype", doctype)),

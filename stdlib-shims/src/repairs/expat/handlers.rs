@@ -99,7 +99,9 @@ impl Call<'_> {
                 library::XML_Parse(handle, part.as_ptr(), part.len() as c_int, (is_last && index == last).into()) != 0
             })
         };
-        call.raised.take().map_or(Ok(succeeded), Err)
+        let Some(error) = call.raised.take() else { return Ok(succeeded) };
+        let _dropped = std::mem::take(&mut parser.state.lock().handlers);
+        Err(error)
     }
 
     /// An exception stops the parser, which may yet report a few more events. Those are dropped, and give 0.
