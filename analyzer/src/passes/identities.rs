@@ -81,9 +81,10 @@ fn shared_origins(func: &Func, cfg: &Cfg, stored: impl Iterator<Item = (Value, B
     for (x, store) in stored {
         let (mut pending, mut seen) = (vec![x], FxHashSet::from_iter([x]));
         while let Some(copy) = pending.pop() {
-            let is_repeated = cfg.innermost(store).is_some_and(|nest| !cfg.loops[nest].contains(cfg.home(copy)));
+            let is_repeated = cfg.innermost(store).is_some_and(|nest| !cfg.loops[nest].contains(cfg.home(copy)))
+                || func[copy].op == Op::Param && is_around(cfg, cfg.home(copy), store);
             *stores.entry(copy).or_default() += 1 + u32::from(is_repeated);
-            for (origin, user) in origins(func, cfg, copy) {
+            for (origin, user) in origins(func, cfg, copy, store) {
                 if is_computed(func, origin) && seen.insert(origin) {
                     pending.push(origin);
                     found.push((origin, user));
@@ -95,24 +96,28 @@ fn shared_origins(func: &Func, cfg: &Cfg, stored: impl Iterator<Item = (Value, B
     found
 }
 
-fn origins(func: &Func, cfg: &Cfg, copy: Value) -> Vec<(Value, Block)> {
+fn origins(func: &Func, cfg: &Cfg, copy: Value, store: Block) -> Vec<(Value, Block)> {
     let home = cfg.home(copy);
     match func[copy].op {
         Op::Select => func[copy].args[1..].iter().map(|&arm| (arm, home)).collect(),
         Op::Param => {
-            // What goes round a loop is mostly a sum, which a test in each iteration would keep in order.
+            // What goes round an earlier loop is mostly a sum, which a test in each iteration would keep in order.
             let arriving = cfg.sources(func, copy).zip(cfg.preds[home].iter().copied());
-            arriving.filter(|&(_, pred)| !cfg.goes_back(pred, home)).collect()
+            arriving.filter(|&(_, pred)| !cfg.goes_back(pred, home) || is_around(cfg, home, store)).collect()
         }
         _ => Vec::new(),
     }
 }
 
+fn is_around(cfg: &Cfg, header: Block, block: Block) -> bool {
+    cfg.loop_at(header).is_some_and(|nest| nest.contains(block))
+}
+
 /// The first block on the way from `x` to a user that lies in no further loop. Headers are kept for their tests.
 fn place(cfg: &Cfg, x: Value, user: Block) -> Option<Block> {
     let above = std::iter::successors(Some(user), |&block| (block != cfg.home(x)).then(|| cfg.dominator(block)));
-    let is_around = |block: Block| cfg.innermost(block).is_none_or(|nest| cfg.loops[nest].contains(user));
-    above.filter(|&block| is_around(block) && cfg.loop_at(block).is_none()).last()
+    let is_no_deeper = |block: Block| cfg.innermost(block).is_none_or(|nest| cfg.loops[nest].contains(user));
+    above.filter(|&block| is_no_deeper(block) && cfg.loop_at(block).is_none()).last()
 }
 
 /// Does it as early in the block as it can be done.

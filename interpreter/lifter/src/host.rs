@@ -87,6 +87,10 @@ impl Lifter<'_> {
             return unsupported("passing on a generator, an iterator or a closure");
         }
         let (mut words, mut operands) = (Vec::new(), operands.to_vec());
+        if op.sees_identity() {
+            let numbers = operands.iter_mut().filter(|it| !matches!(it, Val::Array(_)));
+            numbers.for_each(|operand| *operand = self.identified(operand));
+        }
         let changed = if let Doing::Changing(_, class) = doing { Some(class) } else { None };
         if changed.is_some() {
             words.extend(operands[1].words());

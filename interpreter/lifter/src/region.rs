@@ -183,3 +183,12 @@ pub enum HostOp {
     SetAdd,
     SetUpdate,
 }
+
+impl HostOp {
+    /// Whether it may keep an operand, or look for that very object.
+    pub(crate) fn sees_identity(self) -> bool {
+        use HostOp::*;
+        matches!(self, Is | Contains | GetItem | SetItem | DeleteItem | SetAttribute(_) | Call)
+            || matches!(self, BuildDict | BuildSet | Append | SetAdd)
+    }
+}

@@ -118,7 +118,7 @@ impl Lifter<'_> {
     }
 
     /// A computed NaN gets its identity when it is first stored, so that its copies share it.
-    fn identified(&mut self, val: &Val) -> Val {
+    pub(crate) fn identified(&mut self, val: &Val) -> Val {
         let mut identify = |x: Value| {
             let op = self.func[x].op;
             if op.is_floating()

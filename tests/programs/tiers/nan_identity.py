@@ -59,6 +59,26 @@ def negate(count, infinity):
             other.append(-minus)
     return same[-1] in other, len({packed[i : i + 1].tobytes() for i in range(count)})
 
+def lag(count, infinity):
+    out, x, y = [0.0] * count, 1.0, 1.0
+    for i in range(count):  # expect: compiled
+        out[i] = y
+        y = x
+        if i % 10 == 0:
+            x = infinity * (i + 1) - infinity
+    return out.count(out[-1])
+
+def as_keys(count, infinity):
+    table, members, found = {}, set(), 0
+    for i in range(count):  # expect: compiled
+        made = infinity * (i + 1) - infinity
+        for j in range(2):
+            table[made] = j
+            members.add((made, 1))
+        found += made in table
+    return len(table), len(members), found
+
+print(lag(3000, float("inf")), as_keys(3000, float("inf")))
 print(negate(2000, float("inf")))
 print(choose([1.0, 2.0] * 2000, float("inf")))
 print(fill([[1.0] * 8 for _ in range(2000)], float("inf")), scatter(4000, float("inf")), hold(4000, float("inf")))
