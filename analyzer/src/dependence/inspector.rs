@@ -111,11 +111,11 @@ impl<const BITS: bool> Table<'_, BITS> {
                 self.extend(len.div_ceil(PAGE))? as usize
             }
         };
-        let count = match piece.indexes {
-            Indexes::Line { count, .. } => count,
-            Indexes::List(indexes) => indexes.len() as u64,
+        let (count, each) = match piece.indexes {
+            Indexes::Line { count, .. } => (count, 1),
+            Indexes::List(indexes) => (indexes.len() as u64, if BITS { 1 } else { SCATTERED }),
         };
-        spend(work, count * if BITS || matches!(piece.indexes, Indexes::Line { .. }) { 1 } else { SCATTERED })?;
+        spend(work, count * each)?;
         for step in 0..count {
             let index = match piece.indexes {
                 Indexes::Line { first, slope, .. } => walk::along(first, slope, step),

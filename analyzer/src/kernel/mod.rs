@@ -122,6 +122,12 @@ impl Kernel {
         })
     }
 
+    /// Whether its iterations leave nothing to combine: no log, no reduction and no recurrence.
+    pub fn gathers_nothing(&self) -> bool {
+        let is_plain = |it: &Variable| matches!(it, Variable::Unchanged | Variable::Counter(_) | Variable::Last { .. });
+        self.logs.is_empty() && self.variables.iter().all(is_plain)
+    }
+
     /// Whether a chunk that has succeeded may yet have to be undone.
     pub fn commits_may_fail(&self) -> bool {
         self.logs.iter().any(|log| !matches!(log.commit, Commit::Extend(_) | Commit::Fold { .. }))

@@ -16,8 +16,8 @@
 use super::copy::{Copier, Plain, levels};
 use crate::cfg::Cfg;
 use crate::ir::{Binary, Cursor, Emit, End, Func, Math, Op, Storage, Ty, Value};
+use crate::kernel::Kernel;
 use crate::kernel::carried::Uses;
-use crate::kernel::{Kernel, Variable};
 use crate::lanes::Loops;
 use crate::passes::tidy;
 
@@ -31,7 +31,6 @@ pub fn fits(kernel: &Kernel) -> bool {
     let Some((outer, inner)) = levels(&mut func, &cfg).filter(|_| cfg.loops.len() == 2) else { return false };
     let is_fixed = |value: Value| !outer.nest.contains(cfg.home(value));
     let first = func.jump_args(inner.nest.preheader())[inner.test.counter.index];
-    let is_plain = |it: &Variable| matches!(it, Variable::Unchanged | Variable::Counter(_) | Variable::Last { .. });
     // It makes no list, and calls nothing that might not end.
     let is_simple = |value: Value| match func[value].op {
         Op::Load(..) | Op::Store(..) | Op::Len(_) | Op::Column(..) | Op::Within(..) | Op::Below => true,
@@ -41,8 +40,7 @@ pub fn fits(kernel: &Kernel) -> bool {
     };
     is_fixed(first)
         && is_fixed(inner.test.limit)
-        && kernel.logs.is_empty()
-        && kernel.variables.iter().all(is_plain)
+        && kernel.gathers_nothing()
         && func.blocks.values().flat_map(|block| block.insts.iter().copied()).all(is_simple)
         && leaves_only_last_values(&func, &cfg, &outer, &inner)
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pyp_analyzer::cfg::{Cfg, Loop};
 use pyp_analyzer::ir::{Block, Class, Cursor, Emit, End, Func, Math, Op, Storage, Ty};
-use pyp_analyzer::kernel::{self, Kernel, Touch, Variable};
+use pyp_analyzer::kernel::{self, Kernel, Touch};
 
 use super::machine::Machine;
 use super::undo::Live;
@@ -75,8 +75,7 @@ impl Sweep {
         };
         let writes = kernel.accesses.iter().filter(|access| access.touch == Touch::Write);
         let targets: Vec<_> = writes.map(target).collect::<Option<_>>()?;
-        let is_plain = |it: &Variable| matches!(it, Variable::Unchanged | Variable::Counter(_) | Variable::Last { .. });
-        (kernel.logs.is_empty() && !targets.is_empty() && kernel.variables.iter().all(is_plain)).then(|| Sweep {
+        (kernel.gathers_nothing() && !targets.is_empty()).then(|| Sweep {
             targets,
             classes,
             is_innermost: kernel::depth(kernel) == 1,

@@ -135,12 +135,7 @@ impl Schedules {
         let may_hide_loops = !machine.forced || !entry.has_inner_kernels || machine.threads == 1;
         let (rows, splits) =
             (study.rows.filter(|_| may_hide_loops || study.depth == 2), study.splits && may_hide_loops);
-        // Longer rows are shared one at a time, which balances the load better.
-        let is_short =
-            (2.0 * cost::WORTH_A_PART.as_secs_f64()..cost::WORTH_A_BLOCK.as_secs_f64()).contains(&entry.each);
-        let computes = || cost::WORTH_COLUMNS * entry.saving(cost::STRIP_BY_COLUMNS, live) < 1.0;
         if study.interchanges
-            && if machine.forced { !entry.is_first } else { is_short && computes() }
             && let Some(way) = self.by_columns(entry, live, machine)?
         {
             return Ok(Some((way, None)));
@@ -178,7 +173,12 @@ impl Schedules {
     }
 
     fn by_columns(&mut self, entry: &Entry<'_>, live: &Live, machine: &Machine) -> Result<Option<usize>, CompileError> {
-        if machine.threads == 1 || !self.may_prove(entry) || self.refused.contains(&Form::Interchange) {
+        // Longer rows are shared one at a time, which balances the load better.
+        let is_short =
+            (2.0 * cost::WORTH_A_PART.as_secs_f64()..cost::WORTH_A_BLOCK.as_secs_f64()).contains(&entry.each);
+        let computes = || cost::WORTH_COLUMNS * entry.saving(cost::STRIP_BY_COLUMNS, live) < 1.0;
+        let suits = || if machine.forced { !entry.is_first } else { is_short && computes() };
+        if machine.threads == 1 || !self.may_prove(entry) || self.refused.contains(&Form::Interchange) || !suits() {
             return Ok(None);
         }
         let start = Instant::now();

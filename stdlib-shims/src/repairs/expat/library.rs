@@ -71,7 +71,10 @@ macro_rules! functions {
         pub unsafe fn $name($($arg: $ty),*) $(-> $result)? {
             type Function = unsafe extern "C" fn($($ty),*) $(-> $result)?;
             // SAFETY: this is its signature in the header.
-            unsafe { find::<Function>(stringify!($name)).expect("every Expat 2 has it")($($arg),*) }
+            static FOUND: LazyLock<Function> =
+                LazyLock::new(|| unsafe { find(stringify!($name)) }.expect("every Expat 2 has it"));
+            // SAFETY: the caller's promise.
+            unsafe { FOUND($($arg),*) }
         }
     )*};
 }
