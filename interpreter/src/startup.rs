@@ -23,8 +23,8 @@ pub(crate) fn boot(builder: &Builder, stopper: &Arc<Stopper>) -> Interpreter {
     settings.stdio_encoding = None;
     let vm = InterpreterBuilder::new().settings(settings);
     let mut modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
-    modules.push(pyp_numpy::module_def(&vm.ctx));
-    let vm = vm.add_frozen_modules(pyp_numpy::FROZEN_PACKAGE);
+    modules.extend([pyp_decimal::module_def(&vm.ctx), pyp_numpy::module_def(&vm.ctx)]);
+    let vm = vm.add_frozen_modules(pyp_decimal::FROZEN_MODULES).add_frozen_modules(pyp_numpy::FROZEN_PACKAGE);
     let signals = stop::listen_on_main_thread(stopper);
     let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
         PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
