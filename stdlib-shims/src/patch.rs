@@ -18,12 +18,12 @@ pub struct Stock {
 }
 
 impl Stock {
-    pub(crate) fn function(module: &Py<PyModule>, name: &str) -> Self {
+    pub fn function(module: &Py<PyModule>, name: &str) -> Self {
         let def = module.def.and_then(|module| module.methods.iter().find(|def| def.name == name));
         Self { def: def.unwrap_or_else(|| panic!("RustPython has no function `{name}`")), is_method: false }
     }
 
-    pub(crate) fn method(class: &Py<PyType>, name: &str, ctx: &Context) -> Self {
+    pub fn method(class: &Py<PyType>, name: &str, ctx: &Context) -> Self {
         let attribute = class.get_direct_attr(ctx.intern_str(name));
         let def = attribute.and_then(|found| found.downcast_ref::<PyMethodDescriptor>().map(|found| found.method));
         Self { def: def.unwrap_or_else(|| panic!("RustPython has no method `{name}`")), is_method: true }
@@ -59,20 +59,31 @@ impl<F: Fn(Stock, FuncArgs, &VirtualMachine) -> PyResult + Send + Sync + 'static
 
 /// Replaces a function of a native module, in one interpreter.
 pub fn function(vm: &VirtualMachine, module: &Py<PyModule>, name: &str, repair: impl Repair) -> PyResult<()> {
-    let function = Stock::function(module, name).wrapped(repair).to_function();
+    set_function(vm, module, name, Stock::function(module, name).wrapped(repair))
+}
+
+/// The same for a function that may have been replaced already. What the replacement calls as stock is that one.
+pub fn over_function(vm: &VirtualMachine, module: &Py<PyModule>, name: &str, repair: impl Repair) -> PyResult<()> {
+    let present = module.dict().get_item(name, vm)?;
+    let (def, _) = pyp_layout::method_def(&present, vm).unwrap_or_else(|| panic!("`{name}` is not a built-in"));
+    set_function(vm, module, name, Stock { def, is_method: false }.wrapped(repair))
+}
+
+fn set_function(vm: &VirtualMachine, module: &Py<PyModule>, name: &str, def: &'static PyMethodDef) -> PyResult<()> {
+    let function = def.to_function();
     let owner = module.name.expect("a native module has a name");
     let function = function.with_module(owner).with_module_object(module.to_owned().into());
     module.dict().set_item(vm.ctx.intern_str(name), function.into_ref(&vm.ctx).into(), vm)
 }
 
 /// Replaces a method of a built-in type. Types belong to the process, so this must be done only once.
-pub(crate) fn method(ctx: &Context, class: &'static Py<PyType>, name: &str, repair: impl Repair) {
+pub fn method(ctx: &Context, class: &'static Py<PyType>, name: &str, repair: impl Repair) {
     let def = Stock::method(class, name, ctx).wrapped(repair);
     class.set_attr(ctx.intern_str(name), def.to_proper_method(class, ctx));
 }
 
 /// Makes special methods such as `__pow__` call the slots that a built-in type has now.
-pub(crate) fn follow_slots(ctx: &Context, class: &'static Py<PyType>, names: &[&str]) {
+pub fn follow_slots(ctx: &Context, class: &'static Py<PyType>, names: &[&str]) {
     let before = class.attributes().interned_names(ctx);
     class.modified();
     for name in names {

@@ -17,7 +17,7 @@ use rustpython_vm::{Context, Py, PyObject, PyResult, VirtualMachine};
 use crate::patch::{self, Stock};
 
 /// The VM counts down in the upper twelve bits and specialises below 15, so this never gets there.
-const NEVER: u16 = 0x000F;
+pub const NEVER: u16 = 0x000F;
 
 static STOCK_NEW: OnceLock<fn(PyTypeRef, FuncArgs, &VirtualMachine) -> PyResult> = OnceLock::new();
 
@@ -61,7 +61,7 @@ pub(super) fn prepare(object: &PyObject) {
 }
 
 /// Fixes the instruction at `site` in the form `op`.
-pub(super) fn never_specialise(code: &Py<PyCode>, site: usize, op: Instruction) {
+pub fn never_specialise(code: &Py<PyCode>, site: usize, op: Instruction) {
     assert_eq!(u8::from(code.instructions.read_op(site).deoptimize()), u8::from(op.deoptimize()));
     assert!(op.cache_entries() > 0);
     // SAFETY: `op` is a form of the instruction that is there, so it has the same operands and a counter, as asserted.

@@ -17,7 +17,7 @@ pub(crate) mod extremes;
 mod fork_warning;
 pub(crate) mod frozen_library;
 mod gamma;
-mod inplace_sites;
+pub(crate) mod inplace_sites;
 mod int_format;
 pub(crate) mod interruptible_waits;
 mod itertools;
