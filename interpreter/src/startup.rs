@@ -32,7 +32,9 @@ pub(crate) fn boot(builder: &Builder, stopper: &Arc<Stopper>) -> Interpreter {
         vm.state.gc.disable();
         vm.set_user_signal_channel(signals);
     });
-    pyp_stdlib_shims::build_repaired(vm)
+    let interpreter = pyp_stdlib_shims::build_repaired(vm);
+    interpreter.enter_and_expect(pyp_speedups::install, "the speed-ups do not fit this VM");
+    interpreter
 }
 
 /// Fills in `sys` and imports `site`, which may run the user's `.pth` files.

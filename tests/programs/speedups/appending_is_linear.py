@@ -1,0 +1,37 @@
+"""Each of these would copy 400 GB if it were quadratic."""
+import sys
+import time
+
+# This is about the interpreter, and pyp compiles nothing while a monitoring tool listens.
+sys.monitoring.use_tool_id(2, "listener")
+sys.monitoring.set_events(2, sys.monitoring.events.PY_RETURN)
+
+PIECE = "x" * 80
+TIMES = 100_000
+
+
+def augmented():
+    s = ""
+    for _ in range(TIMES):
+        s += PIECE
+    return s
+
+
+def spelled_out():
+    s = "é"
+    for _ in range(TIMES):
+        s = s + PIECE
+    return s
+
+
+def chosen():
+    s = ""
+    for i in range(TIMES):
+        s += PIECE if i % 100 else f"{i}\n"
+    return s
+
+
+for build in augmented, spelled_out, chosen:
+    start = time.process_time()
+    text = build()
+    print(len(text), text.count("x"), ascii(text[:3]), time.process_time() - start < 3)
