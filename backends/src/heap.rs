@@ -30,8 +30,7 @@ pub struct Heap {
     /// Not 0 in the heap of a task.
     maker: u32,
     /// Short sequences that helpers no longer need.
-    #[expect(clippy::vec_box, reason = "each goes back into use where it lies")]
-    spare: Vec<Box<Seq>>,
+    spare: Vec<*mut Seq>,
 }
 
 // SAFETY: the heap owns its sequences.
@@ -75,15 +74,25 @@ impl Heap {
     #[inline]
     pub(crate) fn allocate_at_least<'a>(&mut self, layout: &'static Layout, wanted: usize) -> &'a mut Seq {
         let Some(capacity) = self.call.and_then(|_| layout.small_capacity(wanted)) else {
-            return self.allocate(layout, wanted);
+            return self.allocate_compact(layout, wanted);
         };
-        let Some(mut seq) = self.spare.pop() else { return self.allocate(layout, capacity) };
+        let Some(seq) = self.spare.pop() else { return self.allocate(layout, capacity) };
+        // SAFETY: the heap owns it, and nothing else refers to it.
+        let seq = unsafe { &mut *seq };
         seq.recycle(layout, capacity);
         seq.marked = !self.young;
         self.charge(size_of::<Seq>() + SMALL_ROOM);
-        let seq = Box::leak(seq);
         self.sequences.push(seq);
         seq
+    }
+
+    /// A short one gets its elements and its header in one block, so its memory cannot be given away.
+    #[inline]
+    pub fn allocate_compact<'a>(&mut self, layout: &'static Layout, capacity: usize) -> &'a mut Seq {
+        match Seq::compact(layout, capacity) {
+            Some(seq) => self.own(size_of::<Seq>() + capacity * layout.width(), seq),
+            None => self.allocate(layout, capacity),
+        }
     }
 
     /// The new sequence lives until a collection does not reach it, or until the heap is cleared.
@@ -94,12 +103,26 @@ impl Heap {
     }
 
     #[inline]
-    pub(crate) fn keep<'a>(&mut self, mut seq: Seq) -> &'a mut Seq {
+    pub(crate) fn keep<'a>(&mut self, seq: Seq) -> &'a mut Seq {
+        self.own(seq.bytes_held(), seq.pin(0))
+    }
+
+    pub(crate) fn keep_costing<'a>(&mut self, seq: Seq, bytes: usize) -> &'a mut Seq {
+        self.own(bytes, seq.pin(0))
+    }
+
+    #[inline]
+    fn own<'a>(&mut self, bytes: usize, seq: &'a mut Seq) -> &'a mut Seq {
         (seq.marked, seq.of_call, seq.maker) = (!self.young, self.call.is_some(), self.maker);
-        self.charge(seq.bytes_held());
-        let seq = Box::leak(Box::new(seq));
+        self.charge(bytes);
         self.sequences.push(seq);
         seq
+    }
+
+    /// Whether a helper is running.
+    #[inline]
+    pub(crate) fn is_in_call(&self) -> bool {
+        self.call.is_some()
     }
 
     /// Counts memory that a collection may free, such as that of an object of the host.
@@ -160,10 +183,11 @@ impl Heap {
                 kept += 1;
                 continue;
             }
-            // SAFETY: `keep` leaked this box, and nothing refers to it any more.
-            let seq = unsafe { Box::from_raw(seq) };
             if seq.has_small_room() && self.spare.len() < MOST_SPARE {
                 self.spare.push(seq);
+            } else {
+                // SAFETY: the heap pinned it, and nothing refers to it any more.
+                unsafe { Seq::free(seq) };
             }
         }
         self.sequences.truncate(kept);
@@ -215,8 +239,8 @@ impl Heap {
             if !seq.origin.is_null() {
                 release(seq);
             }
-            // SAFETY: `keep` leaked this box, and nothing refers to it any more.
-            drop(unsafe { Box::from_raw(address) });
+            // SAFETY: the heap pinned it, and nothing refers to it any more.
+            unsafe { Seq::free(address) };
             false
         });
         live
@@ -225,6 +249,7 @@ impl Heap {
 
 impl Drop for Heap {
     fn drop(&mut self) {
+        self.sequences.append(&mut self.spare);
         self.clear(|_| {});
     }
 }

@@ -22,6 +22,8 @@ mod rollback;
 mod routines;
 mod seq;
 mod stopwatch;
+mod table;
+mod text;
 mod transcendental;
 
 pub use code::CompileError;

@@ -5,6 +5,7 @@
 pub mod helpers;
 mod marks;
 mod parts;
+mod sequences;
 
 use std::mem::offset_of;
 
@@ -216,16 +217,7 @@ impl Lowering {
             Op::Truncate(_) => self.set_len(args[0], args[1]),
             Op::Seq(SeqOp::Unknown, _) => self.func.floating(Op::Const(Seq::nothing()), ty),
             Op::Seq(SeqOp::Peek | SeqOp::Poke, _) => self.int(0),
-            Op::Seq(op, class) => {
-                let mut first = vec![self.field(offset_of!(Context, heap))];
-                if matches!(op, SeqOp::New | SeqOp::Zeros) {
-                    first.push(self.int(std::ptr::from_ref(Layout::of(&self.func.classes[class])) as i64));
-                }
-                let takes_a_part = op == SeqOp::Splice && args.len() == parts::OPERANDS;
-                let routine =
-                    if takes_a_part { routines::splice_part as *const () as usize } else { routines::address(op) };
-                self.emit(Op::Call(routine), &[&first, args].concat(), ty)
-            }
+            Op::Seq(op, class) => self.sequence_op(op, class, args, ty),
 
             Op::Host(site, _) => {
                 self.after_host = true;

@@ -3,18 +3,23 @@
 //! Every function here is called only by lowered code, with live references of the classes that the IR names, and
 //! with indexes that it has checked. That is the argument for each `unsafe` block.
 
-use pyp_analyzer::ir::{SeqOp, Ty};
+use std::sync::LazyLock;
+
+use pyp_analyzer::ir::{SeqOp, Storage, Ty};
 
 use crate::context::{Context, MOST_LANES};
 use crate::heap::Heap;
 use crate::seq::{Layout, Seq};
 
-/// The address of the function for `op`. It takes the heap, then the layout if it is `New` or `Zeros`, then the operands.
+/// The address of the function for `op`. It takes the heap, then the layout if it has no operand to copy, then the operands.
 pub fn address(op: SeqOp) -> usize {
     (match op {
         SeqOp::New => new as *const (),
         SeqOp::Zeros => zeros as *const (),
+        SeqOp::Record => record as *const (),
+        SeqOp::Table(op) => return crate::table::address(op),
         SeqOp::Call(address) => return address,
+        SeqOp::Text(_) => unreachable!("it depends on the width of characters"),
         SeqOp::Unknown | SeqOp::Peek | SeqOp::Poke => unreachable!("{op} does nothing"),
         SeqOp::Slice => slice as *const (),
         SeqOp::Repeat => repeat as *const (),
@@ -22,6 +27,7 @@ pub fn address(op: SeqOp) -> usize {
         SeqOp::Splice => splice as *const (),
         SeqOp::Reverse => reverse as *const (),
         SeqOp::Sort => sort as *const (),
+        SeqOp::Order => order as *const (),
         SeqOp::Compare => compare as *const (),
     }) as usize
 }
@@ -33,6 +39,12 @@ extern "C" fn new(heap: &mut Heap, layout: &'static Layout, capacity: usize) -> 
 extern "C" fn zeros(heap: &mut Heap, layout: &'static Layout, len: usize) -> u64 {
     let seq = heap.allocate(layout, len);
     seq.fill_with_zeros();
+    seq.word()
+}
+
+extern "C" fn record(heap: &mut Heap, layout: &'static Layout) -> u64 {
+    let seq = heap.allocate_compact(layout, 1);
+    seq.pad();
     seq.word()
 }
 
@@ -63,6 +75,16 @@ extern "C" fn concat(heap: &mut Heap, left: &Seq, right: &Seq) -> u64 {
     both.extend(left, 0, left.len());
     both.extend(right, 0, right.len());
     both.word()
+}
+
+pub extern "C" fn concat_text(heap: &mut Heap, left: &Seq, right: &Seq) -> u64 {
+    /// A shorter string is as cheap to copy as to share.
+    const LONG: usize = 512;
+    if left.bytes_used() < LONG || right.len() > left.len() {
+        return concat(heap, left, right);
+    }
+    let (both, bytes) = left.joined_to_grow(right);
+    heap.keep_costing(both, size_of::<Seq>() + bytes).word()
 }
 
 unsafe extern "C" fn splice(heap: &mut Heap, target: *mut Seq, start: usize, stop: usize, source: *const Seq) {
@@ -97,8 +119,17 @@ extern "C" fn reverse(_: &mut Heap, seq: &mut Seq) {
     seq.reverse();
 }
 
-extern "C" fn sort(_: &mut Heap, seq: &mut Seq, descending: u8) -> u8 {
-    seq.sort(descending & 1 == 1).into()
+extern "C" fn sort(_: &mut Heap, seq: &mut Seq, descending: u8, ignored: u64) -> u8 {
+    seq.sort(descending & 1 == 1, ignored).into()
+}
+
+extern "C" fn order(heap: &mut Heap, seq: &Seq, descending: u8, ignored: u64) -> u64 {
+    static INDEXES: LazyLock<&Layout> = LazyLock::new(|| Layout::of(&[Storage::I64]));
+    seq.order(descending & 1 == 1, ignored).map_or_else(Seq::nothing, |order| {
+        let indexes = heap.allocate_compact(*INDEXES, order.len());
+        indexes.extend_words(order.into_iter().map(|index| Some(index as u64)));
+        indexes.word()
+    })
 }
 
 extern "C" fn compare(_: &mut Heap, left: &Seq, right: &Seq) -> i64 {
@@ -132,7 +163,7 @@ pub extern "C" fn grow(heap: &mut Heap, seq: &mut Seq, extra: usize) {
 pub fn charging(heap: &mut Heap, seq: &mut Seq, change: impl FnOnce(&mut Seq)) {
     let before = seq.bytes_held();
     change(seq);
-    heap.charge(seq.bytes_held() - before);
+    heap.charge(seq.bytes_held().saturating_sub(before));
 }
 
 /// The address of a function that takes the context and a routine of this signature, and calls it for each active lane.

@@ -4,13 +4,14 @@
 //! `x` and an array of `y`. A sequence with no columns is the handle of an object of the host.
 
 mod forked;
+mod sorting;
+mod storage;
 
 use std::alloc;
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
 pub(crate) use forked::{READ, SMALL_ROOM, WRITTEN};
 use parking_lot::Mutex;
@@ -22,6 +23,8 @@ use rustc_hash::FxHashMap;
 pub struct Layout {
     columns: Vec<(Storage, usize)>,
     width: usize,
+    /// The columns that hold references.
+    references: Vec<usize>,
 }
 
 impl Layout {
@@ -37,8 +40,14 @@ impl Layout {
                 columns.iter().enumerate().filter(before).map(|(_, it)| it.size()).sum()
             };
             let placed = columns.iter().enumerate().map(|(index, &storage)| (storage, offset(index))).collect();
-            Box::leak(Box::new(Layout { columns: placed, width: columns.iter().map(|it| it.size()).sum() }))
+            let references = (0..columns.len()).filter(|&index| columns[index] == Storage::Ref).collect();
+            Box::leak(Box::new(Layout { columns: placed, width: columns.iter().map(|it| it.size()).sum(), references }))
         })
+    }
+
+    /// The bytes of an element.
+    pub(crate) fn width(&self) -> usize {
+        self.width
     }
 
     pub fn offset(&self, column: usize) -> usize {
@@ -55,7 +64,7 @@ impl Layout {
     }
 }
 
-static HANDLE: Layout = Layout { columns: Vec::new(), width: 0 };
+static HANDLE: Layout = Layout { columns: Vec::new(), width: 0, references: Vec::new() };
 
 /// What a reference that stands for nothing points to, so that reading its length is always safe.
 static EMPTY: Seq = {
@@ -72,8 +81,11 @@ pub struct Seq {
     /// The host's object that this stands for, if it has one yet.
     pub origin: *const (),
     layout: &'static Layout,
-    /// Otherwise `data` is the host's, and is copied before it grows.
+    /// Otherwise `data` is the host's, lies behind this header or is shared, and is copied before it grows.
     owned: bool,
+    is_shared: bool,
+    /// How many words were allocated behind this header.
+    behind: u8,
     pub(crate) marked: bool,
     /// It was made or saved during the invocation of a helper that is still running, which may therefore change it.
     pub(crate) of_call: bool,
@@ -83,6 +95,8 @@ pub struct Seq {
     pub(crate) marks: *const AtomicU8,
     /// A read of any element below this needs no mark.
     pub(crate) settled: u32,
+    /// Of its elements, once it has been a key. Else 0.
+    hash: AtomicU32,
 }
 
 // SAFETY: a sequence is plain memory. Threads share one only in kernels, where no two touch the same element.
@@ -101,6 +115,9 @@ impl Seq {
             origin,
             layout,
             owned: false,
+            is_shared: false,
+            behind: 0,
+            hash: AtomicU32::new(0),
             marked: false,
             of_call: false,
             maker: 0,
@@ -152,7 +169,7 @@ impl Seq {
 
     /// Whether this is memory that the host lent.
     pub fn is_borrowed(&self) -> bool {
-        !self.owned
+        !self.owned && !self.is_shared && self.data != self.place_behind()
     }
 
     /// Copies memory that the host lent.
@@ -162,7 +179,7 @@ impl Seq {
 
     /// Hands its memory to a new sequence, and goes on using it as if that had lent it.
     pub fn give_up_memory(&mut self) -> Seq {
-        let owner = Seq { origin: ptr::null(), ..*self };
+        let owner = Seq { origin: ptr::null(), hash: AtomicU32::new(0), ..*self };
         self.owned = false;
         owner
     }
@@ -177,7 +194,7 @@ impl Seq {
     }
 
     pub fn bytes_held(&self) -> usize {
-        size_of::<Seq>() + self.capacity * self.layout.width
+        size_of::<Seq>() + if self.is_shared { self.bytes_shared() } else { self.capacity * self.layout.width }
     }
 
     pub(crate) fn bytes_used(&self) -> usize {
@@ -289,7 +306,7 @@ impl Seq {
     pub(crate) fn try_resize(&mut self, capacity: usize) -> bool {
         let block = self.layout.block(capacity);
         let mut grown = Seq::new(self.layout);
-        (grown.capacity, grown.origin) = (capacity, self.origin);
+        (grown.capacity, grown.origin, grown.behind) = (capacity, self.origin, self.behind);
         (grown.marked, grown.of_call, grown.maker) = (self.marked, self.of_call, self.maker);
         if block.size() > 0 {
             // SAFETY: the size is not zero.
@@ -350,7 +367,7 @@ impl Seq {
 
     pub(crate) fn become_zeros(&mut self, len: usize) {
         if self.capacity != len {
-            *self = Seq::new(self.layout);
+            *self = Seq { behind: self.behind, hash: AtomicU32::new(0), ..Seq::new(self.layout) };
             self.start_with(len);
         }
         self.fill_with_zeros();
@@ -408,41 +425,11 @@ impl Seq {
         self.splice(0, self.len, &arranged);
     }
 
-    /// A stable sort, by columns from the first. Refuses if there is a NaN, where the order depends on the algorithm.
-    pub(crate) fn sort(&mut self, descending: bool) -> bool {
-        let floats = |column: usize| self.layout.columns[column].0 == Storage::F64;
-        let columns = 0..self.layout.columns.len();
-        let is_nan = |column, index| f64::from_bits(self.get(column, index)).is_nan();
-        if columns.clone().any(|column| floats(column) && (0..self.len).any(|index| is_nan(column, index))) {
-            return false;
-        }
-        // A key that orders as the element does. Adding zero makes the two zeros equal.
-        let key = |column: usize, index: usize| {
-            let word = self.get(column, index);
-            let bits = if floats(column) { (f64::from_bits(word) + 0.0).to_bits() } else { word }.cast_signed();
-            let key = if floats(column) && bits < 0 { bits ^ i64::MAX } else { bits };
-            if descending { !key } else { key }
-        };
-        let mut order: Vec<_> = (0..self.len).map(|index| (key(0, index), index)).collect();
-        let rest = |a, b| columns.clone().skip(1).map(|it| key(it, a).cmp(&key(it, b))).find(|order| order.is_ne());
-        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rest(a.1, b.1).unwrap_or(a.1.cmp(&b.1))));
-        self.permute(order.iter().map(|&(_, index)| index));
-        true
-    }
-
-    pub(crate) fn compare(&self, other: &Seq) -> Ordering {
-        match self.layout.columns.first() {
-            Some((Storage::U8, _)) => self.column(0).cmp(other.column(0)),
-            _ => (0..self.len)
-                .map(|it| self.get(0, it).cast_signed())
-                .cmp((0..other.len).map(|it| other.get(0, it).cast_signed())),
-        }
-    }
-
     /// The sequences that the elements refer to.
     pub(crate) fn references(&self) -> impl Iterator<Item = u64> {
-        let columns = self.layout.columns().enumerate().filter(|&(_, storage)| storage == Storage::Ref);
-        columns.flat_map(move |(column, _)| (0..self.len).map(move |index| self.get(column, index)))
+        // SAFETY: each of these columns holds `len` aligned words.
+        let words = |&column| unsafe { std::slice::from_raw_parts(self.address(column, 0).cast::<u64>(), self.len) };
+        self.layout.references.iter().flat_map(words).copied()
     }
 
     #[inline]
@@ -461,7 +448,11 @@ impl Seq {
         }
     }
 
+    #[inline]
     fn release(&mut self) {
+        if self.is_shared {
+            self.stop_sharing();
+        }
         if std::mem::take(&mut self.owned) {
             // SAFETY: `try_resize` allocated it with this layout.
             unsafe { alloc::dealloc(self.data, self.layout.block(self.capacity)) };

@@ -115,7 +115,7 @@ fn find_sharing(helpers: &[Helper], cfgs: &[Cfg], sets: &mut Sets, all: &mut [Ki
                         *sharing = Sharing::Marked.max(*sharing);
                     }
                     Op::Seq(SeqOp::Call(_), _) => _ = (opaque.insert(kind), read.insert(kind)),
-                    Op::Seq(SeqOp::New, _) => {}
+                    Op::Seq(SeqOp::New | SeqOp::Record, _) => {}
                     _ if op.writes().is_some() && is_seen() => *sharing = Sharing::Whole,
                     _ => _ = read.insert(kind),
                 }

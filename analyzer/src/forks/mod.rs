@@ -14,7 +14,7 @@ pub use kinds::{Kind, Kinds, Sharing};
 
 use crate::cfg::Cfg;
 use crate::helpers::{Helper, reach};
-use crate::ir::{Block, Func, Op, Ty, Value};
+use crate::ir::{Block, Func, Op, SeqOp, Ty, Value};
 use crate::skeleton::Skeleton;
 
 /// The most words that a call and the values around it may take up.
@@ -56,6 +56,8 @@ pub enum Hindrance {
     Dependent,
     #[error("too many values are live across its calls")]
     Crowded,
+    #[error("it works on text, dicts, sets or deques, sorts by a key, or both makes instances and changes things")]
+    Opaque,
 }
 
 pub fn plan(helpers: &[Helper]) -> Plan {
@@ -64,7 +66,14 @@ pub fn plan(helpers: &[Helper]) -> Plan {
     let reaches: Vec<_> = (0..helpers.len()).map(|index| reach(helpers, index)).collect();
     let forks = helpers.iter().zip(&cfgs).zip(&reaches).map(|((helper, cfg), reach)| {
         let changed = reach.iter().flat_map(|&callee| helpers[callee].changes());
-        fork(helper, cfg, &changed.filter_map(|class| kinds.classes.get(&class).copied()).collect())
+        let fork = fork(helper, cfg, &changed.filter_map(|class| kinds.classes.get(&class).copied()).collect())?;
+        // A task's copy of a sequence is checked by the marks on its elements, which these routines do not leave.
+        let changes = reach.iter().any(|&it| helpers[it].changes().next().is_some());
+        let is_opaque = |op| match op {
+            Op::Seq(SeqOp::Record, _) => changes,
+            _ => matches!(op, Op::Seq(SeqOp::Table(_) | SeqOp::Text(_) | SeqOp::Order, _)),
+        };
+        if reach.iter().any(|&it| helpers[it].ops().any(is_opaque)) { Err(Hindrance::Opaque) } else { Ok(fork) }
     });
     Plan { forks: forks.collect(), reaches, kinds }
 }

@@ -11,6 +11,8 @@ mod emit;
 mod op;
 mod print;
 mod routine;
+pub mod table;
+pub mod text;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -4,6 +4,8 @@
 //! or that say which guard must come first. A wide operation that touches memory or calls out takes a mask of the
 //! active lanes as its last operand.
 
+use super::table::TableOp;
+use super::text::TextOp;
 use super::{Class, Exit, Quick, Routine, State, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -256,6 +258,9 @@ pub enum SeqOp {
     New,
     /// `length`, which is modest: that many elements, with all bits clear.
     Zeros,
+    /// `column, value, column, value...`: one element. Its other references are to nothing, and its other bits clear.
+    /// It belongs to every class that has the same columns.
+    Record,
     /// `sequence, start, step, count`: a copy of those elements.
     Slice,
     /// `sequence, times`.
@@ -265,10 +270,17 @@ pub enum SeqOp {
     /// `sequence, start, stop, source`: replaces that range with the source's elements.
     Splice,
     Reverse,
-    /// `sequence, descending`: a stable sort, by columns from the first. False, with no change, if it meets a NaN.
+    /// `sequence, descending, ignored`: a stable sort, by columns from the first, but for those with a bit in `ignored`.
+    /// References are strings. False, with no change, if it meets a NaN.
     Sort,
+    /// The same operands: the indexes that `Sort` would put in turn, as one column of integers, or the reference to nothing.
+    Order,
     /// `left, right`: -1, 0 or 1, for one column of integers.
     Compare,
+    #[strum(to_string = "table_{0}")]
+    Table(TableOp),
+    #[strum(to_string = "text_{0}")]
+    Text(TextOp),
     /// Calls the front end's C function at this address. It takes the heap and the sequences, and only reads those.
     Call(usize),
     /// These three do nothing but tell analyses what the next `Invoke` may do. The first gives any sequence of the
@@ -337,6 +349,7 @@ impl Op {
     pub fn resizes(self) -> Option<Class> {
         match self {
             Op::Append(class) | Op::Truncate(class) | Op::Seq(SeqOp::Splice | SeqOp::Poke, class) => Some(class),
+            Op::Seq(SeqOp::Table(op), class) if op.changes() => Some(class),
             Op::Host(_, class) => class,
             _ => None,
         }
@@ -347,6 +360,7 @@ impl Op {
         match self {
             Op::Store(class, _) | Op::StoreRun(class, _) | Op::Truncate(class) => Some(class),
             Op::Seq(SeqOp::Splice | SeqOp::Reverse | SeqOp::Sort | SeqOp::Poke, class) => Some(class),
+            Op::Seq(SeqOp::Table(op), class) if op.changes() => Some(class),
             Op::Host(_, class) => class,
             _ => None,
         }
@@ -359,7 +373,13 @@ impl Op {
 
     /// Gives a sequence that nothing else refers to yet.
     pub fn allocates(self) -> bool {
-        matches!(self, Op::Seq(SeqOp::New | SeqOp::Zeros | SeqOp::Slice | SeqOp::Repeat | SeqOp::Concat, _))
+        use SeqOp::*;
+        match self {
+            Op::Seq(Text(op), _) => op.result() == Ty::Ref,
+            _ => {
+                matches!(self, Op::Seq(New | Zeros | Record | Slice | Repeat | Concat | Order | Table(TableOp::New), _))
+            }
+        }
     }
 }
 

@@ -163,7 +163,12 @@ fn fresh(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
             };
             class_of(op).filter(|_| holds_old && into_new)
         };
-        let mixed: Vec<_> = nest.insts(func).filter_map(mixes).collect();
+        let mut mixed: Vec<_> = nest.insts(func).filter_map(mixes).collect();
+        if let Some(class) =
+            nest.insts(func).filter(|&it| matches!(func[it].op, Op::Seq(SeqOp::Record, _))).find_map(mixes)
+        {
+            mixed.extend(func.classes.keys().filter(|&field| func.classes[field] == func.classes[class]));
+        }
         let holds = |&value: &Value| match (func[value].op, &func[value].args[..]) {
             (Op::Param, _) => cfg.sources(func, value).all(is_fresh),
             (Op::Select, &[_, yes, no]) => is_fresh(yes) && is_fresh(no),

@@ -67,9 +67,11 @@ impl Needs {
             Op::Store(class, _) | Op::Append(class) | Op::Truncate(class) => Needs::write(class),
             Op::Seq(SeqOp::Splice | SeqOp::Reverse | SeqOp::Sort, class) => Needs::write(class),
             Op::Seq(SeqOp::Slice | SeqOp::Repeat | SeqOp::Concat | SeqOp::Compare, class) => Needs::read(class),
-            Op::Seq(SeqOp::New | SeqOp::Zeros, _) | Op::Len(_) | Op::Column(..) | Op::Within(..) | Op::Below => {
-                Needs::NOTHING
-            }
+            Op::Seq(SeqOp::New | SeqOp::Zeros | SeqOp::Record, _)
+            | Op::Len(_)
+            | Op::Column(..)
+            | Op::Within(..)
+            | Op::Below => Needs::NOTHING,
             // The first two see to their own needs.
             Op::Kernel(_) | Op::Collect(_) | Op::KernelThreshold(_) | Op::Output(_) | Op::Patch(_) => Needs::NOTHING,
             _ if op.is_pure() || op.exit().is_some() => Needs::NOTHING,

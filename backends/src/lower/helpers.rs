@@ -194,7 +194,8 @@ impl Lowering {
             return;
         }
         let inst = self.func[value].clone();
-        if let Some((_, seq)) = change(&self.func, &inst) {
+        // A table's routines save for themselves, since only they know what they change.
+        if let Some((_, seq)) = change(&self.func, &inst).filter(|_| !matches!(inst.op, Op::Seq(SeqOp::Table(_), _))) {
             let (routine, place) = match inst.op {
                 Op::Store(_, column) => {
                     (routines::save_element as *const (), vec![self.int(column.into()), inst.args[1]])

@@ -20,7 +20,7 @@ impl Layout {
     }
 
     pub(crate) fn has_references(&self) -> bool {
-        self.columns().any(|storage| storage == Storage::Ref)
+        !self.references.is_empty()
     }
 
     /// How many elements fill the small room exactly, if so many are at least `wanted`.
@@ -41,7 +41,7 @@ impl Seq {
     #[inline]
     pub(crate) fn recycle(&mut self, layout: &'static Layout, capacity: usize) {
         assert!(capacity * layout.width == self.capacity * self.layout.width);
-        (self.layout, self.capacity, self.len) = (layout, capacity, 0);
+        (self.layout, self.capacity, self.len, self.hash) = (layout, capacity, 0, 0.into());
     }
 
     /// A copy of these elements.

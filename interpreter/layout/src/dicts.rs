@@ -1,40 +1,96 @@
-//! The dict behind a view or an iterator, which the VM does not show to its own collector.
+//! The container behind a view or an iterator, which the VM does not show to its own collector.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use rustpython_vm::builtins::{IterStatus, PositionIterInternal, PyDictRef};
+use rustpython_vm::builtins::{IterStatus, PositionIterInternal, PyDict, PyDictRef, PyType};
 use rustpython_vm::common::lock::PyMutex;
-use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::payload;
 
-#[expect(dead_code, reason = "the VM makes these")]
-struct Iterator {
+/// An iterator over a dict or a set.
+pub struct Walk {
     size: [usize; 4],
     changed: AtomicBool,
-    walk: PyMutex<PositionIterInternal<PyDictRef>>,
+    walk: PyMutex<PositionIterInternal<PyObjectRef>>,
+}
+
+#[expect(dead_code, reason = "the VM makes these")]
+struct DequeWalk {
+    state: usize,
+    left: AtomicUsize,
+    walk: PyMutex<PositionIterInternal<PyObjectRef>>,
+}
+
+impl Walk {
+    pub fn of<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<&'a Walk> {
+        let types = &vm.ctx.types;
+        let over_dicts = [types.dict_keyiterator_type, types.dict_valueiterator_type, types.dict_itemiterator_type];
+        // SAFETY: the self-test shows that this is the payload of those types.
+        (is_among(object, &over_dicts) || is_among(object, &[types.set_iterator_type]))
+            .then(|| unsafe { payload(object) })
+    }
+
+    /// `None` once it has ended.
+    pub fn container(&self) -> Option<PyObjectRef> {
+        if let IterStatus::Active(container) = &self.walk.lock().status { Some(container.clone()) } else { None }
+    }
+
+    /// It counts the gaps between entries too.
+    pub fn position(&self) -> usize {
+        self.walk.lock().position
+    }
+
+    /// Gives the container that it lets go of.
+    pub fn end(&self) -> Option<PyObjectRef> {
+        self.walk.lock().exhaust()
+    }
+
+    /// Has it raise from now on, as it does when its container has changed.
+    pub fn spoil(&self) {
+        self.changed.store(true, Relaxed);
+    }
+}
+
+/// Whether two iterators over one dict, set or deque started with no change to it in between.
+pub fn saw_the_same(first: &PyObject, second: &PyObject, vm: &VirtualMachine) -> bool {
+    if let Some((first, second)) = Walk::of(first, vm).zip(Walk::of(second, vm)) {
+        return first.size == second.size && !first.changed.load(Relaxed);
+    }
+    let state = |object: &PyObject| {
+        let is_it = !object.class().slots.methods.is_empty() && &*object.class().name() == "_deque_iterator";
+        // SAFETY: the mirror has the size of the payload, whose every word is set, and only a number is read.
+        is_it.then(|| unsafe { payload::<DequeWalk>(object) }.state)
+    };
+    state(first).is_some_and(|own| state(second) == Some(own))
 }
 
 /// `None` for other objects, and for an iterator that has ended.
 pub fn dict_behind(object: &PyObject, vm: &VirtualMachine) -> Option<PyObjectRef> {
     let types = &vm.ctx.types;
-    let is = |class: &&'static rustpython_vm::Py<rustpython_vm::builtins::PyType>| object.class().is(*class);
-    if [types.dict_keys_type, types.dict_values_type, types.dict_items_type].iter().any(is) {
+    if is_among(object, &[types.dict_keys_type, types.dict_values_type, types.dict_items_type]) {
         // SAFETY: a view's payload is its dict, as the self-test shows.
         return Some(unsafe { payload::<PyDictRef>(object) }.clone().into());
     }
-    let is_iterator =
-        [types.dict_keyiterator_type, types.dict_valueiterator_type, types.dict_itemiterator_type].iter().any(is);
-    // SAFETY: the self-test shows that this is the payload of those types.
-    match &is_iterator.then(|| unsafe { payload::<Iterator>(object) })?.walk.lock().status {
-        IterStatus::Active(dict) => Some(dict.clone().into()),
-        IterStatus::Exhausted => None,
-    }
+    Walk::of(object, vm)?.container().filter(|container| container.downcastable::<PyDict>())
+}
+
+fn is_among(object: &PyObject, classes: &[&Py<PyType>]) -> bool {
+    classes.iter().any(|&class| object.class().is(class))
 }
 
 pub(crate) fn self_test(vm: &VirtualMachine) -> Option<bool> {
-    let dict = vm.ctx.new_dict();
+    let (dict, set) = (vm.ctx.new_dict(), vm.ctx.types.set_type.as_object().call(("ab",), vm).ok()?);
     let view = vm.call_method(dict.as_object(), "items", ()).ok()?;
-    let iterator = view.get_iter(vm).ok()?;
-    Some(dict_behind(&view, vm)?.is(&dict) && dict_behind(&iterator, vm)?.is(&dict))
+    let (over_dict, over_set) = (view.get_iter(vm).ok()?, set.get_iter(vm).ok()?);
+    over_set.next(vm).ok()?;
+    let walk = Walk::of(&over_set, vm)?;
+    let is_read = walk.container()?.is(&set) && walk.position() == 1;
+    walk.spoil();
+    Some(
+        dict_behind(&view, vm)?.is(&dict)
+            && dict_behind(&over_dict, vm)?.is(&dict)
+            && is_read
+            && over_set.next(vm).is_err(),
+    )
 }

@@ -10,7 +10,7 @@ mod objects;
 pub mod stages;
 mod twister;
 
-pub use dicts::dict_behind;
+pub use dicts::{Walk, dict_behind, saw_the_same};
 pub use frame::Frame;
 pub use iterators::{Iterator, iterator, move_iterator};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents, set_method_def};

@@ -8,7 +8,7 @@ use crate::calls::Arguments;
 use crate::code::Name;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, raises, unsupported};
-use crate::live::{Look, Path, Sample, Step};
+use crate::live::{Fact, Look, Path, Sample, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{Link, Object};
@@ -20,6 +20,15 @@ pub(crate) enum Found {
     /// Takes the object as its first argument.
     Method(Path),
     Property(Path),
+    /// A static method.
+    Static(Path),
+}
+
+impl Found {
+    /// Whether an attribute of the instance would come before it.
+    pub fn can_be_hidden(&self) -> bool {
+        !matches!(self, Found::Property(_))
+    }
 }
 
 impl Lifter<'_> {
@@ -47,6 +56,10 @@ impl Lifter<'_> {
             Found::Method(method) => {
                 let bound = self.state.create(Object::Bound { callee: Val::Entry(method), receiver: owner });
                 self.replace(1, [bound])
+            }
+            Found::Static(method) => {
+                let function = Val::Entry(self.path(Step::Getter(method)));
+                self.give_attribute(Found::Value(function), owner, for_call)
             }
             Found::Property(property) => {
                 let getter = Val::Entry(self.path(Step::Getter(property)));
@@ -90,7 +103,7 @@ impl Lifter<'_> {
                 let (kind, expected) = (self.class_of(handle, example)?, self.address_of(class));
                 let same = self.eq(kind, expected);
                 self.guard(same, Doubt::Polymorphic)?;
-                if has_dict && matches!(found, Found::Method(_)) {
+                if has_dict && found.can_be_hidden() {
                     self.load_with_host(name);
                     self.host_with_result(HostOp::Lacks(name), std::slice::from_ref(owner), Type::None)?;
                 }
@@ -120,27 +133,35 @@ impl Lifter<'_> {
         let class = if is_class { path } else { self.path(Step::Type(path)) };
         let member = self.path(Step::Member(class, name));
         if is_class {
-            // A metaclass's own attributes have names like `__name__`, and a class has no instance to hide them in.
-            let ordinary = !name.text.starts_with("__")
-                && matches!(self.look(member), Look::Function(_) | Look::Data | Look::Other);
-            let plain = self.has_plain_metaclass(path);
-            return Ok((ordinary && plain).then_some(Found::Value(Val::Entry(member))));
+            return Ok(self.find_on_class(path, member, name));
         }
         let Some(has_dict) = self.plain_class(class) else { return Ok(None) };
         match self.descriptor(member) {
             Some(property @ Found::Property(_)) => Ok(Some(property)),
             _ if has_dict && self.is_volatile(name) => Ok(None),
             Some(method) => Ok(Some(method)),
-            None if matches!(self.look(member), Look::Data | Look::Other | Look::Dict) => {
-                Ok(Some(Found::Value(Val::Entry(member))))
-            }
-            None => Ok(None),
+            None => Ok(self.look(member).is_plain_value().then_some(Found::Value(Val::Entry(member)))),
         }
     }
 
-    pub(crate) fn has_plain_metaclass(&mut self, class: Path) -> bool {
-        let metaclass = self.path(Step::Type(class));
-        matches!(self.look(metaclass), Look::Native(native) if native.builtin == Some(Builtin::Type))
+    fn find_on_class(&mut self, class: Path, member: Path, name: Name) -> Option<Found> {
+        if !self.fact(class, Fact::Shows(name)) {
+            return None;
+        }
+        match self.look(member) {
+            Look::StaticMethod => Some(Found::Static(member)),
+            Look::ClassMethod => {
+                let callee = self.path(Step::Getter(member));
+                let method = Object::Bound { callee: Val::Entry(callee), receiver: Val::Entry(class) };
+                matches!(self.look(callee), Look::Function(_)).then(|| Found::Value(self.state.create(method)))
+            }
+            Look::Descriptor if ["__init__", "__setattr__"].contains(&name.text) => {
+                self.inherits(class, name.text, Builtin::Object).then_some(Found::Value(Val::Entry(member)))
+            }
+            look => {
+                (look.is_plain_value() || matches!(look, Look::Function(_))).then_some(Found::Value(Val::Entry(member)))
+            }
+        }
     }
 
     /// Whether its instances have dicts, if they get and set attributes in the default way.
@@ -160,7 +181,8 @@ impl Lifter<'_> {
         if self.look(path) != Look::Module {
             let class = self.path(Step::Type(path));
             let member = self.path(Step::Member(class, name));
-            if self.plain_class(class) != Some(true) || matches!(self.look(member), Look::Property | Look::Descriptor) {
+            let has_say = |look| matches!(look, Look::Property | Look::Descriptor | Look::Slot(_) | Look::TupleItem(_));
+            if self.plain_class(class) != Some(true) || has_say(self.look(member)) {
                 return None;
             }
         } else if name.text.starts_with("__") {
@@ -192,6 +214,7 @@ impl Lifter<'_> {
             Look::Function(_) => Some(Found::Method(member)),
             Look::Native(native) if native.binds => Some(Found::Method(member)),
             Look::Property => Some(Found::Property(member)),
+            Look::StaticMethod => Some(Found::Static(member)),
             _ => None,
         }
     }
@@ -225,6 +248,7 @@ impl Lifter<'_> {
             Val::Seq(SeqKind::Bytes, ..) => Builtin::Bytes,
             Val::Seq(SeqKind::ByteArray, ..) => Builtin::ByteArray,
             Val::Seq(SeqKind::Array(_), ..) => Builtin::Array,
+            Val::Table(table) => table.kind.builtin(),
             Val::Scalar(dtype, _) => Builtin::Numpy(Numpy::Scalar(dtype)),
             Val::Array(_) | Val::Vector(..) => Builtin::Numpy(Numpy::Class),
             Val::Number { .. } => return Err(crate::lifter::Stop::Split(val.clone())),

@@ -18,9 +18,14 @@ pub enum Builtin {
     Bytes,
     Chr,
     Complex,
+    Counter,
+    DefaultDict,
+    Deque,
+    Dict,
     Divmod,
     Enumerate,
     Float,
+    FrozenSet,
     Int,
     IsInstance,
     IsSubclass,
@@ -31,9 +36,11 @@ pub enum Builtin {
     Min,
     Next,
     NotImplementedError,
+    Object,
     Ord,
     Pow,
     Range,
+    Repr,
     Reversed,
     Round,
     Set,
@@ -49,6 +56,10 @@ pub enum Builtin {
     Reduce,
     /// This function of the prelude does the same, whatever the arguments.
     Written(&'static str),
+    /// The same, where the first argument is a native list.
+    OnList(&'static str),
+    /// A method of strings or of tables.
+    Named(&'static str),
 
     // Methods of lists, and of the other sequences that have them.
     Append,
@@ -132,6 +143,7 @@ impl Builtin {
     pub(crate) fn is_type(self) -> bool {
         use Builtin::*;
         matches!(self, Array | Bool | ByteArray | Bytes | Complex | Float | Int | List | Range | Set | Str | Tuple)
+            || matches!(self, Counter | DefaultDict | Deque | Dict | FrozenSet)
             || matches!(self, Numpy(self::Numpy::Class | self::Numpy::Scalar(_)))
     }
 
@@ -139,6 +151,7 @@ impl Builtin {
     pub(crate) fn derives_from(self, base: Builtin) -> bool {
         let parent = match self {
             Builtin::Bool => Builtin::Int,
+            Builtin::Counter | Builtin::DefaultDict => Builtin::Dict,
             Builtin::Numpy(Numpy::Scalar(DType::Float64)) => Builtin::Float,
             Builtin::Numpy(Numpy::Scalar(DType::Complex128)) => Builtin::Complex,
             _ => self,

@@ -7,7 +7,7 @@ use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
 use crate::code::{Author, Constant};
 use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
-use crate::live::{IteratorKind, Look, Path, Step};
+use crate::live::{Fact, IteratorKind, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::stages::WIDEST_ZIP;
@@ -46,6 +46,14 @@ impl Lifter<'_> {
         match builtin {
             Foreign(function) => return self.foreign_call(function, arguments),
             Written(name) => return self.call_prelude(name, arguments.clone(), link).map(Some),
+            OnList(name) => return self.call_on_list(name, arguments, link),
+            Named(name) if native.owner == Some(Str) => return self.text_method(name, arguments),
+            Named(name) => {
+                let receiver = arguments.values.first().map(|first| self.narrow(first)).transpose()?;
+                let Some(Val::Table(table)) = receiver else { return Ok(None) };
+                return self.table_method(table, (name, native), arguments, operands);
+            }
+            Counter | DefaultDict | Deque | Dict | FrozenSet | Set => return self.make_table(builtin, arguments, link),
             Stage(stage) => return self.make_stage(stage, &arguments.values, &arguments.keywords),
             _ => {}
         }
@@ -64,10 +72,7 @@ impl Lifter<'_> {
         let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
         let args = args.iter().map(|arg| self.builtin_argument(builtin, arg)).collect::<Flow<Vec<_>>>()?;
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
-        let native = args.first().is_some_and(|first| {
-            matches!(first, Val::Seq(..) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_))
-                || first.is_array()
-        });
+        let native = args.first().is_some_and(Val::is_iterable);
         let prelude = match (builtin, &args[..]) {
             (Sum, [_] | [_, _])
                 if native && only(&["start"]) && args.iter().chain(keywords).skip(1).all(Val::is_real) =>
@@ -77,6 +82,7 @@ impl Lifter<'_> {
             (Min, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "resume_min",
             (Max, [_]) if (native || !keywords.is_empty()) && only(&["key", "default"]) => "resume_max",
             (Sorted, [_]) if native && only(&["reverse"]) => "sorted_of",
+            (Sorted, [_]) if native && self.sorts_by_key(arguments)? => "sorted_by",
             (Reduce, [function, items, ..]) if self.may_be_stage_function(function) => {
                 let mut arguments = arguments.clone();
                 arguments.values.splice(..2, [self.iterator(items, false)?, function.clone()]);
@@ -104,14 +110,13 @@ impl Lifter<'_> {
                 let arguments = Arguments::positional(vec![args[0].clone(), Val::Int(self.int(0))]);
                 return self.call_prelude("resume_count", arguments, link).map(Some);
             }
-            (Set, [Val::Virtual(_)]) => "set_of",
             (List, [_]) if native => "list_of",
             (Tuple, [_]) if native => "tuple_of",
             (Any, [_]) if native => "resume_any",
             (All, [_]) if native => "resume_all",
             (Next, &[Val::Entry(path), ..]) if self.wants_adopted(path) => return Err(Stop::Ended),
-            (Next, [Val::Virtual(_)] | [Val::Virtual(_), _]) => "next_of",
-            (Join, [_, Val::Virtual(_)]) => "join_of",
+            (Next, &([Val::Virtual(id)] | [Val::Virtual(id), _])) if self.state.objects[id].is_iterator() => "next_of",
+            (Join, [_, Val::Virtual(_) | Val::Table(_)]) => "join_of",
             _ => return self.direct_builtin(builtin, &args),
         };
         self.call_prelude(prelude, arguments.clone(), link).map(Some)
@@ -145,7 +150,12 @@ impl Lifter<'_> {
                 self.guard(modest, Doubt::Unusual)?;
                 self.host_effect(HostOp::Draw, args, crate::types::Type::Int)?
             }
-            (Str, [text]) if text.is_text() => text.clone(),
+            (Int, []) => Val::Int(self.int(0)),
+            (Float, []) => Val::Float(self.float(0.0)),
+            (Bool, []) => Val::Bool(self.bool(false)),
+            (Int | Float, [text]) if text.is_text() => self.read_number(builtin, text)?,
+            (Str, [val]) | (Repr, [val @ (Val::Int(_) | Val::Float(_))]) => return self.format_value(val, None),
+            (Join, [separator, items]) => return self.join_texts(separator, items),
             (Min | Max, [first, rest @ ..])
                 if !rest.is_empty()
                     && (args.iter().all(|it| it.is_real() || it.is_numpy() && !it.is_array())
@@ -155,7 +165,12 @@ impl Lifter<'_> {
             }
             (Type, [val]) if val.is_opaque() => self.host_with_result(HostOp::Type, args, crate::types::Type::Any)?,
             (Type, [val]) => self.builtin_type(val).map(|class| Val::Entry(self.path(Step::Known(class))))?,
-            (IsInstance, [val, classes]) if let Some(truth) = self.is_record_of(val, classes)? => Val::Bool(truth),
+            (IsInstance, [val, classes])
+                if let handle = self.as_handle(val)
+                    && let Some(truth) = self.is_record_of(&handle, classes)? =>
+            {
+                Val::Bool(truth)
+            }
             (IsInstance, [val, classes]) => {
                 return Ok(self.is_instance(val, classes)?.map(|truth| Val::Bool(self.bool(truth))));
             }
@@ -177,12 +192,12 @@ impl Lifter<'_> {
                 let (len, zero) = (self.length(range)?, self.int(0));
                 let (before, span, minus) = (self.sub(start, step), self.mul(len, step), self.sub(zero, step));
                 let parts = [self.add(before, span), before, minus].map(Val::Int);
-                self.state.create(Object::Iterator(IteratorKind::Range, parts.to_vec()))
+                self.state.create(crate::Object::Iterator(IteratorKind::Range, parts.to_vec()))
             }
             (Reversed, [sequence @ (Val::Seq(..) | Val::Tuple(_))]) => {
                 let len = self.length(sequence)?;
                 let last = Val::Int(self.with_int(Binary::Sub, len, 1));
-                self.state.create(Object::Iterator(IteratorKind::Backward, vec![sequence.clone(), last]))
+                self.state.create(crate::Object::Iterator(IteratorKind::Backward, vec![sequence.clone(), last]))
             }
             _ if args.iter().any(Val::is_numpy) => return self.builtin_on_numpy(builtin, args),
             _ if !args.is_empty() && args.iter().all(Val::is_number) => return self.numeric_builtin(builtin, args),
@@ -235,7 +250,7 @@ impl Lifter<'_> {
 
     /// `zip(*rows)`.
     pub(crate) fn transpose(&mut self, callee: &Val, rows: &Val) -> Flow<Val> {
-        let is_row = |ty: &Type| matches!(ty, Type::Seq(..) | Type::Tuple(_));
+        let is_row = |ty: &Type| matches!(ty, Type::Seq(..) | Type::Tuple(_)) && !ty.is_table();
         match (callee, rows) {
             (&Val::Entry(path), &Val::Seq(SeqKind::List | SeqKind::Tuple, class, _))
                 if matches!(self.look(path), Look::Native(native) if native.builtin == Some(Builtin::Zip))
@@ -277,9 +292,15 @@ impl Lifter<'_> {
         self.choose(wins, &other, &best)
     }
 
-    fn is_instance(&mut self, val: &Val, classes: &Val) -> Flow<Option<bool>> {
+    pub(crate) fn is_instance(&mut self, val: &Val, classes: &Val) -> Flow<Option<bool>> {
         if val.is_opaque() || matches!(val, Val::Virtual(_)) {
             return Ok(None);
+        }
+        if let Val::Number { .. } = val
+            && let answers @ [Some(_), _] = [Builtin::Int, Builtin::Float].map(|own| self.is_among(own, classes))
+            && answers[0] == answers[1]
+        {
+            return Ok(answers[0]);
         }
         // It stands for a class that is none of the known types.
         let own = if *val == Val::None { Builtin::AssertionError } else { self.builtin_type(val)? };
@@ -292,6 +313,10 @@ impl Lifter<'_> {
             Val::Tuple(ref all) => {
                 let each = all.iter().map(|base| self.is_among(class, base)).collect::<Option<Vec<_>>>()?;
                 Some(each.contains(&true))
+            }
+            // No built-in type derives from a class that is written in Python.
+            Val::Entry(path) if self.known_type(path).is_none() => {
+                (self.fact(path, Fact::Python) && self.fact(path, Fact::Inherited)).then_some(false)
             }
             Val::Entry(path) => self.known_type(path).map(|base| class.derives_from(base)),
             _ => None,

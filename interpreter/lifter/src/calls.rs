@@ -3,7 +3,7 @@
 use pyp_analyzer::ir::{Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
 
-use crate::builtin::{Effect, Gives, Native};
+use crate::builtin::{Builtin, Effect, Gives, Native};
 use crate::code::{Author, Code, CodeId, Constant, Instr, Name};
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, Reach, Stop, raises, unsupported};
@@ -88,21 +88,36 @@ impl Lifter<'_> {
     pub(crate) fn call(&mut self, callee: &Val, mut arguments: Arguments, operands: usize) -> Flow<Val> {
         let (inner, receiver) = match *callee {
             Val::Entry(path) => match self.look(path) {
-                Look::Function(_) => return self.inline(callee, arguments, Link::Call(operands)),
+                Look::Function(_) => {
+                    return match (self.profile.paths.step(path), &arguments.values[..]) {
+                        (Step::Prelude("as_iterator"), [items]) => self.as_iterator(items, operands),
+                        (Step::Prelude("order_of"), [ranks, reverse]) => self.order_of(ranks, reverse),
+                        (Step::Prelude(name), _) if name.starts_with("odd_") => raises(),
+                        _ => self.inline(callee, arguments, Link::Call(operands)),
+                    };
+                }
+                Look::Native(Native { builtin: None, .. }) | Look::Descriptor | Look::Bound | Look::Other
+                    if let Some(result) = self.call_base_method(path, &arguments)? =>
+                {
+                    return Ok(result);
+                }
                 Look::Native(native) => return self.call_native(callee, native, arguments, operands),
                 Look::Bound => (Val::Entry(self.path(Step::Callee(path))), Val::Entry(self.path(Step::Receiver(path)))),
                 Look::Partial { positional, keywords } => {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);
                 }
                 Look::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
-                Look::Class { .. } => return unsupported("making an instance of a class"),
+                Look::Class { .. } => return self.instantiate(path, arguments, operands),
+                Look::Other => return self.call_instance(callee, &arguments, operands),
                 _ => return unsupported("a call to this kind of object"),
             },
             Val::Virtual(id) => match self.state.objects[id].clone() {
                 Object::Bound { callee, receiver } => (callee, receiver),
+                Object::Instance(..) => return self.call_instance(callee, &arguments, operands),
                 _ => return self.inline(callee, arguments, Link::Call(operands)),
             },
             Val::Object(handle, example) => {
+                self.enter_call_method(callee, &arguments, operands)?;
                 let pinned = if self.learned(Doubt::Polymorphic) { None } else { self.live.pin(example, false) };
                 let Some(pinned) = pinned else {
                     return self.call_with_host(callee, arguments, Guess::Type(Type::Never), Doing::Once(operands));
@@ -119,7 +134,19 @@ impl Lifter<'_> {
         self.call(&inner, arguments, operands)
     }
 
-    fn call_native(&mut self, callee: &Val, native: Native, arguments: Arguments, operands: usize) -> Flow<Val> {
+    fn call_instance(&mut self, callee: &Val, arguments: &Arguments, operands: usize) -> Flow<Val> {
+        self.enter_call_method(callee, arguments, operands)?;
+        unsupported("a call to this kind of object")
+    }
+
+    fn call_native(&mut self, callee: &Val, native: Native, mut arguments: Arguments, operands: usize) -> Flow<Val> {
+        if let Some(builtin) = native.builtin {
+            self.builtin_on_instance(builtin, &arguments, operands)?;
+        }
+        // The prelude's version of a function is inlined like any other.
+        if !matches!(native.builtin, Some(Builtin::Written(_))) {
+            arguments.values = arguments.values.iter().map(|val| self.escaped(val)).collect::<Flow<_>>()?;
+        }
         if let Some(builtin) = native.builtin.filter(|_| !self.generic)
             && let Some(result) = self.builtin(builtin, native, &arguments, operands)?
         {
@@ -133,7 +160,6 @@ impl Lifter<'_> {
             _ => match self.narrow(&first)? {
                 Val::Seq(kind, class, _) if kind.is_mutable() && native.effect == Effect::Changes => {
                     self.profile.classes.note_write(class, true);
-                    let mut arguments = arguments;
                     arguments.values[0] = self.resolve(&first);
                     return self.call_with_host(
                         callee,
@@ -202,10 +228,11 @@ impl Lifter<'_> {
             return unsupported("this recursion");
         }
         self.may_inline(&code)?;
+        let instance = arguments.values.first().cloned();
         let locals = self.bind(function, &code, arguments)?;
-        let mut frame =
-            Frame { code: id, function: function.clone(), globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0 };
+        let mut frame = Frame::new(id, function.clone(), globals, locals, link);
         if recurs {
+            self.escape_from(&mut frame.values().collect::<Vec<_>>())?;
             self.realise_for_helper(&mut frame.locals)?;
             return self.invoke(frame);
         }
@@ -219,10 +246,13 @@ impl Lifter<'_> {
         self.ensure_checkpoint();
         // The caller keeps only what its instruction needs in order to be run again with the callee's result.
         let stack = &mut self.state.top_mut().stack;
-        let held = stack.len() - link_operands(link);
-        let is_needed = |val: &Val| matches!(val, Val::Unbound | Val::Entry(_));
+        let held = stack.len() - link.operands();
+        let is_needed = |val: &Val| matches!(val, Val::Unbound | Val::Entry(_)) || matches!(link, Link::Operator(_));
         // An empty tuple will do for any operand, even that of `*`.
         stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::tuple([]));
+        if let Link::Init(_) = link {
+            stack[held] = instance.expect("`__init__` has an instance");
+        }
         self.enter_frame(frame)
     }
 
@@ -235,8 +265,8 @@ impl Lifter<'_> {
 
     /// In any of the frames.
     pub(crate) fn is_in_loop(&mut self) -> bool {
-        let spots: Vec<_> = self.state.frames.iter().map(Frame::spot).collect();
-        spots.iter().any(|spot| self.code(spot.code).loops_around(spot.pc).next().is_some())
+        let places: Vec<_> = self.state.frames.iter().map(|frame| (frame.code, frame.place())).collect();
+        places.into_iter().any(|(code, pc)| self.code(code).loops_around(pc).next().is_some())
     }
 
     fn may_inline(&mut self, code: &Code) -> Flow {
@@ -336,8 +366,13 @@ impl Lifter<'_> {
         if link == Link::Step {
             return self.return_from_step(&result);
         }
-        if link == Link::Contains {
-            result = Val::Bool(self.truth(&result)?);
+        match link {
+            Link::Contains => result = Val::Bool(self.truth(&result)?),
+            Link::Operator(attempt) => result = self.operator_result(attempt, &result)?,
+            Link::Init(_) if self.narrow(&result)? != Val::None => return raises(),
+            // The loops of a recursion know nothing of virtual instances.
+            Link::Init(_) if self.is_restartable() => self.escape_all()?,
+            _ => {}
         }
         if link == Link::Unpack && !matches!(result, Val::Tuple(_)) {
             return unsupported("unpacking these items");
@@ -345,8 +380,13 @@ impl Lifter<'_> {
         let frame = self.leave_frame();
         let instr = self.current();
         match (link, result) {
-            (Link::Generator(id), _) => {
+            (Link::Init(operands), _) => self.replace(operands, [self.peek(operands - 1)])?,
+            (Link::Statement(operands), _) => self.replace(operands, [])?,
+            (Link::Generator(id), result) => {
                 self.state.objects[id] = Object::Finished(frame.function);
+                if instr.op == Opcode::Send {
+                    self.replace(1, [result])?;
+                }
                 return self.jump(instr.target().expect("a `FOR_ITER` jumps"));
             }
             (Link::Contains, Val::Bool(found)) if instr.arg == 1 => {
@@ -356,7 +396,7 @@ impl Lifter<'_> {
             (Link::Unpack, Val::Tuple(items)) => self.replace(1, items.iter().rev().cloned())?,
             (_, result) => {
                 let for_call = instr.op == Opcode::LoadAttr && instr.arg & 1 == 1;
-                self.replace(link_operands(link), [result].into_iter().chain(for_call.then_some(Val::Unbound)))?;
+                self.replace(link.operands(), [result].into_iter().chain(for_call.then_some(Val::Unbound)))?;
             }
         }
         self.jump(instr.next)
@@ -368,9 +408,8 @@ impl Lifter<'_> {
         let item = frame.stack.pop().expect("a value to yield");
         frame.pc = instr.next;
         self.state.objects[id] = Object::Suspended { frame: Box::new(frame), consumer: Some(self.consumer()) };
-        self.replace(0, [item])?;
-        let next = self.current().next;
-        self.jump(next)
+        let sent = usize::from(self.current().op == Opcode::Send);
+        self.finish_with(sent, [item])
     }
 
     pub(crate) fn leave_frame(&mut self) -> Frame {
@@ -396,14 +435,5 @@ impl Lifter<'_> {
             _ => return unsupported("defining a function with annotations or keyword defaults"),
         }
         self.replace(2, [function])
-    }
-}
-
-fn link_operands(link: Link) -> usize {
-    match link {
-        Link::Call(operands) => operands,
-        Link::Contains => 2,
-        Link::Attribute | Link::Unpack => 1,
-        Link::Root | Link::Generator(_) | Link::Step => 0,
     }
 }

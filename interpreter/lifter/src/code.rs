@@ -67,6 +67,9 @@ pub struct Code {
     pub locals: usize,
     /// From each loop's header to its last back edge. An outer loop comes before those inside it.
     pub loops: Vec<RangeInclusive<u32>>,
+    handlers: Box<[u8]>,
+    /// Whether control can get to each position with no exception.
+    ordinary: Vec<bool>,
     /// Closing this generator early would run some of its code.
     pub cleans_up: bool,
     /// It uses `id`, or `is` with something other than a constant.
@@ -84,14 +87,6 @@ impl Code {
                 instr.is_target = true;
             }
         }
-        // Every generator has one handler, which turns a stray `StopIteration` into an error.
-        let handler_op = |instr: &Instr| {
-            let handler = bytecode::find_exception_handler(&code.exceptiontable, instr.at)?;
-            Some(instrs[handler.target as usize]?.op)
-        };
-        let mut yields = instrs.iter().flatten().filter(|instr| instr.op == Opcode::YieldValue);
-        let cleans_up =
-            author != Author::Prelude && yields.any(|it| handler_op(it).is_some_and(|op| op != Opcode::CallIntrinsic1));
         let names: Vec<_> = code.names.iter().map(&name).collect();
         let ops = || instrs.iter().flatten();
         let has_is =
@@ -101,6 +96,7 @@ impl Code {
             Opcode::LoadName => names[it.arg as usize].text == "id",
             _ => false,
         });
+        let ordinary = reachable(&instrs, 0, &(0..=u32::MAX));
         let decoded = Code {
             author,
             tests_identity: author != Author::Prelude && (has_is || has_id),
@@ -111,8 +107,10 @@ impl Code {
             positional: code.arg_count as usize,
             flags: code.flags,
             locals: code.localspluskinds.len(),
-            loops: loops(&instrs),
-            cleans_up,
+            loops: loops(&instrs, &ordinary),
+            handlers: code.exceptiontable.clone(),
+            ordinary,
+            cleans_up: false,
             instrs,
             outline: None,
         };
@@ -122,7 +120,41 @@ impl Code {
             (Opcode::LoadDeref, arg) => arg.checked_sub(first_free).is_some_and(|it| name(&code.freevars[it]) == own),
             _ => false,
         };
-        Code { outline: Outline::of(&decoded, is_named).filter(|_| author == Author::User), ..decoded }
+        let mut yields = decoded.instrs().filter(|instr| instr.op == Opcode::YieldValue);
+        let cleans_up = author != Author::Prelude && yields.any(|&instr| decoded.lets_exit_pass(instr).is_none());
+        drop(yields);
+        Code { outline: Outline::of(&decoded, is_named).filter(|_| author == Author::User), cleans_up, ..decoded }
+    }
+
+    /// `Some` if a `GeneratorExit` at this `yield` meets only `except` clauses that name errors, and so runs nothing.
+    fn lets_exit_pass(&self, mut instr: Instr) -> Option<()> {
+        use Opcode::*;
+        let is_error = |name: &str| name.ends_with("Error") || matches!(name, "Exception" | "StopIteration");
+        for _ in 0..self.instrs.len() {
+            let next = match instr.op {
+                YieldValue | Reraise | CleanupThrow => {
+                    let Some(handler) = self.handler(instr) else { return Some(()) };
+                    // One that comes from inside a clause finds that clause's exception still being handled.
+                    (instr.op != YieldValue || self.at(handler.target)?.op != Copy).then_some(handler.target)?
+                }
+                // Every generator has this handler, which turns a stray `StopIteration` into an error.
+                CallIntrinsic1 => return Some(()),
+                LoadGlobal if is_error(self.names[instr.arg as usize >> 1].text) => instr.next,
+                CheckExcMatch => self.at(instr.next).filter(|test| test.op == PopJumpIfFalse)?.target()?,
+                PushExcInfo | BuildTuple | Copy | PopExcept | Nop => instr.next,
+                _ => return None,
+            };
+            instr = self.at(next)?;
+        }
+        None
+    }
+
+    pub(crate) fn handler(&self, instr: Instr) -> Option<bytecode::ExceptionTableEntry> {
+        bytecode::find_exception_handler(&self.handlers, instr.at)
+    }
+
+    pub(crate) fn is_ordinary(&self, pc: u32) -> bool {
+        self.ordinary.get(pc as usize).is_none_or(|&it| it)
     }
 
     pub fn at(&self, pc: u32) -> Option<Instr> {
@@ -166,6 +198,11 @@ impl Code {
             LEVEL.. => range.contains(&pc),
             _ => reachable(&self.instrs, pc, range)[header as usize],
         })
+    }
+
+    /// Whether it is a `__new__` as `namedtuple` writes it.
+    pub fn makes_a_named_tuple(&self) -> bool {
+        matches!(self.names[..], [Name { text: "_tuple_new", .. }])
     }
 
     pub fn is_generator(&self) -> bool {
@@ -224,8 +261,7 @@ pub(crate) fn reachable(instrs: &[Option<Instr>], start: u32, range: &RangeInclu
 }
 
 /// Exception handlers lie at the end of the code, and their jumps back would stretch a loop over all that follows it.
-fn loops(instrs: &[Option<Instr>]) -> Vec<RangeInclusive<u32>> {
-    let ordinary = reachable(instrs, 0, &(0..=u32::MAX));
+fn loops(instrs: &[Option<Instr>], ordinary: &[bool]) -> Vec<RangeInclusive<u32>> {
     let mut ends = std::collections::BTreeMap::new();
     for (pc, instr) in instrs.iter().enumerate() {
         let header = instr.filter(|it| it.op == Opcode::JumpBackward).and_then(|it| it.target());

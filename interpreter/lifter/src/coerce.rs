@@ -7,7 +7,7 @@ use crate::live::Example;
 use crate::numpy::form::Blend;
 use crate::profile::Doubt;
 use crate::region::HostOp;
-use crate::types::{EXACT, Type};
+use crate::types::{EXACT, SeqKind, Type};
 use crate::value::Val;
 
 impl Lifter<'_> {
@@ -33,6 +33,7 @@ impl Lifter<'_> {
             Val::Char(_) => Type::Char,
             Val::Range(_) => Type::Range,
             Val::Seq(kind, class, _) => Type::Seq(kind, class),
+            Val::Table(table) => Type::Seq(SeqKind::Table(table.kind), table.class),
             Val::Object(_, example) => Type::Object(example),
             Val::Scalar(dtype, _) => Type::Scalar(dtype),
             Val::Blend(blend, ..) => Type::Blend(blend),
@@ -88,6 +89,7 @@ impl Lifter<'_> {
                 Ok(items.iter().zip(types).map(|(item, ty)| self.coerce(item, ty)).collect::<Flow<Vec<_>>>()?.concat())
             }
             (_, &Type::Blend(blend)) => self.blended(val, blend)?.map_or_else(|| self.outdated(), Ok),
+            (Val::Char(_), Type::Seq(SeqKind::Str, _)) => Ok(vec![self.text(val)?]),
             (&Val::Float(value), Type::Number) => Ok(vec![self.bool(false), value]),
             (&Val::Int(value), Type::Number) => {
                 let exact = self.between(value, -EXACT, EXACT);
@@ -149,6 +151,7 @@ fn has_type(val: &Val, ty: &Type) -> bool {
     match (val, ty) {
         (Val::Tuple(vals), Type::Tuple(types)) | (Val::Union(_, vals), Type::Union(types)) => all(vals, types),
         (Val::Seq(a, ..), Type::Seq(b, _)) => a == b,
+        (Val::Table(table), Type::Seq(kind, _)) => *kind == SeqKind::Table(table.kind),
         (Val::Entry(a), Type::Entry(b)) => a == b,
         (Val::Scalar(a, _), Type::Scalar(b)) => a == b,
         (Val::Blend(a, ..), Type::Blend(b)) => a.dtype == b.dtype,

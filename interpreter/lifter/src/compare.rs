@@ -6,9 +6,10 @@ use rustpython_compiler_core::bytecode::ComparisonOperator::{self, *};
 
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
-use crate::live::{Look, Step};
+use crate::live::{Fact, Look, Path, Step};
 use crate::profile::Doubt;
-use crate::region::HostOp;
+use crate::records::Records;
+use crate::region::{Check, HostOp};
 use crate::state::Link;
 use crate::types::{EXACT, SeqKind, Type};
 use crate::value::Val;
@@ -17,12 +18,14 @@ impl Lifter<'_> {
     pub(crate) fn truth(&mut self, val: &Val) -> Flow<Value> {
         let val = self.narrow(val)?;
         Ok(match val {
+            _ if self.instance(&val).is_some() => return self.escaped(&val).and_then(|record| self.truth(&record)),
+            _ if let Some((table, _)) = self.viewed(&val) => return self.truth(&Val::Table(table)),
             Val::Bool(truth) => truth,
             Val::None => self.bool(false),
             Val::Int(bits) | Val::Word(bits) => self.with_int(Binary::Ne, bits, 0),
             Val::Float(value) | Val::Number { value, .. } => self.with_float(Binary::FNe, value, 0.0),
             Val::Big(..) if let Some(int) = self.as_int(&val)? => self.with_int(Binary::Ne, int, 0),
-            Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Range(_) => {
+            Val::Seq(..) | Val::Table(_) | Val::Tuple(_) | Val::Char(_) | Val::Range(_) => {
                 let len = self.length(&val)?;
                 self.with_int(Binary::Ne, len, 0)
             }
@@ -30,8 +33,26 @@ impl Lifter<'_> {
             Val::Virtual(_) => self.bool(true),
             Val::Unbound => return raises(),
             Val::Object(..) if self.is_true_record(&val)? => self.bool(true),
+            Val::Entry(path) if self.glance(path) == Look::Other && self.is_true_entry(path) => self.bool(true),
             _ => self.ask(HostOp::Truth, &[val])?,
         })
+    }
+
+    fn is_true_entry(&mut self, path: Path) -> bool {
+        let class = self.path(Step::Type(path));
+        self.fact(class, Fact::Python) && self.is_always_true(class)
+    }
+
+    /// `a == b`, if one is an instance and each equals only itself.
+    fn equal_by_identity(&mut self, a: &Val, b: &Val) -> Flow<Option<Value>> {
+        for val in [a, b] {
+            let is_plain = *val == Val::None || val.is_number() || val.is_text();
+            if !is_plain && !self.has_flag(val, Records::DISTINCT, Fact::Distinct)? {
+                return Ok(None);
+            }
+        }
+        let [a, b] = [a, b].map(|val| self.as_handle(val));
+        Ok(Some(if let (Val::Object(x, _), Val::Object(y, _)) = (a, b) { self.eq(x, y) } else { self.bool(false) }))
     }
 
     fn ask(&mut self, op: HostOp, operands: &[Val]) -> Flow<Value> {
@@ -123,6 +144,8 @@ impl Lifter<'_> {
                 self.bool(same)
             }
             (Val::None, Val::None) if op == Equal => self.bool(true),
+            _ if op == Equal && (a.is_opaque() || b.is_opaque()) => return self.equal_by_identity(a, b),
+            (Val::Table(_), _) | (_, Val::Table(_)) => return Ok(None),
             _ if a.is_opaque()
                 || b.is_opaque()
                 || matches!((a, b), (Val::Seq(..) | Val::Tuple(_), Val::Seq(..) | Val::Tuple(_))) =>
@@ -178,14 +201,20 @@ impl Lifter<'_> {
         } else {
             a.len() < b.len() + usize::from(op == LessOrEqual)
         });
-        for (a, b) in a.iter().zip(b).rev() {
+        let is_real = |val: &Val| val.is_real() || matches!(val, Val::Scalar(..));
+        let is_ordered = |val: &Val| is_real(val) || val.is_text() || matches!(val, Val::Tuple(_));
+        // Whether the answer rests on a pair that has no order here.
+        let mut is_open = self.bool(false);
+        for (index, (a, b)) in a.iter().zip(b).enumerate().rev() {
             let [a, b] = self.without_blends(a, b, true);
-            let is_real = |val: &Val| val.is_real() || matches!(val, Val::Scalar(..));
-            let is_ordered = |val: &Val| is_real(val) || val.is_text() || matches!(val, Val::Tuple(_));
             if op != Equal
                 && !(is_ordered(&a) && is_ordered(&b) && is_real(&a) == is_real(&b) && a.is_text() == b.is_text())
             {
-                return Ok(None);
+                if index == 0 {
+                    return Ok(None);
+                }
+                is_open = self.bool(true);
+                continue;
             }
             let float = |val: &Val| match *val {
                 Val::Float(x) | Val::Number { value: x, .. } => Some(x),
@@ -206,9 +235,10 @@ impl Lifter<'_> {
             else {
                 return Ok(None);
             };
-            result = self.select(equal, result, decided);
+            (result, is_open) = (self.select(equal, result, decided), self.and(equal, is_open));
         }
-        Ok(Some(result))
+        let is_decided = self.not(is_open);
+        self.guard(is_decided, Doubt::Unusual).map(|()| Some(result))
     }
 
     fn builtin_kinds_differ(&mut self, a: &Val, b: &Val) -> bool {
@@ -224,6 +254,17 @@ impl Lifter<'_> {
             // Left to the host, this would put the marker into the type of the total that a loop carries.
             if self.profile.paths.step(y) == Step::Prelude("MISSING") && self.require_if_same(x, y) {
                 return Ok(self.bool(true));
+            }
+            let mut is_settled = |path| {
+                matches!(self.glance(path), Look::Class { .. })
+                    || self.glance(path) == Look::Other && matches!(self.profile.paths.step(path), Step::Default(..))
+            };
+            if is_settled(x) || is_settled(y) {
+                let same = self.require_if_same(x, y);
+                if !same {
+                    self.inputs.check(x, Check::Other(y));
+                }
+                return Ok(self.bool(same));
             }
             if let (Look::Native(p), Look::Native(q)) = (self.glance(x), self.glance(y))
                 && [x, y].iter().any(|&path| matches!(self.profile.paths.step(path), Step::Known(_)))
@@ -244,35 +285,30 @@ impl Lifter<'_> {
                 let differ = self.xor(x, y);
                 return Ok(self.not(differ));
             }
+            _ if self.instance(&a).is_some() || self.instance(&b).is_some() => a == b,
+            (Val::Table(x), Val::Table(y)) if x.class == y.class => return Ok(self.eq(x.seq, y.seq)),
+            (Val::Table(_), Val::Table(_) | Val::Entry(_)) | (Val::Entry(_), Val::Table(_)) => {
+                return self.ask(HostOp::Is, &[a, b]);
+            }
             (&Val::Seq(kind, class, x), &Val::Seq(other_kind, other, y)) if kind.is_mutable() => {
                 return Ok(if (kind, class) == (other_kind, other) { self.eq(x, y) } else { self.bool(false) });
             }
-            (&Val::Seq(kind, _, x), &Val::Seq(other_kind, _, y)) if kind == other_kind => {
-                // One of the VM's may have been taken in twice.
-                let [first, second] = [x, y].map(|seq| self.emit(Op::Origin, &[seq], Ty::Int));
-                let (known, shared, same) =
-                    (self.with_int(Binary::Ne, first, 0), self.eq(first, second), self.eq(x, y));
-                let twice = self.and(known, shared);
-                return Ok(self.binary(Binary::Or, same, twice));
-            }
+            (&Val::Seq(kind, _, x), &Val::Seq(other, _, y)) if kind == other => return Ok(self.stand_for_one(x, y)),
             (Val::Array(x), Val::Array(y)) if a != b => {
                 let both = self.fadd(x.identity, y.identity);
                 let (whole, same) = (self.with_float(Binary::FEq, both, 0.0), self.eq(x.memory, y.memory));
                 self.require(whole, Doubt::Unsupported("`is` with a view of an array"));
                 return Ok(same);
             }
-            (&Val::Object(x, _), &Val::Object(y, _)) => {
-                let [x, y] = [x, y].map(|handle| self.emit(Op::Origin, &[handle], Ty::Int));
-                return Ok(self.eq(x, y));
-            }
+            (&Val::Object(x, _), &Val::Object(y, _)) => return Ok(self.stand_for_one(x, y)),
             (&Val::Object(handle, _), Val::None) | (Val::None, &Val::Object(handle, _)) => {
                 let (origin, none) = (self.emit(Op::Origin, &[handle], Ty::Int), self.live.address_of_none());
                 return Ok(self.with_int(Binary::Eq, origin, none as i64));
             }
-            (&Val::Entry(path), other @ &Val::Object(_, example))
-            | (other @ &Val::Object(_, example), &Val::Entry(path))
-                if self.is_likely_record(example)
-                    && self.glance(path) == Look::Other
+            (&Val::Entry(path), other @ Val::Object(..))
+            | (other @ Val::Object(..), &Val::Entry(path))
+            | (&Val::Entry(path), other @ Val::Entry(_))
+                if matches!(self.glance(path), Look::Other | Look::Class { .. })
                     && let handle @ Val::Object(..) = self.unbox(path) =>
             {
                 return self.is(&handle, other);
@@ -296,6 +332,14 @@ impl Lifter<'_> {
         Ok(self.bool(same))
     }
 
+    /// One of the VM's objects may have been taken in twice, and one that compiled code has made may have no object.
+    fn stand_for_one(&mut self, x: Value, y: Value) -> Value {
+        let [first, second] = [x, y].map(|seq| self.emit(Op::Origin, &[seq], Ty::Int));
+        let (known, shared, same) = (self.with_int(Binary::Ne, first, 0), self.eq(first, second), self.eq(x, y));
+        let twice = self.and(known, shared);
+        self.or(same, twice)
+    }
+
     pub(crate) fn contains(&mut self, negated: bool) -> Flow {
         let (item, container) = (self.operand(1)?, self.operand(0)?);
         let found = match (&container, &item) {
@@ -311,6 +355,7 @@ impl Lifter<'_> {
                     .call_prelude("contains", Arguments::positional(vec![container, item]), Link::Contains)
                     .map(drop);
             }
+            _ if container.is_text() && item.is_text() => Some(self.has_text(&container, &item)?),
             _ => None,
         };
         let found = found.map_or_else(|| self.ask(HostOp::Contains, &[container, item]), Ok)?;

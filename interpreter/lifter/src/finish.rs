@@ -50,6 +50,7 @@ impl Lifter<'_> {
             paths: self.profile.paths.clone(),
             classes,
             records,
+            births: self.profile.births.clone(),
             checks: self.inputs.checks,
             inputs: self.inputs.values,
             watched: self.inputs.watched,
@@ -82,7 +83,7 @@ fn number_words(func: &Func, mut state: State, root: &Code) -> (Snapshot, Vec<Va
     };
     state.canonicalise();
     state.visit(&mut |_, val| *val = val.map_words(&mut number));
-    let in_loop = root.loops_around(state.frames[0].pc).next().is_some();
+    let in_loop = root.loops_around(state.frames[0].place()).next().is_some();
     (Snapshot { state, words, in_loop }, saved)
 }
 

@@ -18,6 +18,7 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn snapshot(&mut self, state: State) -> ir::State {
+        self.refuse_handler(&state);
         self.snapshots.push(state);
         self.func.states.push(StateData { snapshot: self.snapshots.len() as u32 - 1, values: Vec::new() })
     }
@@ -31,7 +32,7 @@ impl Lifter<'_> {
     /// Forgets a checkpoint that would need more frames rebuilt than the current state does.
     pub(crate) fn prefer_shallow_checkpoint(&mut self, depth: usize) {
         let frames = |state: ir::State| self.snapshots[self.func.states[state].snapshot as usize].frames.len();
-        self.checkpoint = self.checkpoint.filter(|&state| frames(state) < depth);
+        self.checkpoint = self.checkpoint.filter(|&state| frames(state) < depth || self.is_handling());
     }
 
     pub(crate) fn exit(&mut self, doubt: Doubt) -> Exit {

@@ -83,10 +83,15 @@ impl Lifter<'_> {
     }
 
     fn emit_host(&mut self, op: HostOp, operands: &[Val], result: Type, doing: Doing) -> Flow<Val> {
+        let real = |val| self.escaped(val).and_then(|val| self.with_real_views(&val));
+        let mut operands = operands.iter().map(real).collect::<Flow<Vec<_>>>()?;
+        if doing != Doing::Nothing && self.is_handling() {
+            return unsupported("this operation in an `except` clause");
+        }
         if operands.iter().any(Val::holds_virtual) {
             return unsupported("passing on a generator, an iterator or a closure");
         }
-        let (mut words, mut operands) = (Vec::new(), operands.to_vec());
+        let mut words = Vec::new();
         if op.sees_identity() {
             let numbers = operands.iter_mut().filter(|it| !matches!(it, Val::Array(_)));
             numbers.for_each(|operand| *operand = self.identified(operand));

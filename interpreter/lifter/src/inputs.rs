@@ -4,7 +4,7 @@ use pyp_analyzer::ir::{Emit, Op, Ty};
 use rustc_hash::FxHashMap;
 
 use crate::lifter::{Flow, Lifter, Stop};
-use crate::live::{IteratorKind, Look, Path, Step};
+use crate::live::{Fact, IteratorKind, Look, Path, Step};
 use crate::region::Check;
 use crate::stages::{Form, Stage};
 use crate::state::{Frame, Link, Object};
@@ -60,6 +60,13 @@ impl Lifter<'_> {
         look
     }
 
+    /// Whether this holds of the class. Each entry must give the same answer.
+    pub(crate) fn fact(&mut self, class: Path, fact: Fact) -> bool {
+        let holds = self.live.holds(&self.profile.paths, class, fact);
+        self.inputs.check(class, Check::Fact(fact, holds));
+        holds
+    }
+
     pub(crate) fn require_bound(&mut self, path: Path) {
         if !self.profile.paths.is_fixed(path) {
             self.inputs.check(path, Check::Bound);
@@ -86,7 +93,7 @@ impl Lifter<'_> {
     /// Whether these give one object now. If so, they must at every entry.
     pub(crate) fn require_if_same(&mut self, path: Path, other: Path) -> bool {
         let same = self.live.address(&self.profile.paths, path) == self.live.address(&self.profile.paths, other);
-        if same {
+        if same && path != other {
             self.inputs.check(path, Check::Same(other));
         }
         same
@@ -97,9 +104,14 @@ impl Lifter<'_> {
         let &Val::Entry(path) = val else { return val.clone() };
         match self.glance(path) {
             Look::Data | Look::Unbound => self.unbox(path),
+            Look::Dict | Look::Table if self.is_table(path) => self.unbox(path),
             Look::Iterator(_) | Look::Generator { .. } => self.stand_in(path).unwrap_or_else(|| val.clone()),
             _ => val.clone(),
         }
+    }
+
+    fn is_table(&mut self, path: Path) -> bool {
+        !self.profile.without_tables && self.input_type(path).alternatives().iter().any(Type::is_table)
     }
 
     /// Resolves a value, and stops to split it if it may have several types. A number stays whole.
@@ -216,7 +228,7 @@ impl Lifter<'_> {
                 let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));
                 let globals = self.path(Step::GlobalsOf(function));
                 let (function, globals) = (Val::Entry(function), self.canonical(globals));
-                let frame = Frame { code, function, globals, pc, locals, stack, link: Link::Generator(id), peeling: 0 };
+                let frame = Frame { pc, stack, ..Frame::new(code, function, globals, locals, Link::Generator(id)) };
                 Object::Suspended { frame: Box::new(frame), consumer: None }
             }
             look => unreachable!("{look:?} cannot be adopted"),
@@ -258,6 +270,10 @@ impl Lifter<'_> {
                 let first = part(self, 0);
                 !form.stage.calls() || self.glance(first).is_stage_function()
             }
+            Look::Iterator(IteratorKind::Entries(_)) => {
+                let table = part(self, 0);
+                self.is_table(table) && self.input_type(table).is_table()
+            }
             Look::Iterator(IteratorKind::Enumerate) => inner(self, 0),
             Look::Iterator(IteratorKind::Zip { count, .. }) => {
                 count as usize <= LONGEST_TUPLE && (0..count).all(|index| inner(self, index))
@@ -271,6 +287,7 @@ impl Lifter<'_> {
 fn part_count(kind: IteratorKind) -> u32 {
     match kind {
         IteratorKind::Range => 3,
+        IteratorKind::Entries(_) => 4,
         IteratorKind::Zip { count, .. } => count,
         IteratorKind::Stage(form) => u32::from(form.fixed + form.changing),
         _ => 2,

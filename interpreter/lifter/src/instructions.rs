@@ -25,9 +25,10 @@ impl Lifter<'_> {
         if !self.leaves_vectors_alone(instr) {
             self.store_vectors()?;
         }
-        if self.execute_in_levels(instr)? {
+        if self.execute_in_levels(instr)? || self.execute_on_instances(instr)? {
             return Ok(());
         }
+        self.execute_on_tables(instr)?;
         match instr.op {
             Nop | NotTaken | Resume => Ok(()),
             PopTop | PopIter | EndFor => self.replace(1, []),
@@ -65,7 +66,10 @@ impl Lifter<'_> {
             JumpForward | JumpBackward | JumpBackwardNoInterrupt => self.jump(decoded(instr.target().ok_or(()))?),
             PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone => self.jump_if(instr),
             GetIter => self.apply(1, |this, operands| this.iterator(&operands[0], true)),
+            GetYieldFromIter => self.apply(1, |this, operands| this.iterator(&operands[0], false)),
             ForIter => self.for_iter(instr),
+            Send => self.send(instr),
+            EndSend => self.replace(2, [self.peek(0)]),
             Call => self.call_instruction(count, false),
             CallKw => self.call_instruction(count, true),
             CallFunctionEx => self.call_unpacked(),
@@ -165,16 +169,16 @@ impl Lifter<'_> {
             SetUpdate => self
                 .host_statement(HostOp::SetUpdate, &[self.peek(count), self.peek(0)])
                 .and_then(|()| self.replace(1, [])),
-            FormatSimple => self.text_with_host(HostOp::Format, 1),
-            FormatWithSpec => self.text_with_host(HostOp::Format, 2),
-            ConvertValue => self.text_with_host(HostOp::Stringify(decoded(ConvertValueOparg::try_from(arg))?), 1),
-            BuildString => self.text_with_host(HostOp::Join, count),
+            FormatSimple => self.make_text(HostOp::Format, 1),
+            FormatWithSpec => self.make_text(HostOp::Format, 2),
+            ConvertValue => self.make_text(HostOp::Stringify(decoded(ConvertValueOparg::try_from(arg))?), 1),
+            BuildString => self.make_text(HostOp::Join, count),
 
-            RaiseVarargs | Reraise => crate::lifter::raises(),
-            LoadSpecial => unsupported("a `with` statement"),
+            RaiseVarargs | Reraise | PushExcInfo | CheckExcMatch | PopExcept => self.execute_in_handler(instr),
+            LoadSpecial => unsupported("a `with` statement on this kind of object"),
             ImportName => unsupported("an import"),
             LoadBuildClass => unsupported("a class definition"),
-            Send | GetYieldFromIter | GetAwaitable => unsupported("`yield from` or `await`"),
+            GetAwaitable => unsupported("`await`"),
             MatchClass | MatchKeys | MatchMapping => unsupported("this pattern"),
             _ => unsupported("a rare instruction"),
         }
@@ -298,8 +302,15 @@ impl Lifter<'_> {
         self.replace(count, [made])
     }
 
-    fn text_with_host(&mut self, op: HostOp, count: usize) -> Flow {
-        let text = self.host(op, &self.peek_many(count), Guess::Type(self.text_type()), Doing::Nothing)?;
+    fn make_text(&mut self, op: HostOp, count: usize) -> Flow {
+        let operands = self.peek_many(count);
+        let native = match op {
+            HostOp::Join => self.build_text(&operands)?,
+            HostOp::Stringify(ConvertValueOparg::Repr | ConvertValueOparg::Ascii) if self.operand(0)?.is_text() => None,
+            _ => self.format_value(&operands[0], operands.get(1))?,
+        };
+        let text =
+            native.map_or_else(|| self.host(op, &operands, Guess::Type(self.text_type()), Doing::Nothing), Ok)?;
         self.replace(count, [text])
     }
 }

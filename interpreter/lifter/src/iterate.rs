@@ -10,6 +10,7 @@ use crate::live::{IteratorKind, Sample};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{ENDED, Frame, Link, Object};
+use crate::tables::Aspect;
 use crate::types::Type;
 use crate::value::{ObjectId, Val};
 
@@ -18,13 +19,15 @@ const SHORT_BODY: u32 = 250;
 const SHORT_RANGE: i64 = 4;
 
 /// What to do where an iterator has ended. It sends control elsewhere.
-type Ending<'a> = &'a dyn Fn(&mut Lifter<'_>) -> Flow;
+pub(crate) type Ending<'a> = &'a dyn Fn(&mut Lifter<'_>) -> Flow;
 
 impl Lifter<'_> {
     /// `iter(val)`. If `looped_over`, nothing but the loop that follows will see it.
     pub(crate) fn iterator(&mut self, val: &Val, looped_over: bool) -> Flow<Val> {
         let zero = Val::Int(self.int(0));
-        let val = &self.settle(val)?;
+        let val = &self
+            .settle(val)
+            .and_then(|val| if self.instance(&val).is_some() { self.escaped(&val) } else { Ok(val) })?;
         let object = match *val {
             Val::Range(words) => match self.short_range(words).filter(|_| looped_over && self.may_unroll()) {
                 Some(items) => Object::Unrolled(items, 0),
@@ -34,10 +37,12 @@ impl Lifter<'_> {
             Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Array(_) => {
                 Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero])
             }
+            Val::Table(table) => return Ok(self.table_iterator(table, Aspect::Keys)),
+            _ if let Some((table, aspect)) = self.viewed(val) => return Ok(self.table_iterator(table, aspect)),
             Val::Virtual(id)
                 if !matches!(
                     self.state.objects[id],
-                    Object::Cell(_) | Object::Function { .. } | Object::Bound { .. }
+                    Object::Cell(_) | Object::Function { .. } | Object::Bound { .. } | Object::Raised(..)
                 ) =>
             {
                 return Ok(val.clone());
@@ -127,6 +132,25 @@ impl Lifter<'_> {
         self.replace(0, [item])
     }
 
+    /// A step of `yield from`. What is sent stays on the stack meanwhile, and is the result if there is no other.
+    pub(crate) fn send(&mut self, instr: Instr) -> Flow {
+        let (source, end) = (self.operand(1)?, instr.target().expect("a `SEND` jumps"));
+        match source {
+            _ if self.peek(0) != Val::None => unsupported("sending a value to a generator"),
+            Val::Virtual(id) if self.is_simple(&source) => {
+                self.ensure_checkpoint();
+                match self.step(id, &|this| this.jump(end)) {
+                    Err(Stop::HandBack(doubt)) => self.undo_step(doubt),
+                    stepped => self.replace(1, [stepped?]),
+                }
+            }
+            Val::Virtual(id) if !matches!(self.state.objects[id], Object::Iterator(..)) => {
+                self.resume_generator(id, end)
+            }
+            _ => unsupported("`yield from` on this kind of iterator"),
+        }
+    }
+
     fn resume_generator(&mut self, id: ObjectId, end: u32) -> Flow {
         let (frame, consumer) = match &self.state.objects[id] {
             Object::Suspended { frame, consumer } => (Frame::clone(frame), *consumer),
@@ -189,6 +213,13 @@ impl Lifter<'_> {
                 let inside = self.binary(Binary::ULt, position, len);
                 let index = self.guard_value(inside, position, Doubt::Raises)?;
                 (self.item(sequence, index)?, 1, self.with_int(Binary::Sub, index, 1))
+            }
+            (
+                IteratorKind::Entries(aspect),
+                &[Val::Table(table), Val::Int(next), Val::Int(stop), Val::Int(changes)],
+            ) => {
+                let (item, after) = self.step_entries(id, (table, aspect), [next, stop, changes], end)?;
+                (item, 1, after)
             }
             (IteratorKind::Enumerate, &[ref items, Val::Int(count)]) => {
                 let item = self.step_part(items, end)?;

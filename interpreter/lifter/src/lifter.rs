@@ -48,6 +48,8 @@ pub enum LiftError {
     TooLarge,
     #[error("it asks whether numbers or new tuples are one object")]
     Identity,
+    #[error("its types must be worked out afresh")]
+    Void,
     #[error("the compiler built broken IR: {0}")]
     Broken(#[from] ir::Broken),
 }
@@ -62,6 +64,9 @@ pub fn lift(entry: Entry, live: &mut dyn Live, profile: &mut Profile, lessons: &
             let mut lifter = Lifter::new(entry, reach, live, profile, lessons, &mut hints, &mut observed);
             lifter.run();
             lifter.profile.whole_tuples |= lifter.codes.values().any(|code| code.tests_identity);
+            if lifter.profile.is_void {
+                return Err(LiftError::Void);
+            }
             if lifter.needs_objects && reach != Reach::Onward {
                 return Err(LiftError::Identity);
             }
@@ -106,6 +111,8 @@ pub(crate) struct Hints {
     pub members: Vec<Member>,
     /// In this pass, an attribute may have stopped being a variable.
     pub attribute_released: bool,
+    /// The instructions whose exceptions are left to the interpreter.
+    pub uncaught: FxHashSet<Spot>,
     pub recursion: RecursionHints,
     pub linear: LinearHints,
 }
@@ -236,9 +243,12 @@ impl<'a> Lifter<'a> {
         if self.waiting.is_empty() {
             self.start_helper();
         }
-        while let Some(((_, shape), arrivals)) = self.waiting.pop_first() {
+        while let Some(((position, shape), arrivals)) = self.waiting.pop_first() {
             self.too_large = shape.len() > LARGEST_SHAPE;
-            if !self.too_large && self.merge(shape, arrivals).is_ok() {
+            if !self.too_large
+                && let Some(arrivals) = self.agree_on_instances(&position, arrivals)
+                && self.merge(shape, arrivals).is_ok()
+            {
                 while self.instruction() {}
             }
             self.too_large |= self.func.values.len().max(self.headers.len()) > TOO_LARGE;
@@ -264,17 +274,8 @@ impl<'a> Lifter<'a> {
         let globals = self.canonical(globals);
         let peeling = code.loops_around(spot.pc).count();
         let values = stack.iter().map(|&path| Val::Entry(path)).collect();
-        let frame = Frame {
-            code: spot.code,
-            function: Val::None,
-            globals,
-            pc: spot.pc,
-            locals,
-            stack: values,
-            link: Link::Root,
-            peeling,
-        };
-        self.state.frames.push(frame);
+        let frame = Frame::new(spot.code, Val::None, globals, locals, Link::Root);
+        self.state.frames.push(Frame { pc: spot.pc, stack: values, peeling, ..frame });
         for (index, &path) in stack.iter().enumerate() {
             match self.adopt(path) {
                 Some(adopted) => self.state.top_mut().stack[index] = adopted,
@@ -318,11 +319,17 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    /// Has the current instruction start again, on operands that have been changed.
+    pub(crate) fn again<T>(&mut self) -> Flow<T> {
+        self.forks.push((self.here(), self.generic));
+        Err(Stop::Ended)
+    }
+
     fn is_past_the_end(&mut self) -> bool {
         if self.reach == Reach::Onward && self.func.values.len() < ENOUGH && !self.is_confined() {
             return false;
         }
-        let (code, pc) = (self.code(self.entry.spot.code), self.state.frames[0].pc);
+        let (code, pc) = (self.code(self.entry.spot.code), self.state.frames[0].place());
         let mut around = code.loops_around(self.entry.spot.pc);
         match if self.reach == Reach::Onward { around.next() } else { around.last() } {
             Some(range) => !range.contains(&pc) && self.state.frames.len() == 1,

@@ -12,6 +12,7 @@ use crate::builtin::{Builtin, Effect, Native};
 use crate::code::{Code, CodeId, Name};
 use crate::region::Warning;
 use crate::stages::Form;
+use crate::tables::Aspect;
 use crate::tallies::Tally;
 use crate::types::{Classes, Type};
 
@@ -21,6 +22,11 @@ pub struct Path(pub u32);
 /// An object that the host keeps during one compilation, to guess types from. 0 is none. It is a hint, so all are equal.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Example(pub u32);
+
+impl Example {
+    /// Stands for the instances that compiled code makes. Any real example is a greater number.
+    pub const BORN: Example = Example(1);
+}
 
 impl PartialEq for Example {
     fn eq(&self, _: &Self) -> bool {
@@ -45,6 +51,8 @@ pub enum Step {
     Known(Builtin),
     Prelude(&'static str),
     Pinned(u32),
+    /// The string of this one character.
+    Character(u32),
 
     Builtins,
     /// Of a dict that holds variables or attributes.
@@ -55,7 +63,11 @@ pub enum Step {
     Type(Path),
     /// Of a class or its bases, with no descriptor applied.
     Member(Path, Name),
+    /// The same, among the bases of the first class that come after the second.
+    MemberAfter(Path, Path, Name),
+    /// Of a property. For a static or a class method, its function.
     Getter(Path),
+    Setter(Path),
 
     /// Of a function.
     GlobalsOf(Path),
@@ -99,10 +111,18 @@ pub enum Look {
         has_dict: bool,
     },
     Property,
+    StaticMethod,
+    ClassMethod,
+    /// What `__slots__` made for this name.
+    Slot(Name),
+    /// What a named tuple has for its item at this index.
+    TupleItem(u32),
     /// Has a `__get__` or `__set__` of some other kind.
     Descriptor,
     /// An exact `dict`.
     Dict,
+    /// Any other container that a native table may stand for.
+    Table,
     Iterator(IteratorKind),
     /// Suspended, or not yet started.
     Generator {
@@ -113,7 +133,35 @@ pub enum Look {
     Other,
 }
 
+/// Something about a class that compiled code may rely on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fact {
+    /// It is written in Python.
+    Python,
+    /// Calling it only calls its `__new__` and `__init__`, and gives what could be a record.
+    Instantiable,
+    /// It is an exception, and calling it does nothing but keep the arguments.
+    PlainError,
+    /// `isinstance` goes by inheritance alone.
+    Inherited,
+    /// Its metaclass has no say in this attribute.
+    Shows(Name),
+    /// No class derives from it.
+    Leaf,
+    Derives(Path),
+    /// Its instances have the slot that it has by this name.
+    HasSlot(Name),
+    /// Its instances equal only themselves, or are also hashed by their identity.
+    Distinct,
+    Hashable,
+}
+
 impl Look {
+    /// Whether a class that has this gives it as it is.
+    pub(crate) fn is_plain_value(self) -> bool {
+        matches!(self, Look::Data | Look::Other | Look::Dict | Look::Table | Look::Class { .. })
+    }
+
     /// Whether it is `None`, or something that compiled code may be able to call and that ignores who calls it.
     pub fn is_stage_function(self) -> bool {
         match self {
@@ -141,6 +189,8 @@ pub enum IteratorKind {
         strict: bool,
     },
     Stage(Form),
+    /// A table, the next position, the position to stop at, and how often the table had changed at the start.
+    Entries(Aspect),
 }
 
 /// What a result should be guessed from.
@@ -159,6 +209,12 @@ pub trait Live {
     fn look(&mut self, paths: &Paths, path: Path) -> Look;
     fn address(&mut self, paths: &Paths, path: Path) -> usize;
     fn address_of_none(&self) -> usize;
+    fn intern(&mut self, text: &str) -> Name;
+    fn holds(&mut self, paths: &Paths, class: Path, fact: Fact) -> bool;
+    /// The names of a named tuple's items.
+    fn tuple_fields(&mut self, paths: &Paths, class: Path) -> Option<Vec<Name>>;
+    /// The items of a tuple of strings.
+    fn names_in(&mut self, paths: &Paths, tuple: Path) -> Option<Vec<Name>>;
     /// The bits of an int or a float.
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64>;
     /// Widens `ty` to hold the value. Sequences that are reached twice get one class.
@@ -176,6 +232,10 @@ pub trait Live {
     fn example_of_builtin(&mut self, name: &'static str) -> Example;
     /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.
     fn pin(&mut self, example: Example, its_type: bool) -> Option<u32>;
+    /// The same for what is at the path.
+    fn pin_at(&mut self, paths: &Paths, path: Path) -> u32;
+    /// Has any record be expected to be of this pinned class too. Returns whether that is news.
+    fn meet(&mut self, class: u32) -> bool;
     /// Those that NumPy's `errstate` ignores.
     fn ignored_faults(&mut self) -> Faults;
     /// Whether it would do nothing, coming from code with these globals.
@@ -208,7 +268,8 @@ impl Paths {
     pub fn is_fixed(&self, path: Path) -> bool {
         match self.step(path) {
             Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Pinned(_) | Step::Builtins => true,
-            Step::Member(class, _) => matches!(self.step(class), Step::Known(_)),
+            Step::Character(_) => true,
+            Step::Member(class, _) => matches!(self.step(class), Step::Known(it) if it != Builtin::Counter),
             Step::GlobalsOf(function) => self.is_fixed(function),
             Step::Default(function, _) | Step::KeywordDefaults(function) => {
                 matches!(self.step(function), Step::Prelude(_))

@@ -8,7 +8,7 @@ use crate::lifter::{Flow, Lifter, Stop};
 use crate::live::Path;
 use crate::profile::Doubt;
 use crate::region::SourceLoop;
-use crate::state::{Shape, Slot, State};
+use crate::state::{Frame, Shape, Slot, State};
 use crate::types::Type;
 use crate::value::Val;
 
@@ -39,7 +39,7 @@ impl Lifter<'_> {
     }
 
     pub(crate) fn jump<T>(&mut self, pc: u32) -> Flow<T> {
-        let backward = pc <= self.state.top().pc;
+        let backward = pc <= self.state.top().place();
         self.state.top_mut().pc = pc;
         self.arrive(backward);
         Err(Stop::Ended)
@@ -65,20 +65,48 @@ impl Lifter<'_> {
     pub(crate) fn arrive(&mut self, backward: bool) {
         let (code, frame) = (self.current_code(), self.state.top_mut());
         let (pc, header) = (frame.pc, code.loop_at(frame.pc));
-        frame.peeling = frame.peeling.min(code.loops_around(pc).count() - usize::from(header.is_some()));
+        frame.caught_at = frame.caught_at.filter(|_| header.is_none() && !code.is_ordinary(pc));
+        frame.peeling = frame.peeling.min(code.loops_around(frame.place()).count() - usize::from(header.is_some()));
+        if header.is_some() && self.on_edge(Self::escape_all).is_err() {
+            return;
+        }
         let shape = self.state.canonicalise();
         if let Some(header) = self.headers.remove(&shape) {
             self.close_loop(&shape, &header);
             self.headers.insert(shape, header);
             return;
         }
-        let mut position: Vec<_> = self.state.frames.iter().map(|frame| 2 * frame.pc).collect();
+        // A handler comes right after the instruction that raised.
+        let order = |frame: &Frame| frame.caught_at.map(|pc| 2 * pc + 1).into_iter().chain([2 * frame.pc]);
+        let mut position: Vec<_> = self.state.frames.iter().flat_map(order).collect();
         // A new copy of a loop's body waits for every way through the old one.
         if let Some(range) = header.filter(|_| backward) {
             *position.last_mut().expect("a frame") = 2 * range.end() + 1;
         }
         let arrival = self.here();
         self.waiting.entry((position, shape)).or_default().push(arrival);
+    }
+
+    /// Gives the arrivals back, unless they and those of other shapes at this position have had to arrive again.
+    pub(crate) fn agree_on_instances(&mut self, position: &[u32], arrivals: Vec<Arrival>) -> Option<Vec<Arrival>> {
+        let codes = |arrivals: &[Arrival]| arrivals[0].state.frames.iter().map(|frame| frame.code).collect::<Vec<_>>();
+        let here = self.waiting.iter().take_while(|((other, _), _)| other == position);
+        let rivals: Vec<_> = here.filter(|(_, others)| codes(others) == codes(&arrivals)).collect();
+        let states: Vec<_> = rivals.iter().map(|(_, others)| &others[0].state).chain([&arrivals[0].state]).collect();
+        let Some(disputed) = Self::disputed_instances(&states) else { return Some(arrivals) };
+        let rivals: Vec<_> = rivals.into_iter().map(|(order, _)| order.clone()).collect();
+        let all: Vec<_> = rivals.iter().filter_map(|order| self.waiting.remove(order)).chain([arrivals]).collect();
+        for (arrivals, instances) in all.into_iter().zip(disputed) {
+            for arrival in arrivals {
+                self.resume(arrival);
+                let escape =
+                    |this: &mut Self| instances.iter().try_for_each(|&id| this.escaped(&Val::Virtual(id)).map(drop));
+                if self.on_edge(escape).is_ok() {
+                    self.arrive(false);
+                }
+            }
+        }
+        None
     }
 
     /// Makes the merged state the current one.

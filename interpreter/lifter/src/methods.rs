@@ -5,9 +5,8 @@ use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Ty, Value};
 use crate::builtin::Builtin;
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, raises};
-use crate::profile::Doubt;
 use crate::state::Link;
-use crate::types::{SeqKind, Type};
+use crate::types::SeqKind;
 use crate::value::Val;
 
 impl Lifter<'_> {
@@ -29,6 +28,9 @@ impl Lifter<'_> {
         match (method, rest) {
             (Builtin::Sort, []) => return self.sort(class, seq, &Val::None),
             (Builtin::Sort, [reverse]) if arguments.keywords == ["reverse"] => return self.sort(class, seq, reverse),
+            (Builtin::Sort, _) if rest.len() == arguments.keywords.len() && self.sorts_by_key(arguments)? => {
+                return in_prelude(self, "sort_by");
+            }
             _ if !arguments.keywords.is_empty() => return Ok(None),
             (Builtin::Append, [item]) => self.append(&receiver, item)?,
             (Builtin::Extend, [items]) => {
@@ -82,20 +84,5 @@ impl Lifter<'_> {
             self.splice(class, seq, index, stop, None);
         }
         Ok(Some(item))
-    }
-
-    fn sort(&mut self, class: Class, seq: Value, reverse: &Val) -> Flow<Option<Val>> {
-        let by_words = |ty: &Type| matches!(ty, Type::Bool | Type::Int | Type::Float | Type::Char | Type::Tuple(_));
-        let element = &self.profile.classes.get(class).element;
-        if element.any(&|part| !by_words(part)) || element.words().is_empty() {
-            return Ok(None);
-        }
-        let descending = self.truth(reverse)?;
-        // It changes nothing if it refuses.
-        self.ensure_checkpoint();
-        let sorted = self.emit(Op::Seq(SeqOp::Sort, class), &[seq, descending], Ty::Bool);
-        self.guard(sorted, Doubt::Unusual)?;
-        self.changed(class, false);
-        Ok(Some(Val::None))
     }
 }

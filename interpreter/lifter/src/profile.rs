@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::code::{CodeId, Name};
+use crate::instances::Birth;
 use crate::live::{Path, Paths};
 use crate::recursion::Obstruction;
 use crate::types::{Classes, Type};
@@ -59,6 +60,10 @@ pub enum Doubt {
     Numbers,
     #[error("a recursive function changed a list that is older than its outermost call")]
     Shares,
+    #[error("an exception was raised and caught")]
+    Caught,
+    #[error("a dict or a set had lost entries")]
+    Gap,
     #[error("a character was not ASCII")]
     Text,
     #[error("NumPy gave an infinity or a NaN")]
@@ -103,6 +108,15 @@ pub struct Profile {
     pub whole_tuples: bool,
     /// Instances stay the VM's, because taking them in costs more than the work on them.
     pub without_records: bool,
+    /// The VM's dicts, sets and deques stay there.
+    pub without_tables: bool,
+    /// The instructions that make theirs in the VM too. `None` if all do.
+    hosted: Option<FxHashSet<SmallVec<[Spot; 4]>>>,
+    /// Something has been learnt that goes against the types seen.
+    pub is_void: bool,
+    pub(crate) births: Vec<Birth>,
+    /// The fields of the records that compiled code makes.
+    pub(crate) born_fields: FxHashSet<Name>,
     /// The region ends with the loops around its entry, so that what suits them is not forced on later ones.
     pub confined: bool,
     /// The positions of the root's calls that are to overlap. No jump lies between them, and no loop around them.
@@ -138,6 +152,11 @@ impl Profile {
             impatient: false,
             whole_tuples: false,
             without_records,
+            without_tables: false,
+            hosted: Some(FxHashSet::default()),
+            is_void: false,
+            births: Vec::new(),
+            born_fields: FxHashSet::default(),
             confined,
             fields,
             header,
@@ -158,10 +177,29 @@ impl Profile {
         *self = Self {
             whole_tuples: self.whole_tuples,
             without_records: self.without_records,
+            without_tables: self.without_tables,
+            hosted: self.hosted.take(),
             confined: self.confined,
             overlapping: std::mem::take(&mut self.overlapping),
             ..blank
         };
+    }
+
+    pub(crate) fn hosts_tables_at(&self, (spots, _): &Origin) -> bool {
+        self.hosted.as_ref().is_none_or(|hosted| hosted.contains(spots))
+    }
+
+    /// Leaves to the VM the tables of this class that compiled code makes, or else all that it takes, or else all.
+    pub(crate) fn host_tables_of(&mut self, class: Class) {
+        if std::mem::replace(&mut self.is_void, true) {
+            return;
+        }
+        let makers = self.made.iter().filter(|&(_, &made)| self.classes.root(made) == self.classes.root(class));
+        let hosted = self.hosted.get_or_insert_default();
+        let is_news = makers.filter(|((spots, _), _)| hosted.insert(spots.clone())).count() > 0;
+        if !is_news && std::mem::replace(&mut self.without_tables, true) {
+            self.hosted = None;
+        }
     }
 
     /// Takes note of a failed guard. Returns whether compiling again would give other code.

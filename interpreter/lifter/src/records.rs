@@ -10,25 +10,25 @@ use pyp_analyzer::ir::{Binary, Class, Emit, Op, Storage, Ty, Value};
 
 use crate::attributes::Found;
 use crate::code::Name;
-use crate::lifter::{Flow, Lifter};
-use crate::live::{Example, Look, Path, Step};
+use crate::lifter::{Flow, Lifter, raises, unsupported};
+use crate::live::{Example, Fact, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::Check;
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
-/// The dependence analysis has a bit for each column.
-const MOST_COLUMNS: usize = 64;
+/// Every record has room for all of them.
+const MOST_COLUMNS: usize = 160;
 /// The mask's other bits are flags.
-const MOST_MEMBERS: usize = 60;
+const MOST_MEMBERS: usize = 58;
 
 /// How a region's records are laid out.
 #[derive(Clone, Debug)]
 pub struct Records {
     pub columns: Vec<Storage>,
     pub fields: Vec<Field>,
-    /// The names of methods, each with the bit that says that no attribute of the instance hides it.
-    pub methods: Vec<(Name, u64)>,
+    /// The names of the methods that are looked up.
+    pub methods: Vec<Name>,
     /// Classes, each with the bit that says that the instance's class derives from it.
     pub bases: Vec<(Path, u64)>,
 }
@@ -46,18 +46,28 @@ pub struct Field {
 }
 
 impl Records {
-    /// The columns that come before the fields: the mask, the address of the instance's class, and the order.
+    /// The columns that come before the fields: the mask, the address of the instance's class, the order, and
+    /// the birth.
     pub const MASK: u8 = 0;
     pub const KIND: u8 = 1;
     /// The digits of the fields that the instance has gained, the latest lowest, since its dict remembers their order.
     pub const ORDER: u8 = 2;
     pub const DIGIT_BITS: u32 = 6;
+    /// The most fields that an instance can gain.
+    pub const MOST_GAINED: u32 = u64::BITS / Self::DIGIT_BITS;
+    /// For an instance that compiled code has made, the number of its [`crate::Birth`] plus one. Else 0.
+    pub const BIRTH: u8 = 3;
     /// In the mask: the class sets attributes in the default way.
     pub const SETTABLE: u64 = 1 << MOST_MEMBERS;
     /// In the mask: the class has neither `__bool__` nor `__len__`.
     pub const TRUE: u64 = Self::SETTABLE << 1;
     /// In the mask: the instance does not claim to be of another class.
     pub const HONEST: u64 = Self::SETTABLE << 2;
+    /// In the mask: no attribute of the instance hides one of the methods.
+    pub const UNHIDDEN: u64 = Self::SETTABLE << 3;
+    /// In the mask: see [`Fact::Distinct`].
+    pub const DISTINCT: u64 = Self::SETTABLE << 4;
+    pub const HASHABLE: u64 = Self::SETTABLE << 5;
 
     pub fn field(&self, name: Name) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
@@ -75,12 +85,20 @@ impl Field {
     }
 }
 
-/// What a bit of the mask is about.
+/// What records are used for. A field and a base each take a bit of the mask.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Member {
     Field(Name),
-    Method(Name),
     Base(Path),
+    Method(Name),
+    /// Only what every record has.
+    Header,
+}
+
+impl Member {
+    fn has_bit(self) -> bool {
+        matches!(self, Member::Field(_) | Member::Base(_))
+    }
 }
 
 /// A handle that has been checked to be a record.
@@ -109,7 +127,7 @@ impl Lifter<'_> {
         let doubtful = groups.is_empty() && !seen && example.0 != 0;
         let Some(record) = self.record(owner, doubtful)? else { return Ok(None) };
         while let Some((found, classes)) = groups.pop() {
-            let finds = self.finds(record, &found, &classes, name);
+            let finds = self.finds(record, &found, &classes);
             if groups.is_empty() && field.is_none() {
                 return self.expect(record, finds).map(|()| Some(found));
             }
@@ -121,19 +139,40 @@ impl Lifter<'_> {
             })?;
             self.forked = true;
         }
-        let Some(Field { class, column, bit, .. }) = field else { return Ok(None) };
+        field.map(|field| self.load_field(record, field).map(Found::Value)).transpose()
+    }
+
+    /// For an instruction that has no way to leave this to the host.
+    pub(crate) fn read_field(&mut self, owner: &Val, name: Name) -> Flow<Val> {
+        let example = self.record_example(owner).filter(|_| !self.learned(Doubt::Field));
+        let field = example.and_then(|example| self.sample_field(example, name, false).then(|| self.field(name))?);
+        let Some(field) = field else { return unsupported("reading this attribute") };
+        self.load_with_host(name);
+        self.record(owner, false)?.map_or_else(raises, |record| self.load_field(record, field))
+    }
+
+    fn load_field(&mut self, record: Record, Field { class, column, bit, .. }: Field) -> Flow<Val> {
         let held = self.has(record, bit);
         self.expect(record, held)?;
         let ty = self.profile.classes.get(class).element.clone();
         let words: Vec<_> =
             ty.words().iter().zip(column..).map(|(it, at)| self.read(record, class, at, it.ty())).collect();
         let val = Val::assemble(&ty, &self.profile.classes, &mut words.into_iter());
-        self.bound(&val).map(Found::Value).map(Some)
+        if ty == Type::Never { raises() } else { self.bound(&val) }
+    }
+
+    /// Sets a field of a record that has just been made.
+    pub(crate) fn initialise(&mut self, seq: Value, field: Field, row: &[Value]) {
+        let record = Record { seq, index: self.int(0), wary: false };
+        row.iter().zip(field.column..).for_each(|(&word, column)| self.write(record, field.class, column, word));
     }
 
     /// Returns whether it did.
     pub(crate) fn store_in_record(&mut self, owner: &Val, name: Name, val: &Val) -> Flow<bool> {
         let Some(example) = self.record_example(owner) else { return Ok(false) };
+        if !self.profile.born_fields.is_empty() && self.learned(Doubt::Field) {
+            self.let_instances_gain(name);
+        }
         let seen = self.sample_field(example, name, true);
         let may_hold = seen || matches!(owner, Val::Object(..));
         let Some(field @ Field { class, column, bit, .. }) = self.field(name).filter(|_| may_hold) else {
@@ -149,6 +188,8 @@ impl Lifter<'_> {
         for (word, column) in row.into_iter().zip(column..) {
             self.write(record, class, column, word);
         }
+        // A new record may have been given its class's value for a field that seemed never to be written.
+        self.stale |= !self.profile.classes.get(class).written && !self.profile.births.is_empty();
         self.changed(class, false);
         Ok(true)
     }
@@ -175,16 +216,44 @@ impl Lifter<'_> {
         self.guard(plain, Doubt::Field).map(|()| true)
     }
 
+    /// Whether the value is from here on known to be a record with this flag, which stands for that fact.
+    pub(crate) fn has_flag(&mut self, val: &Val, flag: u64, fact: Fact) -> Flow<bool> {
+        let Some(example) = self.record_example(val).filter(|it| it.0 != 0 && !self.learned(Doubt::Field)) else {
+            return Ok(false);
+        };
+        let is_likely = self.live.record_classes(example).into_iter().any(|pinned| {
+            let class = self.path(Step::Pinned(pinned));
+            self.live.holds(&self.profile.paths, class, fact)
+        });
+        if !is_likely {
+            return Ok(false);
+        }
+        self.enrol(Member::Header);
+        let Some(record) = self.record(val, false)? else { return Ok(false) };
+        let holds = self.has(record, flag);
+        self.guard(holds, Doubt::Field).map(|()| true)
+    }
+
+    /// The handle of an object that is known at the entry. Any other value stays as it is.
+    pub(crate) fn as_handle(&mut self, val: &Val) -> Val {
+        match *val {
+            Val::Entry(path) if self.glance(path) == Look::Other => self.unbox(path),
+            _ => val.clone(),
+        }
+    }
+
     /// `isinstance(val, classes)`, if the mask can tell.
     pub(crate) fn is_record_of(&mut self, val: &Val, classes: &Val) -> Flow<Option<Value>> {
         let Val::Object(_, example) = *val else { return Ok(None) };
-        if self.learned(Doubt::Field) || !self.is_likely_record(example) {
+        let is_likely =
+            example.0 != 0 && !self.profile.without_records && !self.live.record_classes(example).is_empty();
+        if self.learned(Doubt::Field) || !is_likely {
             return Ok(None);
         }
         let mut bits = 0;
         for class in if let Val::Tuple(all) = classes { all } else { std::slice::from_ref(classes) } {
             let Val::Entry(class) = *class else { return Ok(None) };
-            let is_ordinary = matches!(self.look(class), Look::Class { .. }) && self.has_plain_metaclass(class);
+            let is_ordinary = self.fact(class, Fact::Inherited);
             let Some(bit) = is_ordinary.then(|| self.enrol(Member::Base(class))).flatten() else { return Ok(None) };
             bits |= bit;
         }
@@ -198,10 +267,13 @@ impl Lifter<'_> {
     /// `None` if the region has no records.
     pub(crate) fn records(&self) -> Option<Records> {
         let (mut columns, mut fields, mut methods, mut bases) =
-            (vec![Storage::I64; 3], Vec::new(), Vec::new(), Vec::new());
-        for (index, member) in self.hints.members.iter().enumerate() {
+            (vec![Storage::I64, Storage::I64, Storage::I64, Storage::U32], Vec::new(), Vec::new(), Vec::new());
+        methods.extend(
+            self.hints.members.iter().filter_map(|it| if let Member::Method(name) = it { Some(name) } else { None }),
+        );
+        for (index, member) in self.hints.members.iter().filter(|member| member.has_bit()).enumerate() {
             match *member {
-                Member::Method(name) => methods.push((name, 1 << index)),
+                Member::Method(_) | Member::Header => {}
                 Member::Base(class) => bases.push((class, 1 << index)),
                 Member::Field(name) => {
                     let class = self.profile.fields[&name];
@@ -241,13 +313,21 @@ impl Lifter<'_> {
         let mut ty = known.unwrap_or(Type::Never);
         let adding =
             storing || self.hints.members.contains(&Member::Field(name)) && ty.alternatives().contains(&Type::Unbound);
-        let seen = self.live.guess_field(example, name, adding, &mut ty, &mut profile.classes);
+        let seen = self.live.guess_field(example, name, adding, &mut ty, &mut profile.classes)
+            || profile.born_fields.contains(&name) && !self.live.record_classes(example).is_empty();
         if seen {
-            let class = *profile.fields.entry(name).or_insert_with(|| profile.classes.create(SeqKind::List));
-            profile.classes.widen(class, &ty);
-            self.enrol(Member::Field(name));
+            let class = self.field_class(name);
+            self.profile.classes.widen(class, &ty);
         }
         seen
+    }
+
+    /// Makes it a field, if there is room.
+    pub(crate) fn field_class(&mut self, name: Name) -> Class {
+        let profile = &mut *self.profile;
+        let class = *profile.fields.entry(name).or_insert_with(|| profile.classes.create(SeqKind::List));
+        self.enrol(Member::Field(name));
+        class
     }
 
     /// Before a store to a field that the instance may lack.
@@ -276,14 +356,16 @@ impl Lifter<'_> {
         self.records()?.field(name).copied()
     }
 
-    /// Gives the member's bit, if there is one to spare.
-    fn enrol(&mut self, member: Member) -> Option<u64> {
+    /// Gives the member's bit, if it needs one and there is one to spare.
+    pub(crate) fn enrol(&mut self, member: Member) -> Option<u64> {
         let members = &mut self.hints.members;
-        if !members.contains(&member) && members.len() < MOST_MEMBERS {
+        let has_room = !member.has_bit() || members.iter().filter(|it| it.has_bit()).count() < MOST_MEMBERS;
+        if !members.contains(&member) && has_room {
+            // Only a new record depends on which methods there are.
+            self.stale |= member.has_bit() || members.is_empty() || !self.profile.births.is_empty();
             members.push(member);
-            self.stale = true;
         }
-        members.iter().position(|other| *other == member).map(|index| 1 << index)
+        members.iter().filter(|it| it.has_bit()).position(|other| *other == member).map(|index| 1 << index)
     }
 
     /// The methods and properties that go by this name in these pinned classes, each with the classes that have it.
@@ -292,12 +374,11 @@ impl Lifter<'_> {
         for &pinned in pinned {
             let class = self.path(Step::Pinned(pinned));
             let member = self.path(Step::Member(class, name));
-            let look = self.glance(member);
-            if look != Look::Property
-                && (!matches!(look, Look::Function(_)) || self.enrol(Member::Method(name)).is_none())
-            {
-                continue;
-            }
+            match self.glance(member) {
+                Look::Property => self.enrol(Member::Header),
+                Look::Function(_) | Look::StaticMethod => self.enrol(Member::Method(name)),
+                _ => continue,
+            };
             let mut address = |path| self.live.address(&self.profile.paths, path);
             match groups.iter_mut().find(|(first, ..)| address(*first) == address(member)) {
                 Some((first, _, classes)) => {
@@ -311,16 +392,15 @@ impl Lifter<'_> {
     }
 
     /// Whether the record is of one of these classes, and has nothing of its own that comes first.
-    fn finds(&mut self, record: Record, found: &Found, classes: &[Path], name: Name) -> Value {
+    fn finds(&mut self, record: Record, found: &Found, classes: &[Path]) -> Value {
         let (kind, mut finds) = (self.header(record, Records::KIND), self.bool(false));
         for &class in classes {
             let address = self.address_of(class);
             let same = self.eq(kind, address);
             finds = self.or(finds, same);
         }
-        if matches!(found, Found::Method(_)) {
-            let bit = self.enrol(Member::Method(name)).expect("only methods with a bit are found");
-            let unhidden = self.has(record, bit);
+        if found.can_be_hidden() {
+            let unhidden = self.has(record, Records::UNHIDDEN);
             finds = self.and(finds, unhidden);
         }
         finds
@@ -355,7 +435,7 @@ impl Lifter<'_> {
     }
 
     /// The class of the mask and the kind, which nothing writes.
-    fn header_class(&mut self) -> Class {
+    pub(crate) fn header_class(&mut self) -> Class {
         let profile = &mut *self.profile;
         *profile.header.get_or_insert_with(|| profile.classes.create(SeqKind::List))
     }

@@ -219,7 +219,7 @@ impl Lifter<'_> {
 
     /// An argument or a result, and its type. A function or an instance that is known at the entry stays known.
     fn passable(&mut self, val: &Val) -> Flow<(Val, Type)> {
-        let resolved = self.resolve(val);
+        let resolved = self.escaped(val).map(|val| self.resolve(&val))?;
         match self.settle(&resolved)? {
             val if val.holds_virtual() => unsupported("recursion that passes on an iterator or returns a closure"),
             Val::Entry(path) if self.is_linked_instance(path) => {

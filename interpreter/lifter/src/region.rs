@@ -10,11 +10,13 @@ use pyp_ufuncs::{Fault, Faults};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg};
 
 use crate::code::{CodeId, Name};
-use crate::live::{Look, Path, Paths};
+use crate::instances::Birth;
+use crate::live::{Fact, Look, Path, Paths};
 use crate::profile::{Cause, Doubt, Origin, Spot};
 use crate::records::Records;
 use crate::skeletons::Pattern;
 use crate::state::State;
+use crate::tables::Aspect;
 use crate::trail::Trail;
 use crate::types::{Classes, Type};
 use crate::value::Val;
@@ -29,6 +31,7 @@ pub struct Region {
     pub paths: Paths,
     pub classes: Classes,
     pub records: Option<Records>,
+    pub births: Vec<Birth>,
     /// What must hold at each entry.
     pub checks: Vec<(Path, Check)>,
     /// The values that fill the graph's input words, in order.
@@ -66,7 +69,8 @@ impl Region {
         let is_unrolled = inside.is_empty()
             && !self.loops.is_empty()
             && blocks().map(|data| data.insts.len()).sum::<usize>() >= SUBSTANTIAL;
-        let can_learn = inside.iter().chain(&outside).any(|exit| matches!(cause(exit).doubt, Doubt::Host(_)));
+        let can_learn =
+            inside.iter().chain(&outside).any(|exit| matches!(cause(exit).doubt, Doubt::Host(_) | Doubt::Caught));
         let ended = Cause { spot: entry, doubt: Doubt::Returned, in_prelude: false, restarts: None };
         let recurs = blocks().flat_map(|data| &data.insts).any(|&value| matches!(self.func[value].op, Op::Invoke(_)));
         (!has_cycle && !recurs && !is_unrolled && !can_learn)
@@ -80,6 +84,9 @@ pub enum Check {
     /// An int or a float with these bits. Its type is among the inputs.
     Bits(u64),
     Same(Path),
+    Other(Path),
+    /// Whether this holds of the class.
+    Fact(Fact, bool),
     Bound,
     /// NumPy's `errstate` ignores just these. The path does not matter.
     Ignored(Faults),
@@ -175,6 +182,10 @@ pub enum HostOp {
     Format,
     Stringify(ConvertValueOparg),
     Join,
+    /// `fields...`: an instance with this birth.
+    Instance(u32),
+    /// Of a dict.
+    View(Aspect),
     BuildDict,
     BuildSet,
     /// `list, item`.
@@ -189,6 +200,6 @@ impl HostOp {
     pub(crate) fn sees_identity(self) -> bool {
         use HostOp::*;
         matches!(self, Is | Contains | GetItem | SetItem | DeleteItem | SetAttribute(_) | Call)
-            || matches!(self, BuildDict | BuildSet | Append | SetAdd)
+            || matches!(self, Instance(_) | BuildDict | BuildSet | Append | SetAdd)
     }
 }

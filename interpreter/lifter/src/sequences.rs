@@ -12,6 +12,7 @@ use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::ENDED;
 use crate::state::Link;
+use crate::tables::TableKind;
 use crate::types::{LONGEST_TUPLE, SeqKind, Type};
 use crate::value::Val;
 
@@ -45,6 +46,8 @@ impl Lifter<'_> {
         let number = match kind {
             SeqKind::List | SeqKind::Tuple => 0,
             SeqKind::Array(code) => code.into(),
+            SeqKind::Table(TableKind::Deque) => 3,
+            SeqKind::Table(kind) => 4 + u32::from(kind.has_values()),
             _ => 1,
         };
         self.class_made_here(kind, number)
@@ -70,29 +73,24 @@ impl Lifter<'_> {
         seq
     }
 
-    /// A string as a sequence, even if it is one character.
-    pub(crate) fn text(&mut self, val: &Val) -> Flow<Value> {
-        let Val::Char(code) = *val else { return Ok(val.words()[0]) };
-        if self.profile.classes.text_is_ascii() {
-            let ascii = self.between(code, 0, 127);
-            self.guard(ascii, Doubt::Text)?;
-        }
-        Ok(self.allocate(self.profile.classes.text(), &[vec![code]]))
-    }
-
     /// The words to store for `val` in a sequence of `class`, which is widened to hold it.
     pub(crate) fn row(&mut self, class: Class, val: &Val) -> Flow<Vec<Value>> {
         if let Some(storage) = self.profile.classes.get(class).packed {
             return self.packed(class, storage, val).map(|word| vec![word]);
         }
-        if val.holds_virtual() {
-            return unsupported("putting a generator, an iterator or a closure in a list");
-        }
-        let val = self.settle(val)?;
-        let val = self.identified(&val);
+        let val = self.storable(val)?;
         let own = self.stored_type(&val);
         self.profile.classes.widen(class, &own);
         self.coerce(&val, &self.profile.classes.get(class).element.clone())
+    }
+
+    /// The value in a form that has a type.
+    pub(crate) fn storable(&mut self, val: &Val) -> Flow<Val> {
+        let val = self.escaped(val).and_then(|val| self.with_real_views(&val))?;
+        if val.holds_virtual() {
+            return unsupported("putting a generator, an iterator or a closure in a container");
+        }
+        self.settle(&val).map(|val| self.identified(&val))
     }
 
     pub(crate) fn rows(&mut self, class: Class, items: &[Val]) -> Flow<Vec<Vec<Value>>> {
@@ -155,6 +153,8 @@ impl Lifter<'_> {
     pub(crate) fn length(&mut self, val: &Val) -> Flow<Value> {
         Ok(match *val {
             Val::Seq(_, class, seq) => self.emit(Op::Len(class), &[seq], Ty::Int),
+            Val::Table(table) => self.table_length(table),
+            _ if let Some((table, _)) = self.viewed(val) => self.table_length(table),
             Val::Tuple(ref items) => self.int(items.len() as i64),
             Val::Vector(_, ref items) => self.int(items.len() as i64),
             Val::Array(ref view) => {
@@ -250,6 +250,9 @@ impl Lifter<'_> {
             }
         };
         let inside = self.binary(Binary::ULt, index, len);
+        if doubt == Doubt::Raises && self.may_catch("IndexError") {
+            self.raise_unless(inside, "IndexError")?;
+        }
         self.guard_value(inside, index, doubt)
     }
 
@@ -337,7 +340,7 @@ impl Lifter<'_> {
                     _ => return unsupported("unpacking values of so many types"),
                 }
             }
-            Val::Virtual(_) if count <= LONGEST_TUPLE && !self.generic => {
+            Val::Virtual(_) | Val::Table(_) if count <= LONGEST_TUPLE && !self.generic => {
                 let operands = vec![self.iterator(&source, false)?, Val::tuple([]), Val::Int(self.int(count as i64))];
                 return self.call_prelude("unpacked", Arguments::positional(operands), Link::Unpack).map(drop);
             }

@@ -1,12 +1,17 @@
 //! The interpreter's state as the lifter follows it: frames, variables kept out of their dicts, and virtual objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use rustc_hash::FxBuildHasher;
+
 use crate::code::CodeId;
+use crate::instances::Attempt;
 use crate::linear::Lazy;
 use crate::live::{IteratorKind, Path};
 use crate::profile::Spot;
+use crate::tables::Aspect;
 use crate::tallies::Tally;
 use crate::value::{ObjectId, Val};
 
@@ -37,6 +42,8 @@ pub struct Frame {
     /// How many of the loops around `pc` were entered in the middle. Until its header is reached, such a loop's code
     /// is a copy of its own, so that the loop proper has one way in.
     pub(crate) peeling: usize,
+    /// In a handler, which lies after all the loops: where the exception came from.
+    pub(crate) caught_at: Option<u32>,
 }
 
 /// How a frame's result gets to the frame below, which waits at the instruction that needs it.
@@ -55,6 +62,16 @@ pub enum Link {
     Generator(ObjectId),
     /// It is the outcome of a step of the iterator that a `FOR_ITER` has.
     Step,
+    /// It is the next item for a `FOR_ITER`, from a `__next__`.
+    Next,
+    /// It is `None`, from an `__init__`. The deepest of the call's operands is the instance, which replaces them all.
+    Init(usize),
+    /// It is an operator's, unless it is `NotImplemented`. Both operands are kept for that case.
+    Operator(Attempt),
+    /// It replaces this many operands of any other instruction that works on the deepest.
+    Result(usize),
+    /// It is dropped, with this many operands of a store. The second deepest is the one stored into.
+    Statement(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +80,14 @@ pub enum Object {
     /// Over a tuple, at a position that is known while lifting. A loop over it is unrolled.
     Unrolled(Val, usize),
     Tally(Tally, Vec<Val>),
+    /// The number of its [`crate::Birth`], and its fields.
+    Instance(u32, Vec<Val>),
+    /// An instance that has become this record during the current instruction. Nothing in the state refers to it.
+    Escaped(Val),
+    /// Of a table.
+    View(Aspect, Val),
+    /// An exception of this class, and where it was raised.
+    Raised(Path, Spot),
     Cell(Val),
     Function {
         code: CodeId,
@@ -111,6 +136,45 @@ impl State {
         Val::Virtual(self.objects.len() - 1)
     }
 
+    pub(crate) fn has_instances(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object, Object::Instance(..)))
+    }
+
+    /// The values that hold virtual objects, and are in none themselves.
+    pub(crate) fn roots(&self) -> Vec<Val> {
+        let frames = self.frames.iter().flat_map(|it| [&it.function].into_iter().chain(&it.locals).chain(&it.stack));
+        let others = self.places.values().chain(self.adopted.iter().map(|(_, val)| val));
+        frames.chain(others).filter(|val| val.holds_virtual()).cloned().collect()
+    }
+
+    /// The objects that these lead to, the nearest first.
+    pub(crate) fn reached(&self, roots: Vec<Val>) -> Vec<ObjectId> {
+        let (mut pending, mut reached) = (roots.iter().flat_map(Val::virtuals).collect::<VecDeque<_>>(), Vec::new());
+        while let Some(id) = pending.pop_front() {
+            if !reached.contains(&id) {
+                reached.push(id);
+                pending.extend(self.objects[id].parts().iter().flat_map(Val::virtuals));
+            }
+        }
+        reached
+    }
+
+    /// Where the exception that it holds was raised, if it holds one.
+    pub(crate) fn raised(&self) -> Option<Spot> {
+        let spot = |object: &Object| if let Object::Raised(_, spot) = object { Some(*spot) } else { None };
+        self.objects.iter().find_map(spot)?;
+        self.reached(self.roots()).into_iter().find_map(|id| spot(&self.objects[id]))
+    }
+
+    pub(crate) fn replace_object(&mut self, id: ObjectId, record: Val) {
+        self.objects[id] = Object::Escaped(record.clone());
+        self.visit(&mut |_, val| {
+            if *val == Val::Virtual(id) {
+                *val = record.clone();
+            }
+        });
+    }
+
     /// Visits every value, and each item of a tuple that holds a virtual object.
     pub(crate) fn visit(&mut self, f: &mut impl FnMut(Slot, &mut Val)) {
         let mut count = 0;
@@ -156,8 +220,32 @@ fn within(val: &mut Val, f: &mut dyn FnMut(&mut Val)) {
     }
 }
 
+impl Link {
+    /// How many operands of the instruction below go when the frame returns.
+    pub fn operands(self) -> usize {
+        match self {
+            Link::Call(operands) | Link::Init(operands) | Link::Result(operands) | Link::Statement(operands) => {
+                operands
+            }
+            Link::Contains | Link::Operator(_) => 2,
+            Link::Attribute | Link::Unpack => 1,
+            Link::Root | Link::Generator(_) | Link::Step | Link::Next => 0,
+        }
+    }
+}
+
 impl Frame {
-    fn values(&mut self) -> impl Iterator<Item = &mut Val> {
+    /// One that has no operands yet, and is in no loop that it has entered in the middle.
+    pub(crate) fn new(code: CodeId, function: Val, globals: Path, locals: Vec<Val>, link: Link) -> Frame {
+        Frame { code, function, globals, pc: 0, locals, stack: Vec::new(), link, peeling: 0, caught_at: None }
+    }
+
+    /// The position that tells which loops it is in.
+    pub(crate) fn place(&self) -> u32 {
+        self.caught_at.unwrap_or(self.pc)
+    }
+
+    pub(crate) fn values(&mut self) -> impl Iterator<Item = &mut Val> {
         [&mut self.function].into_iter().chain(&mut self.locals).chain(&mut self.stack)
     }
 
@@ -167,15 +255,31 @@ impl Frame {
 }
 
 impl Object {
+    pub(crate) fn parts(&self) -> Vec<Val> {
+        self.clone().values().into_iter().map(|val| val.clone()).collect()
+    }
+
+    /// Whether a `FOR_ITER` can take it.
+    pub(crate) fn is_iterator(&self) -> bool {
+        use Object::*;
+        matches!(self, Iterator(..) | Unrolled(..) | Suspended { .. } | Running | Finished(_))
+    }
+
     fn values(&mut self) -> Vec<&mut Val> {
         match self {
             Object::Iterator(_, parts) | Object::Lazy(_, parts) | Object::Tally(_, parts) => parts.iter_mut().collect(),
-            Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) => vec![val],
+            Object::Instance(_, fields) => fields.iter_mut().collect(),
+            Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) | Object::View(_, val) => vec![val],
             Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
             Object::Suspended { frame, .. } => frame.values().collect(),
-            Object::Running => Vec::new(),
+            Object::Running | Object::Escaped(_) | Object::Raised(..) => Vec::new(),
         }
     }
+}
+
+/// Keeps a table in an iterator or a view from being merged with one of another kind.
+fn kind_of(table: &Val) -> u32 {
+    if let Val::Table(table) = table { FxBuildHasher.hash_one(table.kind) as u32 } else { 0 }
 }
 
 struct Walk {
@@ -189,6 +293,7 @@ struct Walk {
 impl Walk {
     fn frame(&mut self, frame: &mut Frame) {
         self.shape.extend([frame.code.0, frame.pc, frame.globals.0, frame.peeling as u32, frame.stack.len() as u32]);
+        self.shape.extend(frame.caught_at);
         if let Link::Generator(id) = &mut frame.link {
             self.renumber(id);
         }
@@ -214,6 +319,14 @@ impl Walk {
             Object::Unrolled(items, position) => {
                 (2, [*position as u32, if let Val::Tuple(items) = items { items.len() as u32 } else { 0 }])
             }
+            Object::Iterator(IteratorKind::Entries(aspect), parts) => (22, [*aspect as u32, kind_of(&parts[0])]),
+            Object::View(aspect, table) => (23, [*aspect as u32, kind_of(table)]),
+            Object::Instance(birth, _) => (24, [*birth, 0]),
+            Object::Raised(class, spot) => {
+                self.shape.push(class.0);
+                (25, [spot.code.0, spot.pc])
+            }
+            Object::Escaped(_) => unreachable!("nothing refers to it"),
             Object::Cell(_) => (3, [0, 0]),
             Object::Function { code, globals, .. } => (4, [code.0, globals.0]),
             Object::Bound { .. } => (5, [0, 0]),

@@ -8,6 +8,7 @@ use pyp_ufuncs::{DType, Kind};
 
 use crate::live::{Example, Path};
 use crate::numpy::form::{ArrayType, Blend};
+use crate::tables::TableKind;
 
 /// Longer tuples are sequences.
 pub const LONGEST_TUPLE: usize = 8;
@@ -63,6 +64,8 @@ pub enum SeqKind {
     ByteArray,
     /// An `array.array`, with its type code.
     Array(u8),
+    /// Its values are [`crate::Val::Table`]s, since little that works on other sequences works on these.
+    Table(TableKind),
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +73,8 @@ pub struct ClassData {
     pub element: Type,
     /// The one column of a string or a buffer. Otherwise the columns are the element's words.
     pub packed: Option<Storage>,
+    /// The columns that a table has before those.
+    pub front: &'static [Storage],
     pub written: bool,
     pub resized: bool,
     parent: Option<Class>,
@@ -93,7 +98,7 @@ impl Classes {
 
     /// The class of all strings. It holds bytes until a string that is not ASCII is met.
     pub fn text(&self) -> Class {
-        Class::from_u32(0)
+        Class::TEXT
     }
 
     pub fn text_is_ascii(&self) -> bool {
@@ -114,6 +119,11 @@ impl Classes {
             SeqKind::Array(code) => {
                 let (element, storage) = array_element(code).expect("only supported arrays get a kind");
                 self.push(element, Some(storage))
+            }
+            SeqKind::Table(kind) => {
+                let class = self.push(Type::Tuple(vec![Type::Never; 1 + usize::from(kind.has_values())]), None);
+                self.get_mut(class).front = kind.front();
+                class
             }
         }
     }
@@ -136,7 +146,7 @@ impl Classes {
 
     pub fn columns(&self, class: Class) -> Vec<Storage> {
         let data = self.get(class);
-        data.packed.map_or_else(|| data.element.words(), |storage| vec![storage])
+        data.packed.map_or_else(|| [data.front, &data.element.words()].concat(), |storage| vec![storage])
     }
 
     pub fn all(&self) -> impl Iterator<Item = Class> + use<> {
@@ -200,6 +210,7 @@ impl Classes {
         match (a, b) {
             (Int | Float | Number, Int | Float | Number) | (Int | Word, Int | Word) => a == b || !self.separate_numbers,
             (Seq(a, _), Seq(b, _)) => a == b,
+            (Char, Seq(SeqKind::Str, _)) | (Seq(SeqKind::Str, _), Char) => true,
             (Tuple(a), Tuple(b)) => a.len() == b.len(),
             (Array(a), Array(b)) => a.is_like(b),
             _ => a == b || self::Blend::of(a, b, self.separate_numbers).is_some(),
@@ -212,6 +223,7 @@ impl Classes {
                 self.unify(x, y);
                 a.clone()
             }
+            (Type::Char, text @ Type::Seq(..)) | (text @ Type::Seq(..), Type::Char) => text.clone(),
             (Type::Tuple(a), Type::Tuple(b)) => Type::Tuple(a.iter().zip(b).map(|(a, b)| self.join(a, b)).collect()),
             (Type::Object(a), Type::Object(b)) => Type::Object(Example(a.0.max(b.0))),
             (Type::Array(a), Type::Array(b)) => {
@@ -230,7 +242,7 @@ impl Classes {
     }
 
     fn push(&mut self, element: Type, packed: Option<Storage>) -> Class {
-        self.data.push(ClassData { element, packed, written: false, resized: false, parent: None });
+        self.data.push(ClassData { element, packed, front: &[], written: false, resized: false, parent: None });
         Class::from_u32(self.data.len() as u32 - 1)
     }
 
@@ -288,6 +300,10 @@ impl Type {
         test(self) || matches!(self, Type::Tuple(parts) | Type::Union(parts) if parts.iter().any(|part| part.any(test)))
     }
 
+    pub fn is_table(&self) -> bool {
+        matches!(self, Type::Seq(SeqKind::Table(_), _))
+    }
+
     fn depth(&self) -> usize {
         match self {
             Type::Tuple(parts) | Type::Union(parts) => 1 + parts.iter().map(Type::depth).max().unwrap_or(0),
@@ -298,7 +314,7 @@ impl Type {
 
 impl SeqKind {
     pub fn is_mutable(self) -> bool {
-        matches!(self, SeqKind::List | SeqKind::ByteArray | SeqKind::Array(_))
+        !matches!(self, SeqKind::Tuple | SeqKind::Str | SeqKind::Bytes | SeqKind::Table(TableKind::FrozenSet))
     }
 }
 

@@ -7,6 +7,7 @@ use pyp_ufuncs::{DType, Element, Operand};
 
 use crate::live::{Example, Path};
 use crate::numpy::form::{ArrayType, Blend, View, assemble_element, map_element};
+use crate::tables::Table;
 use crate::types::{Classes, SeqKind, Type};
 
 /// The index of an [`crate::Object`] in a state.
@@ -30,6 +31,7 @@ pub enum Val {
     Char(Value),
     Range([Value; 3]),
     Seq(SeqKind, Class, Value),
+    Table(Table),
     Tuple(Rc<[Val]>),
     Scalar(DType, Element),
     Blend(Blend, Value, Element),
@@ -75,6 +77,9 @@ impl Val {
             Type::Complex => Val::Complex(word(), word()),
             Type::Char => Val::Char(word()),
             Type::Range => Val::Range([word(), word(), word()]),
+            Type::Seq(SeqKind::Table(kind), class) => {
+                Val::Table(Table { kind: *kind, class: classes.root(*class), seq: word() })
+            }
             Type::Seq(kind, class) => Val::Seq(*kind, classes.root(*class), word()),
             Type::Scalar(dtype) => Val::Scalar(*dtype, assemble_element(*dtype, &mut word)),
             Type::Blend(blend) => Val::Blend(*blend, word(), assemble_element(blend.dtype, &mut word)),
@@ -107,6 +112,7 @@ impl Val {
             Val::Char(word) => Val::Char(f(*word)),
             Val::Range(words) => Val::Range(words.map(f)),
             Val::Seq(kind, class, word) => Val::Seq(*kind, *class, f(*word)),
+            Val::Table(table) => Val::Table(Table { seq: f(table.seq), ..*table }),
             Val::Scalar(dtype, element) => Val::Scalar(*dtype, map_element(*element, f)),
             Val::Blend(blend, tag, element) => Val::Blend(*blend, f(*tag), map_element(*element, f)),
             Val::Vector(dtype, items) => Val::Vector(*dtype, items.iter().map(|&item| map_element(item, f)).collect()),
@@ -137,6 +143,21 @@ impl Val {
             Val::Tuple(items) => items.iter().any(Val::holds_virtual),
             _ => false,
         }
+    }
+
+    /// The virtual objects that it holds directly.
+    pub(crate) fn virtuals(&self) -> Vec<ObjectId> {
+        match self {
+            Val::Virtual(id) => vec![*id],
+            Val::Tuple(items) => items.iter().flat_map(Val::virtuals).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether going through it needs no help from the host.
+    pub(crate) fn is_iterable(&self) -> bool {
+        matches!(self, Val::Seq(..) | Val::Table(_) | Val::Tuple(_) | Val::Range(_) | Val::Char(_) | Val::Virtual(_))
+            || self.is_array()
     }
 
     pub(crate) fn tuple(items: impl IntoIterator<Item = Val>) -> Val {

@@ -2,6 +2,7 @@
 
 use malachite_bigint::BigInt;
 use num_complex::Complex64;
+use pyp_analyzer::ir::table::CHANGES;
 use pyp_analyzer::ir::{Class, Value};
 use pyp_backends::{Seq, nan};
 use pyp_lifter::{BigOp, Builtin, SeqKind, Tag, Type, Val};
@@ -54,6 +55,7 @@ impl<'b> Session<'b> {
             },
             Val::Range([start, stop, step]) => self.range([start, stop, step].map(int)),
             Val::Seq(kind, class, value) => self.sequence(kind, class, seq(word(value))),
+            Val::Table(table) => self.sequence(SeqKind::Table(table.kind), table.class, seq(word(table.seq))),
             Val::Scalar(dtype, element) => self.give_scalar(scalar(dtype, element)),
             Val::Blend(blend, tag, element) => match (word(tag), element) {
                 (tag, _) if tag == Tag::Numpy as u64 => self.give_scalar(scalar(blend.dtype, element)),
@@ -68,7 +70,9 @@ impl<'b> Session<'b> {
             Val::Vector(dtype, ref items) => {
                 self.give_vector(&items.iter().map(|&item| scalar(dtype, item)).collect::<Vec<_>>())
             }
-            Val::Object(value, _) => return origin(seq(word(value))).map(ToOwned::to_owned),
+            Val::Object(value, _) => {
+                return origin(seq(word(value))).map(ToOwned::to_owned).or_else(|| self.give_record(seq(word(value))));
+            }
             Val::Entry(path) => return self.found.get(path).map(ToOwned::to_owned),
             Val::Union(tag, ref all) => return self.give_with(&all[word(tag) as usize], words, virtuals),
             Val::Tuple(ref items) => {
@@ -127,6 +131,7 @@ impl<'b> Session<'b> {
                 SeqKind::Str => vm.ctx.new_str(text((0..seq.len()).map(|index| seq.get(0, index)))).into(),
                 SeqKind::Bytes => vm.ctx.new_bytes(seq.column(0).to_vec()).into(),
                 SeqKind::ByteArray => vm.ctx.new_bytearray(Vec::new()).into(),
+                SeqKind::Table(kind) => self.new_table(seq, kind, class).expect("its keys can be hashed"),
                 SeqKind::Array(code) => {
                     let class = self.world.builtin(Builtin::Array).expect("an array has been seen");
                     class.call((char::from(code).to_string(),), vm).expect("a valid type code")
@@ -134,7 +139,7 @@ impl<'b> Session<'b> {
             };
             attach(seq, object.clone());
             if kind.is_mutable() {
-                self.twins.insert(object.get_id(), Twin { seq: seq.word(), kind, class, empty: true });
+                self.twins.insert(object.get_id(), Twin { empty: true, ..Twin::new(seq, kind, class) });
             }
             object
         });
@@ -152,9 +157,14 @@ impl<'b> Session<'b> {
     /// Brings every twin that the VM can reach up to date.
     pub fn write_back_all(&mut self) {
         self.write_back_records();
-        if self.twins.is_empty() {
-            return;
+        if !self.twins.is_empty() {
+            self.write_back_twins();
         }
+        self.end_records();
+    }
+
+    /// These may hold new records, which may hold other twins.
+    fn write_back_twins(&mut self) {
         let wanted = self.twins.values().any(|&twin| wanting_originals(twin, self).is_some());
         let originals = if wanted { Originals::of(self) } else { Originals::default() };
         let live = self.reachable_twins();
@@ -167,6 +177,7 @@ impl<'b> Session<'b> {
                     originals.restore(&mut list.borrow_vec_mut(), self.vm);
                 }
             }
+            self.write_back_records();
         }
     }
 
@@ -208,6 +219,9 @@ impl<'b> Session<'b> {
         if let Some(twin) = self.twins.get_mut(&address) {
             let stale = *twin;
             twin.empty = false;
+            if let SeqKind::Table(_) = twin.kind {
+                twin.changes = seq(twin.seq).header(CHANGES);
+            }
             self.write_back(stale);
         }
     }
@@ -218,7 +232,9 @@ impl<'b> Session<'b> {
             return;
         }
         let object = origin(seq).expect("a twin has its container");
-        if let Some(list) = object.downcast_ref::<PyList>() {
+        if let SeqKind::Table(_) = twin.kind {
+            self.write_table(object, twin).expect("its keys can be hashed");
+        } else if let Some(list) = object.downcast_ref::<PyList>() {
             self.write_items(&mut list.borrow_vec_mut(), seq, twin.class);
         } else if twin.empty || !seq.is_borrowed() {
             let bytes = seq.column(0).to_vec();
@@ -276,7 +292,7 @@ impl<'b> Session<'b> {
     }
 }
 
-fn text(codes: impl Iterator<Item = u64>) -> Wtf8Buf {
+pub fn text(codes: impl Iterator<Item = u64>) -> Wtf8Buf {
     codes.filter_map(|code| CodePoint::from_u32(code as u32)).collect()
 }
 

@@ -8,9 +8,10 @@ use rustpython_vm::{AsObject, PyObjectRef, PyResult};
 
 use crate::consumers::Client;
 use crate::host::Trouble;
-use crate::resume::{self, Contents, Continuation, Job, Resumer, Waiting};
+use crate::resume::{self, Contents, Continuation, Job, Operation, Resumer, Waiting};
 use crate::session::Session;
 use crate::stages;
+use crate::tables::walks;
 use crate::world::interned;
 
 /// An instruction that the host has done, and that must not be done again.
@@ -57,8 +58,9 @@ impl HandBack<'_> {
                     with_frame(&generator, |frame| waiting.in_generator(frame, &mut session.released));
                     continue;
                 }
-                Link::Call(operands) => operands,
-                _ => 1,
+                Link::Statement(operands) => operands - 1,
+                Link::Contains => 1,
+                link => link.operands().max(1),
             };
             let function = maker.give(session, &frame.function).expect("a frame has a function");
             let stack = &mut frames[depth - 1].stack;
@@ -68,8 +70,15 @@ impl HandBack<'_> {
             let caller = self.state.frames[..depth].iter().rev().find(is_the_programs);
             let client = caller.map(|below| Client { call: Spot { code: below.code, pc: below.pc }, code: None });
             let call = Continuation { function, waiting, client };
-            let job = match &stack[index] {
-                Some(iterator) if frame.link == Link::Step => Job::Step(call, maker.step_of(session, iterator)),
+            let job = match (frame.link, &stack[index..]) {
+                (Link::Step, [Some(iterator)]) => Job::Step(call, maker.step_of(session, iterator)),
+                (Link::Next, [Some(iterator)]) => Job::Next(call, iterator.clone()),
+                (Link::Init(_), [Some(instance), ..]) => Job::Init(call, instance.clone()),
+                (Link::Operator(attempt), [Some(a), Some(b)]) => {
+                    let below = &self.state.frames[depth - 1];
+                    let instr = session.world.decoded(below.code, session.vm).at(below.pc).expect("it was followed");
+                    Job::Operate(call, Operation { instr, attempt, operands: [a.clone(), b.clone()] })
+                }
                 _ => Job::Continue(call),
             };
             stack[index] = Some(Resumer::object(job, session.vm));
@@ -126,7 +135,7 @@ fn with_frame(generator: &PyObjectRef, work: impl FnOnce(Frame<'_>)) {
     }
 }
 
-/// Makes each virtual object once. Cells and generators are filled last, since they may hold themselves.
+/// Makes each virtual object once. Cells, instances and generators are filled last, since they may hold themselves.
 struct Maker<'a> {
     state: &'a State,
     words: &'a [u64],
@@ -192,6 +201,10 @@ impl Maker<'_> {
                         session.refresh(parts[0].get_id());
                         types.reverse_iter_type.as_object().call((parts[0].clone(),), vm)
                     }
+                    IteratorKind::Entries(aspect) => {
+                        session.refresh(parts[0].get_id());
+                        walks::new(&parts[0], *aspect, vm)
+                    }
                     IteratorKind::Enumerate => types.enumerate_type.as_object().call(parts, vm),
                     IteratorKind::Stage(form) => {
                         let class = session.world.builtin(Builtin::Stage(form.stage)).expect("the lifter saw it");
@@ -204,6 +217,14 @@ impl Maker<'_> {
                 }
             }
             Object::Lazy(..) => unreachable!("a recursion's loops are left by a state from before them"),
+            Object::Escaped(_) | Object::Raised(..) => unreachable!("no state that is handed back holds one"),
+            Object::Instance(birth, fields) => {
+                let birth = session.birth(*birth);
+                let items = if birth.is_tuple { self.parts(session, fields) } else { Vec::new() };
+                // One of its items may have led back to it.
+                Ok(self.made[id].clone().unwrap_or_else(|| session.blank_instance(birth, items)))
+            }
+            Object::View(aspect, dict) => walks::view(&give(session, dict), *aspect, vm),
             Object::Tally(tally, parts) => Ok(crate::tallies::list(*tally, self.parts(session, parts), vm)),
             Object::Cell(_) => types.cell_type.as_object().call((), vm),
             Object::Function { code, globals, defaults, closure } => {
@@ -253,6 +274,19 @@ impl Maker<'_> {
                 Object::Iterator(IteratorKind::Stage(form), parts) => {
                     let parts = self.parts(session, parts);
                     session.released.extend(stages::write(&object, *form, &parts, vm));
+                    continue;
+                }
+                Object::Iterator(IteratorKind::Entries(_), parts) => {
+                    let Val::Table(table) = parts[0] else { unreachable!("its shape says which kind of table it has") };
+                    let (table, numbers) = ((table.kind, number(&parts[0]) as u64), [&parts[1], &parts[3]].map(number));
+                    let container = self.parts(session, &parts[..1]).remove(0);
+                    session.refresh(container.get_id());
+                    session.move_walk(&object, table, numbers[0], numbers[1]);
+                    continue;
+                }
+                Object::Instance(birth, fields) => {
+                    let fields = self.parts(session, fields);
+                    session.fill_instance(&object, session.birth(*birth), fields);
                     continue;
                 }
                 Object::Cell(contents) => {

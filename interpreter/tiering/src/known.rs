@@ -9,15 +9,14 @@ type Row = (Option<Builtin>, Effect, Gives);
 
 const UNKNOWN: Row = (None, Effect::Unknown, Gives::Unknown);
 
-pub fn function(module: &str, name: &str) -> Native {
+pub fn function(module: &str, name: &'static str) -> Native {
     let (builtin, effect, gives) = match module {
         "builtins" => builtin_function(name),
         "math" => math(name),
-        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" | "_bisect"
-            if !name.starts_with("insort") && !name.ends_with("_into") =>
-        {
-            reads(Gives::Unknown)
-        }
+        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" if !name.ends_with("_into") => reads(Gives::Unknown),
+        "_bisect" if name.starts_with("bisect_") => (Some(Builtin::OnList(name)), Effect::Reads, Gives::Int),
+        "_bisect" if name.starts_with("insort_") => only(Builtin::OnList(name)),
+        "_heapq" => heap(name).map_or(UNKNOWN, |written| only(Builtin::OnList(written))),
         "_operator" => operator(name),
         "_functools" if name == "reduce" => only(Builtin::Reduce),
         _ => UNKNOWN,
@@ -42,8 +41,11 @@ pub fn class(name: &str) -> Option<Native> {
         "bytearray" => fast(ByteArray, Gives::ByteArray),
         "array" => fast(Array, Gives::Array),
         "set" => fast(Set, Gives::Set),
-        "dict" => reads(Gives::Dict),
-        "frozenset" | "deque" | "defaultdict" => reads(Gives::Unknown),
+        "dict" => fast(Dict, Gives::Dict),
+        "frozenset" => fast(FrozenSet, Gives::Unknown),
+        "deque" => fast(Deque, Gives::Unknown),
+        "defaultdict" => fast(DefaultDict, Gives::Unknown),
+        "Counter" => only(Counter),
         "enumerate" => only(Enumerate),
         "reversed" => only(Reversed),
         "type" => only(Type),
@@ -60,7 +62,7 @@ pub fn stage(name: &str) -> Option<Native> {
     Some(Native { builtin: Some(Builtin::Stage(stage)), effect, gives: Gives::Unknown, binds: false, owner: None })
 }
 
-pub fn method(owner: &str, name: &str) -> Native {
+pub fn method(owner: &str, name: &'static str) -> Native {
     use Effect::{Changes, Keyed, Prints, Shallow};
     let (builtin, effect, gives) = match (owner, name) {
         _ if name.starts_with('_') => UNKNOWN,
@@ -85,7 +87,10 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("dict", "keys" | "values" | "items" | "copy") => (None, Shallow, Gives::Unknown),
         ("set", "add" | "discard" | "remove") => (None, Keyed, Gives::None),
         ("set", "update" | "difference_update") | ("deque", "extend" | "rotate") => (None, Changes, Gives::None),
-        ("set" | "frozenset", "union" | "intersection" | "difference" | "copy") => reads(Gives::Set),
+        ("set" | "frozenset", "union" | "intersection" | "difference" | "symmetric_difference" | "copy") => {
+            reads(Gives::Set)
+        }
+        ("deque", "count" | "index") => reads(Gives::Int),
         ("set" | "frozenset", "issubset" | "issuperset" | "isdisjoint") => reads(Gives::Bool),
         ("set", "pop") | ("deque", "pop" | "popleft") => (None, Shallow, Gives::Item),
         ("deque", "append" | "appendleft") => (None, Shallow, Gives::None),
@@ -95,6 +100,8 @@ pub fn method(owner: &str, name: &str) -> Native {
         ("TextIOWrapper", "write") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };
+    let goes_by_name = matches!(owner, "str" | "dict" | "defaultdict" | "set" | "frozenset" | "deque");
+    let builtin = builtin.or((goes_by_name && !name.starts_with('_')).then_some(Builtin::Named(name)));
     let owner = builtin.and(class(owner)).and_then(|owner| owner.builtin);
     Native { builtin, effect, gives, binds: true, owner }
 }
@@ -128,12 +135,24 @@ fn builtin_function(name: &str) -> Row {
         "iter" => return only(Iter),
         "len" => return only(Len),
         "next" => return only(Next),
-        "ascii" | "bin" | "format" | "hex" | "oct" | "repr" => return reads(Gives::Str),
+        "repr" => (Repr, Gives::Str),
+        "ascii" | "bin" | "format" | "hex" | "oct" => return reads(Gives::Str),
         "hash" => return reads(Gives::Int),
         "print" => return (None, Effect::Prints, Gives::None),
         _ => return UNKNOWN,
     };
     (Some(builtin), Effect::Reads, gives)
+}
+
+fn heap(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "heappush" => "heap_push",
+        "heappop" => "heap_pop",
+        "heapreplace" => "heap_replace",
+        "heappushpop" => "heap_push_pop",
+        "heapify" => "make_heap",
+        _ => return None,
+    })
 }
 
 fn operator(name: &str) -> Row {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use pyp_analyzer::ir::Class;
 use pyp_lifter::{
-    ArrayType, Classes, Code, CodeId, EXACT, Example, Live, Look, Name, Path, Paths, Sample, SeqKind, Type, Warning,
+    ArrayType, Classes, Code, CodeId, EXACT, Example, Fact, Live, Look, Name, Path, Paths, Sample, SeqKind, TableKind,
+    Type, Warning,
 };
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
@@ -12,11 +13,11 @@ use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyInt, PyList, PySet, 
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::fragile::is_fragile_itself;
-use crate::numpy;
 use crate::paths::{Finder, Found};
 use crate::records::{field_of, may_be_record};
 use crate::take::range_words;
 use crate::world::{self, World, interned, short_tuple};
+use crate::{facts, numpy, tables};
 
 /// Containers nested deeper than this stay the VM's.
 const DEEPEST: u32 = 5;
@@ -25,10 +26,9 @@ const GLANCE: usize = 32;
 /// How many items of a container a guess looks at.
 const SAMPLES: usize = 8;
 /// The most classes that compiled code tells apart at one place.
-const MOST_CLASSES: usize = 8;
+const MOST_CLASSES: usize = 24;
 
 /// The objects that a version of a region keeps for the lifter's sake.
-#[derive(Default)]
 pub struct Keepsakes {
     /// Types and functions that its code compares with.
     pub pinned: Vec<PyObjectRef>,
@@ -38,6 +38,12 @@ pub struct Keepsakes {
     /// Each is followed by its kin: some instances that were found in the same place.
     examples: Vec<Vec<PyObjectRef>>,
     forgotten: u32,
+}
+
+impl Default for Keepsakes {
+    fn default() -> Self {
+        Self { pinned: Vec::new(), met: Vec::new(), examples: Vec::new(), forgotten: Example::BORN.0 }
+    }
 }
 
 impl Keepsakes {
@@ -104,6 +110,7 @@ pub struct Observer<'a> {
     /// The class of each mutable container and each array's buffer met so far.
     pub seen: FxHashMap<usize, Class>,
     pub in_place: bool,
+    pub without_tables: bool,
     pub whole_tuples: bool,
     /// Look at every element, because looking at a few has missed something.
     pub thorough: bool,
@@ -186,6 +193,9 @@ impl Observer<'_> {
             items.iter().zip(&mut parts).for_each(|(item, part)| self.value(item, part, classes, depth + 1));
             return (!items.iter().any(|item| is_fragile_itself(item))).then_some(Type::Tuple(parts));
         }
+        if let Some(kind) = self.world.table_kind(object, vm).filter(|_| !self.without_tables) {
+            return self.table(object, kind, ty, classes, depth);
+        }
         let kind = self.world.kind(object, vm).filter(|kind| !self.in_place || !kind.is_mutable())?;
         self.sequence(object, kind, ty, classes, depth)
     }
@@ -202,6 +212,46 @@ impl Observer<'_> {
         (classes.get(class).packed == Some(storage)).then_some(Type::Array(ArrayType { class, ..own }))
     }
 
+    fn table(
+        &mut self,
+        object: &PyObject,
+        kind: TableKind,
+        ty: &Type,
+        classes: &mut Classes,
+        depth: u32,
+    ) -> Option<Type> {
+        if let Some(&seen) = self.seen.get(&object.get_id()) {
+            return Some(Type::Seq(SeqKind::Table(kind), seen));
+        }
+        let (all, has_keys) = (tables::entries(object, self.vm)?, kind != TableKind::Deque);
+        let sample = all.iter().step_by(if self.thorough { 1 } else { (all.len() / GLANCE) | 1 }).chain(all.last());
+        let is_odd = |(key, value): &(PyObjectRef, Option<PyObjectRef>)| {
+            [key].into_iter().chain(value).any(|it| is_fragile_itself(it))
+                || has_keys && !tables::is_plain_key(key, self.vm)
+        };
+        // A module's variables are no data, and lead everywhere.
+        let is_namespace = object.downcast_ref::<PyDict>().is_some_and(|it| it.contains_key("__builtins__", self.vm));
+        if is_namespace || sample.clone().any(is_odd) {
+            return None;
+        }
+        let class = class_for(SeqKind::Table(kind), ty, classes);
+        let Type::Tuple(mut parts) = classes.get(class).element.clone() else { return None };
+        self.seen.insert(object.get_id(), class);
+        for (key, value) in sample {
+            [key]
+                .into_iter()
+                .chain(value)
+                .zip(&mut parts)
+                .for_each(|(it, part)| self.value(it, part, classes, depth + 1));
+        }
+        if has_keys && classes.keys(&parts[0]).is_none() {
+            self.seen.remove(&object.get_id());
+            return None;
+        }
+        classes.widen(class, &Type::Tuple(parts));
+        Some(Type::Seq(SeqKind::Table(kind), class))
+    }
+
     fn sequence(
         &mut self,
         object: &PyObject,
@@ -210,10 +260,6 @@ impl Observer<'_> {
         classes: &mut Classes,
         depth: u32,
     ) -> Option<Type> {
-        let expected = ty
-            .alternatives()
-            .iter()
-            .find_map(|one| if let Type::Seq(other, class) = *one { (other == kind).then_some(class) } else { None });
         if let Some(&seen) = self.seen.get(&object.get_id()) {
             return Some(Type::Seq(kind, seen));
         }
@@ -227,7 +273,7 @@ impl Observer<'_> {
         if items.clone().any(|item| !is_number(item) && is_fragile_itself(item)) {
             return None;
         }
-        let class = expected.unwrap_or_else(|| classes.create(kind));
+        let class = class_for(kind, ty, classes);
         self.seen.insert(object.get_id(), class);
         let mut element = classes.get(class).element.clone();
         for item in items {
@@ -248,6 +294,12 @@ impl Observer<'_> {
         classes.widen(class, &element);
         Some(Type::Seq(kind, class))
     }
+}
+
+/// The one that `ty` has for this kind, or else a new one.
+fn class_for(kind: SeqKind, ty: &Type, classes: &mut Classes) -> Class {
+    let class = |one: &Type| if let Type::Seq(other, class) = *one { (other == kind).then_some(class) } else { None };
+    ty.alternatives().iter().find_map(class).unwrap_or_else(|| classes.create(kind))
 }
 
 /// The lifter's view of a frame.
@@ -305,6 +357,22 @@ impl Live for View<'_> {
 
     fn address_of_none(&self) -> usize {
         self.observer.vm.ctx.none.get_id()
+    }
+
+    fn intern(&mut self, text: &str) -> Name {
+        world::name_of(&self.observer.vm.ctx.intern_str(text))
+    }
+
+    fn holds(&mut self, paths: &Paths, class: Path, fact: Fact) -> bool {
+        facts::holds(self.at(paths, class).as_deref(), fact, &self.found, self.observer.vm)
+    }
+
+    fn tuple_fields(&mut self, paths: &Paths, class: Path) -> Option<Vec<Name>> {
+        facts::tuple_fields(&*self.at(paths, class)?, self.observer.vm)
+    }
+
+    fn names_in(&mut self, paths: &Paths, tuple: Path) -> Option<Vec<Name>> {
+        facts::names_in(&*self.at(paths, tuple)?, self.observer.vm)
     }
 
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64> {
@@ -374,6 +442,16 @@ impl Live for View<'_> {
             return None;
         }
         Some(keepsakes.pin(&object))
+    }
+
+    fn pin_at(&mut self, paths: &Paths, path: Path) -> u32 {
+        let object = self.at(paths, path).unwrap_or_else(|| self.observer.vm.ctx.none());
+        self.observer.keepsakes.pin(&object)
+    }
+
+    fn meet(&mut self, class: u32) -> bool {
+        let keepsakes = &mut self.observer.keepsakes;
+        keepsakes.meet(&keepsakes.pinned[class as usize].clone())
     }
 
     fn ignored_faults(&mut self) -> Faults {

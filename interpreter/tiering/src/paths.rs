@@ -64,6 +64,7 @@ impl Finder<'_> {
             Step::Constant(code, index) => Some(world.object(code)?.constants[index.into()].clone().into()),
             Step::Known(builtin) => world.builtin(builtin),
             Step::Prelude(name) => world.prelude.get(name, vm),
+            Step::Character(code) => Some(vm.ctx.new_str(crate::give::text([code.into()].into_iter())).into()),
             Step::Pinned(index) => self.pinned.get(index as usize).cloned(),
 
             Step::Item(dict, name) => {
@@ -73,8 +74,24 @@ impl Finder<'_> {
             Step::Contents(cell) => pyp_layout::cell_contents(found.get(cell)?, vm),
             Step::Type(object) => Some(found.get(object)?.class().to_owned().into()),
             Step::Member(class, name) => found.get(class)?.downcast_ref::<PyType>()?.get_attr(interned(name)),
-            Step::Getter(property) => {
-                found.get(property).filter(|it| it.class().is(vm.ctx.types.property_type))?.get_attr("fget", vm).ok()
+            Step::MemberAfter(class, start, name) => {
+                let (class, start) = (found.get(class)?.downcast_ref::<PyType>()?, found.get(start)?);
+                let bases = class.mro.read();
+                bases
+                    .iter()
+                    .skip_while(|base| !base.is(start))
+                    .skip(1)
+                    .find_map(|it| it.get_direct_attr(interned(name)))
+            }
+            Step::Getter(descriptor) | Step::Setter(descriptor) => {
+                let (descriptor, types) = (found.get(descriptor)?, &vm.ctx.types);
+                let part = match (descriptor.class(), step) {
+                    (class, Step::Getter(_)) if class.is(types.property_type) => "fget",
+                    (class, _) if class.is(types.property_type) => "fset",
+                    (class, _) if class.is(types.staticmethod_type) || class.is(types.classmethod_type) => "__func__",
+                    _ => return None,
+                };
+                descriptor.get_attr(part, vm).ok()
             }
 
             Step::GlobalsOf(path) => world::function_globals(function(path)?, vm).map(Into::into),
@@ -114,6 +131,9 @@ impl Finder<'_> {
         }
         if let Some(reading) = world.is_known_stage(object).then(|| stages::read(object, vm)) {
             return Some(reading?.parts.get(index)?.object(vm));
+        }
+        if let Some(part) = crate::tables::walks::part(object, index, vm) {
+            return Some(part);
         }
         match (world::iterator(object, ENDED / 2, vm)?, index) {
             (Iterator::Range { next, stop, step }, _) => Some(vm.new_pyobj(*[next, stop, step].get(index)?)),

@@ -41,6 +41,7 @@ impl Prelude {
             for code in [
                 py_compile!(file = "../../lifter/src/prelude.py", module_name = "<pyp>"),
                 py_compile!(file = "../../lifter/src/operators.py", module_name = "<pyp>"),
+                py_compile!(file = "../../lifter/src/containers.py", module_name = "<pyp>"),
             ] {
                 vm.run_code_obj(vm.ctx.new_code(code), Scope::new(None, module.clone())).ok()?;
             }

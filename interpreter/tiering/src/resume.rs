@@ -4,22 +4,23 @@
 //! [`Resumer`] in place of the callee. That calls the function with dummy arguments, and when the VM reports that the
 //! function has started, its locals, stack and position are replaced. A generator is restarted in the same way.
 
+mod operators;
+mod resumer;
+
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use parking_lot::Mutex;
+pub use operators::Operation;
 use pyp_layout::Frame;
-use rustpython_vm::builtins::{PyBaseExceptionRef, PyCode, PyFunction, PyStr};
+pub use resumer::{Job, Resumer, behind};
+use rustpython_vm::builtins::{PyCode, PyFunction};
 use rustpython_vm::bytecode::{Instruction, Opcode};
-use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::{FuncArgs, KwArgs};
-use rustpython_vm::protocol::{PyIterReturn, PySequenceMethods};
-use rustpython_vm::types::{AsSequence, Callable, GetAttr, IterNext, Iterable, SelfIter};
-use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::consumers::{self, Client};
 use crate::signals::Deferral;
-use crate::{prelude, stages, world};
+use crate::{prelude, world};
 
 pub struct Contents {
     pub pc: u32,
@@ -131,88 +132,5 @@ impl Continuation {
         // It is still there if the frame could not be started.
         STARTING.with_borrow_mut(|starting| starting.retain(|(key, _)| *key != code.get_id()));
         result.map_err(prelude::unlisted)
-    }
-}
-
-/// The object itself, or the iterator that a resumer on a frame's stack now stands for.
-pub fn behind(object: &PyObject) -> PyObjectRef {
-    match object.downcast_ref::<Resumer>().map(|resumer| resumer.0.lock()).as_deref() {
-        Some(Some(Job::Forward(iterator))) => iterator.clone(),
-        _ => object.to_owned(),
-    }
-}
-
-pub enum Job {
-    Continue(Continuation),
-    /// The call is a step of this iterator, and the resumer has its place in a `for` loop.
-    Step(Continuation, stages::Unfinished),
-    Raise(PyBaseExceptionRef),
-    /// Give the rest of the items: after a step, or to an instruction that unpacks what `Continue` returned.
-    Forward(PyObjectRef),
-}
-
-/// Does its job when it is called, asked for an attribute, searched or advanced.
-#[pyclass(name = "resumer", module = false)]
-#[derive(PyPayload)]
-pub struct Resumer(Mutex<Option<Job>>);
-
-#[pyclass(with(Callable, GetAttr, AsSequence, IterNext, Iterable))]
-impl Resumer {
-    pub fn object(job: Job, vm: &VirtualMachine) -> PyObjectRef {
-        Resumer(Mutex::new(Some(job))).into_ref_with_type(vm, Self::make_static_type()).expect("its own type").into()
-    }
-
-    fn run(&self, vm: &VirtualMachine) -> PyResult {
-        let job = self.0.lock().take();
-        match job.ok_or_else(|| vm.new_runtime_error("this frame has been resumed already"))? {
-            Job::Raise(error) => Err(error),
-            Job::Forward(items) => Ok(items),
-            Job::Continue(call) | Job::Step(call, _) => call.run(false, vm),
-        }
-    }
-}
-
-impl std::fmt::Debug for Resumer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Resumer")
-    }
-}
-
-impl Callable for Resumer {
-    type Args = FuncArgs;
-
-    fn call(resumer: &Py<Self>, _: FuncArgs, vm: &VirtualMachine) -> PyResult {
-        resumer.run(vm)
-    }
-}
-
-impl GetAttr for Resumer {
-    fn getattro(resumer: &Py<Self>, _: &Py<PyStr>, vm: &VirtualMachine) -> PyResult {
-        resumer.run(vm)
-    }
-}
-
-impl AsSequence for Resumer {
-    fn as_sequence() -> &'static PySequenceMethods {
-        static METHODS: PySequenceMethods = PySequenceMethods {
-            contains: Some(|resumer, _, vm| Resumer::sequence_downcast(resumer).run(vm)?.try_to_bool(vm)),
-            ..PySequenceMethods::NOT_IMPLEMENTED
-        };
-        &METHODS
-    }
-}
-
-impl SelfIter for Resumer {}
-
-impl IterNext for Resumer {
-    fn next(resumer: &Py<Self>, vm: &VirtualMachine) -> PyResult<PyIterReturn> {
-        let step = resumer.0.lock().take_if(|job| matches!(job, Job::Step(..)));
-        if let Some(Job::Step(call, step)) = step {
-            *resumer.0.lock() = Some(Job::Forward(step.iterator.clone()));
-            return step.finish(call.run(true, vm), vm);
-        }
-        let items = resumer.run(vm)?.get_iter(vm)?;
-        *resumer.0.lock() = Some(Job::Forward(items.clone().into()));
-        items.next(vm)
     }
 }

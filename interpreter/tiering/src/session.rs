@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pyp_analyzer::ir::Class;
 use pyp_backends::{Layout, Seq};
-use pyp_lifter::{Classes, SeqKind, Val};
+use pyp_lifter::{Birth, Classes, Region, SeqKind, Val};
 use pyp_ufuncs::DType;
 use rustc_hash::FxHashMap;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
@@ -43,6 +43,14 @@ pub struct Twin {
     pub class: Class,
     /// The container has never had the sequence's elements.
     pub empty: bool,
+    /// How often a table had changed when it was last written back.
+    pub changes: usize,
+}
+
+impl Twin {
+    pub fn new(seq: &Seq, kind: SeqKind, class: Class) -> Twin {
+        Twin { seq: seq.word(), kind, class, empty: false, changes: 0 }
+    }
 }
 
 pub struct Session<'a> {
@@ -50,7 +58,10 @@ pub struct Session<'a> {
     pub world: &'a mut World,
     pub classes: &'a Classes,
     pub infos: &'a [ClassInfo],
+    pub births: &'a [Birth],
     pub found: &'a Found,
+    /// The addresses of the dicts, cells and iterators whose contents the region keeps to itself.
+    pub watched: &'a [usize],
     pub twins: FxHashMap<usize, Twin>,
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
@@ -71,18 +82,21 @@ impl<'a> Session<'a> {
     pub fn new(
         vm: &'a VirtualMachine,
         world: &'a mut World,
-        classes: &'a Classes,
+        region: &'a Region,
         infos: &'a [ClassInfo],
         found: &'a Found,
+        watched: &'a [usize],
         poison: bool,
     ) -> Self {
         let (twins, exposed, arrays, records, recording, nans, nan_bits, released) = Default::default();
         Self {
             vm,
             world,
-            classes,
+            classes: &region.classes,
             infos,
+            births: &region.births,
             found,
+            watched,
             twins,
             exposed,
             arrays,
@@ -101,6 +115,11 @@ impl<'a> Session<'a> {
 
     pub fn is_twin(&self, object: &PyObject) -> bool {
         self.twins.get(&object.get_id()).is_some_and(|twin| twin.kind.is_mutable())
+    }
+
+    /// Whether what the VM has of this container may be out of date.
+    pub fn may_be_stale(&self, object: &PyObject) -> bool {
+        self.twins.get(&object.get_id()).is_some_and(|twin| twin.empty || self.classes.get(twin.class).written)
     }
 
     pub fn is_fragile(&self, object: &PyObject) -> bool {

@@ -77,6 +77,9 @@ impl Taker<'_, '_> {
                 let items = short_tuple(object, vm).filter(|items| items.len() == parts.len())?;
                 return items.iter().zip(parts).try_for_each(|(item, part)| self.take(Some(item), part, hold, words));
             }
+            Type::Seq(SeqKind::Table(kind), class) => {
+                words.push(self.table(object, *kind, self.session.classes.root(*class))?)
+            }
             Type::Seq(kind, class) => words.push(self.sequence(object, *kind, self.session.classes.root(*class))?),
             Type::Array(ty) => return self.array(object, ty, words),
             Type::Scalar(dtype) => self.scalar(object, *dtype, words)?,
@@ -178,7 +181,7 @@ impl Taker<'_, '_> {
         }
         let seq = self.heap.allocate(layout, 0);
         attach(seq, object.to_owned());
-        let twin = Twin { seq: seq.word(), kind, class, empty: false };
+        let twin = Twin::new(seq, kind, class);
         self.session.twins.insert(object.get_id(), twin);
         if self.fill(object, twin).is_none() {
             // Compiled code will not run with it. What refers to it already must not be written back from it.
@@ -226,16 +229,22 @@ impl Taker<'_, '_> {
                 let int = |item: &PyObjectRef| i64::try_from(item.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint()).ok();
                 return seq.extend_words(items.iter().map(|item| int(item).map(i64::cast_unsigned)));
             }
-            _ if self.depth > DEEPEST => return None,
             _ => {}
         }
         let (hold, mut row) = (if class.written || class.resized { Hold::Last } else { Hold::Borrowed }, Words::new());
         seq.reserve(items.len());
+        self.deeper(|this| {
+            items.iter().try_for_each(|item| {
+                row.clear();
+                this.take(Some(item), &class.element, hold, &mut row).map(|()| seq.push(&row))
+            })
+        })
+    }
+
+    /// Takes what is inside a container, unless too many are around that.
+    pub fn deeper(&mut self, take: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         self.depth += 1;
-        let taken = items.iter().try_for_each(|item| {
-            row.clear();
-            self.take(Some(item), &class.element, hold, &mut row).map(|()| seq.push(&row))
-        });
+        let taken = if self.depth > DEEPEST { None } else { take(self) };
         self.depth -= 1;
         taken
     }

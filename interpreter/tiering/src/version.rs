@@ -160,8 +160,19 @@ impl Version {
     }
 
     pub fn work_in_place(&mut self) {
-        self.in_place = true;
+        (self.in_place, self.profile.without_tables) = (true, true);
         self.use_records(false);
+    }
+
+    /// Returns whether its code took any in.
+    pub fn leave_tables(&mut self) -> bool {
+        let has_table = |region: &Region| region.classes.all().any(|class| !region.classes.get(class).front.is_empty());
+        let may_take = !self.profile.without_tables && self.compiled.as_ref().is_some_and(|it| has_table(&it.region));
+        if may_take {
+            self.profile.forget_types();
+            (self.profile.without_tables, self.outdated) = (true, true);
+        }
+        may_take
     }
 
     pub fn use_records(&mut self, wanted: bool) {
@@ -186,6 +197,7 @@ impl Version {
             keepsakes: &mut self.keepsakes,
             seen: Default::default(),
             in_place: self.in_place,
+            without_tables: self.profile.without_tables,
             thorough: self.thorough,
             vm,
         };
@@ -193,7 +205,7 @@ impl Version {
         let entry =
             Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers, summers: numpy::summers() };
         let lifted = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons);
-        if self.profile.whole_tuples != whole_tuples {
+        if self.profile.whole_tuples != whole_tuples || self.profile.is_void {
             self.profile.forget_types();
             return self.build(spot, frame, engine, vm);
         }
@@ -275,7 +287,7 @@ impl Version {
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
 
-        let mut session = Session::new(vm, &mut engine.world, &region.classes, infos, &found, engine.stress.is_some());
+        let mut session = Session::new(vm, &mut engine.world, region, infos, &found, &watched, engine.stress.is_some());
         session.records = Register::of(region, &found);
         let limit = vm.recursion_limit.replace(vm.current_recursion_depth());
         let outcome = inputs(region, &mut session, &mut engine.heap).map(|inputs| {
@@ -302,7 +314,6 @@ impl Version {
             let mut server = Server {
                 session: &mut session,
                 sites: &region.hosts,
-                watched: &watched,
                 paths: &region.paths,
                 inputs: references.map(|(_, &word)| word).collect(),
                 printing_limit: alone.then_some(limit),
@@ -353,6 +364,7 @@ impl Version {
                     keepsakes: &mut self.keepsakes,
                     seen,
                     in_place: self.in_place,
+                    without_tables: self.profile.without_tables,
                     thorough: true,
                     vm,
                 };
@@ -447,6 +459,8 @@ fn check(
         let holds = match check {
             Check::Looks(look) => world.look(found.get(path), in_place, vm) == look,
             Check::Same(other) => address(path) == address(other),
+            Check::Other(other) => address(path) != address(other),
+            Check::Fact(fact, holds) => crate::facts::holds(found.get(path), fact, found, vm) == holds,
             Check::Bound => found.get(path).is_some(),
             Check::Ignored(faults) => pyp_numpy::ignored_faults(vm) == faults,
             Check::Silenced(warning) => numpy::warnings::is_silenced(warning, found.get(path), vm),

@@ -16,7 +16,8 @@ use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyRef, VirtualMachine};
 
 use crate::prelude::{self, Prelude};
 use crate::stages::{self, Reading};
-use crate::{known, numpy};
+use crate::tables::walks;
+use crate::{facts, known, numpy};
 
 pub struct World {
     ids: FxHashMap<usize, CodeId>,
@@ -25,7 +26,8 @@ pub struct World {
     /// By the address of a definition or a type, neither of which is ever freed.
     natives: FxHashMap<usize, Option<Native>>,
     pub prelude: std::sync::Arc<Prelude>,
-    array_type: Option<PyObjectRef>,
+    /// The classes of other modules that have been met.
+    pub classes: FxHashMap<Builtin, PyObjectRef>,
     stage_types: FxHashMap<Stage, PyObjectRef>,
 }
 
@@ -37,7 +39,7 @@ impl World {
             next_id: 0,
             natives: FxHashMap::default(),
             prelude,
-            array_type: None,
+            classes: FxHashMap::default(),
             stage_types: FxHashMap::default(),
         }
     }
@@ -87,9 +89,9 @@ impl World {
                 .as_object()
                 .get_attr("__builtins__", vm)
                 .is_ok_and(|it| it.is(&vm.builtins.dict()) || self.prelude.has_builtins(&it));
-            return function_code(object, vm)
-                .filter(|_| ordinary)
-                .map_or(Look::Other, |code| Look::Function(self.id(&code)));
+            let id = function_code(object, vm).map(|code| self.id(&code));
+            let id = id.filter(|&id| ordinary || self.decoded(id, vm).makes_a_named_tuple());
+            return id.map_or(Look::Descriptor, Look::Function);
         }
         if let Some(int) = object.downcast_ref_if_exact::<PyInt>(vm).map(|int| int.as_bigint()) {
             return match int.trailing_zeros() {
@@ -145,11 +147,13 @@ impl World {
             None if let Some(partial) = self.look_at_partial(object, vm) => partial,
             None if let Some(indexes) = gotten_indexes(object, vm) => Look::ItemGetter(indexes),
             None if class.is(types.dict_type) => Look::Dict,
+            None if self.table_kind(object, vm).is_some() => Look::Table,
+            None if let Some(aspect) = walks::aspect(object, vm) => Look::Iterator(IteratorKind::Entries(aspect)),
             None if class.is(types.module_type) => Look::Module,
             None if class.is(types.property_type) => Look::Property,
             None if class.is(types.bound_method_type) || unbind(object, vm).is_some() => Look::Bound,
             None if class.slots.descr_get.load().is_some() || class.slots.descr_set.load().is_some() => {
-                Look::Descriptor
+                facts::look_at_descriptor(object, vm)
             }
             None => Look::Other,
         }
@@ -195,7 +199,7 @@ impl World {
         if class.slots.as_buffer.load().is_none() || !is_native(class, "array") {
             return None;
         }
-        self.array_type.get_or_insert_with(|| class.to_owned().into());
+        self.classes.entry(Builtin::Array).or_insert_with(|| class.to_owned().into());
         let code = *object.get_attr("typecode", vm).ok()?.downcast_ref::<PyStr>()?.as_bytes().first()?;
         array_element(code).map(|_| SeqKind::Array(code))
     }
@@ -234,9 +238,13 @@ impl World {
         if let Some(native) = numpy::known::object(object, vm) {
             return Some(native);
         }
-        let class = object.downcast_ref::<PyType>().filter(|class| is_written_in_rust(class))?;
+        let class = object.downcast_ref::<PyType>()?;
+        if self.collection(class, vm).is_some() {
+            return known::class(&class.name());
+        }
+        is_written_in_rust(class).then_some(())?;
         if is_native(class, "array") {
-            self.array_type.get_or_insert_with(|| object.to_owned());
+            self.classes.entry(Builtin::Array).or_insert_with(|| object.to_owned());
         }
         if pyp_layout::stages::may_be_stage(class, vm) {
             return *self.natives.entry(class.get_id()).or_insert_with(|| {
@@ -251,7 +259,9 @@ impl World {
 
     pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
         match builtin {
-            Builtin::Array => self.array_type.clone(),
+            Builtin::Array | Builtin::Counter | Builtin::DefaultDict | Builtin::Deque => {
+                self.classes.get(&builtin).cloned()
+            }
             Builtin::Stage(stage) => self.stage_types.get(&stage).cloned(),
             Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
             Builtin::Numpy(Numpy::DType(dtype)) => Some(pyp_numpy::new_dtype(dtype)),
@@ -274,7 +284,7 @@ pub fn file_name(code: &Py<PyCode>) -> String {
     code.source_path().as_wtf8().to_string_lossy().into_owned()
 }
 
-fn name_of(name: &&'static PyStrInterned) -> Name {
+pub fn name_of(name: &&'static PyStrInterned) -> Name {
     Name { handle: std::ptr::from_ref(*name) as usize, text: name.as_wtf8().as_str().unwrap_or("") }
 }
 

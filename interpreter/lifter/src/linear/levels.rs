@@ -30,6 +30,7 @@ impl Lifter<'_> {
     pub(super) fn enter_levels<T>(&mut self, code: &Code) -> Flow<T> {
         let (count, callers) = (code.parameters.len(), self.state.frames.len() - 1);
         self.keep_in_order();
+        self.escape_all()?;
         for index in 0..count {
             self.realise(&self.state.top().locals[index].clone())?;
         }

@@ -201,7 +201,7 @@ impl Lifter<'_> {
     }
 }
 
-fn out_of_place(op: BinaryOperator) -> BinaryOperator {
+pub fn out_of_place(op: BinaryOperator) -> BinaryOperator {
     let number = u32::from(op);
     let in_place = u32::from(BinaryOperator::InplaceAdd)..=u32::from(BinaryOperator::InplaceXor);
     if in_place.contains(&number) { BinaryOperator::try_from(number - in_place.start()).unwrap_or(op) } else { op }

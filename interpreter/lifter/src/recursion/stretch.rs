@@ -20,6 +20,7 @@ impl Lifter<'_> {
             return Ok(());
         }
         self.depth = self.depth.max(1);
+        self.escape_all()?;
         self.invoke(Frame { link: Link::Call(0), ..self.state.top().clone() })?;
         self.state.top_mut().pc = self.current_code().at(last).expect("a call is there").next;
         self.arrive(false);

@@ -24,9 +24,11 @@ use smallvec::SmallVec;
 
 use crate::fragile::is_fragile;
 use crate::session::{Session, origin};
+use crate::tables::walks;
 use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
-use operators::{binary, compute};
+pub use operators::binary;
+use operators::compute;
 pub use prints::{Printer, deferral};
 pub use reach::{gives_own_items, is_view};
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
@@ -47,8 +49,6 @@ pub enum Trouble {
 pub struct Server<'a, 'b> {
     pub session: &'a mut Session<'b>,
     pub sites: &'a [HostSite],
-    /// The addresses of the dicts, cells and iterators whose contents the region keeps to itself.
-    pub watched: &'a [usize],
     pub paths: &'a Paths,
     /// The references among the region's inputs.
     pub inputs: Vec<u64>,
@@ -185,6 +185,13 @@ impl Server<'_, '_> {
                 self.may_look_in(heads)?;
                 Ok(cells::link(heads, last, vm).ok_or(Trouble::Declined)?)
             }
+            (HostOp::Instance(birth), fields) => {
+                let (birth, fields) = (self.session.birth(birth), fields.to_vec());
+                let instance = self.session.blank_instance(birth, fields.clone());
+                self.session.fill_instance(&instance, birth, fields);
+                Ok(instance)
+            }
+            (HostOp::View(aspect), [dict]) => walks::view(dict, aspect, vm),
             (HostOp::Is, [a, b]) => Ok(vm.new_pyobj(a.is(b))),
             (HostOp::Type, [object]) => Ok(object.class().to_owned().into()),
             (HostOp::Truth, [object]) => {
@@ -197,7 +204,7 @@ impl Server<'_, '_> {
                 self.may_trust(object.class())?;
                 require(
                     !object.downcastable::<PyModule>()
-                        || object.dict().is_some_and(|dict| !self.watched.contains(&dict.get_id())),
+                        || object.dict().is_some_and(|dict| !self.session.watched.contains(&dict.get_id())),
                 )?;
                 self.may_use_attribute(object, name, false)?;
                 if let Some(value) = self.session.changed_field(object, name) {
@@ -213,6 +220,8 @@ impl Server<'_, '_> {
                 object.set_attr(interned(name), value.clone(), vm).map(|()| vm.ctx.none())
             }
             (HostOp::Lacks(name), [object]) => {
+                self.may_use_attribute(object, name, false)?;
+                require(self.session.changed_field(object, name).is_none())?;
                 require(object.dict().is_none_or(|dict| !dict.contains_key(interned(name), vm)))
                     .map(|()| Ok(vm.ctx.none()))?
             }
@@ -285,6 +294,7 @@ impl Server<'_, '_> {
             (HostOp::GetItem, [key]) => {
                 let is_subclass = container.downcastable::<PyDict>() && !container.class().is(vm.ctx.types.dict_type);
                 if is_subclass && current_item(container, key, vm).is_none() {
+                    self.may_change(container)?;
                     let factory = vm.get_attribute_opt(container, "default_factory").map_err(|_| Trouble::Declined)?;
                     require(factory.is_none_or(|factory| !is_bound_native(&factory, vm)))?;
                 }
@@ -297,7 +307,9 @@ impl Server<'_, '_> {
                 vm._contains(container, item).map(|found| vm.new_pyobj(found))
             }
             (HostOp::Iter, []) => {
-                require(!self.session.is_twin(container)).map(|()| container.get_iter(vm).map(Into::into))?
+                let behind = pyp_layout::dict_behind(container, vm);
+                require(!self.session.is_twin(behind.as_ref().unwrap_or(container)))
+                    .map(|()| container.get_iter(vm).map(Into::into))?
             }
             (HostOp::Unpack(count), []) => {
                 require(container.length(vm).is_ok_and(|len| len == count as usize))?;

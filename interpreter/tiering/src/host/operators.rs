@@ -35,7 +35,7 @@ pub(super) fn compute(op: HostOp, operands: &[PyObjectRef], vm: &VirtualMachine)
     }
 }
 
-pub(super) fn binary(op: BinaryOperator, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
+pub fn binary(op: BinaryOperator, a: &PyObject, b: &PyObject, vm: &VirtualMachine) -> PyResult {
     use BinaryOperator::*;
     let operator = match op {
         Power => return vm._pow(a, b, vm.ctx.none.as_object()),

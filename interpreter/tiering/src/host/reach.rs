@@ -6,15 +6,17 @@ use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, Trouble, require};
+use crate::tables::walks;
 use crate::world;
 
 impl Server<'_, '_> {
     /// The object's own entries are about to be read.
     pub(super) fn may_look_in(&mut self, object: &PyObject) -> Result<(), Trouble> {
         self.may_trust(object.class())?;
-        if let Some(twin) = self.session.twins.get(&object.get_id()).filter(|twin| twin.kind.is_mutable()) {
+        let address = pyp_layout::dict_behind(object, self.session.vm).map_or(object.get_id(), |dict| dict.get_id());
+        if let Some(twin) = self.session.twins.get(&address).filter(|twin| twin.kind.is_mutable()) {
             self.survey.afford(crate::session::seq(twin.seq).len())?;
-            self.session.refresh(object.get_id());
+            self.session.refresh(address);
             self.survey.checked();
         }
         require(!self.is_watched(object))
@@ -23,7 +25,7 @@ impl Server<'_, '_> {
     /// Itself, or the dict that it shows.
     fn is_watched(&self, object: &PyObject) -> bool {
         let dict = pyp_layout::dict_behind(object, self.session.vm);
-        self.watched.contains(&dict.as_deref().unwrap_or(object).get_id())
+        self.session.watched.contains(&dict.as_deref().unwrap_or(object).get_id())
     }
 
     /// A class's own Python code is stopped by the recursion limit. A built-in that it borrows, as with
@@ -51,11 +53,15 @@ impl Server<'_, '_> {
     }
 
     pub(super) fn may_change(&mut self, object: &PyObject) -> Result<(), Trouble> {
-        require(!self.session.is_twin(object) && !self.watched.contains(&object.get_id()))
+        require(!self.session.is_twin(object) && !self.session.watched.contains(&object.get_id()))
     }
 
     pub(super) fn may_use_attribute(&self, object: &PyObject, name: Name, setting: bool) -> Result<(), Trouble> {
-        require(object.dict().is_none_or(|dict| !self.holds_variables(dict.get_id())))?;
+        require(
+            object
+                .dict()
+                .is_none_or(|dict| !self.holds_variables(dict.get_id()) && !self.session.is_twin(dict.as_object())),
+        )?;
         require(self.session.records.as_ref().is_none_or(|it| it.allows(object, name, setting, self.session.vm)))
     }
 
@@ -65,7 +71,7 @@ impl Server<'_, '_> {
             matches!(self.paths.step(path), Step::Globals | Step::Names | Step::GlobalsOf(_) | Step::Builtins)
                 && self.session.found.get(path).is_some_and(|it| it.get_id() == dict)
         };
-        self.watched.contains(&dict) && (0..self.paths.count() as u32).map(Path).any(is_it)
+        self.session.watched.contains(&dict) && (0..self.paths.count() as u32).map(Path).any(is_it)
     }
 
     pub(super) fn may_displace(&self, old: Option<PyObjectRef>) -> Result<(), Trouble> {
@@ -137,12 +143,15 @@ impl Server<'_, '_> {
                 }
                 Some(Enumerate(inner, _)) => self.is_harmless_iterator(inner),
                 Some(Zip(all, _)) => all.iter().all(|inner| self.is_harmless_iterator(inner)),
-                None => gives_own_items(object),
+                None => {
+                    let is_stale = || walks::container(object, vm).is_some_and(|it| self.session.may_be_stale(&it));
+                    gives_own_items(object) && (self.session.twins.is_empty() || !is_stale())
+                }
             }
     }
 }
 
-/// An iterator that runs no Python code, and reads no container that compiled code may hold.
+/// An iterator that runs no Python code, and reads no list.
 pub fn gives_own_items(object: &PyObject) -> bool {
     const OWN_ITEMS: [&str; 9] = [
         "set_iterator",

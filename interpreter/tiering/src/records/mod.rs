@@ -4,6 +4,7 @@
 //! that the record holds, the record is the truth. For any other, the instance is. Making a record never fails: a field
 //! that does not fit its type, or that could be seen or changed behind the record's back, is just not held.
 
+mod born;
 mod ways;
 mod worth;
 
@@ -13,34 +14,34 @@ use std::time::{Duration, Instant};
 
 use pyp_analyzer::ir::Storage;
 use pyp_backends::{Layout, Seq};
-use pyp_lifter::{Field, Name, Path, Profile, Records, Region, Step, Type};
+use pyp_lifter::{Birth, Fact, Field, Name, Path, Profile, Records, Region, Step, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustpython_vm::builtins::PyTypeRef;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
+use crate::facts;
 use crate::fragile::is_fragile_itself;
 use crate::observe::Observer;
 use crate::paths::Found;
 use crate::session::{Session, attach, origin, seq};
 use crate::take::{Hold, Taker, Words, pad};
 use crate::world::{self, interned};
-use ways::Way;
-pub use ways::may_be_record;
+pub use ways::{Way, may_be_record, may_have_records, tells_its_class};
 pub use worth::Worth;
 
 /// How many values that did not fit are kept to learn from: in all, and of one type for one field.
 const MISFITS: usize = 64;
 const SIMILAR_MISFITS: usize = 4;
-/// The most fields that an instance can gain, which is as many as its order has digits.
-const MOST_ADDED: u32 = u64::BITS / Records::DIGIT_BITS;
 
 /// The records of a session.
 pub struct Register<'a> {
     shape: &'a Records,
+    region: &'a Region,
     layout: &'static Layout,
     /// In the order in which they were made. Those from `filled` on are still empty.
     entries: Vec<Entry>,
     filled: usize,
+    written_back: usize,
     by_address: FxHashMap<usize, usize>,
     /// By the address of each class met, where its plan is, if its instances can be records.
     classes: FxHashMap<usize, Option<usize>>,
@@ -72,6 +73,8 @@ struct Plan {
     flags: u64,
     /// One for each field.
     ways: Vec<Way>,
+    /// Those of the region's that the class has.
+    methods: Vec<Name>,
 }
 
 impl<'a> Register<'a> {
@@ -83,9 +86,11 @@ impl<'a> Register<'a> {
         let (entries, by_address, classes, plans, originals, refused, misfits) = Default::default();
         Some(Self {
             shape,
+            region,
             layout: Layout::of(&shape.columns),
             entries,
             filled: 0,
+            written_back: 0,
             by_address,
             classes,
             plans,
@@ -132,9 +137,8 @@ impl<'a> Register<'a> {
     /// Whether the host may get this attribute, or with `setting`, set it.
     pub fn allows(&self, object: &PyObject, name: Name, setting: bool, vm: &VirtualMachine) -> bool {
         let Some(&index) = self.by_address.get(&object.get_id()) else { return true };
-        let fields = self.shape.fields.iter().map(|field| (field.name, field.bit));
-        let mut members = fields.chain(self.shape.methods.iter().copied());
-        let is_relied_on = setting && members.any(|(other, bit)| other == name && self.mask(index) & bit != 0);
+        let is_held = self.shape.field(name).is_some_and(|field| self.mask(index) & field.bit != 0);
+        let is_relied_on = setting && (is_held || self.plans[self.entries[index].plan].methods.contains(&name));
         // A new attribute must come after those that compiled code has added.
         let is_gained = |field: &Field| self.changed(index, field).is_some() && is_absent(object, field.name, vm);
         let is_early =
@@ -156,29 +160,60 @@ impl<'a> Register<'a> {
 
     /// The words of a field, if compiled code has changed it.
     fn changed(&self, index: usize, field: &Field) -> Option<Words> {
-        let Range { start, end } = field.columns();
+        let (Range { start, end }, record) = (field.columns(), seq(self.entries[index].seq));
+        let words = || (start..end).map(|column| record.get(column, 0)).collect::<Words>();
+        if let Some(birth) = self.birth(index) {
+            let is_own = birth.names.contains(&field.name) || self.region.classes.get(field.class).written;
+            return (is_own && !birth.is_tuple && self.mask(index) & field.bit != 0).then(words);
+        }
         let first = self.written.iter().position(|&column| column == start).filter(|_| start < end)?;
-        let record = seq(self.entries[index].seq);
-        let words: Words = (start..end).map(|column| record.get(column, 0)).collect();
-        (words[..] != self.originals_of(index)[first..][..words.len()]).then_some(words)
+        Some(words()).filter(|words| words[..] != self.originals_of(index)[first..][..words.len()])
+    }
+
+    fn birth(&self, index: usize) -> Option<&'a Birth> {
+        born::birth_of(seq(self.entries[index].seq)).map(|number| &self.region.births[number as usize])
+    }
+
+    /// The next record to write back, with its changed fields in the order in which the instance is to get them.
+    fn next_changes(&mut self) -> Option<(usize, Vec<(usize, Words)>)> {
+        let can_change = !self.written.is_empty() || !self.region.births.is_empty();
+        let index = (self.written_back..self.filled).filter(|_| can_change).find(|&it| self.entries[it].seq != 0);
+        self.written_back = index.map_or(self.filled, |index| index + 1);
+        let (index, fields) = (index?, &self.shape.fields);
+        let changes =
+            fields.iter().enumerate().filter_map(|(number, field)| Some((number, self.changed(index, field)?)));
+        let (mut changes, birth): (Vec<_>, _) = (changes.collect(), self.birth(index));
+        let (order, digit) =
+            (seq(self.entries[index].seq).get(Records::ORDER.into(), 0), (1 << Records::DIGIT_BITS) - 1);
+        if order != 0 || birth.is_some() {
+            changes.sort_by_key(|&(number, _)| {
+                let born = birth.and_then(|it| it.names.iter().position(|&name| name == fields[number].name));
+                let is_at = |place| (order >> (place * Records::DIGIT_BITS)) & digit == fields[number].digit();
+                (born.unwrap_or(usize::MAX), (0..Records::MOST_GAINED).rev().position(is_at))
+            });
+        }
+        Some((index, changes))
     }
 
     fn plan(&mut self, object: &PyObject, found: &Found, vm: &VirtualMachine) -> Option<usize> {
         let class = object.class();
         *self.classes.entry(class.get_id()).or_insert_with(|| {
             may_be_record(object, vm).then(|| {
-                let settable = ways::is_settable(object, vm);
                 let is_true =
                     ["__bool__", "__len__"].iter().all(|name| class.get_attr(vm.ctx.intern_str(*name)).is_none());
-                let flags = (u64::from(settable) * Records::SETTABLE) | (u64::from(is_true) * Records::TRUE);
-                let is_honest = ways::tells_its_class(class, vm);
-                let derives = |&&(base, _): &&(Path, u64)| {
-                    found.get(base).is_some_and(|base| class.mro.read().iter().any(|it| it.is(base)))
-                };
-                let bases: u64 = self.shape.bases.iter().filter(derives).map(|&(_, bit)| bit).sum();
-                let flags = flags | bases | (u64::from(is_honest) * Records::HONEST);
+                let own = [
+                    (Records::SETTABLE, ways::is_settable(object, vm)),
+                    (Records::TRUE, is_true),
+                    (Records::HONEST, tells_its_class(class, vm)),
+                    (Records::DISTINCT, facts::is_distinct(class, vm)),
+                    (Records::HASHABLE, facts::is_hashable(class, vm)),
+                ];
+                let derives = |base| facts::holds(Some(class.as_object()), Fact::Derives(base), found, vm);
+                let bases = self.shape.bases.iter().map(|&(base, bit)| (bit, derives(base)));
+                let flags = bases.chain(own).filter(|&(_, holds)| holds).map(|(bit, _)| bit).sum();
                 let ways = self.shape.fields.iter().map(|field| Way::of(class, field.name)).collect();
-                self.plans.push(Rc::new(Plan { class: class.to_owned(), flags, ways }));
+                let methods = self.shape.methods.iter().copied().filter(|&it| class.has_attr(interned(it))).collect();
+                self.plans.push(Rc::new(Plan { class: class.to_owned(), flags, ways, methods }));
                 self.plans.len() - 1
             })
         })
@@ -203,7 +238,7 @@ impl<'b> Taker<'_, 'b> {
             return Some(register.entries[index].seq);
         }
         let plan = register.plan(object, self.session.found, self.session.vm).filter(|_| !is_fragile_itself(object))?;
-        let record = self.heap.allocate(register.layout, 1);
+        let record = self.heap.allocate_compact(register.layout, 1);
         attach(record, object.to_owned());
         register.by_address.insert(object.get_id(), register.entries.len());
         register.entries.push(Entry { seq: record.word(), plan });
@@ -236,7 +271,7 @@ impl<'b> Taker<'_, 'b> {
         let dict = ways::own_dict(object, |dict| register.dicts.iter().filter(|&&it| it == dict).count(), vm);
         let (is_shared, dict, mut mask) = (dict.is_err(), dict.unwrap_or(None), plan.flags);
         row.clear();
-        row.extend([0, plan.class.get_id() as u64, 0]);
+        row.extend([0, plan.class.get_id() as u64, 0, 0]);
         let mut missing = 0;
         for (field, way) in shape.fields.iter().zip(&plan.ways) {
             let (data, is_safe) = (classes.get(field.class), !is_shared || matches!(way, Way::Slot(_)));
@@ -245,7 +280,7 @@ impl<'b> Taker<'_, 'b> {
             let may_hold = !is_missing
                 || is_safe
                     && data.written
-                    && missing < MOST_ADDED
+                    && missing < Records::MOST_GAINED
                     && way.can_add(object, dict.as_deref(), field.name, vm);
             if may_hold && self.take_field(field, value, row) {
                 mask |= field.bit;
@@ -258,7 +293,7 @@ impl<'b> Taker<'_, 'b> {
         self.session.register().can_add |= missing > 0;
         let lacks =
             |name| dict.as_ref().is_none_or(|dict| matches!(dict.inner_getitem_opt(interned(name), vm), Ok(None)));
-        mask |= shape.methods.iter().filter(|&&(name, _)| !is_shared && lacks(name)).map(|&(_, bit)| bit).sum::<u64>();
+        mask |= u64::from(!is_shared && plan.methods.iter().all(|&name| lacks(name))) * Records::UNHIDDEN;
         row[usize::from(Records::MASK)] = mask;
     }
 
@@ -288,27 +323,23 @@ impl<'b> Session<'b> {
         self.give(&self.info(field.class).element, &words)
     }
 
-    /// Ends the records' part in the session. The lists that they refer to are yet to be written back.
+    /// Writes back those that have not been yet. The lists that they refer to are left for later.
     pub fn write_back_records(&mut self) {
-        let Some(mut register) = self.records.take() else { return };
-        let (start, vm, mut changes) = (Instant::now(), self.vm, Vec::new());
-        let count = if register.written.is_empty() { 0 } else { register.filled };
-        for (index, entry) in register.entries[..count].iter().enumerate().filter(|(_, entry)| entry.seq != 0) {
-            let object = origin(seq(entry.seq)).expect("a record has its instance");
-            let fields = register.shape.fields.iter().zip(&register.plans[entry.plan].ways);
-            changes.extend(fields.filter_map(|(field, way)| Some((field, way, register.changed(index, field)?))));
-            let (order, digit) = (seq(entry.seq).get(Records::ORDER.into(), 0), (1 << Records::DIGIT_BITS) - 1);
-            if order != 0 {
-                let place = |field: &Field| {
-                    (0..MOST_ADDED).rev().position(|it| (order >> (it * Records::DIGIT_BITS)) & digit == field.digit())
-                };
-                changes.sort_by_key(|(field, ..)| place(field));
-            }
+        if self.records.as_ref().is_none_or(|register| register.written_back == register.filled) {
+            return;
+        }
+        let (start, vm) = (Instant::now(), self.vm);
+        while let Some((index, changes)) = self.register().next_changes() {
+            let register = self.register();
+            let (entry, shape, is_blank) = (register.entries[index], register.shape, register.birth(index).is_some());
+            let (object, plan) =
+                (origin(seq(entry.seq)).expect("it has its instance"), Rc::clone(&register.plans[entry.plan]));
             let dict = if changes.is_empty() { None } else { object.dict() };
-            for (field, way, words) in changes.drain(..) {
-                let value =
-                    self.give(&self.info(field.class).element, &words).expect("a field that was stored is bound");
-                if !matches!(self.classes.get(field.class).element, Type::Float | Type::Int) {
+            for (number, words) in changes {
+                let (field, way) = (&shape.fields[number], &plan.ways[number]);
+                // A new instance may have room for a field that it never got.
+                let Some(value) = self.give(&self.info(field.class).element, &words) else { continue };
+                if !is_blank && !matches!(self.classes.get(field.class).element, Type::Float | Type::Int) {
                     let Some(old) = way.get(object, dict.as_deref(), field.name, false, vm) else {
                         object.set_attr(interned(field.name), value, vm).expect("the instance can gain it");
                         continue;
@@ -318,8 +349,15 @@ impl<'b> Session<'b> {
                 way.set(object, dict.as_deref(), field.name, value, vm);
             }
         }
-        self.released.extend(register.misfits.drain(..).filter_map(|(_, value)| value));
-        self.recording = register.time + start.elapsed();
+        self.register().time += start.elapsed();
+    }
+
+    /// Ends the records' part in the session.
+    pub fn end_records(&mut self) {
+        if let Some(register) = self.records.take() {
+            self.released.extend(register.misfits.into_iter().filter_map(|(_, value)| value));
+            self.recording = register.time;
+        }
     }
 
     fn register(&mut self) -> &mut Register<'b> {

@@ -65,7 +65,7 @@ impl Way {
             }
     }
 
-    /// Replaces an attribute that the instance has.
+    /// Sets an attribute that the instance has, or has room for.
     pub fn set(
         &self,
         object: &PyObject,
@@ -87,13 +87,16 @@ impl Way {
 
 /// Of a class written in Python that gets attributes in the default way, with only `object` or `tuple` built in beneath it.
 pub fn may_be_record(object: &PyObject, vm: &VirtualMachine) -> bool {
-    let (class, types) = (object.class(), &vm.ctx.types);
+    (object.downcastable::<PyBaseObject>() || object.downcastable::<PyTuple>()) && may_have_records(object.class(), vm)
+}
+
+pub fn may_have_records(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
+    let types = &vm.ctx.types;
     let getter = |class: &Py<PyType>| class.slots.getattro.load().map(|it| it as usize);
     let is_plain =
         |base: &Py<PyType>| !world::is_written_in_rust(base) || base.is(types.object_type) || base.is(types.tuple_type);
     !world::is_written_in_rust(class)
         && getter(class) == getter(types.object_type)
-        && (object.downcastable::<PyBaseObject>() || object.downcastable::<PyTuple>())
         && class.mro.read().iter().all(|base| is_plain(base))
 }
 

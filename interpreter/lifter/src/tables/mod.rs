@@ -1,0 +1,330 @@
+//! Dicts, sets and deques, as native [tables and rings](pyp_analyzer::ir::table).
+//!
+//! The element of such a class is a tuple: a key and a value, or just an item. A key is first given the type of the
+//! table's keys, so two are equal if their words are. Where no such type exists, or a table is used in a way that has
+//! no form here, the region is lifted again with those tables left to the VM.
+
+mod entries;
+mod keys;
+mod methods;
+mod rings;
+
+pub use entries::Aspect;
+use pyp_analyzer::ir::table::{COUNT, HEADER, RING_COLUMNS, TABLE_COLUMNS, TableOp};
+use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Storage, Ty, Value};
+use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
+
+use crate::builtin::Builtin;
+use crate::calls::Arguments;
+use crate::code::Instr;
+use crate::lifter::{Flow, Lifter, Stop, raises};
+use crate::live::Step;
+use crate::state::{Link, Object};
+use crate::types::{SeqKind, Type};
+use crate::value::Val;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TableKind {
+    Dict,
+    /// With the type that makes its missing values.
+    DefaultDict(Builtin),
+    Counter,
+    Set,
+    FrozenSet,
+    Deque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Table {
+    pub kind: TableKind,
+    pub class: Class,
+    pub seq: Value,
+}
+
+impl TableKind {
+    pub fn has_values(self) -> bool {
+        matches!(self, TableKind::Dict | TableKind::DefaultDict(_) | TableKind::Counter)
+    }
+
+    /// The columns that come before those of the element.
+    pub fn front(self) -> &'static [Storage] {
+        if self == TableKind::Deque { RING_COLUMNS } else { TABLE_COLUMNS }
+    }
+
+    pub fn builtin(self) -> Builtin {
+        match self {
+            TableKind::Dict => Builtin::Dict,
+            TableKind::DefaultDict(_) => Builtin::DefaultDict,
+            TableKind::Counter => Builtin::Counter,
+            TableKind::Set => Builtin::Set,
+            TableKind::FrozenSet => Builtin::FrozenSet,
+            TableKind::Deque => Builtin::Deque,
+        }
+    }
+
+    /// The kind of `defaultdict` with this factory, if compiled code can call that.
+    pub fn with_factory(factory: Builtin) -> Option<TableKind> {
+        use Builtin::*;
+        matches!(factory, Int | Float | Bool | List | Set | Dict | Deque | Counter)
+            .then_some(Self::DefaultDict(factory))
+    }
+}
+
+impl Lifter<'_> {
+    /// Ends the flow if it does the instruction.
+    pub(crate) fn execute_on_tables(&mut self, instr: Instr) -> Flow {
+        use Opcode::*;
+        let count = instr.arg as usize;
+        let is_subscript = instr.arg == u32::from(BinaryOperator::Subscr);
+        match instr.op {
+            _ if self.generic => Ok(()),
+            BuildMap => self.build_table(TableKind::Dict, 2 * count),
+            BuildSet => self.build_table(TableKind::Set, count),
+            MapAdd if let Some(table) = self.table_at(count + 1)? => {
+                self.set_entry(table, &self.peek(1), Some(&self.peek(0)))?;
+                self.finish_with(2, [])
+            }
+            SetAdd if let Some(table) = self.table_at(count)? => {
+                self.set_entry(table, &self.peek(0), None)?;
+                self.finish_with(1, [])
+            }
+            SetUpdate | DictUpdate if let Some(table) = self.table_at(count)? => self.fill_display(table, count),
+            BinaryOp if is_subscript && let Some(table) = self.table_at(1)? => self.load_entry(table),
+            BinaryOp if let Some(table) = self.table_at(1)? => self.set_operator(table, instr.arg),
+            StoreSubscr if let Some(table) = self.table_at(1)? => {
+                match table.kind {
+                    TableKind::Deque => self.store_in_ring(table, &self.peek(0), &self.peek(2))?,
+                    kind if kind.has_values() => self.set_entry(table, &self.peek(0), Some(&self.peek(2)))?,
+                    _ => return raises(),
+                }
+                self.finish_with(3, [])
+            }
+            DeleteSubscr if let Some(table) = self.table_at(1)? => {
+                match table.kind {
+                    TableKind::Dict | TableKind::DefaultDict(_) => self.remove_entry(table, &self.peek(0), true)?,
+                    TableKind::Counter => self.remove_entry(table, &self.peek(0), false)?,
+                    _ => return self.leave_to_the_vm(table),
+                }
+                self.finish_with(2, [])
+            }
+            ContainsOp => self.contains_key(count == 1),
+            _ => Ok(()),
+        }
+    }
+
+    fn table_at(&mut self, depth: usize) -> Flow<Option<Table>> {
+        Ok(match self.resolve(&self.peek(depth)) {
+            Val::Table(table) => Some(table),
+            ref several @ Val::Union(_, ref all) if all.iter().any(|one| matches!(one, Val::Table(_))) => {
+                return Err(Stop::Split(several.clone()));
+            }
+            _ => None,
+        })
+    }
+
+    /// `None` if those that this instruction makes are left to the VM.
+    pub(crate) fn new_table(&mut self, kind: TableKind) -> Option<Table> {
+        if self.profile.hosts_tables_at(&self.origin(0)) {
+            return None;
+        }
+        let class = self.made_class(SeqKind::Table(kind));
+        let class = self.profile.classes.root(class);
+        let table = Table { kind, class, seq: self.emit(Op::Seq(SeqOp::Table(TableOp::New), class), &[], Ty::Ref) };
+        Some(table)
+    }
+
+    /// Has the region lifted again, without native tables where this one came from.
+    fn leave_to_the_vm<T>(&mut self, table: Table) -> Flow<T> {
+        self.profile.host_tables_of(table.class);
+        Err(Stop::Ended)
+    }
+
+    fn build_table(&mut self, kind: TableKind, count: usize) -> Flow {
+        let Some(table) = self.new_table(kind) else { return Ok(()) };
+        for entry in self.peek_many(count).chunks(1 + usize::from(kind.has_values())) {
+            self.put(table, &entry[0], entry.get(1))?;
+        }
+        self.finish_with(count, [Val::Table(table)])
+    }
+
+    /// A display of constants starts empty, and is then filled from a frozen set. So does `{**other}`.
+    fn fill_display(&mut self, table: Table, depth: usize) -> Flow {
+        let mut recent = self.func.blocks.values().rev().flat_map(|data| data.insts.iter().rev());
+        let is_empty =
+            recent.find(|&&it| self.func[it].args.contains(&table.seq) || it == table.seq) == Some(&table.seq);
+        match self.table_at(0)? {
+            Some(source) if is_empty && depth == 1 && matches!(self.peek(1), Val::Table(made) if made == table) => {
+                if source.kind == TableKind::Deque || source.kind.has_values() != table.kind.has_values() {
+                    return self.leave_to_the_vm(table);
+                }
+                let copy = self.copy_table(source, table.kind);
+                self.finish_with(2, [copy])
+            }
+            _ => self.leave_to_the_vm(table),
+        }
+    }
+
+    fn copy_table(&mut self, source: Table, kind: TableKind) -> Val {
+        let Table { class, seq, .. } = source;
+        let arguments = [seq, self.int(0), self.int(1), self.emit(Op::Len(class), &[seq], Ty::Int)];
+        Val::Table(Table { kind, class, seq: self.emit(Op::Seq(SeqOp::Slice, class), &arguments, Ty::Ref) })
+    }
+
+    /// The index of an element of the header. It ties the access to this place, where the table is known to exist.
+    fn header_index(&mut self, table: Table, element: usize) -> [Value; 2] {
+        let (index, room) = (self.int(element as i64), self.emit(Op::Len(table.class), &[table.seq], Ty::Int));
+        [
+            self.emit(Op::Column(table.class, HEADER), &[table.seq], Ty::Int),
+            self.emit(Op::Below, &[index, room], Ty::Int),
+        ]
+    }
+
+    fn table_header(&mut self, table: Table, element: usize) -> Value {
+        let place = self.header_index(table, element);
+        self.emit(Op::Load(table.class, HEADER), &place, Ty::Int)
+    }
+
+    fn set_table_header(&mut self, table: Table, element: usize, value: Value) {
+        let [column, index] = self.header_index(table, element);
+        self.emit(Op::Store(table.class, HEADER), &[column, index, value], Ty::Unit);
+    }
+
+    pub(crate) fn table_length(&mut self, table: Table) -> Value {
+        self.table_header(table, COUNT)
+    }
+
+    /// The type of the keys or items, or with 1 of the values, and its first column.
+    fn part_of(&mut self, table: Table, part: usize) -> Flow<(Type, u8)> {
+        let Type::Tuple(parts) = self.profile.classes.get(table.class).element.clone() else {
+            return self.leave_to_the_vm(table);
+        };
+        let before: usize = parts[..part].iter().map(|ty| ty.words().len()).sum();
+        Ok((parts[part].clone(), (table.kind.front().len() + before) as u8))
+    }
+
+    /// The words to store for `val` as that part, which is widened to hold it.
+    fn part_words(&mut self, table: Table, part: usize, val: &Val) -> Flow<Vec<Value>> {
+        let val = self.storable(val)?;
+        let mut element = vec![Type::Never; 1 + usize::from(table.kind.has_values())];
+        element[part] = self.stored_type(&val);
+        self.profile.classes.widen(table.class, &Type::Tuple(element));
+        let (ty, _) = self.part_of(table, part)?;
+        self.coerce(&val, &ty)
+    }
+
+    fn load_part(&mut self, table: Table, part: usize, row: Value) -> Flow<Val> {
+        let (ty, first) = self.part_of(table, part)?;
+        if ty == Type::Never {
+            return raises();
+        }
+        let room = self.emit(Op::Len(table.class), &[table.seq], Ty::Int);
+        let row = self.emit(Op::Below, &[row, room], Ty::Int);
+        let word = |(storage, column): (Storage, u8)| {
+            let base = self.emit(Op::Column(table.class, column), &[table.seq], Ty::Int);
+            self.emit(Op::Load(table.class, column), &[base, row], storage.ty())
+        };
+        let words: Vec<_> = ty.words().into_iter().zip(first..).map(word).collect();
+        Ok(Val::assemble(&ty, &self.profile.classes, &mut words.into_iter()))
+    }
+
+    fn store_part(&mut self, table: Table, part: usize, row: Value, words: &[Value]) -> Flow {
+        for (&word, column) in words.iter().zip(self.part_of(table, part)?.1..) {
+            let base = self.emit(Op::Column(table.class, column), &[table.seq], Ty::Int);
+            self.emit(Op::Store(table.class, column), &[base, row, word], Ty::Unit);
+        }
+        Ok(())
+    }
+
+    /// The key's row, and whether it has one.
+    fn find_entry(&mut self, table: Table, key: &Val) -> Flow<(Value, Value)> {
+        let (keys, words) = self.key_words(table, key)?;
+        let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Find(keys)), table.class), &words, Ty::Int);
+        Ok((row, self.with_int(Binary::Ne, row, -1)))
+    }
+
+    /// Every guard comes before the change.
+    fn put(&mut self, table: Table, key: &Val, value: Option<&Val>) -> Flow {
+        let value = value.map(|val| self.part_words(table, 1, val)).transpose()?;
+        let (keys, words) = self.key_words(table, key)?;
+        let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Insert(keys)), table.class), &words, Ty::Int);
+        value.map_or(Ok(()), |words| self.store_part(table, 1, row, &words))
+    }
+
+    fn set_entry(&mut self, table: Table, key: &Val, value: Option<&Val>) -> Flow {
+        self.put(table, key, value)?;
+        self.changed(table.class, true);
+        Ok(())
+    }
+
+    fn remove_entry(&mut self, table: Table, key: &Val, must_exist: bool) -> Flow {
+        if must_exist {
+            let (_, found) = self.find_entry(table, key)?;
+            self.raise_unless(found, "KeyError")?;
+        }
+        let (keys, words) = self.key_words(table, key)?;
+        self.emit(Op::Seq(SeqOp::Table(TableOp::Remove(keys)), table.class), &words, Ty::Int);
+        self.changed(table.class, true);
+        Ok(())
+    }
+
+    /// Where the table has the key, the instruction gives its value. This goes on where it has not.
+    fn give_if_found(&mut self, table: Table, key: &Val, operands: usize) -> Flow {
+        let (row, found) = self.find_entry(table, key)?;
+        let missing = self.not(found);
+        self.forked = true;
+        self.unless(missing, |this| this.load_part(table, 1, row).and_then(|val| this.finish_with(operands, [val])))
+    }
+
+    fn load_entry(&mut self, table: Table) -> Flow {
+        let key = self.peek(0);
+        let val = match table.kind {
+            TableKind::Set | TableKind::FrozenSet => return raises(),
+            TableKind::Deque => self.ring_row(table, &key).and_then(|row| self.load_part(table, 0, row))?,
+            TableKind::Dict => {
+                let (row, found) = self.find_entry(table, &key)?;
+                self.raise_unless(found, "KeyError")?;
+                self.load_part(table, 1, row)?
+            }
+            TableKind::Counter => self.give_if_found(table, &key, 2).map(|()| Val::Int(self.int(0)))?,
+            TableKind::DefaultDict(factory) => {
+                self.give_if_found(table, &key, 2)?;
+                let factory = Val::Entry(self.path(Step::Known(factory)));
+                let made = self.call(&factory, Arguments::positional(Vec::new()), 2)?;
+                self.set_entry(table, &key, Some(&made)).map(|()| made)?
+            }
+        };
+        self.finish_with(2, [val])
+    }
+
+    fn contains_key(&mut self, negated: bool) -> Flow {
+        let table = match self.peek(0) {
+            Val::Virtual(id) if let Object::View(Aspect::Keys, Val::Table(table)) = self.state.objects[id] => table,
+            _ if let Some(table) = self.table_at(0)? => table,
+            _ => return Ok(()),
+        };
+        if table.kind == TableKind::Deque {
+            let arguments = Arguments::positional(vec![Val::Table(table), self.peek(1)]);
+            return self.call_prelude("contains", arguments, Link::Contains).map(drop);
+        }
+        let (_, found) = self.find_entry(table, &self.peek(1))?;
+        let result = Val::Bool(if negated { self.not(found) } else { found });
+        self.finish_with(2, [result])
+    }
+
+    fn set_operator(&mut self, table: Table, op: u32) -> Flow {
+        use BinaryOperator::*;
+        let Ok(op) = BinaryOperator::try_from(op) else { return Ok(()) };
+        let other = self.table_at(0)?.filter(|other| matches!(other.kind, TableKind::Set | TableKind::FrozenSet));
+        let name = match (table.kind, op, other) {
+            (TableKind::Set, Or, Some(_)) => "union_of",
+            (TableKind::Set, And, Some(_)) => "intersection_of",
+            (TableKind::Set, Subtract, Some(_)) => "difference_of",
+            (TableKind::Set, InplaceOr, Some(_)) => "with_all_added",
+            (TableKind::Set, InplaceSubtract, Some(_)) => "with_all_discarded",
+            (TableKind::FrozenSet, ..) => return Ok(()),
+            _ if crate::numbers::out_of_place(op) == op => return Ok(()),
+            _ => return self.leave_to_the_vm(table),
+        };
+        self.call_prelude(name, Arguments::positional(self.peek_many(2)), Link::Result(2)).map(drop)
+    }
+}

@@ -1,0 +1,150 @@
+//! Takes dicts, sets and deques in as native tables, and writes them back. They are twins, as lists are.
+
+mod kinds;
+pub mod walks;
+
+pub use kinds::{entries, is_plain_key};
+use pyp_analyzer::ir::Class;
+use pyp_analyzer::ir::table::{CHANGES, COUNT, LIMIT, THINNED, UNLIMITED};
+use pyp_backends::Seq;
+use pyp_lifter::{Builtin, SeqKind, TableKind, Type, Val};
+use rustpython_vm::builtins::{PyDict, PyFloat, PyFrozenSet, PyInt, PySet, PyType};
+use rustpython_vm::function::FuncArgs;
+use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyPayload, PyResult};
+
+use crate::session::{Session, Twin, attach, seq};
+use crate::take::{Hold, Taker, Words};
+
+impl Taker<'_, '_> {
+    pub fn table(&mut self, object: &PyObject, kind: TableKind, class: Class) -> Option<u64> {
+        let (vm, address) = (self.session.vm, object.get_id());
+        if let Some(twin) = self.session.twins.get(&address) {
+            return ((twin.kind, twin.class) == (SeqKind::Table(kind), class)).then_some(twin.seq);
+        }
+        if self.session.world.table_kind(object, vm)? != kind || self.session.watched.contains(&address) {
+            return None;
+        }
+        let entries = entries(object, vm)?;
+        let table = self.heap.allocate_table(self.session.info(class).layout, entries.len());
+        attach(table, object.to_owned());
+        if kind == TableKind::Deque {
+            let limit = object.get_attr("maxlen", vm).ok()?.try_into_value::<Option<u32>>(vm).ok()?;
+            table.set_header(LIMIT, limit.map_or(UNLIMITED as usize, |limit| limit as usize));
+        }
+        self.session.twins.insert(address, Twin::new(table, SeqKind::Table(kind), class));
+        let taken = self.deeper(|this| this.fill_table(table, kind, class, &entries));
+        if taken.is_none() {
+            self.session.twins.remove(&address);
+        }
+        table.set_header(CHANGES, 0);
+        taken.map(|()| table.word())
+    }
+
+    fn fill_table(
+        &mut self,
+        table: &mut Seq,
+        kind: TableKind,
+        class: Class,
+        entries: &[(PyObjectRef, Option<PyObjectRef>)],
+    ) -> Option<()> {
+        let (data, vm, mut row) = (self.session.classes.get(class), self.session.vm, Words::new());
+        let Type::Tuple(parts) = &data.element else { return None };
+        let keys = if kind == TableKind::Deque { None } else { Some(self.session.classes.keys(&parts[0])?) };
+        let hold = if data.written { Hold::Last } else { Hold::Borrowed };
+        for (key, value) in entries {
+            row.clear();
+            self.take(Some(key), &parts[0], hold, &mut row)?;
+            value.as_ref().map_or(Some(()), |value| self.take(Some(value), &parts[1], hold, &mut row))?;
+            match keys {
+                Some(keys) => is_plain_key(key, vm).then(|| self.heap.add_entry(table, keys, &row))?,
+                None => table.push_in_ring(&row),
+            }
+        }
+        Some(())
+    }
+}
+
+impl Session<'_> {
+    /// One that can change is empty until it is written back.
+    pub fn new_table(&mut self, table: &Seq, kind: TableKind, class: Class) -> PyResult {
+        let vm = self.vm;
+        let of = |builtin| self.world.builtin(builtin).expect("the lifter has seen it");
+        match kind {
+            TableKind::Dict => Ok(vm.ctx.new_dict().into()),
+            TableKind::Set => Ok(PySet::default().into_ref(&vm.ctx).into()),
+            TableKind::DefaultDict(factory) => of(Builtin::DefaultDict).call((of(factory),), vm),
+            TableKind::Counter => {
+                let new = vm.ctx.types.dict_type.slots.new.load().expect("dicts can be made");
+                new(of(Builtin::Counter).downcast::<PyType>().expect("a class"), FuncArgs::default(), vm)
+            }
+            TableKind::Deque => {
+                let limit = Some(table.header(LIMIT)).filter(|&limit| limit != UNLIMITED as usize);
+                of(Builtin::Deque).call((vm.ctx.empty_tuple.clone(), limit), vm)
+            }
+            TableKind::FrozenSet => {
+                let items: Vec<_> = table.entries().map(|row| self.part(table, class, 0, row)).collect();
+                Ok(PyFrozenSet::from_iter(vm, items)?.into_ref(&vm.ctx).into())
+            }
+        }
+    }
+
+    /// The key or the item in this row, or with 1 the value.
+    fn part(&mut self, table: &Seq, class: Class, part: usize, row: usize) -> PyObjectRef {
+        let Val::Tuple(parts) = &self.info(class).element else { unreachable!("it was compiled as a table") };
+        let columns = self.classes.get(class).front.len()..table.layout().columns().len();
+        let words: Words = columns.map(|column| table.get(column, row)).collect();
+        self.give(&parts[part], &words).expect("a part is bound")
+    }
+
+    /// Unless entries have been removed, those that the container has already stay where they are.
+    pub fn write_table(&mut self, object: &PyObject, twin: Twin) -> PyResult<()> {
+        let (table, vm, class) = (seq(twin.seq), self.vm, twin.class);
+        let is_ring = twin.kind == SeqKind::Table(TableKind::Deque);
+        if if is_ring { twin.empty || table.header(CHANGES) != twin.changes } else { table.header(THINNED) != 0 } {
+            // What it held was taken in, so none of that has a finaliser.
+            match object.downcast_ref::<PyDict>() {
+                Some(dict) => dict.clear(),
+                None => drop(vm.call_method(object, "clear", ())?),
+            }
+        }
+        let kept = if let Some(dict) = object.downcast_ref::<PyDict>() { dict.__len__() } else { object.length(vm)? };
+        if is_ring {
+            let items: Vec<_> = table.ring_rows().map(|row| self.part(table, class, 0, row)).collect();
+            if kept != table.header(COUNT) {
+                return vm.call_method(object, "extend", (vm.ctx.new_list(items),)).map(drop);
+            }
+            let deque = object.sequence_unchecked();
+            return items.into_iter().zip(0..).try_for_each(|(item, index)| deque.set_item(index, item, vm));
+        }
+        table.set_header(THINNED, 0);
+        let Some(dict) = object.downcast_ref::<PyDict>() else {
+            let set = object.downcast_ref::<PySet>().expect("a table that can change is a dict or a set");
+            return table.entries().skip(kept).try_for_each(|row| set.add(self.part(table, class, 0, row), vm));
+        };
+        let old = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
+        for (row, (_, key, value)) in table.entries().zip(old) {
+            if !self.has_value(table, class, row, &value) {
+                dict.inner_setitem(&*key, self.part(table, class, 1, row), vm)?;
+            }
+        }
+        let mut new = table.entries().skip(kept);
+        new.try_for_each(|row| {
+            dict.inner_setitem(&*self.part(table, class, 0, row), self.part(table, class, 1, row), vm)
+        })
+    }
+
+    /// Whether the row's value is a number that is plainly this one.
+    fn has_value(&self, table: &Seq, class: Class, row: usize, value: &PyObject) -> bool {
+        let Val::Tuple(parts) = &self.info(class).element else { return false };
+        let word = table.get(table.layout().columns().len() - 1, row);
+        match parts[1] {
+            Val::Int(_) => value
+                .downcast_ref_if_exact::<PyInt>(self.vm)
+                .is_some_and(|it| it.as_bigint().try_into() == Ok(word as i64)),
+            Val::Float(_) => {
+                value.downcast_ref_if_exact::<PyFloat>(self.vm).is_some_and(|it| it.to_f64().to_bits() == word)
+            }
+            _ => false,
+        }
+    }
+}
