@@ -140,7 +140,7 @@ impl Core {
                 exit::run_last_code(vm);
                 self.objects.clear();
             });
-            engine.finalize(exit).end_process();
+            engine.finalize(&self.threads, exit).end_process();
         }
         *slot.engine = Some(engine);
         ending.map(drop)
@@ -175,7 +175,7 @@ impl Core {
         });
         self.stopper.retire();
         match main {
-            Some(exit) => return Some(engine.finalize(exit)),
+            Some(exit) => return Some(engine.finalize(&self.threads, exit)),
             None => engine.free(),
         }
         None
@@ -218,11 +218,11 @@ impl Engine {
         apart(|| self.stack.run(|| threads.with_crew(|| self.interpreter.enter(work))))
     }
 
-    fn finalize(self, exit: Exit) -> Exit {
+    fn finalize(self, threads: &Threads, exit: Exit) -> Exit {
         let Self { interpreter, mut stack, tiers, .. } = self;
         // Only a forked child still has them, and their threads are not its own.
         std::mem::forget(tiers);
-        apart(|| stack.run(|| exit::finalize(interpreter, exit)))
+        apart(|| stack.run(|| exit::finalize(interpreter, threads, exit)))
     }
 
     fn free(self) {

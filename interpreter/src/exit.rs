@@ -3,6 +3,9 @@
 use rustpython_vm::builtins::PyBaseExceptionRef;
 use rustpython_vm::{AsObject, Interpreter, PyObjectRef, PyResult, VirtualMachine};
 
+use crate::finalisers;
+use crate::threads::Threads;
+
 /// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -96,8 +99,8 @@ pub(crate) fn run_last_code(vm: &VirtualMachine) {
     flush_streams(vm);
 }
 
-/// Tears the VM down, which runs the remaining finalisers, and gives the final status.
-pub(crate) fn finalize(interpreter: Interpreter, exit: Exit) -> Exit {
+/// Tears the VM down, which runs the remaining finalisers, and gives the final status. The process must end next.
+pub(crate) fn finalize(interpreter: Interpreter, threads: &Threads, exit: Exit) -> Exit {
     let flushed = interpreter.enter(|vm| {
         // The VM would import `threading` only to shut it down, which is slow and was done above.
         if let Ok(modules) = vm.sys_module.get_attr("modules", vm) {
@@ -109,6 +112,12 @@ pub(crate) fn finalize(interpreter: Interpreter, exit: Exit) -> Exit {
         let _ = vm.sys_module.set_attr("stdout", vm.ctx.none(), vm);
         false
     });
+    if flushed
+        && interpreter.enter(|vm| !threads.any(vm) && flush(vm, "stderr").is_ok() && finalisers::are_all_idle(vm))
+    {
+        std::mem::forget(interpreter);
+        return exit;
+    }
     let clean = interpreter.finalize(None) == 0 && flushed;
     if clean || exit == Exit::Interrupted { exit } else { FLUSH_FAILED }
 }

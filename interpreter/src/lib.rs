@@ -44,6 +44,7 @@ mod convert;
 mod engine;
 mod error;
 mod exit;
+mod finalisers;
 mod function;
 mod object;
 mod output;
