@@ -2,6 +2,8 @@
 //!
 //! [`build_repaired`] is the way in. Each fault of the stock VM has one file in `repairs/`.
 
+mod folder_listings;
+mod frozen_code;
 pub mod patch;
 mod repairs;
 

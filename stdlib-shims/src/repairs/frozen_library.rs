@@ -11,6 +11,7 @@ use rustpython_vm::{Py, PyObjectRef, PyResult, VirtualMachine};
 
 use super::inplace_sites;
 use crate::patch::{self, Stock};
+use crate::{folder_listings, frozen_code};
 
 /// The modules that CPython too builds in, or loads before any folder of the user's is searched.
 const NEVER_HIDDEN: &[&str] = &[
@@ -51,13 +52,22 @@ pub(super) fn repair(vm: &VirtualMachine, imp: &Py<PyModule>) -> PyResult<()> {
     let rename = Stock::function(imp, "_fix_co_filename");
     patch::function(vm, imp, "get_frozen_object", move |stock, args, vm| {
         let file = module_name(&args).and_then(|name| source_file(name, vm));
-        let code = stock.call(args, vm)?;
-        if let Some(file) = file {
-            rename.call((code.clone(), file), vm)?;
-        }
+        let code = match file.as_ref().and_then(|file| decode(&args, file, vm)) {
+            Some(code) => code,
+            None => {
+                let code = stock.call(args, vm)?;
+                file.map(|file| rename.call((code.clone(), file), vm)).transpose()?;
+                code
+            }
+        };
         inplace_sites::prepare(&code);
         Ok(code)
     })
+}
+
+fn decode(args: &FuncArgs, file: &str, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    let name = module_name(args).filter(|_| args.args.len() == 1 && args.kwargs.is_empty())?;
+    frozen_code::decode(vm.state.frozen.get(name)?, file, vm).map(Into::into)
 }
 
 fn folder(vm: &VirtualMachine) -> Option<&str> {
@@ -101,7 +111,11 @@ fn is_hidden(name: &str, vm: &VirtualMachine) -> PyResult<bool> {
     if earlier.is_empty() {
         return Ok(false);
     }
-    let finder = vm.import("_frozen_importlib_external", 0)?.get_attr("PathFinder", vm)?;
+    let importlib = vm.import("_frozen_importlib_external", 0)?;
+    if earlier.iter().all(|entry| folder_listings::rule_out(name, entry, &importlib, vm).is_some()) {
+        return Ok(false);
+    }
+    let finder = importlib.get_attr("PathFinder", vm)?;
     let spec = vm.call_method(&finder, "find_spec", (name, vm.ctx.new_list(earlier.to_vec())))?;
     let origin = if vm.is_none(&spec) { spec } else { spec.get_attr("origin", vm)? };
     // A folder with no `__init__.py` has no origin, and hides nothing.
