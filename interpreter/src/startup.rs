@@ -77,6 +77,7 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
     // All that exists so far lasts until the end, so no collection needs to look at it, not even the last ones.
     vm.state.gc.freeze();
     vm.state.gc.enable();
+    pyp_stdlib_shims::collect_old_cycles(vm);
 
     vm.ensure_main_module()?.dict().set_item("__builtins__", vm.builtins.clone().into(), vm)?;
     if settings.import_site {

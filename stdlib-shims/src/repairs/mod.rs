@@ -24,6 +24,7 @@ mod itertools;
 mod logarithms;
 mod lru_cache;
 mod non_utf8_arguments;
+pub(crate) mod old_cycles;
 mod operators;
 mod platform_cbrt;
 mod python_codecs;
@@ -90,6 +91,7 @@ fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
         Some("_functools") => lru_cache::repair(vm, module),
         Some("array") => array_repr::repair(vm, module),
         Some("cmath") => cmath::repair(vm, module),
+        Some("gc") => old_cycles::repair(vm, module),
         Some("itertools") => {
             itertools::repair(vm, module);
             Ok(())
