@@ -21,7 +21,7 @@ pub trait Host {
     /// Writes the prints that were prepared, or forgets them. If this gives false, the graph must make them all again.
     fn end_rehearsal(&mut self, write: bool) -> bool;
     /// Adds the sequences that the host may still need.
-    fn roots(&mut self, roots: &mut Vec<u64>);
+    fn roots(&mut self, roots: &mut Vec<u64>, heap: &Heap);
     /// A sequence that stands for an object of the host is about to be freed.
     fn release(&mut self, seq: &Seq);
 }

@@ -31,6 +31,9 @@ pub struct Heap {
     maker: u32,
     /// Short sequences that helpers no longer need.
     spare: Vec<*mut Seq>,
+    /// The bytes that were live when it was last settled, and after the last collection since.
+    settled: usize,
+    live: usize,
 }
 
 // SAFETY: the heap owns its sequences.
@@ -39,7 +42,8 @@ unsafe impl Send for Heap {}
 impl Default for Heap {
     fn default() -> Self {
         let (sequences, rollback, spare) = Default::default();
-        Self { debt: -(FIRST_COLLECTION as i64), sequences, young: false, call: None, rollback, maker: 0, spare }
+        let debt = -(FIRST_COLLECTION as i64);
+        Self { debt, sequences, young: false, call: None, rollback, maker: 0, spare, settled: 0, live: 0 }
     }
 }
 
@@ -87,7 +91,7 @@ impl Heap {
     }
 
     /// A short one gets its elements and its header in one block, so its memory cannot be given away.
-    #[inline]
+    #[inline(always)]
     pub fn allocate_compact<'a>(&mut self, layout: &'static Layout, capacity: usize) -> &'a mut Seq {
         match Seq::compact(layout, capacity) {
             Some(seq) => self.own(size_of::<Seq>() + capacity * layout.width(), seq),
@@ -133,6 +137,12 @@ impl Heap {
     /// Takes all that has been allocated so far as live, so that it does not count toward a collection.
     pub fn settle(&mut self) {
         self.debt = -(self.debt + FIRST_COLLECTION as i64).max(FIRST_COLLECTION as i64);
+        (self.settled, self.live) = (-self.debt as usize, 0);
+    }
+
+    /// Whether what collections keep has doubled since it was settled, and is more than `least` bytes.
+    pub fn has_doubled(&self, least: usize) -> bool {
+        self.live > least.max(2 * self.settled)
     }
 
     /// Frees everything, showing each sequence that has an object of the host to `release` first.
@@ -145,8 +155,8 @@ impl Heap {
         // SAFETY: the heap owns these, and compiled code is paused.
         self.sequences.iter().for_each(|&seq| unsafe { (*seq).marked = false });
         mark(roots, |_| true);
-        let live = self.sweep(|seq| seq.marked, &mut release);
-        self.debt = -(live.max(FIRST_COLLECTION) as i64);
+        self.live = self.sweep(|seq| seq.marked, &mut release);
+        self.debt = -(self.live.max(FIRST_COLLECTION) as i64);
     }
 
     /// Frees what the running chunk has made and can no longer reach.

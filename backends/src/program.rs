@@ -241,7 +241,7 @@ pub(crate) unsafe extern "C" fn call_collect(context: &Context, count: usize) ->
     let (run, words, heap) = unsafe { parts(context) };
     run.machine.checkpoint.disturb();
     let mut roots = words[..count].to_vec();
-    run.host.roots(&mut roots);
+    run.host.roots(&mut roots, heap);
     roots.extend(run.sites.iter().flat_map(|site| site.proofs.references()));
     heap.collect(roots, |seq| run.host.release(seq));
     0

@@ -17,9 +17,9 @@ pub fn address(op: SeqOp) -> usize {
         SeqOp::New => new as *const (),
         SeqOp::Zeros => zeros as *const (),
         SeqOp::Record => record as *const (),
-        SeqOp::Table(op) => return crate::table::address(op),
+        SeqOp::ExactSum => exact_sum as *const (),
         SeqOp::Call(address) => return address,
-        SeqOp::Text(_) => unreachable!("it depends on the width of characters"),
+        SeqOp::Table(_) | SeqOp::Text(_) => unreachable!("{op} depends on the columns"),
         SeqOp::Unknown | SeqOp::Peek | SeqOp::Poke => unreachable!("{op} does nothing"),
         SeqOp::Slice => slice as *const (),
         SeqOp::Repeat => repeat as *const (),
@@ -130,6 +130,11 @@ extern "C" fn order(heap: &mut Heap, seq: &Seq, descending: u8, ignored: u64) ->
         indexes.extend_words(order.into_iter().map(|index| Some(index as u64)));
         indexes.word()
     })
+}
+
+extern "C" fn exact_sum(_: &mut Heap, seq: &Seq) -> f64 {
+    seq.mark_read(0..seq.len());
+    pymath::math::fsum(seq.words().iter().map(|&bits| f64::from_bits(bits))).unwrap_or(f64::NAN)
 }
 
 extern "C" fn compare(_: &mut Heap, left: &Seq, right: &Seq) -> i64 {

@@ -201,13 +201,14 @@ impl Seq {
         self.len * self.layout.width
     }
 
+    #[inline]
     pub fn column(&self, column: usize) -> &[u8] {
         // SAFETY: each column holds `len` initialised elements.
         unsafe { std::slice::from_raw_parts(self.address(column, 0), self.len * self.layout.columns[column].0.size()) }
     }
 
     /// An element of a column, widened to a word.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, column: usize, index: usize) -> u64 {
         assert!(index < self.len);
         let at = self.address(column, index);
@@ -232,11 +233,13 @@ impl Seq {
         assert_eq!(row.len(), self.layout.columns.len());
         self.reserve(1);
         self.len += 1;
-        row.iter().enumerate().for_each(|(column, &word)| self.set(column, self.len - 1, word));
+        for (column, &word) in row.iter().enumerate() {
+            self.set(column, self.len - 1, word);
+        }
     }
 
     /// A narrow column keeps the low bits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, column: usize, index: usize, word: u64) {
         assert!(index < self.len);
         let (at, storage) = (self.address(column, index), self.layout.columns[column].0);
@@ -264,6 +267,20 @@ impl Seq {
             self.len = index + 1;
         }
         Some(())
+    }
+
+    /// Appends to a sequence of one column of code points, of which there are at most `most`.
+    #[inline]
+    pub fn extend_codes(&mut self, codes: impl Iterator<Item = u32>, most: usize) {
+        assert!(self.layout.columns.len() == 1 && self.layout.width == 4);
+        self.reserve(most);
+        let (start, mut len) = (self.data.cast::<u32>(), self.len);
+        for code in codes.take(most) {
+            // SAFETY: there is room for so many.
+            unsafe { start.add(len).write(code) };
+            len += 1;
+        }
+        self.len = len;
     }
 
     /// The elements of a sequence of one column of whole words.
@@ -440,11 +457,14 @@ impl Seq {
 
     /// # Safety
     /// The source's range must exist, and there must be capacity for the target's. They may overlap.
-    #[inline]
+    #[inline(always)]
     unsafe fn copy(&self, to: usize, source: &Seq, from: usize, count: usize) {
-        for (column, &(storage, _)) in self.layout.columns.iter().enumerate().filter(|_| count > 0) {
+        if count == 0 {
+            return;
+        }
+        for (column, &(storage, _)) in self.layout.columns.iter().enumerate() {
             // SAFETY: the caller's promise.
-            unsafe { ptr::copy(source.address(column, from), self.address(column, to), count * storage.size()) };
+            unsafe { copy_bytes(source.address(column, from), self.address(column, to), count * storage.size()) };
         }
     }
 
@@ -463,6 +483,34 @@ impl Seq {
 impl Drop for Seq {
     fn drop(&mut self) {
         self.release();
+    }
+}
+
+/// `ptr::copy`, with no call for a few bytes.
+#[inline(always)]
+pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, count: usize) {
+    /// Two copies that may overlap each other, with both read before either is written.
+    #[inline(always)]
+    unsafe fn ends<T>(from: *const u8, to: *mut u8, count: usize) {
+        let last = count - size_of::<T>();
+        // SAFETY: the caller's promise, and there are at least so many bytes.
+        unsafe {
+            let (head, tail) = (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+            to.cast::<T>().write_unaligned(head);
+            to.add(last).cast::<T>().write_unaligned(tail);
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count {
+            0 => {}
+            1 => *to = *from,
+            2..4 => ends::<u16>(from, to, count),
+            4..8 => ends::<u32>(from, to, count),
+            8..16 => ends::<u64>(from, to, count),
+            16..=32 => ends::<u128>(from, to, count),
+            _ => ptr::copy(from, to, count),
+        }
     }
 }
 

@@ -20,15 +20,29 @@ const MOST_ROOM: usize = 1 << 31;
 const SLOTS: usize = 2;
 const KEY: usize = TABLE_COLUMNS.len();
 
-/// The function for `op`. It takes the heap, and then the layout, the table, or the table, [`bits`] and the key's address.
-pub(crate) fn address(op: TableOp) -> usize {
-    let is_word = |keys: Keys| keys == Keys { words: 1, ..Keys::default() };
+/// The function for `op` on tables with these columns. It takes the heap, and then the layout, the table, or the
+/// table, [`bits`] and the key's address.
+pub(crate) fn address(op: TableOp, columns: &[Storage]) -> usize {
+    fn keyed<const WORDS: usize, const TEXTS: u16>(op: TableOp) -> *const () {
+        match op {
+            TableOp::Find(_) => find::<WORDS, TEXTS> as *const (),
+            _ => insert::<WORDS, TEXTS> as *const (),
+        }
+    }
     (match op {
         TableOp::New => new as *const (),
-        TableOp::Find(keys) if is_word(keys) => find::<true> as *const (),
-        TableOp::Find(_) => find::<false> as *const (),
-        TableOp::Insert(keys) if is_word(keys) => insert::<true> as *const (),
-        TableOp::Insert(_) => insert::<false> as *const (),
+        TableOp::Find(keys) | TableOp::Insert(keys) => {
+            let is_whole =
+                columns[KEY..][..keys.words.into()].iter().all(|it| matches!(it, Storage::I64 | Storage::Ref));
+            match (is_whole && keys.ignored == 0, keys.words, keys.by_content) {
+                (true, 1, 0) => keyed::<1, 0>(op),
+                (true, 1, 1) => keyed::<1, 1>(op),
+                (true, 2, 0) => keyed::<2, 0>(op),
+                (true, 2, 3) => keyed::<2, 3>(op),
+                (true, 3, 0) => keyed::<3, 0>(op),
+                _ => keyed::<0, 0>(op),
+            }
+        }
         TableOp::Remove(_) => remove as *const (),
         TableOp::Clear => clear as *const (),
         TableOp::Widen => widen as *const (),
@@ -39,53 +53,62 @@ pub(crate) fn bits(keys: Keys) -> i64 {
     i64::from(keys.words) << 32 | i64::from(keys.ignored) << 16 | i64::from(keys.by_content)
 }
 
-/// A key, and how it compares. With `WORD`, it is known to be one word that counts as it is.
+/// A key, and how it compares. Unless `WORDS` is 0, it is known to be so many whole words that all count, and `TEXTS`
+/// are those that count by their elements.
 #[derive(Clone, Copy)]
-struct Key<'a, const WORD: bool> {
+struct Key<'a, const WORDS: usize = 0, const TEXTS: u16 = 0> {
     words: &'a [u64],
     keys: Keys,
 }
 
-impl<const WORD: bool> Key<'_, WORD> {
+impl<const WORDS: usize, const TEXTS: u16> Key<'_, WORDS, TEXTS> {
     /// # Safety
     /// Lowered code has written the key's words there.
-    #[inline]
+    #[inline(always)]
     unsafe fn at(bits: u64, words: *const u64) -> Self {
-        let keys = Keys { words: (bits >> 32) as u8, ignored: (bits >> 16) as u16, by_content: bits as u16 };
-        // SAFETY: the caller's promise.
-        Self { words: unsafe { std::slice::from_raw_parts(words, if WORD { 1 } else { keys.words.into() }) }, keys }
-    }
-
-    /// Each word that counts, with its column and whether it counts by its elements.
-    #[inline]
-    fn parts(self) -> impl Iterator<Item = (usize, u64, bool)> {
-        let has = |bits: u16, index: usize| !WORD && bits >> index & 1 == 1;
-        let counted = self.words.iter().enumerate().filter(move |&(index, _)| !has(self.keys.ignored, index));
-        counted.map(move |(index, &word)| (KEY + index, word, has(self.keys.by_content, index)))
-    }
-
-    #[inline]
-    fn hash(self) -> u32 {
-        let mix = |hash: u64, (_, word, by_content): (usize, u64, bool)| {
-            // Dropping the top bit gives the two zeros of floats one hash.
-            let word = if by_content { content(word).content_hash().into() } else { word << 1 };
-            let wide = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-            wide as u64 ^ (wide >> 64) as u64
+        let keys = match WORDS {
+            0 => Keys { words: (bits >> 32) as u8, ignored: (bits >> 16) as u16, by_content: bits as u16 },
+            _ => Keys { words: WORDS as u8, ignored: 0, by_content: TEXTS },
         };
-        (self.parts().fold(0x243f_6a88_85a3_08d3, mix) >> 32) as u32
+        // SAFETY: the caller's promise.
+        Self { words: unsafe { std::slice::from_raw_parts(words, keys.words.into()) }, keys }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn hash(self) -> u32 {
+        let mut hash = 0x243f_6a88_85a3_08d3;
+        for (index, &word) in self.words.iter().enumerate() {
+            if self.keys.ignored >> index & 1 == 0 {
+                // Dropping the top bit gives the two zeros of floats one hash.
+                let word = if self.keys.by_content >> index & 1 == 1 {
+                    content(word).content_hash().into()
+                } else {
+                    word << 1
+                };
+                let wide = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+                hash = wide as u64 ^ (wide >> 64) as u64;
+            }
+        }
+        (hash >> 32) as u32
+    }
+
+    #[inline(always)]
     fn is_at(self, table: &Seq, row: usize) -> bool {
-        self.parts().all(|(column, word, by_content)| match table.get(column, row) {
-            held if held == word => true,
-            held if by_content => content(held).has_elements_of(content(word)),
-            held => (held | word) << 1 == 0 && table.layout().storage(column) == Storage::F64,
-        })
+        for (index, &word) in self.words.iter().enumerate() {
+            let held = if WORDS == 0 { table.get(KEY + index, row) } else { table.whole_word(KEY + index, row) };
+            let is_equal = held == word
+                || self.keys.ignored >> index & 1 == 1
+                || self.keys.by_content >> index & 1 == 1 && content(held).has_elements_of(content(word))
+                || WORDS == 0 && (held | word) << 1 == 0 && table.layout().storage(KEY + index) == Storage::F64;
+            if !is_equal {
+                return false;
+            }
+        }
+        true
     }
 
     /// The slot that holds it, with its row, or else the empty slot where it would go.
-    #[inline]
+    #[inline(always)]
     fn probe(self, table: &Seq, hash: u32) -> (usize, Option<usize>) {
         let mut slot = table.home(hash);
         loop {
@@ -98,15 +121,18 @@ impl<const WORD: bool> Key<'_, WORD> {
     }
 }
 
+#[inline(always)]
 fn content<'a>(word: u64) -> &'a Seq {
     // SAFETY: the word is a live reference, since the key's description says that it is one.
     unsafe { &*(word as *const Seq) }
 }
 
+#[inline(always)]
 fn hash_in(slot: u64) -> u32 {
     (slot >> 32) as u32
 }
 
+#[inline(always)]
 fn row_in(slot: u64) -> usize {
     slot as u32 as usize - 1
 }
@@ -125,13 +151,13 @@ impl Heap {
 
     /// Gives a table an entry whose first words are its key, unless it has that key.
     pub fn add_entry(&mut self, table: &mut Seq, keys: Keys, entry: &[u64]) {
-        let row = Editor::new(self, table).insert(Key::<false> { words: &entry[..keys.words.into()], keys });
+        let row = Editor::new(self, table).insert(Key::<0, 0> { words: &entry[..keys.words.into()], keys });
         entry.iter().enumerate().skip(keys.words.into()).for_each(|(index, &word)| table.set(KEY + index, row, word));
     }
 }
 
 impl Seq {
-    #[inline]
+    #[inline(always)]
     pub fn header(&self, element: usize) -> usize {
         self.get(HEADER.into(), element) as usize
     }
@@ -157,26 +183,32 @@ impl Seq {
         self.set_header(COUNT, row + 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn home(&self, hash: u32) -> usize {
         hash as usize & (2 * self.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn after(&self, slot: usize) -> usize {
         (slot + 1) & (2 * self.len() - 1)
     }
 
     /// A slot's column and row.
-    #[inline]
+    #[inline(always)]
     fn place(&self, slot: usize) -> (usize, usize) {
         (SLOTS + usize::from(slot >= self.len()), slot & (self.len() - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, slot: usize) -> u64 {
         let (column, row) = self.place(slot);
-        // SAFETY: the row is below the length, and these are the first two columns in memory, of whole words.
+        self.whole_word(column, row)
+    }
+
+    /// For a row below the length, where this column and all from the slots up to it are of whole words.
+    #[inline(always)]
+    fn whole_word(&self, column: usize, row: usize) -> u64 {
+        // SAFETY: such columns come first in memory, in their order.
         unsafe { self.data.cast::<u64>().add((column - SLOTS) * self.capacity + row).read() }
     }
 }
@@ -189,7 +221,7 @@ struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(heap: &'a mut Heap, table: &'a mut Seq) -> Self {
         Self { saves: heap.is_in_call() && !table.of_call, heap, table }
     }
@@ -220,8 +252,8 @@ impl<'a> Editor<'a> {
         self.table.pad_to(room);
     }
 
-    #[inline]
-    fn insert<const WORD: bool>(&mut self, key: Key<'_, WORD>) -> usize {
+    #[inline(always)]
+    fn insert<const WORDS: usize, const TEXTS: u16>(&mut self, key: Key<'_, WORDS, TEXTS>) -> usize {
         let hash = key.hash();
         let mut slot = match key.probe(self.table, hash) {
             (_, Some(row)) => return row,
@@ -234,8 +266,12 @@ impl<'a> Editor<'a> {
         let row = self.table.header(EDGE);
         self.set(self.table.place(slot), slot_for(hash, row));
         self.set((LIVE.into(), row), 1);
-        key.words.iter().enumerate().for_each(|(index, &word)| self.set((KEY + index, row), word));
-        [COUNT, EDGE, CHANGES].into_iter().for_each(|element| self.add(element, 1));
+        for (index, &word) in key.words.iter().enumerate() {
+            self.set((KEY + index, row), word);
+        }
+        self.add(COUNT, 1);
+        self.add(EDGE, 1);
+        self.add(CHANGES, 1);
         row
     }
 
@@ -269,7 +305,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn remove(&mut self, key: Key<'_, false>) -> Option<usize> {
+    fn remove(&mut self, key: Key<'_>) -> Option<usize> {
         let (mut gap, row) = key.probe(self.table, key.hash());
         let (row, mut slot, mask) = (row?, self.table.after(gap), 2 * self.table.len() - 1);
         // Later slots of the run move back, unless that would put them before their homes.
@@ -295,15 +331,25 @@ extern "C" fn new(heap: &mut Heap, layout: &'static Layout) -> u64 {
     heap.allocate_table(layout, 0).word()
 }
 
-unsafe extern "C" fn find<const WORD: bool>(_: &mut Heap, table: &Seq, keys: u64, words: *const u64) -> i64 {
+unsafe extern "C" fn find<const WORDS: usize, const TEXTS: u16>(
+    _: &mut Heap,
+    table: &Seq,
+    keys: u64,
+    words: *const u64,
+) -> i64 {
     // SAFETY: only lowered code calls this.
-    let key = unsafe { Key::<WORD>::at(keys, words) };
+    let key = unsafe { Key::<WORDS, TEXTS>::at(keys, words) };
     key.probe(table, key.hash()).1.map_or(-1, |row| row as i64)
 }
 
-unsafe extern "C" fn insert<const WORD: bool>(heap: &mut Heap, table: &mut Seq, keys: u64, words: *const u64) -> usize {
+unsafe extern "C" fn insert<const WORDS: usize, const TEXTS: u16>(
+    heap: &mut Heap,
+    table: &mut Seq,
+    keys: u64,
+    words: *const u64,
+) -> usize {
     // SAFETY: only lowered code calls this.
-    Editor::new(heap, table).insert(unsafe { Key::<WORD>::at(keys, words) })
+    Editor::new(heap, table).insert(unsafe { Key::<WORDS, TEXTS>::at(keys, words) })
 }
 
 unsafe extern "C" fn remove(heap: &mut Heap, table: &mut Seq, keys: u64, words: *const u64) -> i64 {
@@ -341,7 +387,7 @@ mod tests {
         let mut model = Vec::new();
         for step in 0..20_000 {
             let word = random.u64(..if step % 5000 < 2500 { 600 } else { 12 }) << 40;
-            let (key, place) = (Key::<false> { words: &[word], keys }, model.iter().position(|&it| it == word));
+            let (key, place) = (Key::<0, 0> { words: &[word], keys }, model.iter().position(|&it| it == word));
             if random.bool() {
                 assert_eq!(Editor::new(&mut heap, table).remove(key).is_some(), place.is_some());
                 place.map(|place| model.remove(place));

@@ -12,6 +12,7 @@ pub use repairs::extremes::Extreme;
 pub use repairs::frozen_library::is_library_file;
 pub use repairs::inplace_sites::{NEVER, never_specialise};
 pub use repairs::interruptible_waits::{ring_signal_bell, slice_sleeps};
+pub use repairs::lru_cache::unbounded_cache;
 pub use repairs::old_cycles::collect_old_cycles;
 pub use repairs::sum::Total;
 pub use repairs::traced_ranges::plain_form;

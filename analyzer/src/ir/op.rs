@@ -277,6 +277,8 @@ pub enum SeqOp {
     Order,
     /// `left, right`: -1, 0 or 1, for one column of integers.
     Compare,
+    /// `sequence`: `math.fsum` of one column of floats, or a NaN where that raises.
+    ExactSum,
     #[strum(to_string = "table_{0}")]
     Table(TableOp),
     #[strum(to_string = "text_{0}")]

@@ -120,6 +120,22 @@ impl Spec {
         (rest.is_empty() && !(spec.grouped && spec.fill == b'0')).then_some(spec)
     }
 
+    /// What follows a `%`, with the rest of the template.
+    pub fn parse_percent(text: &str) -> Option<(Spec, &str)> {
+        let mut rest = text.as_bytes();
+        let (fill, align) = match take(&mut rest, b"-0") {
+            b'-' => (0, b'<'),
+            b'0' => (b'0', b'='),
+            _ => (0, b'>'),
+        };
+        rest.first().filter(|&&byte| byte != b'0')?;
+        let width = number(&mut rest).unwrap_or(Some(0))?;
+        let precision =
+            if take(&mut rest, b".") == 0 { None } else { Some(number(&mut rest)?.filter(|&it| it < u8::MAX)?) };
+        let kind = Some(take(&mut rest, b"sdxef")).filter(|&kind| kind != 0)?;
+        Some((Spec { fill, align, width, precision, kind, ..Spec::default() }, &text[text.len() - rest.len()..]))
+    }
+
     pub fn suits_ints(self) -> bool {
         self.precision.is_none() && (matches!(self.kind, 0 | b'd') || matches!(self.kind, b'x' | b'b') && !self.grouped)
     }

@@ -231,13 +231,16 @@ impl<'a> Copier<'a> {
 
     /// Whether the loop copies, sorts or searches a whole sequence.
     fn has_bulk_operation(&self) -> bool {
-        use SeqOp::{Call, Compare, Concat, Order, Repeat, Reverse, Slice, Sort, Splice, Text};
+        use SeqOp::{Call, Compare, Concat, ExactSum, Order, Repeat, Reverse, Slice, Sort, Splice, Text};
         let mut ops =
             self.nest.blocks.iter().flat_map(|&block| &self.graph.blocks[block].insts).map(|&it| self.graph[it].op);
         ops.any(|op| {
             matches!(
                 op,
-                Op::Seq(Slice | Repeat | Concat | Splice | Reverse | Sort | Order | Compare | Call(_) | Text(_), _)
+                Op::Seq(
+                    Slice | Repeat | Concat | Splice | Reverse | Sort | Order | ExactSum | Compare | Call(_) | Text(_),
+                    _
+                )
             )
         })
     }

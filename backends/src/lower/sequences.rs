@@ -33,6 +33,7 @@ impl Lowering {
         let routine = match op {
             SeqOp::Splice if args.len() == parts::OPERANDS => routines::splice_part as *const () as usize,
             SeqOp::Concat if class == Class::TEXT => routines::concat_text as *const () as usize,
+            SeqOp::Table(op) => table::address(op, &self.func.classes[class]),
             SeqOp::Text(op) => text::address(op, self.func.classes[Class::TEXT][0]),
             _ => routines::address(op),
         };

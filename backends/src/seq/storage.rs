@@ -24,7 +24,7 @@ struct Shared {
 
 impl Seq {
     /// Puts it where it will stay, with so many words behind it. Only [`Seq::free`] frees it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pin<'a>(mut self, behind: u8) -> &'a mut Seq {
         self.behind = behind;
         // SAFETY: the block is not empty, and starts with room for a header.
@@ -39,7 +39,7 @@ impl Seq {
     }
 
     /// An empty sequence that takes one allocation, if it is short enough.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn compact<'a>(layout: &'static Layout, capacity: usize) -> Option<&'a mut Seq> {
         let bytes = layout.width.checked_mul(capacity).filter(|&bytes| bytes <= MOST_BEHIND)?;
         let seq = Seq::new(layout).pin(bytes.div_ceil(8) as u8);
@@ -49,7 +49,7 @@ impl Seq {
 
     /// # Safety
     /// It came from [`Seq::pin`], and nothing refers to it any more.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn free(seq: *mut Seq) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -58,12 +58,12 @@ impl Seq {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pinned_block(&self) -> alloc::Layout {
         alloc::Layout::array::<u64>(size_of::<Seq>() / 8 + usize::from(self.behind)).expect("it is small")
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn place_behind(&self) -> *mut u8 {
         (self.word() as usize + size_of::<Seq>()) as *mut u8
     }
@@ -117,28 +117,34 @@ impl Seq {
     }
 
     /// Of a sequence that never changes. It is worked out once.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn content_hash(&self) -> u32 {
         let mut hash = self.hash.load(Relaxed);
         if hash == 0 && self.len > 0 {
-            let columns = (0..self.layout.columns.len()).map(|column| FxBuildHasher.hash_one(self.column(column)));
-            hash = columns.fold(0, |all: u64, one| all.rotate_left(21) ^ one) as u32;
+            for column in 0..self.layout.columns.len() {
+                hash = hash.rotate_left(11) ^ FxBuildHasher.hash_one(self.column(column)) as u32;
+            }
             self.hash.store(hash, Relaxed);
         }
         hash
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_elements_of(&self, other: &Seq) -> bool {
-        let mut columns = 0..self.layout.columns.len();
-        self.len == other.len && (self.len == 0 || columns.all(|column| self.column(column) == other.column(column)))
+        match self.layout.columns.len() {
+            _ if self.len != other.len || self.len == 0 => self.len == other.len,
+            1 => self.column(0) == other.column(0),
+            count => (0..count).all(|column| self.column(column) == other.column(column)),
+        }
     }
 
     /// Fills all its room with blank elements.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pad(&mut self) {
         self.fill_with_zeros();
-        self.layout.references.iter().for_each(|&column| self.blank_column(column, 0..self.len));
+        for &column in &self.layout.references {
+            self.blank_column(column, 0..self.len);
+        }
     }
 
     /// Adds blank elements, for which it has room, until it has so many.
@@ -149,7 +155,7 @@ impl Seq {
     }
 
     /// A blank reference is the one to nothing, and any other blank is zero.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn blank_column(&mut self, column: usize, rows: Range<usize>) {
         assert!(rows.end <= self.len);
         let (start, storage) = (self.address(column, rows.start), self.layout.storage(column));

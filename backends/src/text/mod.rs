@@ -9,7 +9,7 @@ use pyp_analyzer::ir::text::{Property, TextOp};
 use rustpython_unicode::{case, classify};
 
 use crate::heap::Heap;
-use crate::seq::{Layout, Seq};
+use crate::seq::{Layout, Seq, copy_bytes};
 
 /// The function for `op`, on strings with characters stored in this way. What the operation holds is its last operand.
 pub(crate) fn address(op: TextOp, storage: Storage) -> usize {
@@ -55,13 +55,13 @@ trait Character: Copy + PartialEq + From<u8> + Into<u32> + 'static {
     fn of(code: u32) -> Option<Self>;
 
     /// Where `part`, which is not empty, first lies in `text`.
-    #[inline]
+    #[inline(always)]
     fn search(text: &[Self], part: &[Self]) -> Option<usize> {
         text.windows(part.len()).position(|window| window[0] == part[0] && window == part)
     }
 
     /// A lone surrogate has none of the properties.
-    #[inline]
+    #[inline(always)]
     fn has(self, ascii: fn(&u8) -> bool, other: fn(char) -> bool) -> bool {
         match self.into() {
             code @ ..128 => ascii(&(code as u8)),
@@ -69,7 +69,7 @@ trait Character: Copy + PartialEq + From<u8> + Into<u32> + 'static {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_space(self) -> bool {
         self.has(|byte| matches!(byte, 9..=13 | 28..=32), classify::is_space)
     }
@@ -80,9 +80,13 @@ impl Character for u8 {
         (code < 128).then_some(code as u8)
     }
 
-    #[inline]
+    #[inline(always)]
     fn search(text: &[u8], part: &[u8]) -> Option<usize> {
-        if let [byte] = part { memchr::memchr(*byte, text) } else { memchr::memmem::find(text, part) }
+        match part {
+            [byte] if text.len() < 32 => text.iter().position(|other| other == byte),
+            [byte] => memchr::memchr(*byte, text),
+            _ => memchr::memmem::find(text, part),
+        }
     }
 }
 
@@ -104,18 +108,22 @@ fn string<'a>(word: u64) -> &'a Seq {
 }
 
 /// A new string of these parts.
-#[inline]
+#[inline(always)]
 fn made<'a, C: Character>(
     heap: &mut Heap,
     layout: &'static Layout,
     parts: impl IntoIterator<Item = &'a [C], IntoIter: Clone>,
 ) -> u64 {
     let parts = parts.into_iter();
-    let text = heap.allocate_compact(layout, parts.clone().map(<[C]>::len).sum());
+    let mut len = 0;
+    for part in parts.clone() {
+        len += part.len();
+    }
+    let text = heap.allocate_compact(layout, len);
     for part in parts {
         assert!(text.len + part.len() <= text.capacity);
         // SAFETY: there is room, in one column of these.
-        unsafe { text.data.cast::<C>().add(text.len).copy_from_nonoverlapping(part.as_ptr(), part.len()) };
+        unsafe { copy_bytes(part.as_ptr().cast(), text.data.cast::<C>().add(text.len).cast(), size_of_val(part)) };
         text.len += part.len();
     }
     text.word()
@@ -128,9 +136,12 @@ fn list_of<'a, C: Character>(
     of: &Seq,
     parts: impl Iterator<Item = &'a [C]>,
 ) -> u64 {
-    let words: smallvec::SmallVec<[u64; 32]> = parts.map(|part| made(heap, of.layout(), [part])).collect();
-    let list = heap.allocate_compact(layout, words.len());
-    list.extend_words(words.into_iter().map(Some));
+    let list = heap.allocate_compact(layout, (of.len() / 4).clamp(4, 16));
+    let room = list.bytes_held();
+    for part in parts {
+        list.push(&[made(heap, of.layout(), [part])]);
+    }
+    heap.charge(list.bytes_held() - room);
     list.word()
 }
 
@@ -154,7 +165,8 @@ extern "C" fn is<C: Character>(_: &mut Heap, text: &Seq, property: usize) -> u8 
 }
 
 extern "C" fn starts_with<C: Character>(_: &mut Heap, text: &Seq, part: &Seq) -> u8 {
-    characters::<C>(text).starts_with(characters(part)).into()
+    let (text, part) = (characters::<C>(text), characters(part));
+    (part.first().is_none_or(|first| text.first() == Some(first)) && text.starts_with(part)).into()
 }
 
 extern "C" fn ends_with<C: Character>(_: &mut Heap, text: &Seq, part: &Seq) -> u8 {
@@ -210,9 +222,17 @@ extern "C" fn strip<C: Character>(heap: &mut Heap, layout: &'static Layout, text
 
 extern "C" fn recase<C: Character, const UPPER: bool>(heap: &mut Heap, layout: &'static Layout, text: &Seq) -> u64 {
     let text = characters::<C>(text);
-    let ascii = |it: &C| if UPPER { u8::to_ascii_uppercase } else { u8::to_ascii_lowercase }(&((*it).into() as u8));
-    if text.iter().all(|&it| it.into() < 128) {
-        return made(heap, layout, [&text.iter().map(|it| ascii(it).into()).collect::<Buffer<C>>()[..]]);
+    // From the micro sign on, some capitals lie elsewhere.
+    if text.iter().all(|&it| it.into() < if UPPER { 0xb5 } else { 0x100 }) {
+        let copy = made(heap, layout, [text]);
+        // SAFETY: it has just been made, of so many characters.
+        for it in unsafe { std::slice::from_raw_parts_mut(string(copy).data.cast::<C>(), text.len()) } {
+            let code = (*it).into() as u8;
+            let moves =
+                if UPPER { code.is_ascii_lowercase() } else { matches!(code, b'A'..=b'Z' | 0xc0..=0xd6 | 0xd8..=0xde) };
+            *it = (code ^ (u8::from(moves) << 5)).into();
+        }
+        return copy;
     }
     // A character's other case may be longer, and may depend on its neighbours.
     let Some(whole) = text.iter().map(|&it| char::from_u32(it.into())).collect::<Option<String>>() else {

@@ -1,6 +1,7 @@
 //! Numbers to text and back.
 
-use std::io::Write;
+use std::fmt::Write;
+use std::num::IntErrorKind::{Empty, InvalidDigit};
 
 use pyp_analyzer::ir::text::{NO_NUMBER, ODD_NUMBER, Spec};
 
@@ -8,69 +9,102 @@ use super::{Buffer, Character, characters, made};
 use crate::heap::Heap;
 use crate::seq::{Layout, Seq};
 
-/// Its bytes without the whitespace around them. `None` if it has an underscore, or what may be another script's digit.
-fn plain<C: Character>(text: &Seq) -> Option<Buffer<u8>> {
-    let byte = |&it: &C| u8::of(it.into()).filter(|byte| !matches!(byte, b'_' | 11 | 28..=31));
-    let text = characters::<C>(text);
-    let start = text.iter().take_while(|it| byte(it).is_some_and(|it| it.is_ascii_whitespace())).count();
-    let mut bytes: Buffer<u8> = text[start..].iter().map(byte).collect::<Option<_>>()?;
-    bytes.truncate(bytes.trim_ascii_end().len());
-    Some(bytes)
+/// Room for a `u64` in binary. A longer text is left to the interpreter, which has its own limit on digits.
+const LONGEST: usize = 64;
+
+/// Shows `read` the text without the whitespace around it, unless it has an underscore or anything beyond plain ASCII.
+#[inline(always)]
+fn plain<C: Character>(text: &Seq, read: impl FnOnce(&str) -> i64) -> i64 {
+    let (text, mut room) = (characters::<C>(text), [0; LONGEST]);
+    let Some(bytes) = room.get_mut(..text.len()) else { return ODD_NUMBER };
+    for (byte, &character) in bytes.iter_mut().zip(text) {
+        match character.into() {
+            11 | 28..=31 | 95 | 128.. => return ODD_NUMBER,
+            code => *byte = code as u8,
+        }
+    }
+    // SAFETY: they are all ASCII.
+    read(unsafe { str::from_utf8_unchecked(bytes.trim_ascii()) })
 }
 
 pub(super) extern "C" fn to_int<C: Character>(_: &mut Heap, text: &Seq) -> i64 {
-    use std::num::IntErrorKind::{Empty, InvalidDigit};
-    /// Python refuses a number past some length, whatever its value.
-    const LONGEST: usize = 64;
-    match plain::<C>(text).filter(|it| it.len() < LONGEST).and_then(|it| Some(str::from_utf8(&it).ok()?.parse())) {
-        Some(Ok(int)) if int != NO_NUMBER => int,
-        Some(Err::<_, std::num::ParseIntError>(error)) if matches!(error.kind(), Empty | InvalidDigit) => NO_NUMBER,
+    plain::<C>(text, |text| match text.parse::<i64>() {
+        Ok(int) if int != NO_NUMBER => int,
+        Err(error) if matches!(error.kind(), Empty | InvalidDigit) => NO_NUMBER,
         _ => ODD_NUMBER,
-    }
+    })
 }
 
 pub(super) extern "C" fn to_float<C: Character>(_: &mut Heap, text: &Seq) -> i64 {
-    match plain::<C>(text).and_then(|it| Some(str::from_utf8(&it).ok()?.parse::<f64>())) {
-        Some(Ok(float)) if !float.is_nan() => float.to_bits().cast_signed(),
-        Some(Err(_)) => NO_NUMBER,
-        _ => ODD_NUMBER,
+    plain::<C>(text, |text| match text.parse::<f64>() {
+        Ok(float) if float.is_nan() => ODD_NUMBER,
+        Ok(float) => float.to_bits().cast_signed(),
+        Err(_) => NO_NUMBER,
+    })
+}
+
+/// Characters that are written from the last to the first.
+struct Digits<C> {
+    room: [C; LONGEST],
+    start: usize,
+}
+
+impl<C: Character> Digits<C> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { room: [0.into(); LONGEST], start: LONGEST }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, byte: u8) {
+        self.start -= 1;
+        self.room[self.start] = byte.into();
+    }
+
+    #[inline(always)]
+    fn put_number<const BASE: u64>(&mut self, mut number: u64, least: usize) {
+        let end = self.start;
+        while number > 0 || end - self.start < least {
+            self.put(b"0123456789abcdef"[(number % BASE) as usize]);
+            number /= BASE;
+        }
     }
 }
 
 pub(super) extern "C" fn from_int<C: Character>(heap: &mut Heap, layout: &'static Layout, int: i64, spec: i64) -> u64 {
-    let (spec, size, mut digits) = (Spec::from_bits(spec), int.unsigned_abs(), Buffer::new());
+    let (spec, size, mut digits) = (Spec::from_bits(spec), int.unsigned_abs(), Digits::<C>::new());
     match spec.kind {
-        b'x' => push_digits::<16>(&mut digits, size, 1),
-        b'b' => push_digits::<2>(&mut digits, size, 1),
-        _ => push_digits::<10>(&mut digits, size, 1),
+        b'x' => digits.put_number::<16>(size, 1),
+        b'b' => digits.put_number::<2>(size, 1),
+        _ => digits.put_number::<10>(size, 1),
     }
-    signed::<C>(heap, layout, int < 0, digits, spec)
+    signed(heap, layout, int < 0, &digits.room[digits.start..], spec)
 }
 
 pub(super) extern "C" fn from_float<C: Character>(heap: &mut Heap, layout: &'static Layout, x: f64, spec: i64) -> u64 {
-    let (spec, size, mut digits) = (Spec::from_bits(spec), x.abs(), Buffer::new());
+    let (spec, size, negative) = (Spec::from_bits(spec), x.abs(), x.is_sign_negative() && !x.is_nan());
     let places = usize::from(spec.precision.unwrap_or(6));
-    let mut written = Vec::new();
-    match spec.kind {
-        _ if !x.is_finite() => digits.extend_from_slice(if x.is_nan() { b"nan" } else { b"inf" }),
+    let text = match spec.kind {
+        _ if !x.is_finite() => if x.is_nan() { "nan" } else { "inf" }.to_owned(),
         b'f' if let Some((whole, fraction)) = rounded(size, places) => {
-            push_digits::<10>(&mut digits, whole, 1);
+            let mut digits = Digits::<C>::new();
             if places > 0 {
-                digits.push(b'.');
-                push_digits::<10>(&mut digits, fraction, places);
+                digits.put_number::<10>(fraction, places);
+                digits.put(b'.');
             }
+            digits.put_number::<10>(whole, 1);
+            return signed(heap, layout, negative, &digits.room[digits.start..], spec);
         }
-        b'f' => write!(written, "{size:.places$}").expect("a vector has room"),
+        b'f' => format!("{size:.places$}"),
         b'e' => {
-            let text = format!("{size:.places$e}");
-            let (significand, exponent) = text.split_once('e').expect("it is finite");
-            let exponent: i32 = exponent.parse().expect("an exponent is a number");
-            write!(written, "{significand}e{exponent:+03}").expect("a vector has room");
+            let mut text = format!("{size:.places$e}");
+            let exponent = text.split_off(text.find('e').expect("it is finite") + 1);
+            write!(text, "{:+03}", exponent.parse::<i32>().expect("it is a number")).expect("a string has room");
+            text
         }
-        _ => written = rustpython_literal::float::to_string(size).into_bytes(),
-    }
-    digits.extend_from_slice(&written);
-    signed::<C>(heap, layout, x.is_sign_negative() && !x.is_nan(), digits, spec)
+        _ => rustpython_literal::float::to_string(size),
+    };
+    signed(heap, layout, negative, &text.bytes().map(C::from).collect::<Buffer<C>>(), spec)
 }
 
 pub(super) extern "C" fn pad<C: Character>(heap: &mut Heap, layout: &'static Layout, text: &Seq, spec: i64) -> u64 {
@@ -90,32 +124,17 @@ fn rounded(size: f64, places: usize) -> Option<(u64, u64)> {
     Some((nearest / scale, nearest % scale))
 }
 
-#[inline]
-fn push_digits<const BASE: u64>(digits: &mut Buffer<u8>, mut number: u64, least: usize) {
-    let (mut room, mut start) = ([0; 64], 64);
-    while number > 0 || room.len() - start < least {
-        start -= 1;
-        room[start] = b"0123456789abcdef"[(number % BASE) as usize];
-        number /= BASE;
-    }
-    digits.extend_from_slice(&room[start..]);
-}
-
-#[inline]
-fn signed<C: Character>(
-    heap: &mut Heap,
-    layout: &'static Layout,
-    negative: bool,
-    mut digits: Buffer<u8>,
-    spec: Spec,
-) -> u64 {
-    if spec.grouped {
-        let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (1..whole).rev().skip(2).step_by(3).for_each(|place| digits.insert(place, b','));
-    }
+#[inline(always)]
+fn signed<C: Character>(heap: &mut Heap, layout: &'static Layout, negative: bool, digits: &[C], spec: Spec) -> u64 {
     let sign = [if negative { b'-' } else { spec.sign }.into()];
-    let digits: Buffer<C> = digits.iter().map(|&byte| byte.into()).collect();
-    padded(heap, layout, if negative || spec.sign != 0 { &sign } else { &[] }, &digits, spec)
+    let sign = if negative || spec.sign != 0 { &sign[..] } else { &[] };
+    if !spec.grouped {
+        return padded(heap, layout, sign, digits, spec);
+    }
+    let (whole, mut grouped) =
+        (digits.iter().take_while(|it| it.has(u8::is_ascii_digit, |_| false)).count(), digits.to_vec());
+    (1..whole).rev().skip(2).step_by(3).for_each(|place| grouped.insert(place, b','.into()));
+    padded(heap, layout, sign, &grouped, spec)
 }
 
 #[inline]

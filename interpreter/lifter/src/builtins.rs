@@ -1,6 +1,6 @@
 //! Fast forms of the builtins that take iterables, or look at types.
 
-use pyp_analyzer::ir::{Binary, Emit, Value};
+use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
 use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
 
 use crate::builtin::{Builtin, Native};
@@ -116,6 +116,10 @@ impl Lifter<'_> {
             (All, [_]) if native => "resume_all",
             (Next, &[Val::Entry(path), ..]) if self.wants_adopted(path) => return Err(Stop::Ended),
             (Next, &([Val::Virtual(id)] | [Val::Virtual(id), _])) if self.state.objects[id].is_iterator() => "next_of",
+            (ExactSum, [Val::Virtual(_) | Val::Table(_)]) if self.is_builtin(&self.peek(operands - 1), ExactSum) => {
+                let arguments = Arguments::positional(vec![self.peek(operands - 1), args[0].clone()]);
+                return self.call_prelude("on_list_of", arguments, link).map(Some);
+            }
             (Join, [_, Val::Virtual(_) | Val::Table(_)]) => "join_of",
             _ => return self.direct_builtin(builtin, &args),
         };
@@ -155,6 +159,27 @@ impl Lifter<'_> {
             (Bool, []) => Val::Bool(self.bool(false)),
             (Int | Float, [text]) if text.is_text() => self.read_number(builtin, text)?,
             (Str, [val]) | (Repr, [val @ (Val::Int(_) | Val::Float(_))]) => return self.format_value(val, None),
+            (ItemGetter, [_, ..]) if args.len() <= 3 => {
+                let mut indexes = [None; 3];
+                for (index, arg) in indexes.iter_mut().zip(args) {
+                    let constant = if let Val::Int(int) = *arg { self.func.int_constant(int) } else { None };
+                    let Some(small) = constant.and_then(|it| i16::try_from(it).ok()) else { return Ok(None) };
+                    *index = Some(small);
+                }
+                self.state.create(crate::Object::ItemGetter(indexes))
+            }
+            (ExactSum, &[Val::Seq(SeqKind::List | SeqKind::Tuple, class, seq)])
+                if self.profile.classes.get(class).element == crate::Type::Float =>
+            {
+                let sum = self.emit(Op::Seq(SeqOp::ExactSum, class), &[seq], Ty::Float);
+                let ordinary = self.binary(Binary::FEq, sum, sum);
+                Val::Float(self.guard_value(ordinary, sum, Doubt::Unusual)?)
+            }
+            (Bytes, &[Val::Seq(SeqKind::List | SeqKind::Tuple, class, _)])
+                if self.profile.classes.get(class).element == crate::Type::Int =>
+            {
+                self.bytes_of(&args[0])?
+            }
             (Join, [separator, items]) => return self.join_texts(separator, items),
             (Min | Max, [first, rest @ ..])
                 if !rest.is_empty()
@@ -205,6 +230,20 @@ impl Lifter<'_> {
         }))
     }
 
+    /// `bytes(items)`, for a sequence of ints.
+    fn bytes_of(&mut self, items: &Val) -> Flow<Val> {
+        let (class, count) = (self.made_class(SeqKind::Bytes), self.length(items)?);
+        let (class, mut outcome) = (self.profile.classes.root(class), Ok(()));
+        self.ensure_checkpoint();
+        let bytes = self.emit(Op::Seq(SeqOp::New, class), &[count], Ty::Ref);
+        self.count_to(count, Vec::new(), |this, index, nothing| {
+            let row = this.item(items, index).and_then(|item| this.row(class, &item));
+            outcome = row.map(|row| _ = this.emit(Op::Append(class), &[bytes, row[0]], Ty::Unit));
+            nothing
+        });
+        outcome.map(|()| Val::Seq(SeqKind::Bytes, class, bytes))
+    }
+
     fn range(&mut self, args: &[Val]) -> Flow<Option<Val>> {
         let Some(numbers) = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<Value>>>>()? else {
             return Ok(None);
@@ -221,7 +260,7 @@ impl Lifter<'_> {
         let by_ones = self.func.constant(parts[2]) == Some(1);
         for (index, part) in parts.iter_mut().enumerate() {
             // A length stays itself, so that indexes below it need no check.
-            if !matches!(self.func[*part].op, pyp_analyzer::ir::Op::Len(_)) {
+            if !matches!(self.func[*part].op, Op::Len(_)) {
                 let is_large = self.learned(Doubt::Range) || self.func.constant(*part).is_some();
                 let (limit, doubt) = if is_large { (LARGE_RANGE, Doubt::Raises) } else { (SMALL_RANGE, Doubt::Range) };
                 // Counting by ones cannot pass the stop, so any stop will do.

@@ -1,6 +1,6 @@
 //! Calls: a Python function is inlined unless it needs a helper, a builtin gets its fast form, and the host makes the harmless rest.
 
-use pyp_analyzer::ir::{Emit, Op, Ty};
+use pyp_analyzer::ir::{Binary, Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::{CodeFlags, MakeFunctionFlag, Opcode};
 
 use crate::builtin::{Builtin, Effect, Gives, Native};
@@ -53,7 +53,7 @@ impl Lifter<'_> {
         self.replace(operands, [result])
     }
 
-    /// `f(*items)` for a short tuple, and `zip(*rows)`.
+    /// `f(*items)` for a short tuple or for as many items as `f` takes, and `zip(*rows)`.
     pub(crate) fn call_unpacked(&mut self) -> Flow {
         let (callee, items) = (self.operand(3)?, self.operand(1)?);
         let result = match items {
@@ -61,9 +61,37 @@ impl Lifter<'_> {
                 return unsupported("a call with `**`");
             }
             Val::Tuple(items) => self.call(&callee, Arguments::positional(items.to_vec()), 4)?,
+            Val::Seq(SeqKind::List | SeqKind::Tuple, ..) if let Some(count) = self.arity(&callee) => {
+                let len = self.length(&items)?;
+                let fits = self.with_int(Binary::Eq, len, count as i64);
+                let item = |index| {
+                    let index = self.int(index as i64);
+                    self.guard_value(fits, index, Doubt::Raises).and_then(|index| self.item(&items, index))
+                };
+                let values = (0..count).map(item).collect::<Flow<_>>()?;
+                self.guard(fits, Doubt::Raises)?;
+                self.call(&callee, Arguments::positional(values), 4)?
+            }
             _ => self.transpose(&callee, &items)?,
         };
         self.replace(4, [result])
+    }
+
+    /// How many positional arguments a function or a method written in Python takes at most, if there is a most.
+    fn arity(&mut self, callee: &Val) -> Option<usize> {
+        match *callee {
+            Val::Virtual(id) if let Object::Bound { callee, .. } = self.state.objects[id].clone() => {
+                self.arity(&callee)?.checked_sub(1)
+            }
+            Val::Entry(path) if self.glance(path) == Look::Bound => {
+                let function = Val::Entry(self.path(Step::Callee(path)));
+                self.arity(&function)?.checked_sub(1)
+            }
+            _ => {
+                let code = self.function_parts(callee).ok().map(|(code, _)| self.code(code))?;
+                (!code.flags.contains(CodeFlags::VARARGS)).then_some(code.positional)
+            }
+        }
     }
 
     fn narrow_null(&mut self, val: &Val) -> Flow<bool> {
@@ -107,12 +135,14 @@ impl Lifter<'_> {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);
                 }
                 Look::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
+                Look::Cached => return self.call_cached(path, arguments, operands),
                 Look::Class { .. } => return self.instantiate(path, arguments, operands),
                 Look::Other => return self.call_instance(callee, &arguments, operands),
                 _ => return unsupported("a call to this kind of object"),
             },
             Val::Virtual(id) => match self.state.objects[id].clone() {
                 Object::Bound { callee, receiver } => (callee, receiver),
+                Object::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
                 Object::Instance(..) => return self.call_instance(callee, &arguments, operands),
                 _ => return self.inline(callee, arguments, Link::Call(operands)),
             },
@@ -132,6 +162,30 @@ impl Lifter<'_> {
         };
         arguments.values.insert(0, receiver);
         self.call(&inner, arguments, operands)
+    }
+
+    /// The key is the one that the real wrapper makes.
+    fn call_cached(&mut self, wrapper: Path, arguments: Arguments, operands: usize) -> Flow<Val> {
+        let [function, cache, counts] = [0, 1, 2].map(|index| Val::Entry(self.path(Step::Part(wrapper, index))));
+        let values = arguments.values.iter().map(|val| self.escaped(val)).collect::<Flow<Vec<_>>>()?;
+        let is_fit = arguments.keywords.is_empty() && values.len() <= LONGEST_TUPLE;
+        if !is_fit || !matches!(self.resolve(&cache), Val::Table(_)) || !self.may_be_stage_function(&function) {
+            return unsupported("this call of a cached function");
+        }
+        let all = self.make_tuple(&values)?;
+        let key = match &values[..] {
+            [only] => match self.narrow(only).and_then(|only| self.settle(&only))? {
+                number @ Val::Number { .. } => return Err(Stop::Split(number)),
+                only if only.is_text() || matches!(only, Val::Int(_) | Val::Word(_)) => only,
+                _ => all.clone(),
+            },
+            _ => all.clone(),
+        };
+        self.call_prelude(
+            "cached",
+            Arguments::positional(vec![function, cache, counts, key, all]),
+            Link::Call(operands),
+        )
     }
 
     fn call_instance(&mut self, callee: &Val, arguments: &Arguments, operands: usize) -> Flow<Val> {
@@ -227,7 +281,7 @@ impl Lifter<'_> {
         if recurs && (code.is_generator() || !matches!(link, Link::Call(_)) || self.profile.refuses(id)) {
             return unsupported("this recursion");
         }
-        self.may_inline(&code)?;
+        self.may_inline(&code, &arguments)?;
         let instance = arguments.values.first().cloned();
         let locals = self.bind(function, &code, arguments)?;
         let mut frame = Frame::new(id, function.clone(), globals, locals, link);
@@ -269,8 +323,10 @@ impl Lifter<'_> {
         places.into_iter().any(|(code, pc)| self.code(code).loops_around(pc).next().is_some())
     }
 
-    fn may_inline(&mut self, code: &Code) -> Flow {
-        let (in_loop, frames) = (self.is_in_loop() || self.is_in_helper(), &self.state.frames);
+    fn may_inline(&mut self, code: &Code, arguments: &Arguments) -> Flow {
+        // The interpreter would need the table written back.
+        let has_table = matches!(arguments.values.first(), Some(Val::Table(_)));
+        let (in_loop, frames) = (self.is_in_loop() || self.is_in_helper() || has_table, &self.state.frames);
         if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
             || !code.flags.contains(CodeFlags::OPTIMIZED)
         {

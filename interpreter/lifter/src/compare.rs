@@ -1,6 +1,6 @@
 //! Truth, comparison, identity and membership.
 
-use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
+use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Ty, Value};
 use pyp_ufuncs::{DType, Element};
 use rustpython_compiler_core::bytecode::ComparisonOperator::{self, *};
 
@@ -131,6 +131,16 @@ impl Lifter<'_> {
                 self.with_int(of_ints, order, 0)
             }
             (Val::Tuple(a), Val::Tuple(b)) => return self.compare_items(op, a, b),
+            (&Val::Seq(kind, class, x), &Val::Seq(same, other, y))
+                if kind == same
+                    && !self.is_empty_like(a, b)
+                    && !self.is_empty_like(b, a)
+                    && self.order_as_words(class, other) =>
+            {
+                self.profile.classes.unify(class, other);
+                let order = self.emit(Op::Seq(SeqOp::Compare, class), &[x, y], Ty::Int);
+                self.with_int(of_ints, order, 0)
+            }
             _ if op == Equal
                 && let Some((other, _)) =
                     [(a, b), (b, a)].into_iter().find(|(it, empty)| self.is_empty_like(empty, it)) =>
@@ -157,6 +167,12 @@ impl Lifter<'_> {
             _ if op == Equal => self.bool(false),
             _ => return raises(),
         }))
+    }
+
+    /// Whether both classes hold nothing but ints, or nothing but characters, in the same way.
+    fn order_as_words(&self, class: Class, other: Class) -> bool {
+        let [a, b] = [class, other].map(|class| self.profile.classes.get(class));
+        matches!(a.element, Type::Int | Type::Char) && (&a.element, a.packed) == (&b.element, b.packed)
     }
 
     /// Whether it is `()`, or a `[]` that nothing has touched, and `other` is a sequence of that type.

@@ -1,4 +1,4 @@
-# The part of the prelude for dicts, sets, deques, sorting, heaps, bisection and the special methods of classes.
+# The part of the prelude for dicts, sets, deques, caches, sorting, heaps, bisection and the special methods of classes.
 #
 # The lifter takes a call of a function whose name starts with `odd_` for something that raises, and never follows it.
 
@@ -48,8 +48,9 @@ def add_all(target: set[Any], items: Iterable[Any]) -> None:
 
 
 def discard_all(target: set[Any], items: set[Any]) -> None:
-    for item in target.copy() if items is target else items:
-        target.discard(item)
+    for item in target.copy() if len(target) <= len(items) else items:
+        if item in items:
+            target.discard(item)
 
 
 def with_all_added(target: set[Any], items: Iterable[Any]) -> set[Any]:
@@ -81,11 +82,31 @@ def difference_of(first: set[Any], second: set[Any]) -> set[Any]:
     return {item for item in first if item not in second}
 
 
+def frozen_union_of(first: set[Any], second: set[Any]) -> frozenset[Any]:
+    return frozenset(with_all_added(set(first), second))
+
+
+def frozen_intersection_of(first: set[Any], second: set[Any]) -> frozenset[Any]:
+    return frozenset(intersection_of(first, second))
+
+
+def frozen_difference_of(first: set[Any], second: set[Any]) -> frozenset[Any]:
+    return frozenset(difference_of(first, second))
+
+
+def is_same_set(first: set[Any], second: set[Any]) -> bool:
+    return len(first) == len(second) and is_superset(second, first)
+
+
 def is_disjoint(first: set[Any], items: Iterable[Any]) -> bool:
     for item in items:
         if item in first:
             return False
     return True
+
+
+def are_disjoint(first: set[Any], second: set[Any]) -> bool:
+    return is_disjoint(first, second) if len(second) <= len(first) else is_disjoint(second, first)
 
 
 def is_superset(first: set[Any], items: Iterable[Any]) -> bool:
@@ -137,12 +158,27 @@ def rotate(ring: deque[Any], steps: int) -> None:
     count = len(ring)
     if count > 1:
         steps %= count
-        if steps <= count // 2:
+        if steps == 0:
+            ring.append(ring.pop())  # Iterators must notice.
+        elif steps <= count // 2:
             for _ in range(steps):
                 ring.appendleft(ring.pop())
         else:
             for _ in range(count - steps):
                 ring.append(ring.popleft())
+
+
+def cached(function: Callable[..., Any], cache: dict[Any, Any], counts: list[int], key: Any, arguments: Any) -> Any:
+    if key in cache:
+        counts[0] += 1
+        return cache[key]
+    counts[1] += 1
+    result = cache[key] = function(*arguments)
+    return result
+
+
+def on_list_of(function: Method, items: Iterable[Any]) -> Any:
+    return function([item for item in items])
 
 
 def sorted_by(iterable: Iterable[Any], /, *, key: Method, reverse: bool = False) -> list[Any]:

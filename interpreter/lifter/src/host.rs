@@ -9,6 +9,9 @@ use crate::region::{HostOp, HostSite};
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
+/// More instructions than this between two operations are likely to lie on several paths.
+const MOST_BETWEEN: u32 = 30;
+
 /// A first guess at a result. A wrong one costs one more compilation.
 #[derive(Clone)]
 pub(crate) enum Guess {
@@ -121,6 +124,7 @@ impl Lifter<'_> {
             origin: self.host_origin(op),
             completion,
             changes: changed.is_some(),
+            instructions: std::mem::take(&mut self.unhosted).min(MOST_BETWEEN),
         });
 
         let status = self.emit(Op::Host(site, changed), &words, Ty::Int);

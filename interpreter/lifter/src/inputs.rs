@@ -216,6 +216,17 @@ impl Lifter<'_> {
         self.state.objects[id] = match self.look(path) {
             Look::Iterator(kind) => {
                 let parts: Vec<_> = (0..part_count(kind)).map(|index| part(self, index)).collect();
+                // These are ints, whatever was at their paths when something else stood in the iterator's place.
+                let counters = match kind {
+                    IteratorKind::Range => &parts[..],
+                    IteratorKind::Zip { .. } | IteratorKind::Stage(_) => &[],
+                    _ => &parts[1..],
+                };
+                for counter in counters {
+                    if let &Val::Entry(counter) = counter {
+                        self.profile.inputs.insert(counter, Type::Int);
+                    }
+                }
                 if let IteratorKind::Stage(_) = kind {
                     self.overwrite_all(&parts);
                 }

@@ -39,14 +39,7 @@ impl Lifter<'_> {
             }
             Val::Table(table) => return Ok(self.table_iterator(table, Aspect::Keys)),
             _ if let Some((table, aspect)) = self.viewed(val) => return Ok(self.table_iterator(table, aspect)),
-            Val::Virtual(id)
-                if !matches!(
-                    self.state.objects[id],
-                    Object::Cell(_) | Object::Function { .. } | Object::Bound { .. } | Object::Raised(..)
-                ) =>
-            {
-                return Ok(val.clone());
-            }
+            Val::Virtual(id) if self.state.objects[id].is_iterator() => return Ok(val.clone()),
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
             // A step loops only over iterators.
             _ if val.is_opaque() && looped_over && self.state.top().link == Link::Step => return Ok(val.clone()),

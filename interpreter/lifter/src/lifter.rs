@@ -170,6 +170,8 @@ pub(crate) struct Lifter<'a> {
     pub snapshots: Vec<State>,
     pub causes: Vec<Cause>,
     pub hosts: Vec<HostSite>,
+    /// The instructions followed since the last of those.
+    pub unhosted: u32,
     pub loops: Vec<SourceLoop>,
     pub depth: usize,
     pub recursion: Recursion,
@@ -222,6 +224,7 @@ impl<'a> Lifter<'a> {
             snapshots,
             causes,
             hosts,
+            unhosted: 0,
             loops,
             depth: 0,
             recursion: Recursion::default(),
@@ -294,7 +297,7 @@ impl<'a> Lifter<'a> {
             self.hand_back(Doubt::Unsupported("an instruction that does not decode"));
             return false;
         };
-        (self.generic, self.forked) = (false, false);
+        (self.generic, self.forked, self.unhosted) = (false, false, self.unhosted + 1);
         self.mark_instruction();
         loop {
             match if self.is_past_the_end() {

@@ -53,6 +53,8 @@ pub enum Step {
     Pinned(u32),
     /// The string of this one character.
     Character(u32),
+    /// So many characters of a constant string, from the first number on.
+    Piece(Path, u32, u32),
 
     Builtins,
     /// Of a dict that holds variables or attributes.
@@ -104,6 +106,8 @@ pub enum Look {
     },
     /// An `operator.itemgetter` of these indexes.
     ItemGetter([Option<i16>; 3]),
+    /// A function under `functools.cache`. Its parts are that function, a dict, and a list of the hits and the misses.
+    Cached,
     Module,
     /// `plain` if its instances' attributes are looked up and set in the default way.
     Class {
@@ -168,7 +172,12 @@ impl Look {
             Look::Native(native) => native.builtin.is_some() || native.effect != Effect::Unknown,
             _ => matches!(
                 self,
-                Look::Function(_) | Look::Bound | Look::Partial { .. } | Look::ItemGetter(_) | Look::Data
+                Look::Function(_)
+                    | Look::Bound
+                    | Look::Partial { .. }
+                    | Look::ItemGetter(_)
+                    | Look::Cached
+                    | Look::Data
             ),
         }
     }
@@ -268,7 +277,7 @@ impl Paths {
     pub fn is_fixed(&self, path: Path) -> bool {
         match self.step(path) {
             Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Pinned(_) | Step::Builtins => true,
-            Step::Character(_) => true,
+            Step::Character(_) | Step::Piece(..) => true,
             Step::Member(class, _) => matches!(self.step(class), Step::Known(it) if it != Builtin::Counter),
             Step::GlobalsOf(function) => self.is_fixed(function),
             Step::Default(function, _) | Step::KeywordDefaults(function) => {

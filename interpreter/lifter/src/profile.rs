@@ -62,6 +62,8 @@ pub enum Doubt {
     Shares,
     #[error("an exception was raised and caught")]
     Caught,
+    #[error("a `defaultdict` lacked a key")]
+    Missing,
     #[error("a dict or a set had lost entries")]
     Gap,
     #[error("a character was not ASCII")]

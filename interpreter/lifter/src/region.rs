@@ -140,6 +140,8 @@ pub struct HostSite {
     pub completion: Option<(usize, u32)>,
     /// The first word is a native sequence that the operation may change.
     pub changes: bool,
+    /// About how many of the program's instructions run for each time that it does.
+    pub instructions: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

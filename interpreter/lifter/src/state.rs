@@ -84,6 +84,7 @@ pub enum Object {
     Instance(u32, Vec<Val>),
     /// An instance that has become this record during the current instruction. Nothing in the state refers to it.
     Escaped(Val),
+    ItemGetter([Option<i16>; 3]),
     /// Of a table.
     View(Aspect, Val),
     /// An exception of this class, and where it was raised.
@@ -272,7 +273,7 @@ impl Object {
             Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) | Object::View(_, val) => vec![val],
             Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
             Object::Suspended { frame, .. } => frame.values().collect(),
-            Object::Running | Object::Escaped(_) | Object::Raised(..) => Vec::new(),
+            Object::Running | Object::ItemGetter(_) | Object::Escaped(_) | Object::Raised(..) => Vec::new(),
         }
     }
 }
@@ -325,6 +326,10 @@ impl Walk {
             Object::Raised(class, spot) => {
                 self.shape.push(class.0);
                 (25, [spot.code.0, spot.pc])
+            }
+            Object::ItemGetter(indexes) => {
+                self.shape.extend(indexes.iter().flatten().map(|&index| index as u32));
+                (26, [0, 0])
             }
             Object::Escaped(_) => unreachable!("nothing refers to it"),
             Object::Cell(_) => (3, [0, 0]),

@@ -226,10 +226,44 @@ impl Lifter<'_> {
             }
             _ => None,
         };
-        let Some(spec) = spec.filter(|_| !self.generic) else { return Ok(None) };
+        spec.filter(|_| !self.generic).map_or(Ok(None), |spec| self.format_with(val, spec))
+    }
+
+    /// `template % values`, if the template is a constant with only `%s`, `%d`, `%x`, `%e` and `%f` in it.
+    pub(crate) fn fill_template(&mut self, template: &Val, values: &Val) -> Flow<Option<Val>> {
+        let (Some(Constant::Text(text)), &Val::Entry(path)) = (self.constant_of(template), template) else {
+            return Ok(None);
+        };
+        let mut values = if let Val::Tuple(all) = values { all.iter() } else { std::slice::from_ref(values).iter() };
+        let (mut parts, mut rest, total) = (Vec::new(), &text[..], text.chars().count());
+        loop {
+            let (literal, field) = rest.split_once('%').map_or((rest, None), |(before, after)| (before, Some(after)));
+            if !literal.is_empty() {
+                let (start, count) = (total - rest.chars().count(), literal.chars().count());
+                parts.push(Val::Seq(
+                    SeqKind::Str,
+                    Class::TEXT,
+                    self.constant_text(Step::Piece(path, start as u32, count as u32)),
+                ));
+            }
+            let Some(field) = field else { return if values.len() == 0 { self.build_text(&parts) } else { Ok(None) } };
+            let Some((spec, after)) = Spec::parse_percent(field) else { return Ok(None) };
+            let Some(val) = values.next().map(|val| self.resolve(val)) else { return Ok(None) };
+            let val = match (spec.kind, &val) {
+                (_, Val::Union(..) | Val::Blend(..)) => return Ok(None),
+                (b's', Val::Int(_) | Val::Float(_)) => self.format_with(&val, Spec::default())?.expect("it has a text"),
+                _ => val,
+            };
+            let Some(part) = self.format_with(&val, spec)? else { return Ok(None) };
+            parts.push(part);
+            rest = after;
+        }
+    }
+
+    fn format_with(&mut self, val: &Val, spec: Spec) -> Flow<Option<Val>> {
         let (val, bits) = (self.narrow(val)?, self.int(spec.bits()));
         Ok(Some(match val {
-            _ if val.is_text() && spec == Spec::default() => val,
+            _ if val.is_text() && spec.suits_strings() && spec.width == 0 && spec.precision.is_none() => val,
             _ if val.is_text() && spec.suits_strings() => {
                 let text = self.text(&val)?;
                 self.made_text(TextOp::Pad, &[text, bits])

@@ -2,30 +2,35 @@
 
 use std::time::{Duration, Instant};
 
-/// So much compiling is free, and so is one part in `SHARE` of the time that compiled code has run.
+/// So much compiling is free, and so is one part in `SHARE` of the time that compiled code has saved.
 const FREE: Duration = Duration::from_millis(40);
-const SHARE: u32 = 2;
-/// Beyond that, each compilation is followed by a pause this many times as long.
-const PAUSE: u32 = 3;
+const SHARE: u32 = 4;
+/// Beyond that, each compilation is followed by a pause that is as long, times the debt in units of this.
+const DEBT: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct Budget {
     compiling: Duration,
-    running: Duration,
+    saved: Duration,
     pause: Option<Instant>,
 }
 
 impl Budget {
     pub fn allows_compiling(&self) -> bool {
-        self.compiling <= FREE + self.running / SHARE || self.pause.is_none_or(|until| Instant::now() >= until)
+        self.debt().is_zero() || self.pause.is_none_or(|until| Instant::now() >= until)
     }
 
     pub fn spend(&mut self, compiling: Duration) {
         self.compiling += compiling;
-        self.pause = Some(Instant::now() + compiling * PAUSE);
+        self.pause = Some(Instant::now() + compiling.mul_f64(self.debt().div_duration_f64(DEBT)));
     }
 
-    pub fn earn(&mut self, running: Duration) {
-        self.running += running;
+    /// A visit that has lost time counts as compiling.
+    pub fn earn(&mut self, seconds: f64) {
+        *if seconds < 0.0 { &mut self.compiling } else { &mut self.saved } += Duration::from_secs_f64(seconds.abs());
+    }
+
+    fn debt(&self) -> Duration {
+        self.compiling.saturating_sub(FREE + self.saved / SHARE)
     }
 }

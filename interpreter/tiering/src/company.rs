@@ -62,8 +62,8 @@ impl Host for Attaching<'_> {
         attach_for_callback(self.vm, || self.host.end_rehearsal(write))
     }
 
-    fn roots(&mut self, roots: &mut Vec<u64>) {
-        attach_for_callback(self.vm, || self.host.roots(roots));
+    fn roots(&mut self, roots: &mut Vec<u64>, heap: &Heap) {
+        attach_for_callback(self.vm, || self.host.roots(roots, heap));
     }
 
     fn release(&mut self, seq: &Seq) {

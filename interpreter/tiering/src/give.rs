@@ -293,7 +293,14 @@ impl<'b> Session<'b> {
 }
 
 pub fn text(codes: impl Iterator<Item = u64>) -> Wtf8Buf {
-    codes.filter_map(|code| CodePoint::from_u32(code as u32)).collect()
+    let mut text = Wtf8Buf::with_capacity(codes.size_hint().0 + 4);
+    for code in codes {
+        match char::from_u32(code as u32) {
+            Some(character) => text.push_char(character),
+            None => text.extend(CodePoint::from_u32(code as u32)),
+        }
+    }
+    text
 }
 
 fn big(val: &Val, words: &[u64]) -> BigInt {

@@ -224,6 +224,10 @@ impl Maker<'_> {
                 // One of its items may have led back to it.
                 Ok(self.made[id].clone().unwrap_or_else(|| session.blank_instance(birth, items)))
             }
+            Object::ItemGetter(indexes) => {
+                let indexes: Vec<_> = indexes.iter().flatten().map(|&index| vm.new_pyobj(index)).collect();
+                session.world.builtin(Builtin::ItemGetter).expect("the lifter saw it").call(indexes, vm)
+            }
             Object::View(aspect, dict) => walks::view(&give(session, dict), *aspect, vm),
             Object::Tally(tally, parts) => Ok(crate::tallies::list(*tally, self.parts(session, parts), vm)),
             Object::Cell(_) => types.cell_type.as_object().call((), vm),

@@ -32,6 +32,7 @@ mod recursion;
 mod report;
 mod resume;
 mod rewind;
+mod saving;
 mod session;
 mod signals;
 mod site;

@@ -2,7 +2,8 @@
 
 use pyp_layout::{Frame, Iterator};
 use pyp_lifter::{ENDED, Path, Paths, Step};
-use rustpython_vm::builtins::{PyDict, PyFunction, PyGenerator, PyTuple, PyType};
+use rustpython_vm::builtins::{PyDict, PyFunction, PyGenerator, PyStr, PyTuple, PyType};
+use rustpython_vm::common::wtf8::Wtf8Buf;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::world::{self, World, interned};
@@ -65,6 +66,10 @@ impl Finder<'_> {
             Step::Known(builtin) => world.builtin(builtin),
             Step::Prelude(name) => world.prelude.get(name, vm),
             Step::Character(code) => Some(vm.ctx.new_str(crate::give::text([code.into()].into_iter())).into()),
+            Step::Piece(text, start, count) => {
+                let codes = found.get(text)?.downcast_ref::<PyStr>()?.as_wtf8().code_points();
+                Some(vm.ctx.new_str(codes.skip(start as usize).take(count as usize).collect::<Wtf8Buf>()).into())
+            }
             Step::Pinned(index) => self.pinned.get(index as usize).cloned(),
 
             Step::Item(dict, name) => {
@@ -131,6 +136,9 @@ impl Finder<'_> {
         }
         if let Some(reading) = world.is_known_stage(object).then(|| stages::read(object, vm)) {
             return Some(reading?.parts.get(index)?.object(vm));
+        }
+        if let Some(parts) = pyp_stdlib_shims::unbounded_cache(object) {
+            return parts.get(index).map(|&part| part.to_owned());
         }
         if let Some(part) = crate::tables::walks::part(object, index, vm) {
             return Some(part);

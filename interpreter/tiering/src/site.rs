@@ -8,9 +8,9 @@ use pyp_lifter::{Author, Cause, Doubt, Spot};
 use rustpython_vm::VirtualMachine;
 
 use crate::budget::Budget;
-use crate::recursion;
 use crate::report::Journal;
 use crate::version::{Engine, Failure, Misfit, Version, Visit};
+use crate::{recursion, saving};
 
 /// The most versions for different types, and the most compilations of them all.
 const MOST_VERSIONS: usize = 4;
@@ -43,6 +43,8 @@ pub enum Reason {
     TooLittleWork,
     #[error("it mostly works on strings, which the interpreter does as fast")]
     MostlyText,
+    #[error("it needs the interpreter's objects so much that compiled code was slower")]
+    Slower,
     #[error("its types kept changing")]
     Unstable,
     #[error("it overwrites an object that has a finaliser, or runs near the recursion limit")]
@@ -112,6 +114,9 @@ impl Site {
         for index in 0..self.versions.len() {
             if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS && may_compile {
                 unfit = Some(index);
+                continue;
+            }
+            if self.versions[index].outdated && self.versions[index].balance <= 0.0 && tools.budget.is_some() {
                 continue;
             }
             let search = began.filter(|_| index > 0).map(|began| began.elapsed());
@@ -227,7 +232,7 @@ impl Site {
         tools.dump(visit.cause.spot, || {
             format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
-        tools.budget.iter_mut().for_each(|budget| budget.earn(visit.running));
+        tools.budget.iter_mut().for_each(|budget| budget.earn(visit.saving));
         let version = &mut self.versions[index];
         self.misses = 0;
         let is_cut_short =
@@ -244,7 +249,12 @@ impl Site {
         let window = &mut self.window;
         (window.visits, window.running, window.moving) =
             (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
-        if window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
+        // One costly start may be the start of something long.
+        let is_losing = tools.budget.is_some()
+            && !version.outdated
+            && version.balance < -saving::BEARABLE.as_secs_f64()
+            && (window.visits >= 4 || visit.running > visit.moving + visit.recording);
+        if !is_losing && window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
             return Ok(visit);
         }
 
@@ -266,6 +276,12 @@ impl Site {
             self.given_up = Some(Reason::HandsBack(visit.cause));
         } else if running < if recurs { TRIVIAL_CALL } else { TRIVIAL } * visits {
             self.given_up = Some(Reason::TooLittleWork);
+        } else if is_losing {
+            self.given_up = Some(match () {
+                _ if is_cut_short => Reason::HandsBack(visit.cause),
+                _ if visit.running < visit.moving + visit.recording => Reason::TooLittleWork,
+                _ => Reason::Slower,
+            });
         }
         Ok(visit)
     }

@@ -205,7 +205,7 @@ impl Taker<'_, '_> {
         } else if let Some(tuple) = object.downcast_ref::<PyTuple>() {
             self.items(tuple.as_slice(), twin)?;
         } else if let Some(text) = object.downcast_ref::<PyStr>() {
-            text.as_wtf8().code_points().for_each(|code| seq.push(&[code.to_u32().into()]));
+            seq.extend_codes(text.as_wtf8().code_points().map(|code| code.to_u32()), text.char_len());
         } else {
             let may_be_resized = self.session.classes.get(twin.class).resized && twin.kind.is_mutable();
             if may_be_resized && is_exported(object, vm) {

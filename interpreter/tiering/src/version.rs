@@ -21,6 +21,7 @@ use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
 use crate::recursion::{Repetition, WORTH_AN_ATTEMPT};
 use crate::report::Clues;
+use crate::saving::Labour;
 use crate::session::{ClassInfo, Session};
 use crate::take::{Hold, Taker, Words};
 use crate::world::World;
@@ -62,6 +63,8 @@ pub struct Version {
     pub compiled: Option<Compiled>,
     /// Something has been learnt that its code does not know.
     pub outdated: bool,
+    /// The seconds that its visits have saved since it was compiled.
+    pub balance: f64,
 }
 
 pub struct Compiled {
@@ -131,6 +134,8 @@ pub struct Visit {
     pub moving: Duration,
     /// The time spent on taking instances in and writing them back, which is part of neither.
     pub recording: Duration,
+    /// About how many seconds more the interpreter would have taken than all that.
+    pub saving: f64,
 }
 
 impl Version {
@@ -155,7 +160,7 @@ impl Version {
                 .or_else(|| panic.downcast_ref::<&str>().map(ToString::to_string))
                 .unwrap_or_default()
         };
-        self.outdated = false;
+        (self.outdated, self.balance) = (false, self.balance.max(0.0));
         Ok(self.compiled.insert(attempt.unwrap_or_else(|panic| Err(Failure::Panic(message(panic))))?))
     }
 
@@ -282,7 +287,7 @@ impl Version {
         let room = vm.recursion_limit.get().saturating_sub(vm.current_recursion_depth() + 2 * region.depth + 2);
         program.frames = if engine.repetition.goes_on(vm) { 0 } else { room as i64 };
         program.adapt(&region.func, &engine.machine);
-        let (mut callee, mut is_rare) = (None, false);
+        let (mut callee, mut is_rare, mut labour) = (None, false, Labour::default());
         let mut found = Found::default();
         found.extend(&region.paths, Some(fixed), &Finder { frame, pinned: &self.keepsakes.pinned, vm }, &engine.world);
         let watched = check(region, &found, &mut engine.world, self.in_place, vm)?;
@@ -327,6 +332,8 @@ impl Version {
                 strikes,
                 attention: engine.machine.target.attention,
                 collection_time: start + start.elapsed() * ENTRY_FACTOR,
+                labour,
+                judged_from: (!engine.machine.forced).then(Instant::now),
             };
             let entered = Instant::now();
             before_running(entered - start);
@@ -335,6 +342,7 @@ impl Version {
                 unsafe { program.run(&inputs, &mut engine.heap, host, &mut engine.machine) }
             });
             let (running, trouble) = (entered.elapsed(), server.trouble);
+            labour = server.labour;
             let running = running.saturating_sub(recorded(&session) - recorded_before);
 
             let exit = region.func.exits[ended.exit];
@@ -441,7 +449,11 @@ impl Version {
         let moving = start.elapsed().saturating_sub(running + recording);
         let in_kernels = || compiled.program.kernels().map(|stats| stats.time).sum::<Duration>();
         let long = (running > overlap::LONG).then(|| in_kernels() < compiled.time / 4);
-        Ok(Visit { cause, in_loop, long, dropped_call: callee.is_some(), running, moving, recording })
+        // What a dropped call did is done again.
+        let saving =
+            if callee.is_some() { -start.elapsed().as_secs_f64() } else { labour.saving(running, moving + recording) };
+        self.balance += if callee.is_some() && running >= WORTH_AN_ATTEMPT { 0.0 } else { saving };
+        Ok(Visit { cause, in_loop, long, dropped_call: callee.is_some(), running, moving, recording, saving })
     }
 }
 

@@ -146,6 +146,7 @@ impl World {
             None if let Some(stage) = self.read_stage(object, vm) => Look::Iterator(IteratorKind::Stage(stage.form)),
             None if let Some(partial) = self.look_at_partial(object, vm) => partial,
             None if let Some(indexes) = gotten_indexes(object, vm) => Look::ItemGetter(indexes),
+            None if pyp_stdlib_shims::unbounded_cache(object).is_some() => Look::Cached,
             None if class.is(types.dict_type) => Look::Dict,
             None if self.table_kind(object, vm).is_some() => Look::Table,
             None if let Some(aspect) = walks::aspect(object, vm) => Look::Iterator(IteratorKind::Entries(aspect)),
@@ -243,8 +244,10 @@ impl World {
             return known::class(&class.name());
         }
         is_written_in_rust(class).then_some(())?;
-        if is_native(class, "array") {
-            self.classes.entry(Builtin::Array).or_insert_with(|| object.to_owned());
+        for (name, builtin) in [("array", Builtin::Array), ("itemgetter", Builtin::ItemGetter)] {
+            if is_native(class, name) {
+                self.classes.entry(builtin).or_insert_with(|| object.to_owned());
+            }
         }
         if pyp_layout::stages::may_be_stage(class, vm) {
             return *self.natives.entry(class.get_id()).or_insert_with(|| {
@@ -259,7 +262,7 @@ impl World {
 
     pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
         match builtin {
-            Builtin::Array | Builtin::Counter | Builtin::DefaultDict | Builtin::Deque => {
+            Builtin::Array | Builtin::Counter | Builtin::DefaultDict | Builtin::Deque | Builtin::ItemGetter => {
                 self.classes.get(&builtin).cloned()
             }
             Builtin::Stage(stage) => self.stage_types.get(&stage).cloned(),

@@ -1,14 +1,15 @@
 //! Upstream's `functools.cache` and `lru_cache` take `f(1)` and `f(1.0)` for one call.
 //!
 //! In CPython a lone `int` or `str` argument is its own key, so it never equals the tuple that any other call makes.
-//! The keys cannot be changed from outside, so this replaces the whole wrapper.
+//! The keys cannot be changed from outside, so this replaces the whole wrapper. One with no limit keeps its results in a
+//! dict, which compiled code can take in.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHasher};
-use rustpython_vm::builtins::{PyBoundMethod, PyGenericAlias, PyInt, PyModule, PyStr, PyType, PyTypeRef};
+use rustpython_vm::builtins::{PyBoundMethod, PyDict, PyDictRef, PyGenericAlias, PyInt, PyListRef, PyModule, PyStr, PyType, PyTypeRef};
 use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::object::{Traverse, TraverseFn};
@@ -16,8 +17,18 @@ use rustpython_vm::types::{Callable, Constructor, GetDescriptor};
 use rustpython_vm::{AsObject, FromArgs, Py, PyObject, PyObjectRef, PyPayload, PyResult, VirtualMachine, pyclass};
 use smallvec::SmallVec;
 
+const HITS: usize = 0;
+const MISSES: usize = 1;
+
 pub(super) fn repair(vm: &VirtualMachine, functools: &Py<PyModule>) -> PyResult<()> {
     functools.set_attr("_lru_cache_wrapper", CachedFunction::make_static_type(), vm)
+}
+
+/// For a wrapper with no limit: its function, the dict of the results of its calls with no keywords, and a list of its
+/// hits and its misses. A key there is a lone `int` or `str`, or else the tuple of the arguments.
+pub fn unbounded_cache(object: &PyObject) -> Option<[&PyObject; 3]> {
+    let cached = object.downcast_ref::<CachedFunction>().filter(|it| it.is_unbounded())?;
+    Some([&cached.function, cached.results.as_object(), cached.counts.as_object()])
 }
 
 #[pyclass(name = "_lru_cache_wrapper", module = "functools", traverse = "manual")]
@@ -27,6 +38,9 @@ struct CachedFunction {
     capacity: Option<usize>,
     typed: bool,
     info_class: PyObjectRef,
+    /// See [`unbounded_cache`]. Any other call goes by the table.
+    results: PyDictRef,
+    counts: PyListRef,
     /// Never held while Python code runs, which includes dropping an entry.
     table: Mutex<Table>,
 }
@@ -38,8 +52,6 @@ struct Table {
     by_use: BTreeMap<u64, u64>,
     clock: u64,
     size: usize,
-    hits: u64,
-    misses: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +95,8 @@ impl Constructor for CachedFunction {
             capacity: capacity.map(|capacity| capacity.try_into().unwrap_or(0)),
             typed: given.typed.is_true(vm)?,
             info_class: given.cache_info_type,
+            results: vm.ctx.new_dict(),
+            counts: vm.ctx.new_list(vec![vm.new_pyobj(0); 2]),
             table: Mutex::default(),
         })
     }
@@ -93,21 +107,26 @@ impl Callable for CachedFunction {
 
     fn call(this: &Py<Self>, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         if this.capacity == Some(0) {
-            this.table.lock().misses += 1;
+            this.count(MISSES, vm);
             return this.function.call(args, vm);
         }
         let key = Key::new(&args, this.typed, vm);
+        if this.is_unbounded() && args.kwargs.is_empty() {
+            let key = key.into_object(vm);
+            let known = this.results.inner_getitem_opt(&*key, vm)?;
+            this.count(if known.is_some() { HITS } else { MISSES }, vm);
+            let remember = |result: PyObjectRef| this.results.inner_setitem(&*key, result.clone(), vm).map(|()| result);
+            return known.map_or_else(|| this.function.call(args, vm).and_then(remember), Ok);
+        }
         let hash = key.hash(vm)?;
         if let Some(entry) = this.find(&key, hash, vm)? {
-            let mut table = this.table.lock();
-            table.hits += 1;
+            this.count(HITS, vm);
             if this.capacity.is_some() {
-                table.mark_used(hash, entry.added);
+                this.table.lock().mark_used(hash, entry.added);
             }
-            drop(table);
             return Ok(entry.result);
         }
-        this.table.lock().misses += 1;
+        this.count(MISSES, vm);
         let result = this.function.call(args, vm)?;
         // The call itself, or another thread, may have added the key since.
         if this.find(&key, hash, vm)?.is_none() {
@@ -132,15 +151,15 @@ impl CachedFunction {
     /// Report cache statistics
     #[pymethod]
     fn cache_info(zelf: &Py<Self>, vm: &VirtualMachine) -> PyResult {
-        let table = zelf.table.lock();
-        let figures = (table.hits, table.misses, zelf.capacity, table.size);
-        drop(table);
-        zelf.info_class.call(figures, vm)
+        let (counts, size) = (zelf.counts.borrow_vec().to_vec(), zelf.table.lock().size + zelf.results.__len__());
+        zelf.info_class.call((counts[HITS].clone(), counts[MISSES].clone(), zelf.capacity, size), vm)
     }
 
     /// Clear the cache and cache statistics
     #[pymethod]
-    fn cache_clear(zelf: &Py<Self>) {
+    fn cache_clear(zelf: &Py<Self>, vm: &VirtualMachine) {
+        zelf.counts.borrow_vec_mut().fill(vm.new_pyobj(0));
+        PyDict::clear(&zelf.results);
         let mut table = zelf.table.lock();
         let empty = Table { clock: table.clock, ..Table::default() };
         let old = std::mem::replace(&mut *table, empty);
@@ -168,6 +187,15 @@ impl CachedFunction {
         PyGenericAlias::from_args(class, parameters, vm)
     }
 
+    fn is_unbounded(&self) -> bool {
+        self.capacity.is_none() && !self.typed
+    }
+
+    fn count(&self, which: usize, vm: &VirtualMachine) {
+        let count = &mut self.counts.borrow_vec_mut()[which];
+        *count = vm.ctx.new_int(count.downcast_ref::<PyInt>().map_or(1.into(), |it| it.as_bigint() + 1)).into();
+    }
+
     fn find(&self, key: &Key, hash: u64, vm: &VirtualMachine) -> PyResult<Option<Entry>> {
         // A copy, because comparing keys can run code that uses this cache.
         let candidates = self.table.lock().entries.get(&hash).cloned();
@@ -185,6 +213,8 @@ unsafe impl Traverse for CachedFunction {
     fn traverse(&self, visit: &mut TraverseFn<'_>) {
         visit(&self.function);
         visit(&self.info_class);
+        visit(self.results.as_object());
+        visit(self.counts.as_object());
         for entry in self.table.lock().entries.values().flatten() {
             entry.key.parts.iter().chain([&entry.result]).for_each(|object| visit(object));
         }
@@ -242,6 +272,13 @@ impl Key {
         let is_own_key = matches!(parts.as_slice(), [only]
             if only.downcast_ref_if_exact::<PyInt>(vm).is_some() || only.downcast_ref_if_exact::<PyStr>(vm).is_some());
         Self { positional: (!is_own_key).then_some(args.args.len()), parts }
+    }
+
+    fn into_object(mut self, vm: &VirtualMachine) -> PyObjectRef {
+        match self.positional {
+            Some(_) => vm.ctx.new_tuple(self.parts.into_vec()).into(),
+            None => self.parts.remove(0),
+        }
     }
 
     fn hash(&self, vm: &VirtualMachine) -> PyResult<u64> {

@@ -22,7 +22,7 @@ mod int_format;
 pub(crate) mod interruptible_waits;
 mod itertools;
 mod logarithms;
-mod lru_cache;
+pub(crate) mod lru_cache;
 mod non_utf8_arguments;
 pub(crate) mod old_cycles;
 mod operators;

@@ -294,7 +294,15 @@ impl Lifter<'_> {
             attempt(self, &a, &b, &find, Attempt::Negated)?;
         }
         if !may_be_left && (self.narrow(&a)?.is_number() || self.narrow(&a)? == Val::None) {
-            return attempt(self, &b, &a, &|this, class| this.python_method(class, &reflected), Attempt::Reflected);
+            // A number declines only what is no number itself.
+            let find = |this: &mut Lifter<'_>, class| {
+                let is_number = [Builtin::Int, Builtin::Float, Builtin::Complex].into_iter().any(|base| {
+                    let base = this.path(Step::Known(base));
+                    this.fact(class, Fact::Derives(base))
+                });
+                this.python_method(class, &reflected).filter(|_| !is_number)
+            };
+            return attempt(self, &b, &a, &find, Attempt::Reflected);
         }
         if is_comparison && may_be_left && may_be_right && !matches!(&*forward, "__eq__" | "__ne__") {
             // A class with only `__lt__` is compared the other way round by `>`.

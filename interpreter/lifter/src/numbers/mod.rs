@@ -32,6 +32,8 @@ impl Lifter<'_> {
             }
             let fast = if a.is_number() && b.is_number() {
                 self.arithmetic(op, a, b)?
+            } else if op == BinaryOperator::Remainder {
+                self.fill_template(&self.peek(1), b)?
             } else {
                 self.sequence_operator(op, op != written, a, b)?
             };

@@ -37,6 +37,9 @@ impl Lifter<'_> {
         };
         let filler = match (kind, source) {
             (_, None) => None,
+            (TableKind::FrozenSet, Some(same @ Val::Table(Table { kind: TableKind::FrozenSet, .. }))) => {
+                return Ok(Some(same.clone()));
+            }
             (TableKind::Set | TableKind::FrozenSet, Some(&Val::Table(other)))
                 if matches!(other.kind, TableKind::Set | TableKind::FrozenSet) =>
             {
@@ -132,6 +135,7 @@ impl Lifter<'_> {
 
     fn set_method(&mut self, table: Table, name: &str, rest: &[Val], operands: usize) -> Flow<Option<Val>> {
         Ok(Some(match (name, rest) {
+            ("copy", []) if table.kind == TableKind::FrozenSet => Val::Table(table),
             ("copy", []) => self.copy_table(table, table.kind),
             ("add", [item]) => self.set_entry(table, item, None).map(|()| Val::None)?,
             ("discard" | "remove", [item]) => self.remove_entry(table, item, name == "remove").map(|()| Val::None)?,
@@ -142,6 +146,7 @@ impl Lifter<'_> {
                 let is_set = matches!(other, Val::Table(Table { kind: TableKind::Set | TableKind::FrozenSet, .. }));
                 let helper = match name {
                     _ if !other.is_iterable() => return Ok(None),
+                    "isdisjoint" if is_set => "are_disjoint",
                     "isdisjoint" => "is_disjoint",
                     "issuperset" => "is_superset",
                     "issubset" if is_set => "is_subset",

@@ -12,13 +12,14 @@ mod rings;
 pub use entries::Aspect;
 use pyp_analyzer::ir::table::{COUNT, HEADER, RING_COLUMNS, TABLE_COLUMNS, TableOp};
 use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Storage, Ty, Value};
-use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
+use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
 
 use crate::builtin::Builtin;
 use crate::calls::Arguments;
 use crate::code::Instr;
 use crate::lifter::{Flow, Lifter, Stop, raises};
 use crate::live::Step;
+use crate::profile::Doubt;
 use crate::state::{Link, Object};
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
@@ -107,6 +108,7 @@ impl Lifter<'_> {
                 }
                 self.finish_with(2, [])
             }
+            CompareOp if let Some(table) = self.table_at(1)? => self.compare_sets(table, instr.arg),
             ContainsOp => self.contains_key(count == 1),
             _ => Ok(()),
         }
@@ -286,6 +288,12 @@ impl Lifter<'_> {
                 self.load_part(table, 1, row)?
             }
             TableKind::Counter => self.give_if_found(table, &key, 2).map(|()| Val::Int(self.int(0)))?,
+            // A table that is only read can be shared among threads.
+            TableKind::DefaultDict(_) if !self.may_miss(table) => {
+                let (row, found) = self.find_entry(table, &key)?;
+                self.guard(found, Doubt::Missing)?;
+                self.load_part(table, 1, row)?
+            }
             TableKind::DefaultDict(factory) => {
                 self.give_if_found(table, &key, 2)?;
                 let factory = Val::Entry(self.path(Step::Known(factory)));
@@ -294,6 +302,20 @@ impl Lifter<'_> {
             }
         };
         self.finish_with(2, [val])
+    }
+
+    /// Whether a subscript has found no key, or looks as if it were there to add one.
+    fn may_miss(&mut self, table: Table) -> bool {
+        let (code, instr) = (self.current_code(), self.current());
+        let is_changed = code.at(instr.next).is_some_and(|next| next.op == Opcode::LoadAttr);
+        let is_stored =
+            self.state.top().stack.iter().filter(|&val| self.known_value(val) == Val::Table(table)).count() > 1;
+        let is_empty = self.part_of(table, 1).is_ok_and(|(ty, _)| ty == Type::Never);
+        is_changed
+            || is_stored
+            || is_empty
+            || self.profile.classes.get(table.class).resized
+            || self.learned(Doubt::Missing)
     }
 
     fn contains_key(&mut self, negated: bool) -> Flow {
@@ -311,6 +333,20 @@ impl Lifter<'_> {
         self.finish_with(2, [result])
     }
 
+    fn compare_sets(&mut self, table: Table, op: u32) -> Flow {
+        let is_set = |table: Table| matches!(table.kind, TableKind::Set | TableKind::FrozenSet);
+        if !is_set(table) || !self.table_at(0)?.is_some_and(is_set) {
+            return Ok(());
+        }
+        let name = match ComparisonOperator::try_from(op) {
+            Ok(ComparisonOperator::LessOrEqual) => "is_subset",
+            Ok(ComparisonOperator::GreaterOrEqual) => "is_superset",
+            Ok(ComparisonOperator::Equal) => "is_same_set",
+            _ => return Ok(()),
+        };
+        self.call_prelude(name, Arguments::positional(self.peek_many(2)), Link::Result(2)).map(drop)
+    }
+
     fn set_operator(&mut self, table: Table, op: u32) -> Flow {
         use BinaryOperator::*;
         let Ok(op) = BinaryOperator::try_from(op) else { return Ok(()) };
@@ -321,6 +357,9 @@ impl Lifter<'_> {
             (TableKind::Set, Subtract, Some(_)) => "difference_of",
             (TableKind::Set, InplaceOr, Some(_)) => "with_all_added",
             (TableKind::Set, InplaceSubtract, Some(_)) => "with_all_discarded",
+            (TableKind::FrozenSet, Or | InplaceOr, Some(_)) => "frozen_union_of",
+            (TableKind::FrozenSet, And | InplaceAnd, Some(_)) => "frozen_intersection_of",
+            (TableKind::FrozenSet, Subtract | InplaceSubtract, Some(_)) => "frozen_difference_of",
             (TableKind::FrozenSet, ..) => return Ok(()),
             _ if crate::numbers::out_of_place(op) == op => return Ok(()),
             _ => return self.leave_to_the_vm(table),

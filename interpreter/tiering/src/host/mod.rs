@@ -11,7 +11,7 @@ mod prints;
 mod reach;
 mod survey;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pyp_backends::{Attention, Heap, Host, Seq};
 use pyp_layout::Twister;
@@ -23,6 +23,7 @@ use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 use smallvec::SmallVec;
 
 use crate::fragile::is_fragile;
+use crate::saving::{self, Labour};
 use crate::session::{Session, origin};
 use crate::tables::walks;
 use crate::take::{Hold, Taker, Words};
@@ -36,6 +37,9 @@ use survey::Survey;
 
 /// The VM collects cycles only while it interprets. It gets a turn when this many containers have been made and not freed.
 const UNCOLLECTED: usize = 20_000;
+/// An instance that the VM's stale variables still refer to keeps all that has been linked behind it since. Handing
+/// back frees such a chain, and is done once the heap has doubled and holds this much.
+const CHAIN_BYTES: usize = 8 << 20;
 
 /// Why an operation did not give compiled code its result.
 pub enum Trouble {
@@ -70,6 +74,9 @@ pub struct Server<'a, 'b> {
     pub attention: &'a Attention,
     /// Not until then is it worth handing back so that the VM can collect cycles.
     pub collection_time: Instant,
+    pub labour: Labour,
+    /// When the code was entered, if it is to be stopped should it lose to the interpreter.
+    pub judged_from: Option<Instant>,
 }
 
 type Outcome = Result<Option<PyObjectRef>, Trouble>;
@@ -82,6 +89,8 @@ impl Host for Server<'_, '_> {
             (words[0], self.trouble) = (drawn.unwrap_or(0), drawn.is_none().then_some(Trouble::Declined));
             return drawn.is_none().into();
         }
+        // A rehearsal is on behalf of a kernel, whose time is not the host's.
+        let start = if self.printer.rehearsing { None } else { self.labour.start(site.instructions) };
         self.changing = site.changes.then(|| words[0]);
         let operands: Option<SmallVec<[_; 6]>> =
             site.operands.iter().map(|val| self.session.give(val, words)).collect();
@@ -112,6 +121,7 @@ impl Host for Server<'_, '_> {
             // There is room only up to the last word that compiled code reads.
             words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
         }
+        start.into_iter().for_each(|start| self.take_stock(start));
         self.trouble.is_some().into()
     }
 
@@ -126,7 +136,7 @@ impl Host for Server<'_, '_> {
         self.write_gathered(write)
     }
 
-    fn roots(&mut self, roots: &mut Vec<u64>) {
+    fn roots(&mut self, roots: &mut Vec<u64>, heap: &Heap) {
         let has_piled_up = rustpython_vm::gc_state::gc_state().get_count().0 > UNCOLLECTED;
         if has_piled_up && self.session.vm.state.gc.is_enabled() && Instant::now() > self.collection_time {
             self.attention.raise();
@@ -136,6 +146,9 @@ impl Host for Server<'_, '_> {
         roots.extend(&self.inputs);
         if let Some(records) = &self.session.records {
             records.roots(roots);
+            if records.may_grow_chains() && heap.has_doubled(CHAIN_BYTES) {
+                self.attention.raise();
+            }
         }
         roots.extend(
             self.session
@@ -156,6 +169,16 @@ impl Host for Server<'_, '_> {
 }
 
 impl Server<'_, '_> {
+    /// After an operation that was timed. A visit that never ends must be judged as it goes.
+    fn take_stock(&mut self, start: Instant) {
+        self.labour.end(start);
+        if self.judged_from.is_some_and(|entered| {
+            self.labour.saving(start - entered, Duration::ZERO) < -2.0 * saving::BEARABLE.as_secs_f64()
+        }) {
+            self.attention.raise();
+        }
+    }
+
     /// Makes no objects, since that would cost ten times the drawing.
     fn draw(&mut self, site: &HostSite, words: &[u64]) -> Option<u64> {
         let word = |val: &Val| {

@@ -16,7 +16,7 @@ use pyp_analyzer::ir::Storage;
 use pyp_backends::{Layout, Seq};
 use pyp_lifter::{Birth, Fact, Field, Name, Path, Profile, Records, Region, Step, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use rustpython_vm::builtins::PyTypeRef;
+use rustpython_vm::builtins::{PyTuple, PyTypeRef};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::facts;
@@ -71,6 +71,8 @@ struct Entry {
 struct Plan {
     class: PyTypeRef,
     flags: u64,
+    /// How many items a named tuple has names for.
+    length: Option<usize>,
     /// One for each field.
     ways: Vec<Way>,
     /// Those of the region's that the class has.
@@ -123,6 +125,11 @@ impl<'a> Register<'a> {
             let originals = self.written.iter().zip(self.originals_of(index));
             roots.extend(originals.filter(|&(&column, _)| self.shape.columns[column] == Storage::Ref).map(|it| it.1));
         }
+    }
+
+    /// Whether the region can link a new record to an older one.
+    pub fn may_grow_chains(&self) -> bool {
+        !self.region.births.is_empty() && self.written.iter().any(|&column| self.shape.columns[column] == Storage::Ref)
     }
 
     /// The sequence is about to be freed.
@@ -213,7 +220,9 @@ impl<'a> Register<'a> {
                 let flags = bases.chain(own).filter(|&(_, holds)| holds).map(|(bit, _)| bit).sum();
                 let ways = self.shape.fields.iter().map(|field| Way::of(class, field.name)).collect();
                 let methods = self.shape.methods.iter().copied().filter(|&it| class.has_attr(interned(it))).collect();
-                self.plans.push(Rc::new(Plan { class: class.to_owned(), flags, ways, methods }));
+                let names = class.get_attr(vm.ctx.intern_str("_fields"));
+                let length = names.and_then(|names| Some(names.downcast_ref::<PyTuple>()?.as_slice().len()));
+                self.plans.push(Rc::new(Plan { class: class.to_owned(), flags, length, ways, methods }));
                 self.plans.len() - 1
             })
         })
@@ -238,6 +247,10 @@ impl<'b> Taker<'_, 'b> {
             return Some(register.entries[index].seq);
         }
         let plan = register.plan(object, self.session.found, self.session.vm).filter(|_| !is_fragile_itself(object))?;
+        let length = object.downcast_ref::<PyTuple>().map(|tuple| tuple.as_slice().len());
+        if length.is_some() && register.plans[plan].length.is_some_and(|named| Some(named) != length) {
+            return None;
+        }
         let record = self.heap.allocate_compact(register.layout, 1);
         attach(record, object.to_owned());
         register.by_address.insert(object.get_id(), register.entries.len());
