@@ -133,7 +133,7 @@ impl Seq {
     pub(crate) fn has_elements_of(&self, other: &Seq) -> bool {
         match self.layout.columns.len() {
             _ if self.len != other.len || self.len == 0 => self.len == other.len,
-            1 => self.column(0) == other.column(0),
+            1 => are_equal(self.column(0), other.column(0)),
             count => (0..count).all(|column| self.column(column) == other.column(column)),
         }
     }
@@ -176,4 +176,23 @@ impl Seq {
 
 fn shared_block(room: usize) -> alloc::Layout {
     alloc::Layout::from_size_align(size_of::<Shared>() + room, 8).expect("both strings exist")
+}
+
+/// `==`, with no call for a few bytes.
+#[inline(always)]
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn at_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        (one.first_chunk::<N>() == other.first_chunk()) & (one.last_chunk::<N>() == other.last_chunk())
+    }
+    one.len() == other.len()
+        && match one.len() {
+            2..4 => at_ends::<2>(one, other),
+            4..8 => at_ends::<4>(one, other),
+            8..16 => at_ends::<8>(one, other),
+            16..32 => at_ends::<16>(one, other),
+            32..=64 => at_ends::<32>(one, other),
+            1 => one[0] == other[0],
+            _ => one == other,
+        }
 }

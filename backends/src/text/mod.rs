@@ -209,7 +209,7 @@ extern "C" fn count<C: Character>(_: &mut Heap, text: &Seq, part: &Seq) -> usize
 }
 
 extern "C" fn strip<C: Character>(heap: &mut Heap, layout: &'static Layout, text: &Seq, these: &Seq, ends: u64) -> u64 {
-    let (mut text, is_blank) = (characters::<C>(text), these.word() == Seq::nothing());
+    let (whole, mut text, is_blank) = (text, characters::<C>(text), these.word() == Seq::nothing());
     let goes = |it: &&C| if is_blank { it.is_space() } else { characters(these).iter().any(|other: &C| other == *it) };
     if ends & 1 != 0 {
         text = &text[text.iter().take_while(goes).count()..];
@@ -217,7 +217,7 @@ extern "C" fn strip<C: Character>(heap: &mut Heap, layout: &'static Layout, text
     if ends & 2 != 0 {
         text = &text[..text.len() - text.iter().rev().take_while(goes).count()];
     }
-    made(heap, layout, [text])
+    if text.len() == whole.len() { whole.word() } else { made(heap, layout, [text]) }
 }
 
 extern "C" fn recase<C: Character, const UPPER: bool>(heap: &mut Heap, layout: &'static Layout, text: &Seq) -> u64 {

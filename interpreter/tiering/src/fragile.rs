@@ -5,8 +5,11 @@
 
 use std::collections::VecDeque;
 
-use rustpython_vm::builtins::{PyModule, PyType};
-use rustpython_vm::{PyObject, PyObjectRef};
+use rustpython_vm::builtins::{PyDict, PyList, PyModule, PyTuple, PyType};
+use rustpython_vm::vm::thread::with_current_vm;
+use rustpython_vm::{PyObject, PyObjectRef, VirtualMachine};
+
+use crate::world::is_native;
 
 /// How many of an object's own parts are looked at, the nearest first.
 const PARTS: usize = 64;
@@ -26,35 +29,48 @@ pub fn is_fragile(object: &PyObject) -> bool {
 
 /// `taken` gives the number of references that compiled code has to an object, which do not keep it for the program.
 pub fn is_fragile_with(object: &PyObject, taken: impl Fn(&PyObject) -> usize) -> bool {
+    search(object, taken, PARTS)
+}
+
+/// For an object that is about to be freed. The search has no bound, since it costs no more than the freeing.
+pub fn is_fragile_at_all(object: &PyObject) -> bool {
+    search(object, |_| 0, usize::MAX)
+}
+
+fn search(object: &PyObject, taken: impl Fn(&PyObject) -> usize, most: usize) -> bool {
     if is_fragile_itself(object) {
         return true;
     }
-    let (mut pending, mut looked_at): (VecDeque<PyObjectRef>, _) = (parts(object).into(), 0);
-    while let Some(part) = pending.pop_front().filter(|_| looked_at < PARTS) {
+    let (mut pending, mut looked_at): (VecDeque<PyObjectRef>, _) = (parts(object, most / 4).into(), 0);
+    while let Some(part) = pending.pop_front().filter(|_| looked_at < most) {
         looked_at += 1;
         // One reference is its owner's, and one is `part`.
         if part.strong_count() <= 2 || part.strong_count() <= 2 + taken(&part) {
             if is_fragile_itself(&part) {
                 return true;
             }
-            pending.extend(parts(&part));
+            pending.extend(parts(&part, most / 4));
         }
     }
     false
 }
 
-fn parts(object: &PyObject) -> Vec<PyObjectRef> {
-    use rustpython_vm::builtins::{PyDict, PyList};
+fn parts(object: &PyObject, most: usize) -> Vec<PyObjectRef> {
     // The start of a large container stands for the rest, so that the cost is bounded.
     if let Some(list) = object.downcast_ref::<PyList>() {
-        list.borrow_vec().iter().take(PARTS / 4).cloned().collect()
+        list.borrow_vec().iter().take(most).cloned().collect()
     } else if let Some(dict) = object.downcast_ref::<PyDict>() {
         let entries = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
-        entries.take(PARTS / 4).map(|(_, _, value)| value).collect()
+        entries.take(most).map(|(_, _, value)| value).collect()
+    } else if let Some(tuple) = object.downcast_ref::<PyTuple>().filter(|_| !object.has_instance_dict()) {
+        tuple.as_slice().iter().take(most).cloned().collect()
     } else if object.class().slots.as_sequence.length.load().is_some() && !object.has_instance_dict() {
-        object
-            .downcast_ref::<rustpython_vm::builtins::PyTuple>()
-            .map_or_else(Vec::new, |tuple| tuple.as_slice().iter().take(PARTS / 4).cloned().collect())
+        let has_items = ["set", "frozenset", "deque"].iter().any(|name| is_native(object.class(), name));
+        let first = |vm: &VirtualMachine| {
+            let items = object.get_iter(vm).ok();
+            std::iter::from_fn(|| items.as_ref()?.next(vm).ok()?.into_result().ok()).take(most).collect()
+        };
+        if has_items { with_current_vm(first) } else { Vec::new() }
     } else if object.is_gc_tracked() && !object.downcastable::<PyType>() {
         object.gc_get_referents()
     } else {

@@ -282,7 +282,7 @@ impl<'b> Session<'b> {
             _ => {
                 for (index, item) in items.iter_mut().enumerate() {
                     let old = std::mem::replace(item, self.element(seq, class, index));
-                    if old.strong_count() == 1 && crate::fragile::is_fragile_itself(&old) {
+                    if old.strong_count() == 1 && crate::fragile::is_fragile_at_all(&old) {
                         self.released.push(old);
                     }
                 }

@@ -235,8 +235,7 @@ impl Site {
         tools.budget.iter_mut().for_each(|budget| budget.earn(visit.saving));
         let version = &mut self.versions[index];
         self.misses = 0;
-        let is_cut_short =
-            matches!(visit.cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises) && visit.in_loop;
+        let is_cut_short = visit.is_cut_short;
         // A visit that had something to teach says nothing of how long the next will last.
         if !version.outdated
             && let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced)

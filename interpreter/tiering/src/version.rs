@@ -123,8 +123,8 @@ pub enum Misfit {
 
 pub struct Visit {
     pub cause: Cause,
-    /// It ended inside a loop of the frame that was taken over.
-    pub in_loop: bool,
+    /// It needed the interpreter inside a loop of the frame that was taken over.
+    pub is_cut_short: bool,
     /// A recursive call was dropped halfway.
     pub dropped_call: bool,
     /// If it was long: whether kernels have had little part in its code's time.
@@ -450,10 +450,13 @@ impl Version {
         let in_kernels = || compiled.program.kernels().map(|stats| stats.time).sum::<Duration>();
         let long = (running > overlap::LONG).then(|| in_kernels() < compiled.time / 4);
         // What a dropped call did is done again.
-        let saving =
-            if callee.is_some() { -start.elapsed().as_secs_f64() } else { labour.saving(running, moving + recording) };
+        let is_cut_short = in_loop && matches!(cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises);
+        let saving = match callee {
+            Some(_) => -start.elapsed().as_secs_f64(),
+            None => labour.saving(running, moving + recording, is_cut_short),
+        };
         self.balance += if callee.is_some() && running >= WORTH_AN_ATTEMPT { 0.0 } else { saving };
-        Ok(Visit { cause, in_loop, long, dropped_call: callee.is_some(), running, moving, recording, saving })
+        Ok(Visit { cause, is_cut_short, long, dropped_call: callee.is_some(), running, moving, recording, saving })
     }
 }
 

@@ -9,7 +9,9 @@ use std::hash::{Hash, Hasher};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHasher};
-use rustpython_vm::builtins::{PyBoundMethod, PyDict, PyDictRef, PyGenericAlias, PyInt, PyListRef, PyModule, PyStr, PyType, PyTypeRef};
+use rustpython_vm::builtins::{
+    PyBoundMethod, PyDict, PyDictRef, PyGenericAlias, PyInt, PyListRef, PyModule, PyStr, PyType, PyTypeRef,
+};
 use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::object::{Traverse, TraverseFn};

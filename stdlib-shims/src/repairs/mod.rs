@@ -6,6 +6,7 @@
 
 mod affinity;
 mod array_repr;
+mod bisect;
 mod bytecode_cache;
 mod c_extensions;
 mod cmath;
@@ -87,6 +88,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
 
 fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
     match module.name.map(|name| name.as_str()) {
+        Some("_bisect") => bisect::repair(vm, module),
         Some("_elementtree") => expat::element_tree::repair(vm, module),
         Some("_functools") => lru_cache::repair(vm, module),
         Some("array") => array_repr::repair(vm, module),

@@ -1,10 +1,5 @@
 """Each of these would copy 400 GB if it were quadratic."""
-import sys
 import time
-
-# This is about the interpreter, and pyp compiles nothing while a monitoring tool listens.
-sys.monitoring.use_tool_id(2, "listener")
-sys.monitoring.set_events(2, sys.monitoring.events.PY_RETURN)
 
 PIECE = "x" * 80
 TIMES = 100_000

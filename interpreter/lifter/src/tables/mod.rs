@@ -152,8 +152,8 @@ impl Lifter<'_> {
     /// A display of constants starts empty, and is then filled from a frozen set. So does `{**other}`.
     fn fill_display(&mut self, table: Table, depth: usize) -> Flow {
         let mut recent = self.func.blocks.values().rev().flat_map(|data| data.insts.iter().rev());
-        let is_empty =
-            recent.find(|&&it| self.func[it].args.contains(&table.seq) || it == table.seq) == Some(&table.seq);
+        let is_empty = matches!(self.func[table.seq].op, Op::Seq(SeqOp::Table(TableOp::New), _))
+            && recent.find(|&&it| self.func[it].args.contains(&table.seq) || it == table.seq) == Some(&table.seq);
         match self.table_at(0)? {
             Some(source) if is_empty && depth == 1 && matches!(self.peek(1), Val::Table(made) if made == table) => {
                 if source.kind == TableKind::Deque || source.kind.has_values() != table.kind.has_values() {

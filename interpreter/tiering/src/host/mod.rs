@@ -22,7 +22,7 @@ use rustpython_vm::protocol::{PyIter, PyIterReturn};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 use smallvec::SmallVec;
 
-use crate::fragile::is_fragile;
+use crate::fragile::is_fragile_at_all;
 use crate::saving::{self, Labour};
 use crate::session::{Session, origin};
 use crate::tables::walks;
@@ -162,7 +162,7 @@ impl Host for Server<'_, '_> {
 
     fn release(&mut self, seq: &Seq) {
         let object = self.session.release(seq);
-        if object.strong_count() == 1 && is_fragile(&object) {
+        if object.strong_count() == 1 && is_fragile_at_all(&object) {
             self.session.released.push(object);
         }
     }
@@ -173,7 +173,7 @@ impl Server<'_, '_> {
     fn take_stock(&mut self, start: Instant) {
         self.labour.end(start);
         if self.judged_from.is_some_and(|entered| {
-            self.labour.saving(start - entered, Duration::ZERO) < -2.0 * saving::BEARABLE.as_secs_f64()
+            self.labour.saving(start - entered, Duration::ZERO, false) < -2.0 * saving::BEARABLE.as_secs_f64()
         }) {
             self.attention.raise();
         }

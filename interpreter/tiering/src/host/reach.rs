@@ -6,6 +6,7 @@ use rustpython_vm::builtins::{PyDict, PyFunction, PyList, PyStrInterned, PyTuple
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, Trouble, require};
+use crate::fragile::is_fragile_at_all;
 use crate::tables::walks;
 use crate::world;
 
@@ -75,7 +76,12 @@ impl Server<'_, '_> {
     }
 
     pub(super) fn may_displace(&self, old: Option<PyObjectRef>) -> Result<(), Trouble> {
-        require(old.is_none_or(|old| is_leaf(&old, self.session.vm) || !self.session.is_fragile(&old)))
+        // One reference is its holder's, and one is `old`.
+        let is_noticed = |old: &PyObject| match old.strong_count() {
+            ..=2 if is_fragile_at_all(old) => true,
+            _ => self.session.is_fragile(old),
+        };
+        require(old.is_none_or(|old| is_leaf(&old, self.session.vm) || !is_noticed(&old)))
     }
 
     /// The object is about to be read all the way down.

@@ -101,7 +101,8 @@ impl Session<'_> {
         let (table, vm, class) = (seq(twin.seq), self.vm, twin.class);
         let is_ring = twin.kind == SeqKind::Table(TableKind::Deque);
         if if is_ring { twin.empty || table.header(CHANGES) != twin.changes } else { table.header(THINNED) != 0 } {
-            // What it held was taken in, so none of that has a finaliser.
+            // The search for finalisers is bounded, and none can run yet.
+            self.released.extend(object.gc_get_referents().into_iter().filter(|it| it.is_gc_tracked()));
             match object.downcast_ref::<PyDict>() {
                 Some(dict) => dict.clear(),
                 None => drop(vm.call_method(object, "clear", ())?),
@@ -114,6 +115,7 @@ impl Session<'_> {
                 return vm.call_method(object, "extend", (vm.ctx.new_list(items),)).map(drop);
             }
             let deque = object.sequence_unchecked();
+            self.released.extend(object.gc_get_referents().into_iter().filter(|it| it.is_gc_tracked()));
             return items.into_iter().zip(0..).try_for_each(|(item, index)| deque.set_item(index, item, vm));
         }
         table.set_header(THINNED, 0);
@@ -125,6 +127,7 @@ impl Session<'_> {
         for (row, (_, key, value)) in table.entries().zip(old) {
             if !self.has_value(table, class, row, &value) {
                 dict.inner_setitem(&*key, self.part(table, class, 1, row), vm)?;
+                self.released.extend(Some(value).filter(|old| old.is_gc_tracked()));
             }
         }
         let mut new = table.entries().skip(kept);
