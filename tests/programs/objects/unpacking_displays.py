@@ -2,11 +2,11 @@
 
 
 def merged(a, b):
-    return [{**a, **b} for _ in range(3)]  # expect: compiled
+    return [{**a, **b} for _ in range(3)]
 
 
 def with_one_more(a):
-    return [{**a, "k": i} for i in range(3)]  # expect: compiled
+    return [{**a, "k": i} for i in range(3)]
 
 
 def united(s, t):

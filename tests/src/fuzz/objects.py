@@ -87,13 +87,12 @@ class Setup:
 
 
 def shrink(program: Path, reference: Setup, setup: Setup) -> None:
-    """Drops each line in turn, with the block under it, for as long as the two still differ."""
+    """Drops each line of `work` in turn, with the block under it, for as long as the two still differ."""
     lines = program.read_text(encoding="utf-8").splitlines(keepends=True)
-    for start in reversed(range(len(lines))):
-        indent = re.match(" *", lines[start])
-        assert indent
-        stop = start + 1
-        while stop < len(lines) and lines[stop].startswith(indent[0] + " "):
+    first, last = (index for index, line in enumerate(lines) if line.startswith(("def work(", "def show(")))
+    for start in range(last - 1, first, -1):
+        indent, stop = len(lines[start]) - len(lines[start].lstrip()), start + 1
+        while lines[stop].startswith(" " * (indent + 1)):
             stop += 1
         fewer = lines[:start] + lines[stop:]
         try:
@@ -127,8 +126,8 @@ def main() -> int:
                 programs.append(Path(folder, f"objects_{seed}.py"))
                 programs[-1].write_text(generate(rules, seed), encoding="utf-8")
             expected = dict(zip(programs, reference.run(programs), strict=True))
-            threads = Setup([options.pyp, "--backend=threads"])
-            for setup in threads, Setup([options.pyp, "--backend=native"], stress=1 + seeds[first] // BATCH % 20):
+            stressed = Setup([options.pyp, "--backend=native"], stress=1 + seeds[first] // BATCH % 20)
+            for setup in Setup([options.pyp, "--backend=threads"]), stressed, Setup([options.pyp]):
                 outputs = zip(programs, setup.run(programs), strict=True)
                 for program in [program for program, output in outputs if output != expected[program]]:
                     programs.remove(program)
