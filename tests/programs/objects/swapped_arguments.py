@@ -8,7 +8,7 @@ class Vec:
 
 def work(n, u, v, node):
     def descend(depth, i, u, v, node):
-        a, b, k, x, t, p, w, other = depth, 2, 0, 0.5, "ab", 0, u, node
+        a, w, other = depth, u, node
         if depth == 0:
             return 60 // (i - 25)
         left = descend(depth - 1, i, v, u, other)
@@ -16,7 +16,8 @@ def work(n, u, v, node):
         return left + a + descend(depth - 1, i + 1, u, w, node)
 
     for i in range(0, n, 4):  # expect: compiled
-        b = descend(2, i, u, v, node)
+        last = descend(2, i, u, v, node)
+    return last
 
 
 u, v = Vec(1), Vec(3)
