@@ -28,6 +28,15 @@ fn generated_programs_agree_in_every_tier() {
 }
 
 #[test]
+fn generated_programs_with_objects_agree_in_every_tier() {
+    let fuzzer = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/objects.py");
+    let (pyp, failures) = (pyp_tests::pyp_path(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz"));
+    let [pyp, failures] = [&*pyp, &*failures].map(|path: &Path| path.to_str().unwrap());
+    let process = Setup::INTERPRETER.run(["-B", fuzzer, "--programs=50", "--pyp", pyp, "--failures", failures]).process;
+    assert!(process.succeeded(), "{process}");
+}
+
+#[test]
 fn the_tracer_refutes_only_loops_whose_iterations_meet() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("traced.py");

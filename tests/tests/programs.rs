@@ -26,7 +26,7 @@ macro_rules! in_every_setup {
     )*};
 }
 
-in_every_setup!(gpu: check, tiers: check, arrays: check, numpy_scripts: check, situations: check, records: check, dependence: check, recursion: check, pipelines: check, loops: check, repairs: check, speedups: check, traps: check_traps);
+in_every_setup!(gpu: check, tiers: check, arrays: check, numpy_scripts: check, situations: check, records: check, objects: check, dependence: check, recursion: check, pipelines: check, loops: check, repairs: check, speedups: check, traps: check_traps);
 
 #[test]
 fn results_are_the_same_without_llvm() {

@@ -78,9 +78,10 @@ fn a_function_has_its_skeleton_or_what_prevented_one() {
         ("xs[n] = n; return f(n - 1, xs) + f(n - 2, xs)", "backtracking"),
         ("xs[0] += 1; return f(n - 1, xs) + f(n - 2, xs)", "left changed"),
         ("return f(f(n - 1, xs) % n, xs) + 1", "each call needs what the one before it returned"),
+        ("seen[n] = f(n - 1, xs) + f(n - 2, xs); return seen[n]", "it works on text, dicts, sets or deques"),
         (
-            "seen[n] = f(n - 1, xs) + f(n - 2, xs); return seen[n]",
-            "line 4 subscripts a dict or another object in seen[n]",
+            "seen[range(n)] = f(n - 1, xs) + f(n - 2, xs); return seen[range(n)]",
+            "line 4 subscripts a dict or another object in seen[range(n)]",
         ),
     ] {
         assert!(stated(body).contains(reason), "{body}: {}", stated(body));
@@ -214,8 +215,8 @@ fn a_carried_variable_is_named() {
 
 #[test]
 fn an_operation_that_needs_the_vm_is_named() {
-    let entry = explain_loop("x = a[i]\n    table[x % 5] = i");
-    assert!(entry.reason.contains("line 5 subscripts a dict or another object in table[x % 5]"), "{entry}");
+    let entry = explain_loop("x = a[i]\n    table[range(x % 5)] = i");
+    assert!(entry.reason.contains("line 5 subscripts a dict or another object in table[range(x % 5)]"), "{entry}");
     let entry = explain_loop("b[i] = 1\n    with open(__file__):\n        pass");
     assert!(entry.reason.contains("line 5 needs the interpreter"), "{entry}");
 }
@@ -243,7 +244,8 @@ fn advice_fits_the_obstacle() {
     for (body, expected) in [
         ("a[i] = a[i + 1] * 2", "read from a copy"),
         ("a[i] = same[i - 1] + 1", "a and same share their elements"),
-        ("table[i % 5] = i", "lists or arrays"),
+        ("table[range(i % 5)] = i", "lists or arrays"),
+        ("table[i % 5] = i", "use a list that has its full size"),
     ] {
         let advice = explain_loop(body).advice.unwrap_or_default();
         assert!(advice.contains(expected), "{body}: {advice}");

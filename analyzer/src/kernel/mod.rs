@@ -144,7 +144,7 @@ pub enum Refusal {
     NeedsHost,
     #[error("an iteration uses a variable that an earlier one set")]
     CarriedVariable,
-    #[error("it resizes or reorders a list that other iterations can reach")]
+    #[error("it resizes or reorders a container that other iterations can reach")]
     Resizes,
     #[error("it writes to a list that cannot be identified beforehand")]
     UnknownTarget,

@@ -56,12 +56,17 @@ impl Lifter<'_> {
     /// `f(*items)` for a short tuple or for as many items as `f` takes, and `zip(*rows)`.
     pub(crate) fn call_unpacked(&mut self) -> Flow {
         let (callee, items) = (self.operand(3)?, self.operand(1)?);
+        let is_mutable = |ty: &Type| matches!(ty, Type::Seq(kind, _) if kind.is_mutable());
         let result = match items {
             _ if self.peek(0) != Val::Unbound || self.peek(2) != Val::Unbound => {
                 return unsupported("a call with `**`");
             }
             Val::Tuple(items) => self.call(&callee, Arguments::positional(items.to_vec()), 4)?,
-            Val::Seq(SeqKind::List | SeqKind::Tuple, ..) if let Some(count) = self.arity(&callee) => {
+            // Lists that come out of one sequence share a class, which would keep the callee's loops from being inspected.
+            Val::Seq(SeqKind::List | SeqKind::Tuple, class, _)
+                if !self.profile.classes.get(class).element.any(&is_mutable)
+                    && let Some(count) = self.arity(&callee) =>
+            {
                 let len = self.length(&items)?;
                 let fits = self.with_int(Binary::Eq, len, count as i64);
                 let item = |index| {
@@ -277,18 +282,26 @@ impl Lifter<'_> {
         {
             return self.call_next_level(&code, arguments, operands);
         }
-        let recurs = !self.becomes_loops(id, &code, link, self.state.frames.len()) && self.recurs(id, &code);
+        let awaited = self.end_of_await(&code, link);
+        let recurs = awaited.is_some()
+            || !self.becomes_loops(id, &code, link, self.state.frames.len()) && self.recurs(id, &code);
         if recurs && (code.is_generator() || !matches!(link, Link::Call(_)) || self.profile.refuses(id)) {
             return unsupported("this recursion");
         }
-        self.may_inline(&code, &arguments)?;
+        if awaited.is_none() {
+            self.may_inline(&code, &arguments)?;
+        }
         let instance = arguments.values.first().cloned();
         let locals = self.bind(function, &code, arguments)?;
         let mut frame = Frame::new(id, function.clone(), globals, locals, link);
         if recurs {
             self.escape_from(&mut frame.values().collect::<Vec<_>>())?;
             self.realise_for_helper(&mut frame.locals)?;
-            return self.invoke(frame);
+            let result = self.invoke(frame)?;
+            let Some(end) = awaited else { return Ok(result) };
+            self.replace(link.operands(), [result])?;
+            self.jump(end)?;
+            unreachable!("a jump ends the flow");
         }
         if code.is_generator() && matches!(link, Link::Call(_)) && !code.cleans_up {
             frame.link = Link::Generator(self.state.objects.len());
@@ -308,6 +321,19 @@ impl Lifter<'_> {
             stack[held] = instance.expect("`__init__` has an instance");
         }
         self.enter_frame(frame)
+    }
+
+    /// If this call makes a coroutine of the program's and awaits it at once: the instruction that gets the result.
+    ///
+    /// Nothing can see such a coroutine unless it suspends. So it is a helper, which fails if it would.
+    fn end_of_await(&mut self, callee: &Code, link: Link) -> Option<u32> {
+        let is_plain = callee.flags.contains(CodeFlags::COROUTINE) && !callee.flags.contains(CodeFlags::VARKEYWORDS);
+        (is_plain && callee.author == Author::User && matches!(link, Link::Call(_))).then_some(())?;
+        let code = self.current_code();
+        let after = |instr: Instr, op| code.at(instr.next).filter(|next| next.op == op);
+        let call = Some(self.current()).filter(|instr| matches!(instr.op, Opcode::Call | Opcode::CallKw))?;
+        let send = after(after(after(call, Opcode::GetAwaitable)?, Opcode::LoadConst)?, Opcode::Send)?;
+        Some(code.at(send.target()?).filter(|end| end.op == Opcode::EndSend)?.next)
     }
 
     pub(crate) fn enter_frame<T>(&mut self, frame: Frame) -> Flow<T> {

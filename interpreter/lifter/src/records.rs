@@ -170,7 +170,8 @@ impl Lifter<'_> {
     /// Returns whether it did.
     pub(crate) fn store_in_record(&mut self, owner: &Val, name: Name, val: &Val) -> Flow<bool> {
         let Some(example) = self.record_example(owner) else { return Ok(false) };
-        if !self.profile.born_fields.is_empty() && self.learned(Doubt::Field) {
+        let is_late = example.0 == Example::BORN.0 && !self.profile.born_fields.contains(&name);
+        if !self.profile.born_fields.is_empty() && (is_late || self.learned(Doubt::Field)) {
             self.let_instances_gain(name);
         }
         let seen = self.sample_field(example, name, true);

@@ -209,7 +209,9 @@ impl Lifter<'_> {
     /// The parts, one after another, if all are strings.
     pub(crate) fn build_text(&mut self, parts: &[Val]) -> Flow<Option<Val>> {
         let parts: Vec<_> = parts.iter().map(|part| self.resolve(part)).collect();
-        if parts.len() > MOST_PARTS || self.generic || !parts.iter().all(Val::is_text) {
+        // A kernel can put off what the host formats only if the host joins it too.
+        let is_hosted = |part: &Val| part.words().iter().any(|&word| matches!(self.func[word].op, Op::Output(_)));
+        if parts.len() > MOST_PARTS || self.generic || !parts.iter().all(|part| part.is_text() && !is_hosted(part)) {
             return Ok(None);
         }
         let parts = parts.iter().map(|part| self.text(part)).collect::<Flow<Vec<_>>>()?;

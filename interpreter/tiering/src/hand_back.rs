@@ -199,7 +199,7 @@ impl Maker<'_> {
                     IteratorKind::Backward => {
                         // An iterator over an empty list is made as one that has ended.
                         session.refresh(parts[0].get_id());
-                        types.reverse_iter_type.as_object().call((parts[0].clone(),), vm)
+                        session.world.builtin(Builtin::Reversed).expect("a built-in").call((parts[0].clone(),), vm)
                     }
                     IteratorKind::Entries(aspect) => {
                         session.refresh(parts[0].get_id());

@@ -385,7 +385,8 @@ impl Live for View<'_> {
     }
 
     fn example(&mut self, paths: &Paths, path: Path) -> Example {
-        self.at(paths, path).map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
+        let object = self.at(paths, path).map(|it| crate::host::sample_of_source(&it, self.observer.vm).unwrap_or(it));
+        object.map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
     }
 
     fn guess(&mut self, example: Example, sample: Sample, ty: &mut Type, classes: &mut Classes) {

@@ -66,14 +66,14 @@ impl Starts {
     }
 }
 
-/// Whether this is a plain function of the program's that names itself or one that led to it, or is a lambda.
+/// Whether this is a plain function or a coroutine of the program's that names itself or one that led to it, or is a lambda.
 pub fn may_recur(frame: Frame<'_>, vm: &VirtualMachine) -> bool {
     let code = frame.public().code();
     let is_named = |other: Frame<'_>| names(code, other.public().code().obj_name);
     // A lambda has no name to look for.
     let is_lambda = code.obj_name.as_bytes() == b"<lambda>";
     code.flags.contains(CodeFlags::OPTIMIZED)
-        && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
+        && !code.flags.intersects(CodeFlags::GENERATOR | CodeFlags::ASYNC_GENERATOR)
         && (is_lambda || with_callers(frame).any(is_named))
         && world::author(code, vm) == Author::User
 }

@@ -494,7 +494,12 @@ fn check(
         return Err(Misfit::Values);
     }
     let paths_to = |part: &PyObject| found.objects().filter(|object| object.is(part)).count();
-    let is_fragile = |object: &PyObject| !watched.contains(&object.get_id()) && is_fragile_with(object, paths_to);
+    // A file that is only read may be closed a little late.
+    let is_fragile = |object: &PyObject| {
+        !watched.contains(&object.get_id())
+            && is_fragile_with(object, paths_to)
+            && !crate::host::is_plain_source(object, vm)
+    };
     if region.overwritten.iter().filter_map(|&path| found.get(path)).any(is_fragile) {
         return Err(Misfit::Moment);
     }

@@ -79,7 +79,7 @@ impl Bait {
     fn take_up(vm: &VirtualMachine) -> Option<Schedule> {
         let young = vm.state.gc.get_objects(Some(0));
         let baits = young.iter().filter_map(|object| object.downcast_ref::<Self>());
-        baits.filter_map(|bait| bait.itself.lock().take().map(|_| bait.schedule)).last()
+        baits.filter_map(|bait| bait.itself.lock().take().map(|_| bait.schedule)).reduce(|_, last| last)
     }
 
     /// Gives whether it is to stay. That of a runtime which has ended falls to the collections of the others.

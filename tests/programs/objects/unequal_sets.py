@@ -1,6 +1,4 @@
-"""Operations on a small set and a large one take the time of the small one."""
-
-import time
+"""Operations on a small set and a large one walk the small one. Walking the other would outlast the tests' limit."""
 
 
 def small_against_large(n):
@@ -13,5 +11,4 @@ def small_against_large(n):
     return total
 
 
-start = time.process_time()
-print(small_against_large(20_000), time.process_time() - start < 1.5)
+print(small_against_large(500_000))

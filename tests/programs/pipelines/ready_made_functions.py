@@ -1,5 +1,6 @@
 """`operator.itemgetter` and `math.dist` as the functions of a pipeline."""
 import math
+import sys
 from itertools import combinations, product, starmap
 from operator import itemgetter
 
@@ -11,6 +12,7 @@ print(max(rows, key=itemgetter(0)))  # expect: compiled
 print(min(rows, key=itemgetter(0, 2)))  # expect: compiled
 print(sum(map(itemgetter(-2), rows)))  # expect: threads parallel
 print(sum(a * b + c for a, b, c in map(itemgetter(2, 0, 1), rows)))  # expect: threads parallel
+sys.stdout.flush()  # Compiled code ends here, so that each sum below is a pipeline of its own.
 print(sum(starmap(math.dist, combinations(plane, 2))))  # expect: threads parallel
 print(sum(starmap(math.dist, combinations(space, 2))))  # expect: threads parallel
 

@@ -1,5 +1,7 @@
 """Loops over instances that may be split, each beside a near twin that may not."""
 
+import sys
+
 
 class Particle:
     def __init__(self, x, v):
@@ -69,6 +71,7 @@ show(ps)
 
 for stop in -1, 1, 1499, 1500, 2999:
     ps = ring(3000)
+    sys.stdout.flush()  # Compiled code ends here, so the loop below takes the instances from the VM.
     try:
         two_fields_of_one(ps, stop)
     except ZeroDivisionError:

@@ -1,8 +1,7 @@
-"""Each of these would copy 400 GB if it were quadratic."""
-import time
+"""Each of these would copy 6 TB if it were quadratic, which would outlast the tests' limit."""
 
 PIECE = "x" * 80
-TIMES = 100_000
+TIMES = 400_000
 
 
 def augmented():
@@ -27,6 +26,5 @@ def chosen():
 
 
 for build in augmented, spelled_out, chosen:
-    start = time.process_time()
     text = build()
-    print(len(text), text.count("x"), ascii(text[:3]), time.process_time() - start < 3)
+    print(len(text), text.count("x"), ascii(text[:3]))

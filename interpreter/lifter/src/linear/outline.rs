@@ -36,7 +36,7 @@ pub struct Outline {
 impl Outline {
     /// `is_named` says whether an instruction loads something of the function's own name.
     pub fn of(code: &Code, is_named: impl Fn(&Instr) -> bool) -> Option<Outline> {
-        let unusual = CodeFlags::GENERATOR | CodeFlags::VARARGS;
+        let unusual = CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::VARARGS;
         if code.flags.intersects(unusual)
             || code.parameters.len() > MOST_PARAMETERS
             || code.instrs.len() > COPY as usize

@@ -9,6 +9,7 @@ mod cells;
 mod operators;
 mod prints;
 mod reach;
+mod reads;
 mod survey;
 
 use std::time::{Duration, Instant};
@@ -33,6 +34,7 @@ use operators::compute;
 pub use prints::{Printer, deferral};
 pub use reach::{gives_own_items, is_view};
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
+pub use reads::{is_plain_source, sample_of_source};
 use survey::Survey;
 
 /// The VM collects cycles only while it interprets. It gets a turn when this many containers have been made and not freed.
@@ -66,7 +68,7 @@ pub struct Server<'a, 'b> {
     /// The generator of random numbers that was last drawn from.
     pub twister: Option<Twister>,
     pub trouble: Option<Trouble>,
-    /// The classes that have been found to borrow no built-in.
+    /// The classes that have been found to borrow no built-in, and the files that may be read.
     pub trusted: Vec<usize>,
     pub survey: Survey,
     /// For each site, how often in a row its checks have cost far more than its operation.
@@ -252,8 +254,13 @@ impl Server<'_, '_> {
                 return self.call(callee, arguments, names, heap).map(Some);
             }
             (HostOp::Next, [iterator]) => {
-                require(self.is_harmless_iterator(iterator))?;
-                let next = PyIter::new(&**iterator).next(vm).map_err(Trouble::Raised)?;
+                let next = match self.is_source(iterator) {
+                    true => self.read(iterator),
+                    false => {
+                        require(self.is_harmless_iterator(iterator)).map(|()| PyIter::new(&**iterator).next(vm))?
+                    }
+                };
+                let next = next.map_err(Trouble::Raised)?;
                 return Ok(if let PyIterReturn::Return(item) = next { Some(item) } else { None });
             }
             (HostOp::GetItem, [array, key]) if pyp_numpy::as_array(array).is_some() => {
@@ -304,6 +311,9 @@ impl Server<'_, '_> {
         let container = &operands[0];
         if op == HostOp::Iter && self.is_harmless_iterator(container) {
             return Ok(Ok(container.clone()));
+        }
+        if op == HostOp::Iter && self.is_source(container) {
+            return Ok(container.get_iter(vm).map(Into::into));
         }
         require(is_container(container, vm) || is_leaf(container, vm) || container.downcastable::<PyTuple>())?;
         self.may_look_in(container)?;

@@ -76,7 +76,7 @@ impl Obstacle {
             Self::Resizes(place) => {
                 let place = &Some(place.clone());
                 let (line, within) = (voice.subject(place), voice.within(place));
-                format!("{line} resizes or reorders a list{within}, and other iterations can reach that list")
+                format!("{line} resizes or reorders a container{within}, and other iterations can reach it")
             }
             Self::UnknownTarget(place) => {
                 let place = &Some(place.clone());
@@ -141,7 +141,7 @@ impl Obstacle {
             }
             Self::Host { op, .. } => action(*op).1,
             Self::Interpreted { .. } => "move that out of the loop, or into a loop of its own",
-            Self::Resizes(_) => "make the list at its full size first, or give each iteration a new one",
+            Self::Resizes(_) => "use a list that has its full size already, or give each iteration a new container",
             Self::UnknownTarget(_) => "reach the list by subscripts from the loop's counter, as in rows[i][j]",
             Self::Refused(Refusal::Uncounted) => "if there is a limit, count to it with `for` and leave with `break`",
             Self::Variable { .. } | Self::Refused(_) => return None,
