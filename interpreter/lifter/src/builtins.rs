@@ -116,6 +116,7 @@ impl Lifter<'_> {
             (All, [_]) if native => "resume_all",
             (Next, &[Val::Entry(path), ..]) if self.wants_adopted(path) => return Err(Stop::Ended),
             (Next, &([Val::Virtual(id)] | [Val::Virtual(id), _])) if self.state.objects[id].is_iterator() => "next_of",
+            (Next, [items] | [items, _]) if items.is_opaque() => "next_of",
             (ExactSum, [Val::Virtual(_) | Val::Table(_)]) if self.is_builtin(&self.peek(operands - 1), ExactSum) => {
                 let arguments = Arguments::positional(vec![self.peek(operands - 1), args[0].clone()]);
                 return self.call_prelude("on_list_of", arguments, link).map(Some);

@@ -7,8 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::Code;
 use crate::lifter::{LiftError, Lifter};
+use crate::live::Step;
 use crate::region::{Region, Snapshot, Word};
 use crate::state::State;
+use crate::value::Val;
 
 impl Lifter<'_> {
     pub(crate) fn finish(mut self) -> Result<Region, LiftError> {
@@ -40,6 +42,12 @@ impl Lifter<'_> {
             (self.func.states[id].snapshot, self.func.states[id].values) = (snapshots.len() as u32, values);
             snapshots.push(snapshot);
         }
+
+        // What stays on the stack throughout, as the manager of a `with` around the loop does, is not dropped.
+        self.inputs.overwritten.retain(|&path| {
+            let Step::Stack(index) = self.profile.paths.step(path) else { return true };
+            snapshots.iter().any(|it| it.state.frames[0].stack.get(index as usize) != Some(&Val::Entry(path)))
+        });
 
         passes::optimise(&mut self.func, &may_hoist)?;
         Ok(Region {

@@ -6,6 +6,7 @@ use pyp_analyzer::ir::{Binary, Emit, End, Inst, Op, Ty, Value};
 use crate::code::Instr;
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
+use crate::live::Step;
 use crate::live::{IteratorKind, Sample};
 use crate::profile::Doubt;
 use crate::region::HostOp;
@@ -41,8 +42,7 @@ impl Lifter<'_> {
             _ if let Some((table, aspect)) = self.viewed(val) => return Ok(self.table_iterator(table, aspect)),
             Val::Virtual(id) if self.state.objects[id].is_iterator() => return Ok(val.clone()),
             Val::Entry(path) if self.wants_adopted(path) => return Err(Stop::Ended),
-            // A step loops only over iterators.
-            _ if val.is_opaque() && looped_over && self.state.top().link == Link::Step => return Ok(val.clone()),
+            _ if val.is_opaque() && looped_over && self.takes_only_iterators() => return Ok(val.clone()),
             _ if val.is_opaque() => {
                 // The iterator takes the container's example, to guess its items from.
                 let example = self.example_of(val);
@@ -51,6 +51,12 @@ impl Lifter<'_> {
             _ => return raises(),
         };
         Ok(self.state.create(object))
+    }
+
+    /// Whether this frame is a stage's step or `next`, neither of which calls `__iter__`.
+    fn takes_only_iterators(&mut self) -> bool {
+        let next = Val::Entry(self.path(Step::Prelude("next_of")));
+        self.state.top().link == Link::Step || self.state.top().function == next
     }
 
     fn short_range(&mut self, words: [Value; 3]) -> Option<Val> {

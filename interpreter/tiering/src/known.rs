@@ -45,6 +45,7 @@ pub fn class(name: &str) -> Option<Native> {
         "frozenset" => fast(FrozenSet, Gives::Unknown),
         "deque" => fast(Deque, Gives::Unknown),
         "defaultdict" => fast(DefaultDict, Gives::Unknown),
+        "date" | "timedelta" => reads(Gives::Unknown),
         "Counter" => only(Counter),
         "enumerate" => only(Enumerate),
         "itemgetter" => only(ItemGetter),
@@ -82,6 +83,9 @@ pub fn method(owner: &str, name: &'static str) -> Native {
         ("int", "bit_count") => (Some(Builtin::BitCount), Effect::Reads, Gives::Int),
         ("complex", "conjugate") => (Some(Builtin::Conjugate), Effect::Reads, Gives::Unknown),
         ("int", _) => reads(Gives::Unknown),
+        ("date", "isoformat") => reads(Gives::Str),
+        ("date", "weekday" | "isoweekday" | "toordinal") => reads(Gives::Int),
+        ("timedelta", "total_seconds") => reads(Gives::Float),
 
         ("dict", "get" | "pop" | "setdefault") => (None, Keyed, Gives::Value),
         ("dict", "keys" | "values" | "items" | "copy") => (None, Shallow, Gives::Unknown),
@@ -97,7 +101,7 @@ pub fn method(owner: &str, name: &'static str) -> Native {
         ("Random", "random") => (Some(Builtin::Random), Shallow, Gives::Float),
         ("Random", "getrandbits") => (Some(Builtin::RandomBits), Keyed, Gives::Int),
         ("chain", "from_iterable") => only(Builtin::Flatten),
-        ("TextIOWrapper", "write") => (None, Prints, Gives::Int),
+        ("TextIOWrapper", "write") | ("writer", "writerow") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };
     let goes_by_name = matches!(owner, "str" | "dict" | "defaultdict" | "set" | "frozenset" | "deque");

@@ -8,8 +8,11 @@ use pyp_backends::Attention;
 use rustpython_vm::VirtualMachine;
 
 /// The shortest time slice, and how many times the cost of moving values in and out a slice is at least.
-const SLICE: Duration = Duration::from_millis(20);
+const SLICE: Duration = Duration::from_millis(40);
 const SLICE_FACTOR: u32 = 20;
+/// It is longer still by this factor, for as long as other threads then wait no more than `PROMPT`.
+const THRIFT: u32 = 5;
+const PROMPT: Duration = Duration::from_millis(200);
 /// The longest that a slice gets for the sake of a call that must start again each time that it is interrupted.
 const LONGEST_SLICE: Duration = Duration::from_millis(640);
 /// How long the others get to run between slices, if this thread is to keep its share.
@@ -56,7 +59,9 @@ impl Timer {
     /// Has compiled code interrupted after a slice that is long beside `overhead`.
     pub fn start_slice(&mut self, overhead: Duration) {
         let (epoch, deadline, attention) = (self.epoch, Arc::clone(&self.deadline), self.attention);
-        deadline.store((epoch.elapsed() + self.slice.max(overhead * SLICE_FACTOR)).as_micros() as u64, SeqCst);
+        let least = overhead * SLICE_FACTOR;
+        let slice = self.slice.max(least).max((least * THRIFT).min(PROMPT));
+        deadline.store((epoch.elapsed() + slice).as_micros() as u64, SeqCst);
         // A forked child has not inherited the thread.
         if self.process.replace(std::process::id()) != Some(std::process::id()) {
             let _ = std::thread::Builder::new()

@@ -23,6 +23,31 @@ def column(rows):
     return total
 
 
+def by_name(rows):
+    totals = {}
+    for row in rows:
+        totals[row["name"]] = totals.get(row["name"], 0) + len(row["value"] or "") + len(row.get(None, []))
+    return totals
+
+
+class Loud:
+    def __str__(self):
+        return f"after {written}"
+
+
+def write_rows(writer):
+    global written
+    for i in range(5000):  # expect: compiled
+        written += writer.writerow([f"k{i % 3}", "" if i % 7 else i / 4] if i % 1000 else ['a,"b"', None, True, i])
+    for i in range(3000):
+        written += writer.writerow(("loud", Loud() if i % 1500 == 1499 else i))
+    writer.writerow(["short"])
+
+
+def firsts(sources):
+    return [next(source, None) for source in sources]
+
+
 def count(file):
     lines = 0
     try:
@@ -49,6 +74,20 @@ with tempfile.TemporaryDirectory() as folder:
         file.write(text)
     with open(path, encoding="utf-16") as file:
         print(count(file))
+    with open(path, "w", newline="") as file:
+        written = 0
+        write_rows(csv.writer(file))
+    with open(path, newline="") as file:
+        print(written, by_name(csv.DictReader(file, ["name", "value"])))
+    with open(path, "w") as file:
+        for number in range(3000):  # expect: compiled
+            file.write(f"{number}\n")
+    print(os.path.getsize(path))
+    print(len(firsts([iter({1: 2}), iter(set())] * 2000)))
+    try:
+        firsts([iter({1: 2})] * 4000 + [{1: 2}.keys()])
+    except TypeError:
+        print("a view is no iterator")
     with open(path, "wb") as file:
         file.write(b"a,1\n" * 8192 + b"\xff\n")
     with open(path, encoding="utf-8") as file:

@@ -380,6 +380,7 @@ pub fn attribute(object: &PyObject, name: &'static PyStrInterned, vm: &VirtualMa
         || is_leaf(object, vm)
         || is_container(object, vm)
         || pyp_numpy::as_array(object).is_some()
+        || crate::world::is_native(object.class(), "reader")
         || object.downcastable::<PyType>()
         || object.downcastable::<PyModule>();
     ordinary.then(|| object.get_attr(name, vm).ok())?

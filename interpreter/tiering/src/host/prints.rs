@@ -5,10 +5,10 @@
 
 use pyp_analyzer::kernel::Deferral;
 use pyp_lifter::{Effect, HostOp, HostSite, SeqKind, Type, Val};
-use rustpython_vm::builtins::{PyBaseExceptionRef, PyStr};
+use rustpython_vm::builtins::{PyBaseExceptionRef, PyList, PyStr, PyTuple};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
-use super::{Server, Trouble, require};
+use super::{Server, Trouble, is_leaf, require};
 use crate::paths::Found;
 use crate::world::{self, World};
 
@@ -17,6 +17,8 @@ pub struct Printer {
     /// Prints are gathered instead of made, and only values that cannot change may be read.
     pub(super) rehearsing: bool,
     gathered: Vec<Print>,
+    /// The last that was found to be plain.
+    stream: Option<PyObjectRef>,
     /// An error that is due after this many more prints, which have been made already.
     owed: Option<(usize, PyBaseExceptionRef)>,
 }
@@ -84,7 +86,20 @@ impl Server<'_, '_> {
             Some(index) => arguments.get(index).cloned(),
             None => vm.sys_module.dict().get_item_opt("stdout", vm).ok().flatten().filter(|_| !self.assigns_stdout),
         };
-        let stream = stream.filter(|stream| is_plain_stream(stream, vm)).ok_or(Trouble::Declined)?;
+        let stream = match stream {
+            Some(writer) if is_method && world::is_native(writer.class(), "writer") => {
+                // What it would give is not known until it has written.
+                require(!self.printer.rehearsing && !self.printer.owes_an_error())?;
+                arguments.iter().skip(1).try_for_each(|row| self.may_look_in(row))?;
+                stream_of_rows(&writer, &arguments[1..], vm)
+            }
+            stream => stream,
+        };
+        let stream = stream.ok_or(Trouble::Declined)?;
+        if self.printer.stream.as_ref().is_none_or(|last| !last.is(&stream)) {
+            require(is_plain_stream(&stream, vm))?;
+            self.printer.stream = Some(stream.clone());
+        }
         for (index, argument) in
             arguments.iter_mut().enumerate().skip(is_method.into()).filter(|&(index, _)| Some(index) != named)
         {
@@ -131,6 +146,20 @@ impl Server<'_, '_> {
         vm.recursion_limit.set(fence);
         result
     }
+}
+
+/// The file that a CSV writer writes to, if it is given one row, whose fields need no Python code to become text.
+fn stream_of_rows(writer: &PyObject, arguments: &[PyObjectRef], vm: &VirtualMachine) -> Option<PyObjectRef> {
+    let [row] = arguments else { return None };
+    let are_plain = |fields: &[PyObjectRef]| fields.iter().all(|field| is_leaf(field, vm));
+    match row.downcast_ref_if_exact::<PyList>(vm) {
+        Some(list) => are_plain(&list.borrow_vec()),
+        None => are_plain(row.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice()),
+    }
+    .then_some(())?;
+    let owner =
+        |write: &PyObjectRef| Some(pyp_layout::method_def(write, vm).filter(|it| it.0.name == "write")?.1?.to_owned());
+    writer.gc_get_referents().iter().find_map(owner)
 }
 
 fn can_encode(text: &[u8], stream: &PyObject, vm: &VirtualMachine) -> bool {

@@ -197,7 +197,10 @@ pub(super) fn is_leaf(object: &PyObject, vm: &VirtualMachine) -> bool {
         types.complex_type,
         types.range_type,
     ];
-    leaves.iter().any(|leaf| class.is(*leaf)) || pyp_numpy::as_scalar(object).is_some() || pyp_numpy::is_dtype(object)
+    leaves.iter().any(|leaf| class.is(*leaf))
+        || !object.is_gc_tracked() && ["date", "timedelta"].iter().any(|name| world::is_native(class, name))
+        || pyp_numpy::as_scalar(object).is_some()
+        || pyp_numpy::is_dtype(object)
 }
 
 /// Of a class written in Python, with nothing built in beneath it but `object` or `tuple`.
