@@ -71,6 +71,9 @@ fn parts(object: &PyObject, most: usize) -> Vec<PyObjectRef> {
             std::iter::from_fn(|| items.as_ref()?.next(vm).ok()?.into_result().ok()).take(most).collect()
         };
         if has_items { with_current_vm(first) } else { Vec::new() }
+    } else if let Some((_, receiver)) = with_current_vm(|vm| pyp_layout::method_def(object, vm)) {
+        // A built-in method, such as a file's `write`, does not tell the collector of its object.
+        receiver.filter(|it| !it.downcastable::<PyModule>()).map(ToOwned::to_owned).into_iter().collect()
     } else if object.is_gc_tracked() && !object.downcastable::<PyType>() {
         object.gc_get_referents()
     } else {

@@ -7,7 +7,7 @@ use rustpython_vm::builtins::PyStr;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
-use super::Server;
+use super::{Server, is_leaf};
 use crate::world::is_native;
 
 impl Server<'_, '_> {
@@ -62,7 +62,7 @@ fn is_plain_file(file: &PyObject, vm: &VirtualMachine) -> bool {
     };
     let is_built_in = |layer: &PyObject, kind| {
         is_native(layer.class(), kind)
-            && layer.dict().is_none_or(|dict| dict.into_iter().all(|(_, it)| !it.is_callable()))
+            && layer.dict().is_none_or(|dict| dict.into_iter().all(|(_, it)| is_leaf(&it, vm)))
     };
     let under =
         |layer: &PyObject, name: &'static str, kind| layer.get_attr(name, vm).ok().filter(|it| is_built_in(it, kind));
