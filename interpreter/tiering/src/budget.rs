@@ -2,27 +2,33 @@
 
 use std::time::{Duration, Instant};
 
+use pyp_lifter::Author;
+
 /// So much compiling is free, and so is one part in `SHARE` of the time that compiled code has saved.
 const FREE: Duration = Duration::from_millis(40);
 const SHARE: u32 = 4;
 /// Beyond that, each compilation is followed by a pause that is as long, times the debt in units of this.
 const DEBT: Duration = Duration::from_millis(50);
+/// The standard library's loops seldom gain, so for them a pause lasts this many times as long.
+const LIBRARY_FACTOR: u32 = 16;
 
 #[derive(Default)]
 pub struct Budget {
     compiling: Duration,
     saved: Duration,
-    pause: Option<Instant>,
+    /// When it began, and its length.
+    pause: Option<(Instant, Duration)>,
 }
 
 impl Budget {
-    pub fn allows_compiling(&self) -> bool {
-        self.debt().is_zero() || self.pause.is_none_or(|until| Instant::now() >= until)
+    pub fn allows_compiling(&self, author: impl FnOnce() -> Author) -> bool {
+        let factor = || if author() == Author::Library { LIBRARY_FACTOR } else { 1 };
+        self.debt().is_zero() || self.pause.is_none_or(|(start, length)| start.elapsed() >= length * factor())
     }
 
     pub fn spend(&mut self, compiling: Duration) {
         self.compiling += compiling;
-        self.pause = Some(Instant::now() + compiling.mul_f64(self.debt().div_duration_f64(DEBT)));
+        self.pause = Some((Instant::now(), compiling.mul_f64(self.debt().div_duration_f64(DEBT))));
     }
 
     /// A visit that has lost time counts as compiling.

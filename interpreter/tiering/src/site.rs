@@ -109,7 +109,8 @@ impl Site {
             self.rest -= 1;
             return None;
         }
-        let (mut unfit, may_compile) = (None, tools.budget.as_ref().is_none_or(|budget| budget.allows_compiling()));
+        let author = || tools.engine.world.decoded(spot.code, tools.vm).author;
+        let (mut unfit, may_compile) = (None, tools.budget.as_ref().is_none_or(|it| it.allows_compiling(author)));
         let began = (self.versions.len() > 1).then(Instant::now);
         for index in 0..self.versions.len() {
             if self.versions[index].outdated && self.compilations < MOST_COMPILATIONS && may_compile {
