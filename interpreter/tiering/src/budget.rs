@@ -18,6 +18,8 @@ pub struct Budget {
     saved: Duration,
     /// When it began, and its length.
     pause: Option<(Instant, Duration)>,
+    /// The time of the last compilation, less what gainful visits have since spent on getting in and out.
+    worth_waiting: Duration,
 }
 
 impl Budget {
@@ -27,12 +29,16 @@ impl Budget {
     }
 
     pub fn spend(&mut self, compiling: Duration) {
-        self.compiling += compiling;
+        (self.compiling, self.worth_waiting) = (self.compiling + compiling, compiling);
         self.pause = Some((Instant::now(), compiling.mul_f64(self.debt().div_duration_f64(DEBT))));
     }
 
     /// A visit that has lost time counts as compiling.
-    pub fn earn(&mut self, seconds: f64) {
+    ///
+    /// Compiling a caller would save the `moving`, so a pause ends once that has cost as much as compiling did.
+    pub fn earn(&mut self, seconds: f64, moving: Duration) {
+        self.worth_waiting = self.worth_waiting.saturating_sub(if seconds > 0.0 { moving } else { Duration::ZERO });
+        self.pause.take_if(|_| self.worth_waiting.is_zero());
         *if seconds < 0.0 { &mut self.compiling } else { &mut self.saved } += Duration::from_secs_f64(seconds.abs());
     }
 

@@ -233,7 +233,7 @@ impl Site {
         tools.dump(visit.cause.spot, || {
             format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
-        tools.budget.iter_mut().for_each(|budget| budget.earn(visit.saving));
+        tools.budget.iter_mut().for_each(|budget| budget.earn(visit.saving, visit.moving + visit.recording));
         let version = &mut self.versions[index];
         self.misses = 0;
         let is_cut_short = visit.is_cut_short;
