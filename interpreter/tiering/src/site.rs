@@ -161,9 +161,7 @@ impl Site {
             }
         }
         // What cannot be copied in can still be used where it is.
-        if !self.versions[index].leave_tables() {
-            self.versions[index].work_in_place();
-        }
+        self.versions[index].copy_less();
         self.miss(Reason::Unstable, 3)
     }
 
@@ -266,9 +264,7 @@ impl Site {
         let factor = if has_walks { WALK_IN_PLACE_FACTOR } else { IN_PLACE_FACTOR };
         if !version.in_place && moving > running * if is_cut_short { 2 } else { factor } && moving > SMALL_MOVE * visits
         {
-            if !version.leave_tables() {
-                version.work_in_place();
-            }
+            version.copy_less();
             version.profile.confined = is_cut_short;
         } else if tools.engine.stress.is_some() {
             // Visits are short by design.

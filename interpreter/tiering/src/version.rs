@@ -180,6 +180,13 @@ impl Version {
         may_take
     }
 
+    /// Leaves tables to the VM, or if it does already, lists too.
+    pub fn copy_less(&mut self) {
+        if !self.leave_tables() {
+            self.work_in_place();
+        }
+    }
+
     pub fn use_records(&mut self, wanted: bool) {
         self.profile.forget_types();
         (self.profile.without_records, self.outdated) = (!wanted || self.in_place, true);
@@ -449,8 +456,8 @@ impl Version {
         let moving = start.elapsed().saturating_sub(running + recording);
         let in_kernels = || compiled.program.kernels().map(|stats| stats.time).sum::<Duration>();
         let long = (running > overlap::LONG).then(|| in_kernels() < compiled.time / 4);
-        // What a dropped call did is done again.
         let is_cut_short = in_loop && matches!(cause.doubt, Doubt::Unsupported(_) | Doubt::Host(_) | Doubt::Raises);
+        // What a dropped call did is done again.
         let saving = match callee {
             Some(_) => -start.elapsed().as_secs_f64(),
             None => labour.saving(running, moving + recording, is_cut_short),

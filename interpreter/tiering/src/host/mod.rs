@@ -171,6 +171,15 @@ impl Host for Server<'_, '_> {
 }
 
 impl Server<'_, '_> {
+    /// Runs `work` with the program's own recursion limit, for the sake of a codec.
+    fn allowing_frames<T>(&self, work: impl FnOnce() -> T) -> T {
+        let limit = &self.session.vm.recursion_limit;
+        let fence = limit.replace(self.printing_limit.expect("checked before a file is used"));
+        let result = work();
+        limit.set(fence);
+        result
+    }
+
     /// After an operation that was timed. A visit that never ends must be judged as it goes.
     fn take_stock(&mut self, start: Instant) {
         self.labour.end(start);

@@ -141,10 +141,7 @@ impl Server<'_, '_> {
     fn write(&self, Print { callee, arguments, positional, names }: Print) -> PyResult {
         let vm = self.session.vm;
         // An encoder may be written in Python.
-        let fence = vm.recursion_limit.replace(self.printing_limit.expect("checked when the print was prepared"));
-        let result = callee.vectorcall(arguments, positional, names.as_deref(), vm);
-        vm.recursion_limit.set(fence);
-        result
+        self.allowing_frames(|| callee.vectorcall(arguments, positional, names.as_deref(), vm))
     }
 }
 

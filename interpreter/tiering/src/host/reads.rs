@@ -12,10 +12,12 @@ use crate::world::is_native;
 
 impl Server<'_, '_> {
     pub(super) fn is_source(&mut self, object: &PyObject) -> bool {
+        if self.printing_limit.is_none() || !has_source_type(object) {
+            return false;
+        }
         // Compiled code makes no file, so no other can come to have this address.
-        let is_known = || has_source_type(object) && self.trusted.contains(&object.get_id());
-        if self.printing_limit.is_none() || is_known() {
-            return self.printing_limit.is_some();
+        if self.trusted.contains(&object.get_id()) {
+            return true;
         }
         let is_plain = is_plain_source(object, self.session.vm);
         self.trusted.extend(is_plain.then(|| object.get_id()));
@@ -24,12 +26,10 @@ impl Server<'_, '_> {
 
     pub(super) fn read(&self, source: &PyObject) -> PyResult<PyIterReturn> {
         let vm = self.session.vm;
-        let fence = vm.recursion_limit.replace(self.printing_limit.expect("checked by `is_source`"));
         let was_collecting = vm.state.gc.is_enabled();
         vm.state.gc.disable();
-        let next = PyIter::new(source).next(vm);
+        let next = self.allowing_frames(|| PyIter::new(source).next(vm));
         was_collecting.then(|| vm.state.gc.enable());
-        vm.recursion_limit.set(fence);
         next
     }
 }
