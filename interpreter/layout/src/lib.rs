@@ -8,6 +8,7 @@ mod frame;
 mod iterators;
 mod objects;
 pub mod stages;
+mod strings;
 mod twister;
 
 pub use dicts::{Walk, dict_behind, saw_the_same};
@@ -16,6 +17,7 @@ pub use iterators::{Iterator, iterator, move_iterator};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents, set_method_def};
 use rustpython_vm::object::payload_offset;
 use rustpython_vm::{PyObject, VirtualMachine};
+pub use strings::grow_string;
 pub use twister::Twister;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -27,6 +29,7 @@ pub fn self_test(vm: &VirtualMachine) -> Result<(), Mismatch> {
     iterators::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("iterators"))?;
     objects::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("cells, numbers and built-in functions"))?;
     dicts::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("views of dicts"))?;
+    strings::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("strings"))?;
     Ok(())
 }
 

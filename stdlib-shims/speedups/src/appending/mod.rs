@@ -3,7 +3,6 @@
 //! If only the variable that is about to be overwritten holds the string, nobody can see it change. It then grows in
 //! place.
 
-mod growth;
 mod site;
 
 use std::sync::OnceLock;
@@ -56,7 +55,7 @@ fn append(text: &Py<PyStr>, piece: &Py<PyStr>, vm: &VirtualMachine) -> Option<()
         // SAFETY: the only references are the variable's and the operand's. The variable is overwritten next, the
         // operand is used no more, and no other thread is running that could read the variable.
         (is_held_by_target && text.as_object().strong_count() == references)
-            .then(|| unsafe { growth::grow(text, piece) })?
+            .then(|| unsafe { pyp_layout::grow_string(text, piece) })?
     };
     let in_dict = |dict: &Py<PyDict>, name| {
         let is_held = dict.inner_getitem_opt(name, vm).ok()?.is_some_and(|value| value.is(text));

@@ -10,14 +10,14 @@ use rustpython_vm::builtins::PyStr;
 use rustpython_vm::common::str::{StrData, StrKind};
 use rustpython_vm::common::wtf8::Wtf8;
 use rustpython_vm::object::payload_offset;
-use rustpython_vm::{AsObject, Py};
+use rustpython_vm::{AsObject, Py, VirtualMachine};
 
 /// From this size on the allocator rounds up by a fixed amount, so room has to be asked for.
 const HUGE: usize = 1 << 20;
 
-/// `PyStr`, whose fields are private. The compiler lays it out in the same way, and each use checks that.
+/// `PyStr`. Each use checks it again, since strings grow even where the self-test has failed.
 #[expect(dead_code, reason = "the VM makes these")]
-struct Mirror {
+struct Str {
     data: Data,
     hash: AtomicI64,
 }
@@ -30,17 +30,17 @@ struct Data {
     index: AtomicPtr<()>,
 }
 
-const _: () = assert!(size_of::<Mirror>() == size_of::<PyStr>());
+const _: () = assert!(size_of::<Str>() == size_of::<PyStr>());
 
 /// `None` if the string is unchanged, as when there is no memory.
 ///
 /// # Safety
 /// Nothing may be using `text`, which must not be empty, nor be `piece`.
-pub(super) unsafe fn grow(text: &Py<PyStr>, piece: &Py<PyStr>) -> Option<()> {
+pub unsafe fn grow_string(text: &Py<PyStr>, piece: &Py<PyStr>) -> Option<()> {
     let (kind, characters) = (text.kind() | piece.kind(), text.char_len() + piece.char_len());
     let (old, added) = (std::ptr::from_ref(text.as_bytes()), piece.as_bytes());
     let payload = text.as_object().as_raw().wrapping_byte_add(payload_offset::<PyStr>()).cast::<PyStr>().cast_mut();
-    let buffer = payload.wrapping_byte_add(offset_of!(Mirror, data.buffer)).cast::<*mut [u8]>();
+    let buffer = payload.wrapping_byte_add(offset_of!(Str, data.buffer)).cast::<*mut [u8]>();
     // SAFETY: those two words are inside the payload, as the sizes are the same.
     let block = Some(unsafe { buffer.read() }).filter(|&block| std::ptr::eq(block, old))?;
     // SAFETY: the block is the string's box, and the caller promises that nothing else uses it.
@@ -73,4 +73,11 @@ unsafe fn lengthen(block: *mut [u8], more: usize) -> Option<*mut [u8]> {
             resize(roomy, size + size / 2, size).unwrap_or_else(|| std::alloc::handle_alloc_error(Layout::new::<u8>()));
     }
     Some(std::ptr::slice_from_raw_parts_mut(start, size))
+}
+
+pub(crate) fn self_test(vm: &VirtualMachine) -> Option<bool> {
+    let (text, piece) = (vm.ctx.new_str(String::from("ab")), vm.ctx.new_str(String::from("cé")));
+    // SAFETY: the text is new, and only we have it.
+    unsafe { grow_string(&text, &piece) }?;
+    Some(text.as_bytes() == "abcé".as_bytes() && text.char_len() == 4)
 }
