@@ -115,6 +115,18 @@ pub fn move_iterator(object: &PyObject, next: i64, vm: &VirtualMachine) -> Optio
     None
 }
 
+/// Has what `reversed` gave go through another sequence, from its end.
+pub fn reverse_over(object: &PyObject, sequence: PyObjectRef, length: usize, vm: &VirtualMachine) {
+    if let Some(Mirror::Backward(walk)) =
+        mirror(object, vm).filter(|_| object.class().is(vm.ctx.types.reverse_iter_type))
+    {
+        let status = if length == 0 { IterStatus::Exhausted } else { IterStatus::Active(sequence) };
+        let old =
+            std::mem::replace(&mut *walk.lock(), PositionIterInternal { status, position: length.saturating_sub(1) });
+        drop(old);
+    }
+}
+
 fn mirror<'a>(object: &'a PyObject, vm: &VirtualMachine) -> Option<Mirror<'a>> {
     let (class, types) = (object.class(), &vm.ctx.types);
     let is = |other: &rustpython_vm::Py<rustpython_vm::builtins::PyType>| class.is(other);

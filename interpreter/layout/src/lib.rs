@@ -11,9 +11,9 @@ pub mod stages;
 mod strings;
 mod twister;
 
-pub use dicts::{Walk, dict_behind, saw_the_same};
+pub use dicts::{TableSize, Walk, dict_behind, saw_the_same};
 pub use frame::Frame;
-pub use iterators::{Iterator, iterator, move_iterator};
+pub use iterators::{Iterator, iterator, move_iterator, reverse_over};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents, set_method_def};
 use rustpython_vm::object::payload_offset;
 use rustpython_vm::{PyObject, VirtualMachine};
