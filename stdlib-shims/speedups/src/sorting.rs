@@ -1,6 +1,8 @@
 //! Upstream's sort counts a reference for each item that it moves, and follows two pointers for each comparison.
 //!
 //! Plain items that have a total order have only one stable order, so any stable sort will do.
+//!
+//! Upstream also refuses a `reverse` that is no integer. That is repaired here, where it costs other calls nothing.
 
 use std::cmp::Ordering;
 use std::sync::OnceLock;
@@ -27,7 +29,7 @@ pub(crate) fn install_in_types(ctx: &Context) {
             let mut items = request.items.downcast_ref::<PyList>()?.borrow_vec_mut();
             sort(&mut items, |item| item, request.reverse, vm)
         };
-        quick().map_or_else(|| stock.call(args, vm), |()| Ok(vm.ctx.none()))
+        quick().map_or_else(|| stock.call(with_bool_reverse(args, vm)?, vm), |()| Ok(vm.ctx.none()))
     });
 }
 
@@ -36,7 +38,7 @@ pub(crate) fn install(vm: &VirtualMachine) -> PyResult<()> {
 }
 
 fn sorted(stock: Stock, mut args: FuncArgs, vm: &VirtualMachine) -> PyResult {
-    let Some(request) = Request::new(&args, vm) else { return stock.call(args, vm) };
+    let Some(request) = Request::new(&args, vm) else { return stock.call(with_bool_reverse(args, vm)?, vm) };
     let mut items = match request.items.downcast_ref_if_exact::<PyList>(vm) {
         Some(list) => list.borrow_vec().to_vec(),
         None => vm.extract_elements_sized(request.items, &|| 0, Ok)?,
@@ -62,6 +64,14 @@ fn sorted(stock: Stock, mut args: FuncArgs, vm: &VirtualMachine) -> PyResult {
         STOCK_SORT.wait().call(args, vm)?;
     }
     Ok(list)
+}
+
+fn with_bool_reverse(mut args: FuncArgs, vm: &VirtualMachine) -> PyResult<FuncArgs> {
+    if let Some(reverse) = args.kwargs.get("reverse") {
+        let truth = reverse.try_to_bool(vm)?;
+        args.kwargs.insert("reverse".into(), vm.new_pyobj(truth));
+    }
+    Ok(args)
 }
 
 /// A key function that gives these keys in turn, since the user's must not run twice.

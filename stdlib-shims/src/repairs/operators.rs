@@ -8,9 +8,10 @@ use std::sync::OnceLock;
 
 use num_complex::Complex64;
 use num_traits::{Signed, ToPrimitive, Zero};
-use rustpython_vm::builtins::{PyComplex, PyFloat, PyInt, try_bigint_to_f64};
+use rustpython_vm::builtins::{PyComplex, PyFloat, PyInt};
 use rustpython_vm::{Context, PyObject, PyResult, VirtualMachine};
 
+use super::largest_float::to_float;
 use crate::patch;
 
 type Binary = fn(&PyObject, &PyObject, &VirtualMachine) -> PyResult;
@@ -102,7 +103,7 @@ fn complex_power(a: &PyObject, b: &PyObject, modulus: &PyObject, vm: &VirtualMac
 fn real(number: &PyObject, vm: &VirtualMachine) -> PyResult<Option<f64>> {
     match number.downcast_ref::<PyFloat>() {
         Some(float) => Ok(Some(float.to_f64())),
-        None => number.downcast_ref::<PyInt>().map(|int| try_bigint_to_f64(int.as_bigint(), vm)).transpose(),
+        None => number.downcast_ref::<PyInt>().map(|int| to_float(int.as_bigint(), vm)).transpose(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Going through a table or a ring, and the views of a dict.
 
-use pyp_analyzer::ir::table::{CHANGES, COUNT, EDGE, LIVE};
-use pyp_analyzer::ir::{Binary, Emit, End, Op, Ty, Value};
+use pyp_analyzer::ir::table::{CHANGES, COUNT, EDGE, Keys, LIVE, TableOp};
+use pyp_analyzer::ir::{Binary, Emit, End, Op, SeqOp, Ty, Value};
 
 use super::{Table, TableKind};
 use crate::iterate::Ending;
@@ -12,6 +12,8 @@ use crate::region::HostOp;
 use crate::state::{ENDED, Object};
 use crate::types::Type;
 use crate::value::{ObjectId, Val};
+
+const CHANGED: Doubt = Doubt::Unsupported("a change to a dict, a set or a deque while going through it");
 
 /// What is taken from each entry. The items of a set or a deque count as keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
@@ -59,7 +61,7 @@ impl Lifter<'_> {
         self.unless(more, |this| {
             let (unchanged, has_ended) = (is_unchanged(this), this.with_int(Binary::Eq, position, ENDED));
             let is_fine = this.or(unchanged, has_ended);
-            this.require(is_fine, Doubt::Unsupported("a change to a dict, a set or a deque while going through it"));
+            this.require(is_fine, CHANGED);
             let ended = Val::Int(this.int(ENDED));
             let Object::Iterator(_, parts) = &mut this.state.objects[id] else { unreachable!("it is being stepped") };
             parts[1] = ended;
@@ -77,6 +79,44 @@ impl Lifter<'_> {
             Aspect::Items => Val::tuple([self.load_part(table, 0, row)?, self.load_part(table, 1, row)?]),
         };
         Ok((item, self.with_int(Binary::Add, position, 1)))
+    }
+
+    /// Gives the key's row. Adding a key to a table that an iterator is going through is left to the interpreter, which
+    /// can go on if the key is removed in time. Handing back after the change would make the iterator raise.
+    pub(super) fn insert_unless_walked(&mut self, table: Table, keys: Keys, words: &[Value]) -> Value {
+        let on_table = |this: &mut Self, op| this.emit(Op::Seq(SeqOp::Table(op), table.class), words, Ty::Int);
+        let Some(is_walked) = self.is_walked(table) else { return on_table(self, TableOp::Insert(keys)) };
+        let (walked, free) = self.branch(is_walked);
+        let after = self.func.new_block();
+        let row = self.func.new_param(after, Ty::Int, false);
+
+        self.block = walked;
+        let old = on_table(self, TableOp::Find(keys));
+        let is_found = self.with_int(Binary::Ne, old, -1);
+        self.require(is_found, CHANGED);
+        self.end(End::Jump(after, vec![old]));
+
+        self.block = free;
+        let any = on_table(self, TableOp::Insert(keys));
+        self.end(End::Jump(after, vec![any]));
+        self.block = after;
+        row
+    }
+
+    /// `None` if no iterator that the state holds can be going through it.
+    fn is_walked(&mut self, table: Table) -> Option<Value> {
+        let mut is_walked = None;
+        for id in self.state.reached(self.state.roots()) {
+            if let Object::Iterator(IteratorKind::Entries(_), parts) = &self.state.objects[id]
+                && let [Val::Table(other), Val::Int(position), ..] = parts[..]
+                && self.profile.classes.root(other.class) == self.profile.classes.root(table.class)
+            {
+                let (is_same, goes_on) = (self.eq(other.seq, table.seq), self.with_int(Binary::Ne, position, ENDED));
+                let by_this = self.and(is_same, goes_on);
+                is_walked = Some(is_walked.map_or(by_this, |by_others| self.or(by_others, by_this)));
+            }
+        }
+        is_walked
     }
 
     /// The first row from this one on that holds an entry. There is one, since the last always does.

@@ -248,7 +248,7 @@ impl Lifter<'_> {
     fn put(&mut self, table: Table, key: &Val, value: Option<&Val>) -> Flow {
         let value = value.map(|val| self.part_words(table, 1, val)).transpose()?;
         let (keys, words) = self.key_words(table, key)?;
-        let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Insert(keys)), table.class), &words, Ty::Int);
+        let row = self.insert_unless_walked(table, keys, &words);
         value.map_or(Ok(()), |words| self.store_part(table, 1, row, &words))
     }
 
