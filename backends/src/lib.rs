@@ -37,3 +37,4 @@ pub use math::has_exact_powers;
 pub use parallel::{HostPool, KernelStats, Machine, Price, Prices};
 pub use program::{Ended, Program};
 pub use seq::{Layout, Seq};
+pub use text::{new_text, push_float, push_text};

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crossbeam_channel::Receiver;
 use pyp_analyzer::forks::Plan;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
@@ -20,7 +21,7 @@ use crate::lower::FORCED;
 use crate::parallel::{self, KernelStats, Machine, Site};
 
 pub struct Program {
-    code: Code,
+    code: Making,
     sites: Vec<Site>,
     /// For each site, that of the loop around it.
     parents: Vec<Option<usize>>,
@@ -34,6 +35,12 @@ pub struct Program {
     helpers: Option<Helpers>,
     /// How many frames deep its helpers may go in the next run.
     pub frames: i64,
+}
+
+enum Making {
+    Ready(Code),
+    /// If the channel closes empty, it will never be ready.
+    Coming(Receiver<Result<Code, CompileError>>),
 }
 
 /// How a run ended.
@@ -59,16 +66,20 @@ pub struct Run<'a> {
 }
 
 impl Program {
-    pub fn compile(graph: &Func, kernels: Vec<Kernel>, machine: &Machine) -> Result<Program, CompileError> {
+    /// If `is_unhurried`, another thread may make the machine code.
+    pub fn compile(graph: &Func, kernels: Vec<Kernel>, is_unhurried: bool, machine: &mut Machine) -> Result<Program, CompileError> {
         let parents: Vec<_> = kernels.iter().map(|kernel| kernel.parent).collect();
         let sites = kernels.into_iter().enumerate().map(|(id, kernel)| Site::new(kernel, parents.contains(&Some(id))));
         let (mut sites, has_barriers): (Vec<_>, _) = (sites.collect(), machine.gpu.is_in_use());
-        let code = compile_graph(graph, &mut sites, has_barriers, machine)?;
+        let (prepared, target) = (prepare_graph(graph, &mut sites, has_barriers), machine.target);
+        let code = match is_unhurried && machine.has_threads() {
+            true => Making::Coming(machine.in_background(move || cranelift::compile(&prepared, target))),
+            false => Making::Ready(cranelift::compile(&prepared, target)?),
+        };
         let thresholds = sites.iter().map(|_| AtomicU64::new(Site::FIRST_THRESHOLD)).collect();
         let loops = graph.blocks.values().filter_map(|block| block.source).max().map_or(0, |last| last as usize + 1);
-        // The host may leave a word even where the graph reads none.
         Ok(Program {
-            words: vec![0; code.words + 1],
+            words: Vec::new(),
             code,
             sites,
             parents,
@@ -87,18 +98,31 @@ impl Program {
         Ok(Program { helpers, ..self })
     }
 
+    /// Whether it has its machine code.
+    pub fn is_ready(&mut self) -> bool {
+        if let Making::Coming(coming) = &self.code
+            && let Ok(Ok(code)) = coming.try_recv()
+        {
+            self.code = Making::Ready(code);
+        }
+        matches!(self.code, Making::Ready(_))
+    }
+
     /// Compiles its graph again if the GPU has come into use since, so that data can stay there.
     pub fn adapt(&mut self, graph: &Func, machine: &Machine) {
         if !self.has_barriers && machine.gpu.is_in_use() && self.sites.iter().any(|site| site.offload.has_launched()) {
             self.has_barriers = true;
-            match compile_graph(graph, &mut self.sites, true, machine) {
-                Ok(code) => (self.words, self.code) = (vec![0; code.words + 1], code),
-                Err(error) => self.sites[0].stats.error = Some(error),
+            match cranelift::compile(&prepare_graph(graph, &mut self.sites, true), machine.target) {
+                Ok(code) => self.code = Making::Ready(code),
+                Err(error) => {
+                    self.sites.iter_mut().for_each(|site| site.offload.way_back = None);
+                    self.sites[0].stats.error = Some(error);
+                }
             }
         }
     }
 
-    /// Runs until the graph leaves.
+    /// Runs until the graph leaves. It must be ready.
     ///
     /// # Safety
     /// `inputs` must have the types that the graph gave them. Each reference among them, and each that the host
@@ -110,6 +134,9 @@ impl Program {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> Ended<'_> {
+        let Making::Ready(code) = &self.code else { unreachable!("a program runs only when it is ready") };
+        // The host may leave a word even where the graph reads none.
+        self.words.resize(code.words + 1, 0);
         machine.checkpoint.disturb();
         machine.gpu.begin_run();
         let start = self.helpers.as_mut().and_then(|helpers| helpers.start_run(machine));
@@ -131,7 +158,7 @@ impl Program {
             context.helpers = helpers;
         }
         // SAFETY: the caller's promise, and `words` was sized for this code.
-        let exit = unsafe { self.code.call(&mut context) };
+        let exit = unsafe { code.call(&mut context) };
         let failure = self.helpers.as_mut().and_then(|helpers| helpers.finish_run(start));
         let anchor = machine.gpu.end_run();
         self.sites.iter_mut().for_each(Site::end_run);
@@ -157,12 +184,8 @@ impl Program {
     }
 }
 
-fn compile_graph(
-    graph: &Func,
-    sites: &mut [Site],
-    wants_barriers: bool,
-    machine: &Machine,
-) -> Result<Code, CompileError> {
+/// The graph, with all that its sites need it to tell them.
+fn prepare_graph(graph: &Func, sites: &mut [Site], wants_barriers: bool) -> Func {
     let may_launch: Vec<_> = sites.iter_mut().map(|site| wants_barriers && site.may_use_gpu()).collect();
     let mut graph = Cow::Borrowed(graph);
     let ways = if may_launch.contains(&true) { barriers::add(graph.to_mut(), &may_launch) } else { Vec::new() };
@@ -171,10 +194,9 @@ fn compile_graph(
     if sweeps.iter().any(Option::is_some) {
         parallel::report_changes(telling.to_mut(), &sweeps);
     }
-    let code = cranelift::compile(&telling, machine.target)?;
-    drop(telling);
+    let prepared = telling.into_owned();
     sites.iter_mut().zip(ways).for_each(|(site, way)| site.offload.way_back = way);
-    Ok(code)
+    prepared
 }
 
 /// # Safety

@@ -11,6 +11,25 @@ use rustpython_unicode::{case, classify};
 use crate::heap::Heap;
 use crate::seq::{Layout, Seq, copy_bytes};
 
+pub use numbers::push_float;
+
+/// A new string, unless its layout is for ASCII and it has more.
+pub fn new_text(heap: &mut Heap, layout: &'static Layout, text: &str) -> Option<u64> {
+    if layout.width() == 1 {
+        return text.is_ascii().then(|| made(heap, layout, [text.as_bytes()]));
+    }
+    Some(made(heap, layout, [&text.chars().map(u32::from).collect::<Buffer<u32>>()[..]]))
+}
+
+/// Appends a string, unless it has a lone surrogate.
+pub fn push_text(string: &Seq, text: &mut String) -> Option<()> {
+    if string.is_empty() || string.layout().width() == 1 {
+        return str::from_utf8(characters(string)).ok().map(|ascii| text.push_str(ascii));
+    }
+    let all = characters::<u32>(string).iter().map(|&code| char::from_u32(code));
+    all.clone().all(|it| it.is_some()).then(|| text.extend(all.flatten()))
+}
+
 /// The function for `op`, on strings with characters stored in this way. What the operation holds is its last operand.
 pub(crate) fn address(op: TextOp, storage: Storage) -> usize {
     if storage == Storage::U8 { address_for::<u8>(op) } else { address_for::<u32>(op) }

@@ -102,9 +102,23 @@ pub(super) extern "C" fn from_float<C: Character>(heap: &mut Heap, layout: &'sta
             write!(text, "{:+03}", exponent.parse::<i32>().expect("it is a number")).expect("a string has room");
             text
         }
-        _ => rustpython_literal::float::to_string(size),
+        _ => {
+            let mut text = String::new();
+            push_float(size, &mut text);
+            text
+        }
     };
     signed(heap, layout, negative, &text.bytes().map(C::from).collect::<Buffer<C>>(), spec)
+}
+
+/// Appends `repr(x)`.
+pub fn push_float(x: f64, text: &mut String) {
+    // Elsewhere the two differ in when and how they write an exponent.
+    if x == 0.0 || (1e-4..1e16).contains(&x.abs()) {
+        text.push_str(ryu::Buffer::new().format_finite(x));
+    } else {
+        text.push_str(&rustpython_literal::float::to_string(x));
+    }
 }
 
 pub(super) extern "C" fn pad<C: Character>(heap: &mut Heap, layout: &'static Layout, text: &Seq, spec: i64) -> u64 {

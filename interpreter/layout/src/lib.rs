@@ -3,21 +3,26 @@
 //! Each private structure has a mirror here, with the same fields in the same order, which the compiler lays out in
 //! the same way. That holds for RustPython 0.6.0 exactly, and [`self_test`] shows it before anything relies on it.
 
+pub mod csv;
 mod dicts;
 mod frame;
 mod iterators;
 mod objects;
 pub mod stages;
 mod strings;
+mod text_files;
 mod twister;
 
 pub use dicts::{TableSize, Walk, dict_behind, saw_the_same};
 pub use frame::Frame;
 pub use iterators::{Iterator, iterator, move_iterator, reverse_over};
 pub use objects::{cell_contents, method_def, reuse_float, reuse_int, set_cell_contents, set_method_def};
+use rustpython_vm::builtins::PyType;
 use rustpython_vm::object::payload_offset;
-use rustpython_vm::{PyObject, VirtualMachine};
+use rustpython_vm::types::PyTypeFlags;
+use rustpython_vm::{Py, PyObject, VirtualMachine};
 pub use strings::grow_string;
+pub use text_files::TextFile;
 pub use twister::Twister;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -30,7 +35,18 @@ pub fn self_test(vm: &VirtualMachine) -> Result<(), Mismatch> {
     objects::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("cells, numbers and built-in functions"))?;
     dicts::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("views of dicts"))?;
     strings::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("strings"))?;
+    text_files::self_test(vm).filter(|&passed| passed).ok_or(Mismatch("text files"))?;
     Ok(())
+}
+
+pub fn is_written_in_rust(class: &Py<PyType>) -> bool {
+    !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty()
+}
+
+/// Whether it is the built-in class of this name, in whichever module.
+pub fn is_native(class: &Py<PyType>, name: &str) -> bool {
+    let is_module = |before: &str| before.is_empty() || before.ends_with('.');
+    is_written_in_rust(class) && class.slot_name().strip_suffix(name).is_some_and(is_module)
 }
 
 /// # Safety

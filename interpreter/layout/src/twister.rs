@@ -3,10 +3,9 @@
 use mt19937::MT19937;
 use rand_core::Rng;
 use rustpython_vm::common::lock::PyMutex;
-use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef};
 
-use crate::payload;
+use crate::{is_native, payload};
 
 type State = PyMutex<MT19937>;
 
@@ -18,9 +17,7 @@ impl Twister {
     /// No other thread may use the generator for as long as the result lives.
     pub unsafe fn of(object: &PyObject) -> Option<Twister> {
         let is_the_base = |class: &rustpython_vm::builtins::PyTypeRef| {
-            let is_native = !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty();
-            is_native
-                && &*class.name() == "Random"
+            is_native(class, "Random")
                 && class.slots.basicsize <= rustpython_vm::object::payload_offset::<State>() + size_of::<State>()
         };
         object.class().mro.read().iter().any(is_the_base).then(|| Twister(object.to_owned()))

@@ -442,6 +442,9 @@ impl Lifter<'_> {
             self.checkpoint = None;
             return Err(Stop::HandBack(Doubt::Returned));
         }
+        if self.cleaning_generator().is_some() {
+            return unsupported("the end of a generator that cleans up");
+        }
         if self.is_in_helper() && self.state.frames.len() == 2 {
             return self.return_from_helper();
         }

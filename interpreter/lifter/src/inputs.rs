@@ -235,7 +235,10 @@ impl Lifter<'_> {
             Look::Generator { code, pc, depth } => {
                 let count = self.code(code).locals as u32;
                 let mut locals: Vec<_> = (0..count + depth).map(|index| part(self, index)).collect();
-                self.overwrite_all(&locals);
+                let cleans_up = self.code(code).cleans_up;
+                self.anchors.extend(self.anchor_of(path).filter(|_| cleans_up));
+                // One that cleans up never ends in compiled code, so its variables last until they are assigned.
+                self.overwrite_all(&locals[if cleans_up { count as usize } else { 0 }..]);
                 let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));
                 let globals = self.path(Step::GlobalsOf(function));
                 let (function, globals) = (Val::Entry(function), self.canonical(globals));
@@ -289,7 +292,7 @@ impl Lifter<'_> {
             Look::Iterator(IteratorKind::Zip { count, .. }) => {
                 count as usize <= LONGEST_TUPLE && (0..count).all(|index| inner(self, index))
             }
-            Look::Generator { code, .. } => !self.code(code).cleans_up,
+            Look::Generator { code, .. } => !self.code(code).cleans_up || self.anchor_of(path).is_some(),
             _ => false,
         }
     }

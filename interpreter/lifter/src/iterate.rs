@@ -97,14 +97,7 @@ impl Lifter<'_> {
     pub(crate) fn for_iter(&mut self, instr: Instr) -> Flow {
         let (iterator, end) = (self.operand(0)?, instr.target().expect("a `FOR_ITER` jumps"));
         let item = match iterator {
-            Val::Virtual(id) if self.is_simple(&iterator) => {
-                // Stepping changes the state as it goes, so any guard on the way must go back to before it.
-                self.ensure_checkpoint();
-                match self.step(id, &|this| this.jump(end)) {
-                    Err(Stop::HandBack(doubt)) => return self.undo_step(doubt),
-                    stepped => stepped?,
-                }
-            }
+            Val::Virtual(id) if self.is_simple(&iterator) => self.step_or_jump(id, end)?,
             Val::Virtual(id) if let Object::Iterator(kind, parts) = self.state.objects[id].clone() => {
                 self.step_stage(id, kind, parts, end)?
             }
@@ -136,17 +129,20 @@ impl Lifter<'_> {
         let (source, end) = (self.operand(1)?, instr.target().expect("a `SEND` jumps"));
         match source {
             _ if self.peek(0) != Val::None => unsupported("sending a value to a generator"),
-            Val::Virtual(id) if self.is_simple(&source) => {
-                self.ensure_checkpoint();
-                match self.step(id, &|this| this.jump(end)) {
-                    Err(Stop::HandBack(doubt)) => self.undo_step(doubt),
-                    stepped => self.replace(1, [stepped?]),
-                }
-            }
+            Val::Virtual(id) if self.is_simple(&source) => self.step_or_jump(id, end).and_then(|it| self.replace(1, [it])),
             Val::Virtual(id) if !matches!(self.state.objects[id], Object::Iterator(..)) => {
                 self.resume_generator(id, end)
             }
             _ => unsupported("`yield from` on this kind of iterator"),
+        }
+    }
+
+    fn step_or_jump(&mut self, id: ObjectId, end: u32) -> Flow<Val> {
+        // Stepping changes the state as it goes, so any guard on the way must go back to before it.
+        self.ensure_checkpoint();
+        match self.step(id, &|this| this.jump(end)) {
+            Err(Stop::HandBack(doubt)) => self.undo_step(doubt),
+            stepped => stepped,
         }
     }
 

@@ -11,6 +11,7 @@ mod attributes;
 mod builtin;
 mod builtins;
 mod calls;
+mod cleanups;
 mod code;
 mod coerce;
 mod combinatorics;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Instant;
 
 use pyp_analyzer::ir::{self, Block, Emit, Func};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,6 +41,8 @@ pub struct Entry {
     /// See `pyp_backends::has_exact_powers`.
     pub exact_powers: bool,
     pub summers: Summers,
+    /// A region that has not been lifted by then is too large.
+    pub deadline: Option<Instant>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,8 +66,8 @@ pub fn lift(entry: Entry, live: &mut dyn Live, profile: &mut Profile, lessons: &
             profile.classes.changed = false;
             let mut lifter = Lifter::new(entry, reach, live, profile, lessons, &mut hints, &mut observed);
             lifter.run();
-            lifter.profile.whole_tuples |= lifter.codes.values().any(|code| code.tests_identity);
-            if lifter.profile.is_void {
+            let tests_identity = lifter.codes.values().any(|code| code.tests_identity);
+            if tests_identity && !std::mem::replace(&mut lifter.profile.whole_tuples, true) || lifter.profile.is_void {
                 return Err(LiftError::Void);
             }
             if lifter.needs_objects && reach != Reach::Onward {
@@ -113,6 +116,10 @@ pub(crate) struct Hints {
     pub attribute_released: bool,
     /// The instructions whose exceptions are left to the interpreter.
     pub uncaught: FxHashSet<Spot>,
+    /// Those that would drop a generator that cleans up.
+    pub unanchoring: FxHashSet<Spot>,
+    /// The classes of the dicts and sets that helpers add keys to.
+    pub grown_in_helpers: Vec<ir::Class>,
     pub recursion: RecursionHints,
     pub linear: LinearHints,
 }
@@ -166,6 +173,10 @@ pub(crate) struct Lifter<'a> {
     pub waiting: BTreeMap<Order, Vec<Arrival>>,
     pub headers: FxHashMap<Shape, Header>,
 
+    /// The instruction that is being followed.
+    pub following: Spot,
+    /// The places on the entry's stack that hold generators which clean up.
+    pub anchors: Vec<(usize, Path)>,
     pub inputs: Inputs,
     pub snapshots: Vec<State>,
     pub causes: Vec<Cause>,
@@ -220,6 +231,8 @@ impl<'a> Lifter<'a> {
             forked: false,
             waiting,
             headers,
+            following: entry.spot,
+            anchors: Vec::new(),
             inputs,
             snapshots,
             causes,
@@ -247,7 +260,7 @@ impl<'a> Lifter<'a> {
             self.start_helper();
         }
         while let Some(((position, shape), arrivals)) = self.waiting.pop_first() {
-            self.too_large = shape.len() > LARGEST_SHAPE;
+            self.too_large = shape.len() > LARGEST_SHAPE || self.entry.deadline.is_some_and(|it| Instant::now() > it);
             if !self.too_large
                 && let Some(arrivals) = self.agree_on_instances(&position, arrivals)
                 && self.merge(shape, arrivals).is_ok()
@@ -303,10 +316,11 @@ impl<'a> Lifter<'a> {
             match if self.is_past_the_end() {
                 unsupported("the code after the loop")
             } else {
-                self.follow_stretch().and_then(|()| self.execute(instr))
+                self.keep_anchors().and_then(|()| self.follow_stretch()).and_then(|()| self.execute(instr))
             } {
                 Ok(()) => {
                     self.state.top_mut().pc = instr.next;
+                    self.review_anchors();
                     if !self.forked && !self.current_code().at(instr.next).is_some_and(|next| next.is_target) {
                         return true;
                     }

@@ -63,6 +63,7 @@ impl Lifter<'_> {
 
     /// Ends the current path at the instruction that the state is at.
     pub(crate) fn arrive(&mut self, backward: bool) {
+        self.review_anchors();
         let (code, frame) = (self.current_code(), self.state.top_mut());
         let (pc, header) = (frame.pc, code.loop_at(frame.pc));
         frame.caught_at = frame.caught_at.filter(|_| header.is_none() && !code.is_ordinary(pc));

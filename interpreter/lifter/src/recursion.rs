@@ -9,7 +9,7 @@ mod review;
 mod stretch;
 
 use pyp_analyzer::helpers::Draft;
-use pyp_analyzer::ir::{Binary, Callee, Emit, End, Op, Storage, Ty, Value};
+use pyp_analyzer::ir::{Binary, Callee, Class, Emit, End, Op, Storage, Ty, Value};
 use pyp_analyzer::skeleton::Skeleton;
 pub use review::Obstruction;
 use rustc_hash::FxHashSet;
@@ -72,6 +72,8 @@ pub(crate) struct Recursion {
     /// Those that have been started. The last is being lifted.
     pub drafts: Vec<Draft>,
     read: FxHashSet<Path>,
+    /// The classes of the tables that the region is going through when it invokes one.
+    pub walked: Vec<Class>,
     pub skeletons: Vec<(CodeId, Skeleton)>,
 }
 
@@ -119,6 +121,9 @@ impl Lifter<'_> {
     /// Gives what `frame` would return.
     pub(crate) fn invoke(&mut self, frame: Frame) -> Flow<Val> {
         let code = frame.code;
+        if !self.is_in_helper() {
+            self.protect_walks()?;
+        }
         let (mut start, cells) = self.start_of(frame)?;
         let (shape, mut values) = (start.canonicalise(), Vec::new());
         start.visit(&mut |slot, val| values.extend((!val.holds_virtual()).then(|| (slot, val.clone()))));

@@ -50,6 +50,9 @@ impl Lifter<'_> {
         if self.state.frames.len() == 1 || self.is_in_stretch() {
             let path = self.path(Step::Local(index as u32));
             self.inputs.overwrite(path);
+        } else if let Some(generator) = self.cleaning_generator() {
+            let path = self.path(Step::Part(generator, index as u32));
+            self.inputs.overwrite(path);
         }
         std::mem::replace(&mut self.state.top_mut().locals[index], val)
     }

@@ -18,7 +18,7 @@ pub struct Budget {
     saved: Duration,
     /// When it began, and its length.
     pause: Option<(Instant, Duration)>,
-    /// The time of the last compilation, less what gainful visits have since spent on getting in and out.
+    /// The time of the last compilation, less what waiting for the next has cost since.
     worth_waiting: Duration,
 }
 
@@ -34,12 +34,20 @@ impl Budget {
     }
 
     /// A visit that has lost time counts as compiling.
-    ///
-    /// Compiling a caller would save the `moving`, so a pause ends once that has cost as much as compiling did.
+    /// Compiling a caller would save the `moving`.
     pub fn earn(&mut self, seconds: f64, moving: Duration) {
-        self.worth_waiting = self.worth_waiting.saturating_sub(if seconds > 0.0 { moving } else { Duration::ZERO });
-        self.pause.take_if(|_| self.worth_waiting.is_zero());
+        self.note_waiting(if seconds > 0.0 { moving } else { Duration::ZERO });
         *if seconds < 0.0 { &mut self.compiling } else { &mut self.saved } += Duration::from_secs_f64(seconds.abs());
+    }
+
+    /// A pause ends once it has cost as much as compiling did.
+    pub fn note_waiting(&mut self, cost: Duration) {
+        self.worth_waiting = self.worth_waiting.saturating_sub(cost);
+        self.pause.take_if(|_| self.worth_waiting.is_zero());
+    }
+
+    pub fn is_in_debt(&self) -> bool {
+        !self.debt().is_zero()
     }
 
     fn debt(&self) -> Duration {

@@ -5,11 +5,11 @@
 
 use std::collections::VecDeque;
 
-use rustpython_vm::builtins::{PyDict, PyList, PyModule, PyTuple, PyType};
+use rustpython_vm::builtins::{PyDict, PyList, PyModule, PyStr, PyTuple, PyType};
 use rustpython_vm::vm::thread::with_current_vm;
 use rustpython_vm::{PyObject, PyObjectRef, VirtualMachine};
 
-use crate::world::is_native;
+use crate::world::{is_native, is_written_in_rust};
 
 /// How many of an object's own parts are looked at, the nearest first.
 const PARTS: usize = 64;
@@ -40,6 +40,9 @@ pub fn is_fragile_at_all(object: &PyObject) -> bool {
 fn search(object: &PyObject, taken: impl Fn(&PyObject) -> usize, most: usize) -> bool {
     if is_fragile_itself(object) {
         return true;
+    }
+    if object.downcastable::<PyStr>() && is_written_in_rust(object.class()) {
+        return false;
     }
     let (mut pending, mut looked_at): (VecDeque<PyObjectRef>, _) = (parts(object, most / 4).into(), 0);
     while let Some(part) = pending.pop_front().filter(|_| looked_at < most) {

@@ -17,6 +17,8 @@ pub fn function(module: &str, name: &'static str) -> Native {
         "_bisect" if name.starts_with("bisect_") => (Some(Builtin::OnList(name)), Effect::Reads, Gives::Int),
         "_bisect" if name.starts_with("insort_") => only(Builtin::OnList(name)),
         "_heapq" => heap(name).map_or(UNKNOWN, |written| only(Builtin::OnList(written))),
+        "time" if matches!(name, "time" | "monotonic" | "perf_counter" | "process_time") => reads(Gives::Float),
+        "time" if matches!(name, "time_ns" | "monotonic_ns" | "perf_counter_ns") => reads(Gives::Int),
         "_operator" => operator(name),
         "_functools" if name == "reduce" => only(Builtin::Reduce),
         _ => UNKNOWN,

@@ -131,7 +131,7 @@ impl Tiers {
         };
         crew::hire(machine());
         let engine = Engine {
-            world: World::new(Arc::clone(&prelude)),
+            world: World::new(Arc::clone(&prelude), vm),
             lessons: Default::default(),
             machine: machine().with_gpu(settings.gpu),
             heap: Default::default(),

@@ -10,7 +10,7 @@ const SPEED_UP: f64 = 20.0;
 const MIXED_SPEED_UP: f64 = 5.0;
 /// The interpreter's time for an instruction, and for the event that starts a visit.
 const INSTRUCTION: f64 = 14e-9;
-const EVENT: f64 = 350e-9;
+pub const EVENT: Duration = Duration::from_nanos(350);
 /// How much of the host's time the interpreter would spend too. The rest goes on checks and on making objects.
 const SHARED: f64 = 0.6;
 /// So much of the host's time may be counted as compiled code's, since it is only sampled. So may each reading of the clock.
@@ -51,6 +51,6 @@ impl Labour {
         let hosted = (self.timed[0].as_secs_f64() + each * later as f64).min(running);
         let native = (running - hosted * (1.0 + NOISE) - CLOCK * (1 + first) as f64).max(0.0);
         let speed_up = if is_cut_short || hosted > native { MIXED_SPEED_UP } else { SPEED_UP };
-        native * speed_up + hosted * SHARED + self.instructions as f64 * INSTRUCTION - running - moving - EVENT
+        native * speed_up + hosted * SHARED + self.instructions as f64 * INSTRUCTION - running - moving - EVENT.as_secs_f64()
     }
 }

@@ -15,7 +15,7 @@ use crate::{recursion, saving};
 /// The most versions for different types, and the most compilations of them all.
 const MOST_VERSIONS: usize = 4;
 const MOST_COMPILATIONS: u32 = 30;
-/// While compiling has to pause, this many events pass between attempts to enter.
+/// While compiling has to pause, or goes on in the background, this many events pass between attempts to enter.
 const PAUSED_EVENTS: u32 = 8;
 /// Half of a tree recursion's calls, or more, are base cases, which have nothing to compile. So many may come in a row.
 const BASE_CASES: u32 = 12;
@@ -57,10 +57,13 @@ pub enum Reason {
 pub struct Site {
     versions: Vec<Version>,
     compilations: u32,
+    is_library: bool,
     pub given_up: Option<Reason>,
     /// Events to let pass before the next attempt, and how many attempts have come to nothing.
     rest: u32,
     misses: u32,
+    /// The seconds spent on those attempts, less what visits have saved since.
+    wasted: f64,
     window: Window,
 }
 
@@ -109,6 +112,24 @@ impl Site {
             self.rest -= 1;
             return None;
         }
+        let (start, compilations) = (Instant::now(), self.compilations);
+        let visit = self.try_versions(spot, frame, tools);
+        let Some(budget) = tools.budget.as_mut().filter(|_| compilations == self.compilations) else { return visit };
+        match &visit {
+            Some(visit) => self.wasted = (self.wasted - visit.saving.max(0.0)).max(0.0),
+            None => {
+                let cost = start.elapsed();
+                budget.note_waiting(cost + saving::EVENT * (1 + self.rest));
+                self.wasted += cost.as_secs_f64();
+                if self.wasted > WASTE.as_secs_f64() {
+                    self.given_up.get_or_insert(Reason::Unstable);
+                }
+            }
+        }
+        visit
+    }
+
+    fn try_versions(&mut self, spot: Spot, frame: Frame<'_>, tools: &mut Tools<'_>) -> Option<Visit> {
         let author = || tools.engine.world.decoded(spot.code, tools.vm).author;
         let (mut unfit, may_compile) = (None, tools.budget.as_ref().is_none_or(|it| it.allows_compiling(author)));
         let began = (self.versions.len() > 1).then(Instant::now);
@@ -131,6 +152,7 @@ impl Site {
                     return Some(visit);
                 }
                 Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
+                Err(Misfit::Pending) => return self.pause(),
                 Err(Misfit::Values) => {}
                 Err(Misfit::Constant(path)) => {
                     self.versions[index].profile.varying.insert(path);
@@ -142,8 +164,7 @@ impl Site {
             return self.miss(Reason::Unstable, 8);
         }
         if !may_compile {
-            self.rest = PAUSED_EVENTS;
-            return None;
+            return self.pause();
         }
         let index = unfit.unwrap_or_else(|| {
             if self.versions.len() < MOST_VERSIONS {
@@ -157,6 +178,7 @@ impl Site {
             match self.visit(index, frame, tools) {
                 Ok(visit) => return Some(visit),
                 Err(Misfit::Moment) => return self.miss(Reason::Delicate, 12),
+                Err(Misfit::Pending) => return self.pause(),
                 Err(_) => self.versions[index].thorough = true,
             }
         }
@@ -183,6 +205,8 @@ impl Site {
             tools.journal.record(&old);
         }
         self.compilations += 1;
+        self.is_library = tools.engine.world.decoded(spot.code, tools.vm).author == Author::Library;
+        version.is_unhurried = tools.budget.as_ref().is_some_and(|budget| budget.is_in_debt());
         let start = Instant::now();
         let compiled = version.compile(spot, frame, tools.engine, tools.vm);
         tools.budget.iter_mut().for_each(|budget| budget.spend(start.elapsed()));
@@ -215,6 +239,11 @@ impl Site {
         }
     }
 
+    fn pause<T>(&mut self) -> Option<T> {
+        self.rest = PAUSED_EVENTS;
+        None
+    }
+
     /// Waits longer after each miss, and gives up after `patience` of them.
     fn miss<T>(&mut self, reason: Reason, patience: u32) -> Option<T> {
         self.rest = 1 << self.misses;
@@ -232,7 +261,7 @@ impl Site {
             format!("left after {:?} + {:?}: {}", visit.running, visit.moving + visit.recording, visit.cause.doubt)
         });
         tools.budget.iter_mut().for_each(|budget| budget.earn(visit.saving, visit.moving + visit.recording));
-        let version = &mut self.versions[index];
+        let (version, is_library) = (&mut self.versions[index], self.is_library);
         self.misses = 0;
         let is_cut_short = visit.is_cut_short;
         // A visit that had something to teach says nothing of how long the next will last.
@@ -252,6 +281,8 @@ impl Site {
             && !version.outdated
             && version.balance < -saving::BEARABLE.as_secs_f64()
             && (window.visits >= 4 || visit.running > visit.moving + visit.recording);
+        // The standard library's loops seldom make up for one.
+        let is_losing = is_losing || visit.saving < -saving::BEARABLE.as_secs_f64() && is_library && !version.outdated;
         if !is_losing && window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
             return Ok(visit);
         }

@@ -7,7 +7,7 @@ use pyp_analyzer::kernel::{self, Verdict};
 use pyp_analyzer::lanes;
 use pyp_backends::{CompileError, Heap, Machine, Program};
 use pyp_layout::Frame;
-use pyp_lifter::{Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
+use pyp_lifter::{Author, Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::Dump;
@@ -30,6 +30,8 @@ use crate::world::World;
 const PATIENCE: u32 = 8;
 /// Code runs this many times as long as it took to enter before it makes way for the VM's collector.
 const ENTRY_FACTOR: u32 = 20;
+/// A loop of the standard library that takes longer to lift is a parser or the like, and would gain little.
+const LIBRARY_EFFORT: Duration = Duration::from_millis(12);
 /// A dump shows the same on every machine.
 const DUMPED_VECTORS: lanes::Vectors = lanes::Vectors { lanes: 8, has_cheap_masks: true };
 
@@ -59,6 +61,8 @@ pub struct Version {
     pub worth: Worth,
     /// Its types are taken from all elements, and not from a few.
     pub thorough: bool,
+    /// The interpreter goes on while its machine code is made.
+    pub is_unhurried: bool,
     pub compilations: u32,
     pub compiled: Option<Compiled>,
     /// Something has been learnt that its code does not know.
@@ -119,6 +123,8 @@ pub enum Misfit {
     Constant(Path),
     /// No version should be entered now.
     Moment,
+    /// Its machine code is still being made.
+    Pending,
 }
 
 pub struct Visit {
@@ -214,8 +220,9 @@ impl Version {
             vm,
         };
         let mut view = View { observer, frame, found: Found::default() };
-        let entry =
-            Entry { spot, depth: frame.depth() as u32, exact_powers: engine.exact_powers, summers: numpy::summers() };
+        let deadline = (code.author == Author::Library).then(|| Instant::now() + LIBRARY_EFFORT);
+        let (depth, exact_powers) = (frame.depth() as u32, engine.exact_powers);
+        let entry = Entry { spot, depth, exact_powers, summers: numpy::summers(), deadline };
         let lifted = pyp_lifter::lift(entry, &mut view, &mut self.profile, &engine.lessons);
         if self.profile.whole_tuples != whole_tuples || self.profile.is_void {
             self.profile.forget_types();
@@ -258,7 +265,7 @@ impl Version {
                 .filter_map(|kernel| lanes::choose(&lanes::Loops::independent(kernel), DUMPED_VECTORS, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
-        let program = Program::compile(&region.func, kernels, &engine.machine)?;
+        let program = Program::compile(&region.func, kernels, self.is_unhurried, &mut engine.machine)?;
         let program = program.with_helpers(&region.helpers, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
         Ok(Compiled {
@@ -287,6 +294,9 @@ impl Version {
         let start = Instant::now();
         let compiled = self.compiled.as_mut().filter(|compiled| !compiled.spoilt).ok_or(Misfit::Values)?;
         let Compiled { region, program, infos, fixed, strikes, .. } = compiled;
+        if !program.is_ready() {
+            return Err(Misfit::Pending);
+        }
         if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {
             return Err(Misfit::Moment);
         }
@@ -335,6 +345,7 @@ impl Version {
                 twister: None,
                 trouble: None,
                 trusted: Vec::new(),
+                field_limit: None,
                 survey: Default::default(),
                 strikes,
                 attention: engine.machine.target.attention,
@@ -348,6 +359,7 @@ impl Version {
                 // SAFETY: the inputs were taken by the region's types, and the server takes results in the same way.
                 unsafe { program.run(&inputs, &mut engine.heap, host, &mut engine.machine) }
             });
+            server.finish_printing();
             let (running, trouble) = (entered.elapsed(), server.trouble);
             labour = server.labour;
             let running = running.saturating_sub(recorded(&session) - recorded_before);

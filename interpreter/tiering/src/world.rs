@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+pub use pyp_layout::{is_native, is_written_in_rust};
 use pyp_lifter::{
     Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind, Stage,
     array_element,
@@ -29,11 +30,13 @@ pub struct World {
     /// The classes of other modules that have been met.
     pub classes: FxHashMap<Builtin, PyObjectRef>,
     stage_types: FxHashMap<Stage, PyObjectRef>,
+    pub stdout: &'static PyStrInterned,
 }
 
 impl World {
-    pub fn new(prelude: std::sync::Arc<Prelude>) -> Self {
+    pub fn new(prelude: std::sync::Arc<Prelude>, vm: &VirtualMachine) -> Self {
         Self {
+            stdout: vm.ctx.intern_str("stdout"),
             ids: FxHashMap::default(),
             codes: FxHashMap::default(),
             next_id: 0,
@@ -340,14 +343,6 @@ pub fn iterator<'a>(object: &'a PyObject, limit: i64, vm: &VirtualMachine) -> Op
     let over_array =
         || pyp_numpy::array_iterator(object).map(|(array, next)| pyp_layout::Iterator::Forward(array, next));
     pyp_layout::iterator(object, limit, vm).or_else(over_array)
-}
-
-pub fn is_written_in_rust(class: &Py<PyType>) -> bool {
-    !class.slots.flags.has_feature(PyTypeFlags::HEAPTYPE) || !class.slots.methods.is_empty()
-}
-
-pub fn is_native(class: &Py<PyType>, name: &str) -> bool {
-    is_written_in_rust(class) && &*class.name() == name
 }
 
 pub fn has_plain_attributes(class: &Py<PyType>, vm: &VirtualMachine) -> bool {

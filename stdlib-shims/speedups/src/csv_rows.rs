@@ -1,45 +1,100 @@
 //! Upstream's `writerow` searches for each character of the line ending at each byte of each field, twice.
 //!
-//! Here a row of strings and numbers that need no quotes is joined directly.
+//! Here a row of strings and numbers is joined directly. Compiled code joins its rows with the same [`Row`].
 
-use std::cell::RefCell;
 use std::sync::Once;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use pyp_layout::csv::{Dialect, Quoting, Writer};
 use pyp_stdlib_shims::patch;
-use rustpython_vm::builtins::{PyFloat, PyInt, PyList, PyModule, PyStr, PyTuple};
-use rustpython_vm::object::Traverse;
+use rustpython_vm::builtins::{PyList, PyModule, PyStr, PyTuple};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, PyResult, VirtualMachine};
 
 use crate::fields::Spec;
 use crate::positional;
 
-const QUOTE_MINIMAL: u8 = 0;
-
-/// What matters of a dialect that quotes only where it must.
-struct Dialect {
-    delimiter: char,
-    ending: String,
-    /// The bytes that would need quotes or an escape.
-    is_special: [bool; 256],
+/// A line that is being made at the end of a text. Whatever needs an escape, or is an error, gives `None`.
+pub struct Row<'a> {
+    dialect: &'a Dialect,
+    text: &'a mut String,
+    start: usize,
+    fields: usize,
 }
 
-/// A writer's address, and the number of writers made so far, which tells it from an earlier one at that address.
-type Identity = (usize, u64);
-
-static WRITERS_MADE: AtomicU64 = AtomicU64::new(0);
-
-thread_local! {
-    /// Reading a dialect is slow, so those of the latest writers are kept.
-    static DIALECTS: RefCell<Vec<(Identity, Option<Dialect>)>> = const { RefCell::new(Vec::new()) };
+/// What a field was before it became text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    None,
+    Number,
+    Text,
+    Other,
 }
 
-const KEPT_DIALECTS: usize = 8;
+impl<'a> Row<'a> {
+    pub fn new(dialect: &'a Dialect, text: &'a mut String) -> Option<Self> {
+        let marks = [Some(dialect.delimiter), dialect.quote, dialect.escape];
+        let is_ascii = dialect.ending.is_ascii() && marks.iter().flatten().all(u8::is_ascii);
+        // Between spaces that are skipped, an empty field has rules of its own.
+        let skips_fields = dialect.delimiter == b' ' && dialect.skips_spaces;
+        (is_ascii && !skips_fields).then_some(Self { dialect, start: text.len(), text, fields: 0 })
+    }
+
+    pub fn push(&mut self, write: impl FnOnce(&mut String) -> Option<Field>) -> Option<()> {
+        let Self { dialect, text, fields, .. } = self;
+        text.extend((*fields > 0).then_some(char::from(dialect.delimiter)));
+        *fields += 1;
+        let (start, field) = (text.len(), write(text)?);
+        let (bytes, ending) = (&text.as_bytes()[start..], dialect.ending.as_bytes());
+        let has = |mark: Option<u8>| mark.is_some_and(|mark| bytes.iter().any(|&byte| byte == mark));
+        let splits = |byte: &u8| [dialect.delimiter, b'\r', b'\n'].iter().chain(ending).any(|mark| mark == byte);
+        let (has_quote, is_special) = (has(dialect.quote), bytes.iter().any(splits));
+        let wants_quotes = match dialect.quoting {
+            _ if has(dialect.escape) || has_quote && !dialect.doubles_quotes => return None,
+            Quoting::None => return (!has_quote && !is_special).then_some(()),
+            Quoting::Minimal => false,
+            Quoting::All => true,
+            Quoting::NonNumeric => field != Field::Number,
+            Quoting::Strings => field == Field::Text,
+            Quoting::NotNull => field != Field::None,
+        };
+        if wants_quotes || has_quote || is_special {
+            let quote = char::from(dialect.quote?);
+            let plain = text.split_off(start);
+            text.push(quote);
+            text.extend(plain.chars().flat_map(|it| std::iter::repeat_n(it, 1 + usize::from(it == quote))));
+            text.push(quote);
+        }
+        Some(())
+    }
+
+    /// Only a row whose fields are strings, numbers and `None`.
+    pub fn push_all(&mut self, row: &PyObject, vm: &VirtualMachine) -> Option<()> {
+        let mut push = |field: &PyObjectRef| self.push(|text| write_field(field, text, vm));
+        match row.downcast_ref_if_exact::<PyList>(vm) {
+            Some(list) => list.borrow_vec().iter().try_for_each(push),
+            None => row.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice().iter().try_for_each(&mut push),
+        }
+    }
+
+    pub fn end(self) -> Option<()> {
+        // A lone empty field has quotes, or is an error.
+        (self.fields != 1 || self.text.len() > self.start).then(|| self.text.push_str(&self.dialect.ending))
+    }
+}
+
+pub fn write_field(field: &PyObject, text: &mut String, vm: &VirtualMachine) -> Option<Field> {
+    if vm.is_none(field) {
+        return Some(Field::None);
+    }
+    if Spec::default().write(field, text, vm).is_none() {
+        let is_number = [vm.ctx.types.int_type, vm.ctx.types.bool_type].iter().any(|it| field.class().is(*it));
+        text.push_str(is_number.then(|| field.repr(vm).ok())??.to_str()?);
+    }
+    Some(if field.downcastable::<PyStr>() { Field::Text } else { Field::Number })
+}
 
 pub(crate) fn install(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
     patch::function(vm, module, "writer", |stock, args, vm| {
         let writer = stock.call(args, vm)?;
-        WRITERS_MADE.fetch_add(1, Ordering::Release);
         // The module does not name the type.
         static CLASS: Once = Once::new();
         CLASS.call_once(|| install_in_class(&writer, vm));
@@ -64,71 +119,10 @@ fn install_in_class(writer: &PyObject, vm: &VirtualMachine) {
     });
 }
 
-fn write(writer: &PyObject, row: &PyObject, vm: &VirtualMachine) -> Option<PyResult> {
-    // The stock one holds the writer's lock while it writes, which keeps threads apart.
-    if vm.state.thread_count.load() > 0 {
-        return None;
-    }
-    let line = with_dialect(writer, vm, |dialect| match row.downcast_ref_if_exact::<PyList>(vm) {
-        Some(list) => join(&list.borrow_vec(), dialect, vm),
-        None => join(row.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice(), dialect, vm),
-    })?;
-    // Apart from its class, a writer refers only to the `write` that it was given.
-    let mut targets = Vec::new();
-    writer.traverse(&mut |referent| targets.extend((!referent.is(writer.class())).then(|| referent.to_owned())));
-    let [target] = &targets[..] else { return None };
-    Some(target.call((line,), vm))
-}
-
-fn join(fields: &[PyObjectRef], dialect: &Dialect, vm: &VirtualMachine) -> Option<String> {
-    let mut line = String::with_capacity(16 * fields.len());
-    for (index, field) in fields.iter().enumerate() {
-        if index > 0 {
-            line.push(dialect.delimiter);
-        }
-        let start = line.len();
-        if !vm.is_none(field) && Spec::default().write(field, &mut line, vm).is_none() {
-            let is_number = field.downcast_ref_if_exact::<PyFloat>(vm).is_some()
-                || field.downcast_ref_if_exact::<PyInt>(vm).is_some();
-            line.push_str(is_number.then(|| field.repr(vm).ok())??.to_str()?);
-        }
-        if line.as_bytes()[start..].iter().any(|&byte| dialect.is_special[usize::from(byte)]) {
-            return None;
-        }
-    }
-    // A lone empty field has quotes.
-    (!line.is_empty()).then(|| line + &dialect.ending)
-}
-
-fn with_dialect<T>(writer: &PyObject, vm: &VirtualMachine, then: impl FnOnce(&Dialect) -> Option<T>) -> Option<T> {
-    let identity = (writer.get_id(), WRITERS_MADE.load(Ordering::Acquire));
-    DIALECTS.with_borrow_mut(|dialects| {
-        let index = dialects.iter().position(|(known, _)| *known == identity).or_else(|| {
-            dialects.retain(|(known, _)| known.1 == identity.1);
-            // With more writers than that in turn, reading their dialects would cost more than it saves.
-            (dialects.len() < KEPT_DIALECTS).then(|| {
-                dialects.push((identity, read_dialect(writer, vm)));
-                dialects.len() - 1
-            })
-        })?;
-        then(dialects[index].1.as_ref()?)
-    })
-}
-
-fn read_dialect(writer: &PyObject, vm: &VirtualMachine) -> Option<Dialect> {
-    let dialect = writer.get_attr("dialect", vm).ok()?;
-    let text = |name: &'static str| {
-        let value = dialect.get_attr(name, vm).ok()?;
-        if vm.is_none(&value) { Some(String::new()) } else { Some(value.downcast_ref::<PyStr>()?.to_str()?.to_owned()) }
-    };
-    let quoting: u8 = dialect.get_attr("quoting", vm).ok()?.try_into_value(vm).ok()?;
-    let (delimiter, ending) = (text("delimiter")?, text("lineterminator")?);
-    let special = [&delimiter, &ending, &text("quotechar")?, &text("escapechar")?, "\r\n"].concat();
-    // Between spaces, an empty field may need quotes.
-    if quoting != QUOTE_MINIMAL || delimiter == " " || !special.is_ascii() {
-        return None;
-    }
-    let mut is_special = [false; 256];
-    special.bytes().for_each(|byte| is_special[usize::from(byte)] = true);
-    Some(Dialect { delimiter: delimiter.chars().next()?, ending, is_special })
+fn write(writer: &PyObject, fields: &PyObject, vm: &VirtualMachine) -> Option<PyResult> {
+    let (writer, mut line) = (Writer::of(writer)?, String::with_capacity(128));
+    let _turn = writer.lock.try_lock()?;
+    let mut row = Row::new(&writer.dialect, &mut line)?;
+    row.push_all(fields, vm).and_then(|()| row.end())?;
+    Some(writer.write.call((line,), vm))
 }

@@ -24,27 +24,6 @@ pub(crate) fn nearest(digits: u64, places: u32) -> Option<f64> {
     (digits <= 1 << 53).then(|| digits as f64 / 10u64.pow(places) as f64)
 }
 
-/// The digits and places of `repr(abs(float))`, if it has no exponent and at most 15 digits.
-///
-/// No two numbers of 15 digits have the same nearest float. So one that gives the float back is its shortest form.
-pub(crate) fn shortest(float: f64) -> Option<(u64, u32)> {
-    let size = float.abs();
-    if size == 0.0 {
-        return Some((0, 1));
-    }
-    if !(1e-4..1e14).contains(&size) {
-        return None;
-    }
-    let mut places = 15 - (size as u64).checked_ilog10().map_or(0, |log| log + 1);
-    let mut digits = scaled(size, places).filter(|&digits| nearest(digits, places) == Some(size))?;
-    for (zeros, power) in [(8, 100_000_000), (4, 10_000), (2, 100), (1, 10)] {
-        if places > zeros && digits.is_multiple_of(power) {
-            (digits, places) = (digits / power, places - zeros);
-        }
-    }
-    Some((digits, places))
-}
-
 /// Writes `digits / 10^places` at the end of `buffer`, and gives what it wrote.
 pub(crate) fn spell(buffer: &mut [u8; 24], is_negative: bool, mut digits: u64, places: u32) -> &str {
     let mut start = buffer.len();

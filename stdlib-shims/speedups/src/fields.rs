@@ -1,7 +1,5 @@
 //! Upstream formats one number or string through several temporary strings, and a float's `repr` by printing it twice.
 
-use std::sync::OnceLock;
-
 use num_traits::ToPrimitive;
 use pyp_stdlib_shims::patch;
 use rustpython_vm::builtins::{PyFloat, PyInt, PyStr, PyStrRef};
@@ -19,13 +17,9 @@ pub(crate) struct Spec {
     pub(crate) style: Option<u8>,
 }
 
-type Repr = fn(&PyObject, &VirtualMachine) -> PyResult<PyStrRef>;
-
-static STOCK_REPR: OnceLock<Repr> = OnceLock::new();
-
 pub(crate) fn install_in_types(ctx: &Context) {
     let types = &ctx.types;
-    STOCK_REPR.get_or_init(|| types.float_type.slots.repr.swap(Some(float_repr)).expect("floats have a repr"));
+    types.float_type.slots.repr.store(Some(float_repr));
     for class in [types.int_type, types.float_type, types.str_type] {
         patch::method(ctx, class, "__format__", |stock, args, vm| {
             let quick = || {
@@ -45,12 +39,9 @@ pub(crate) fn install_in_types(ctx: &Context) {
 }
 
 fn float_repr(float: &PyObject, vm: &VirtualMachine) -> PyResult<PyStrRef> {
-    if let Some(float) = float.downcast_ref::<PyFloat>().map(|float| float.to_f64())
-        && let Some((digits, places)) = decimals::shortest(float)
-    {
-        return Ok(vm.ctx.new_str(decimals::spell(&mut [0; 24], float.is_sign_negative(), digits, places)));
-    }
-    STOCK_REPR.wait()(float, vm)
+    let (float, mut text) = (float.try_to_ref::<PyFloat>(vm)?.to_f64(), String::new());
+    pyp_backends::push_float(float, &mut text);
+    Ok(vm.ctx.new_str(text))
 }
 
 impl Spec {
@@ -82,7 +73,10 @@ impl Spec {
         let (is_negative, (digits, places)) = if let Some(float) = value.downcast_ref_if_exact::<PyFloat>(vm) {
             let float = float.to_f64();
             let number = match (self.places, self.style) {
-                (None, None) => decimals::shortest(float)?,
+                (None, None) if self.width == 0 => {
+                    pyp_backends::push_float(float, out);
+                    return Some(());
+                }
                 (places, Some(b'f')) => (decimals::scaled(float, places.unwrap_or(6))?, places.unwrap_or(6)),
                 _ => return None,
             };

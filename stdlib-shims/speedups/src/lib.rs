@@ -9,7 +9,7 @@ mod appending;
 mod class_attributes;
 mod comparisons;
 mod constructors;
-mod csv_rows;
+pub mod csv_rows;
 mod decimals;
 mod extremes;
 mod fields;

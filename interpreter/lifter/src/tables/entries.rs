@@ -5,7 +5,7 @@ use pyp_analyzer::ir::{Binary, Emit, End, Op, SeqOp, Ty, Value};
 
 use super::{Table, TableKind};
 use crate::iterate::Ending;
-use crate::lifter::{Flow, Lifter};
+use crate::lifter::{Flow, Lifter, Stop};
 use crate::live::{Example, IteratorKind};
 use crate::profile::Doubt;
 use crate::region::HostOp;
@@ -85,6 +85,11 @@ impl Lifter<'_> {
     /// can go on if the key is removed in time. Handing back after the change would make the iterator raise.
     pub(super) fn insert_unless_walked(&mut self, table: Table, keys: Keys, words: &[Value]) -> Value {
         let on_table = |this: &mut Self, op| this.emit(Op::Seq(SeqOp::Table(op), table.class), words, Ty::Int);
+        let class = self.profile.classes.root(table.class);
+        if self.is_in_helper() && !self.hints.grown_in_helpers.contains(&class) {
+            self.hints.grown_in_helpers.push(class);
+            self.stale |= self.recursion.walked.contains(&class);
+        }
         let Some(is_walked) = self.is_walked(table) else { return on_table(self, TableOp::Insert(keys)) };
         let (walked, free) = self.branch(is_walked);
         let after = self.func.new_block();
@@ -101,6 +106,22 @@ impl Lifter<'_> {
         self.end(End::Jump(after, vec![any]));
         self.block = after;
         row
+    }
+
+    /// Before a helper is invoked, which cannot see the iterators of its caller.
+    pub(crate) fn protect_walks(&mut self) -> Flow {
+        for id in self.state.reached(self.state.roots()) {
+            if let Object::Iterator(IteratorKind::Entries(_), parts) = &self.state.objects[id]
+                && let [Val::Table(table), ..] = parts[..]
+            {
+                let class = self.profile.classes.root(table.class);
+                if self.hints.grown_in_helpers.contains(&class) {
+                    return Err(Stop::HandBack(CHANGED));
+                }
+                self.recursion.walked.push(class);
+            }
+        }
+        Ok(())
     }
 
     /// `None` if no iterator that the state holds can be going through it.

@@ -31,7 +31,7 @@ impl Server<'_, '_> {
         require(builtin != Some(Builtin::Format) || !names_attributes(&first))?;
         require(effect == Effect::Reads || !may_evict_fragile(&first, effect, vm))?;
         match effect {
-            Effect::Unknown => return Err(Trouble::Declined),
+            Effect::Unknown | Effect::Prints => return Err(Trouble::Declined),
             Effect::Reads => arguments.iter().try_for_each(|argument| self.may_read(argument))?,
             Effect::Computes(_) | Effect::Draws => {
                 let is_out =
@@ -54,7 +54,6 @@ impl Server<'_, '_> {
                 self.may_change(&first)?;
                 arguments.get(1).filter(|_| effect == Effect::Keyed).map_or(Ok(()), |key| self.may_read(key))?;
             }
-            Effect::Prints => return self.print(callee, arguments, positional, names),
         }
         let result = callee.vectorcall(arguments, positional, names, vm).map_err(Trouble::Raised);
         // A twin keeps what was done to it before an error, unless the call is to be made again.

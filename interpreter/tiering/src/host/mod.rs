@@ -6,17 +6,21 @@
 
 mod calls;
 mod cells;
+mod files;
 mod operators;
+mod outbox;
 mod prints;
 mod reach;
 mod reads;
+mod spelling;
 mod survey;
 
 use std::time::{Duration, Instant};
 
 use pyp_backends::{Attention, Heap, Host, Seq};
 use pyp_layout::Twister;
-use pyp_lifter::{HostOp, HostSite, Paths, Val};
+use pyp_layout::csv::Reader;
+use pyp_lifter::{HostOp, HostSite, Paths, Type, Val};
 use rustpython_vm::builtins::{PyBaseExceptionRef, PyDict, PyModule, PySet, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::bytecode::BinaryOperator;
 use rustpython_vm::protocol::{PyIter, PyIterReturn};
@@ -29,12 +33,13 @@ use crate::session::{Session, origin};
 use crate::tables::walks;
 use crate::take::{Hold, Taker, Words};
 use crate::world::interned;
+pub use files::is_plain_source;
 pub use operators::binary;
 use operators::compute;
 pub use prints::{Printer, deferral};
 pub use reach::{gives_own_items, is_view};
 use reach::{is_bound_native, is_container, is_instance, is_leaf};
-pub use reads::{is_plain_source, sample_of_source};
+pub use reads::sample_of_source;
 use survey::Survey;
 
 /// The VM collects cycles only while it interprets. It gets a turn when this many containers have been made and not freed.
@@ -70,6 +75,8 @@ pub struct Server<'a, 'b> {
     pub trouble: Option<Trouble>,
     /// The classes that have been found to borrow no built-in, and the files that may be read.
     pub trusted: Vec<usize>,
+    /// That of `csv`, once it has been asked.
+    pub field_limit: Option<usize>,
     pub survey: Survey,
     /// For each site, how often in a row its checks have cost far more than its operation.
     pub strikes: &'a mut [u8],
@@ -93,36 +100,12 @@ impl Host for Server<'_, '_> {
         }
         // A rehearsal is on behalf of a kernel, whose time is not the host's.
         let start = if self.printer.rehearsing { None } else { self.labour.start(site.instructions) };
-        self.changing = site.changes.then(|| words[0]);
-        let operands: Option<SmallVec<[_; 6]>> =
-            site.operands.iter().map(|val| self.session.give(val, words)).collect();
-        self.survey = Survey::new(self.strikes[number]);
-        // A warning would name the line at which compiled code was entered.
-        let operate = |operands: SmallVec<_>| pyp_numpy::without_warnings(|| self.operate(site, &operands, heap));
-        let outcome = operands.ok_or(Trouble::Declined).and_then(operate);
-        self.strikes[number] = self.survey.strikes();
-        self.session.exposed.clear();
-        self.session.arrays.forget_views();
-        let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
-        let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
-        self.trouble = match outcome {
-            Ok(object) => taker
-                .take(object.as_deref(), &site.result, hold, &mut result)
-                .is_none()
-                .then_some(Trouble::Unexpected(object)),
-            Err(Trouble::Raised(error))
-                if site.completion.is_none()
-                    || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) =>
-            {
-                Some(Trouble::Declined)
-            }
-            Err(trouble) => Some(trouble),
+        let result = match self.answer_directly(site, words, heap) {
+            Some(result) => Ok(result),
+            None => self.answer(number, words, heap),
         };
-        taker.fill_records();
-        if self.trouble.is_none() {
-            // There is room only up to the last word that compiled code reads.
-            words.iter_mut().zip(result).for_each(|(word, value)| *word = value);
-        }
+        // There is room only up to the last word that compiled code reads.
+        self.trouble = result.map(|result| words.iter_mut().zip(result).for_each(|(word, it)| *word = it)).err();
         start.into_iter().for_each(|start| self.take_stock(start));
         self.trouble.is_some().into()
     }
@@ -171,11 +154,55 @@ impl Host for Server<'_, '_> {
 }
 
 impl Server<'_, '_> {
+    /// For the operations that need no objects. If it gives `None`, nothing has been done.
+    fn answer_directly(&mut self, site: &HostSite, words: &[u64], heap: &mut Heap) -> Option<Words> {
+        let [operand @ (Val::Entry(_) | Val::Object(..))] = &site.operands[..] else { return None };
+        match site.op {
+            HostOp::Next => self.session.give(operand, words).and_then(|it| self.read_directly(&it, &site.result, heap)),
+            HostOp::GetAttribute(name) if name.text == "line_num" && site.result == Type::Int => {
+                Some(Words::from_slice(&[Reader::of(&*self.session.give(operand, words)?)?.line_number()]))
+            }
+            _ => None,
+        }
+    }
+
+    fn answer(&mut self, number: usize, words: &[u64], heap: &mut Heap) -> Result<Words, Trouble> {
+        let site = &self.sites[number];
+        self.changing = site.changes.then(|| words[0]);
+        self.survey = Survey::new(self.strikes[number]);
+        // A warning would name the line at which compiled code was entered.
+        let outcome = pyp_numpy::without_warnings(|| match self.printing(site, words) {
+            Some(printing) => self.print(printing, site, words).map(Some),
+            None => {
+                let operands: Option<SmallVec<[_; 6]>> =
+                    site.operands.iter().map(|val| self.session.give(val, words)).collect();
+                self.operate(site, &operands.ok_or(Trouble::Declined)?, heap)
+            }
+        });
+        self.strikes[number] = self.survey.strikes();
+        self.session.exposed.clear();
+        self.session.arrays.forget_views();
+        let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
+        let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
+        let taken = match outcome {
+            Ok(object) => taker.take(object.as_deref(), &site.result, hold, &mut result).ok_or(Trouble::Unexpected(object)),
+            Err(Trouble::Raised(error))
+                if site.completion.is_none()
+                    || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) =>
+            {
+                Err(Trouble::Declined)
+            }
+            Err(trouble) => Err(trouble),
+        };
+        taker.fill_records();
+        taken.map(|()| result)
+    }
+
     /// Runs `work` with the program's own recursion limit, for the sake of a codec.
-    fn allowing_frames<T>(&self, work: impl FnOnce() -> T) -> T {
+    fn allowing_frames<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let limit = &self.session.vm.recursion_limit;
         let fence = limit.replace(self.printing_limit.expect("checked before a file is used"));
-        let result = work();
+        let result = work(self);
         limit.set(fence);
         result
     }
