@@ -44,7 +44,9 @@ pub fn link(functions: &[Function]) -> Result<Linked, CompileError> {
     /// Addresses to reserve for functions that must be near enough for short calls. The largest region fits many times.
     const ARENA: usize = 32 << 20;
     let failed = |error: cranelift_module::ModuleError| CompileError::Cranelift(format!("{error:?}"));
-    let isa = ISA.clone().map_err(CompileError::Cranelift)?;
+    let is_vast = functions.iter().any(|function| function.func.blocks.len() > VAST);
+    let isa = if is_vast { &HASTY_ISA } else { &ISA };
+    let isa = LazyLock::force(isa).clone().map_err(CompileError::Cranelift)?;
     let mut jit = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
     if functions.len() > 1 {
         let arena = ArenaMemoryProvider::new_with_size(ARENA).map_err(|it| CompileError::Cranelift(it.to_string()))?;
@@ -80,13 +82,20 @@ pub fn link(functions: &[Function]) -> Result<Linked, CompileError> {
     Ok(Linked { addresses, largest_frame, _owner: owner })
 }
 
-static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
+/// With more blocks than this, the better allocator of registers takes tenths of a second.
+const VAST: usize = 2500;
+
+static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| isa("backtracking"));
+static HASTY_ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| isa("single_pass"));
+
+fn isa(allocator: &str) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
-    for (name, value) in [("opt_level", "speed"), ("enable_verifier", "false"), ("unwind_info", "false")] {
+    let fixed = [("opt_level", "speed"), ("enable_verifier", "false"), ("unwind_info", "false")];
+    for (name, value) in fixed.into_iter().chain([("regalloc_algorithm", allocator)]) {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
-});
+}
 
 struct Owner(Option<JITModule>);
 

@@ -116,7 +116,7 @@ impl Heap {
     }
 
     #[inline]
-    fn own<'a>(&mut self, bytes: usize, seq: &'a mut Seq) -> &'a mut Seq {
+    pub(crate) fn own<'a>(&mut self, bytes: usize, seq: &'a mut Seq) -> &'a mut Seq {
         (seq.marked, seq.of_call, seq.maker) = (!self.young, self.call.is_some(), self.maker);
         self.charge(bytes);
         self.sequences.push(seq);

@@ -67,7 +67,12 @@ pub struct Run<'a> {
 
 impl Program {
     /// If `is_unhurried`, another thread may make the machine code.
-    pub fn compile(graph: &Func, kernels: Vec<Kernel>, is_unhurried: bool, machine: &mut Machine) -> Result<Program, CompileError> {
+    pub fn compile(
+        graph: &Func,
+        kernels: Vec<Kernel>,
+        is_unhurried: bool,
+        machine: &mut Machine,
+    ) -> Result<Program, CompileError> {
         let parents: Vec<_> = kernels.iter().map(|kernel| kernel.parent).collect();
         let sites = kernels.into_iter().enumerate().map(|(id, kernel)| Site::new(kernel, parents.contains(&Some(id))));
         let (mut sites, has_barriers): (Vec<_>, _) = (sites.collect(), machine.gpu.is_in_use());

@@ -19,6 +19,7 @@ pub fn address(op: SeqOp) -> usize {
         SeqOp::Record => record as *const (),
         SeqOp::ExactSum => exact_sum as *const (),
         SeqOp::Call(address) => return address,
+        SeqOp::Long(op) => return crate::long::address(op),
         SeqOp::Table(_) | SeqOp::Text(_) => unreachable!("{op} depends on the columns"),
         SeqOp::Unknown | SeqOp::Peek | SeqOp::Poke => unreachable!("{op} does nothing"),
         SeqOp::Slice => slice as *const (),

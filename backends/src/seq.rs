@@ -66,6 +66,9 @@ impl Layout {
 
 static HANDLE: Layout = Layout { columns: Vec::new(), width: 0, references: Vec::new() };
 
+/// For a sequence that stands for an integer of any size.
+static LONG: Layout = Layout { columns: Vec::new(), width: 0, references: Vec::new() };
+
 /// What a reference that stands for nothing points to, so that reading its length is always safe.
 static EMPTY: Seq = {
     let mut empty = Seq::new(&HANDLE);
@@ -194,6 +197,9 @@ impl Seq {
     }
 
     pub fn bytes_held(&self) -> usize {
+        if let Some(value) = self.long() {
+            return size_of::<Seq>() + size_of_val(value) + value.bits() as usize / 8;
+        }
         size_of::<Seq>() + if self.is_shared { self.bytes_shared() } else { self.capacity * self.layout.width }
     }
 

@@ -39,6 +39,18 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+/// Has the start of the heap use small pages.
+///
+/// mimalloc asks for huge ones, and at first touches little of each. That doubles the memory of a short script, and
+/// clearing it can take a third of its time, above all in a virtual machine.
+pub fn start_small() {
+    const HUGE_PAGE: usize = 2 << 20;
+    const START: usize = 192 << 20;
+    let first = std::ptr::from_ref(&*std::hint::black_box(Box::new(0u8))).addr();
+    // SAFETY: this advice changes no memory, wherever it is given.
+    unsafe { libc::madvise((first / HUGE_PAGE * HUGE_PAGE) as *mut _, START, libc::MADV_NOHUGEPAGE) };
+}
+
 #[inline]
 fn could_fit(size: usize) -> bool {
     size < LARGE || size as u64 <= memory_and_swap()

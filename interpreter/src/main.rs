@@ -7,5 +7,6 @@ mod cli;
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() {
+    allocator::start_small();
     cli::run().end_process()
 }

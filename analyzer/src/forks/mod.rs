@@ -71,7 +71,7 @@ pub fn plan(helpers: &[Helper]) -> Plan {
         let changes = reach.iter().any(|&it| helpers[it].changes().next().is_some());
         let is_opaque = |op| match op {
             Op::Seq(SeqOp::Record, _) => changes,
-            _ => matches!(op, Op::Seq(SeqOp::Table(_) | SeqOp::Text(_) | SeqOp::Order, _)),
+            _ => matches!(op, Op::Seq(SeqOp::Table(_) | SeqOp::Text(_) | SeqOp::Long(_) | SeqOp::Order, _)),
         };
         if reach.iter().any(|&it| helpers[it].ops().any(is_opaque)) { Err(Hindrance::Opaque) } else { Ok(fork) }
     });

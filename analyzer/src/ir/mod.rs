@@ -8,6 +8,7 @@
 //! block of its own to hold code. Constants and inputs belong to no block and may be used anywhere.
 
 mod emit;
+pub mod long;
 mod op;
 mod print;
 mod routine;

@@ -4,6 +4,7 @@
 //! or that say which guard must come first. A wide operation that touches memory or calls out takes a mask of the
 //! active lanes as its last operand.
 
+use super::long::LongOp;
 use super::table::TableOp;
 use super::text::TextOp;
 use super::{Class, Exit, Quick, Routine, State, Ty};
@@ -283,6 +284,8 @@ pub enum SeqOp {
     Table(TableOp),
     #[strum(to_string = "text_{0}")]
     Text(TextOp),
+    #[strum(to_string = "long_{0}")]
+    Long(LongOp),
     /// Calls the front end's C function at this address. It takes the heap and the sequences, and only reads those.
     Call(usize),
     /// These three do nothing but tell analyses what the next `Invoke` may do. The first gives any sequence of the
@@ -378,6 +381,7 @@ impl Op {
         use SeqOp::*;
         match self {
             Op::Seq(Text(op), _) => op.result() == Ty::Ref,
+            Op::Seq(Long(op), _) => op.result() == Ty::Ref,
             _ => {
                 matches!(self, Op::Seq(New | Zeros | Record | Slice | Repeat | Concat | Order | Table(TableOp::New), _))
             }

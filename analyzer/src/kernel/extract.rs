@@ -11,7 +11,7 @@ use super::counted::Counted;
 use super::prints::Waiting;
 use super::regroup::IsExact;
 use super::{Commit, Deferral, Kernel, Log, Refusal, Step, Variable};
-use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums};
+use super::{accesses, bounds, copies, extremes, ordered, rows, sink, sums, supplies};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Block, Cursor, Emit, End, Exit, ExitData, Func, Op, SeqOp, Ty, Unary, Value};
 use crate::passes::ranges::Ranges;
@@ -30,7 +30,7 @@ pub fn run(
     deferrals: &[Deferral],
 ) -> Result<(Kernel, Offer), Refusal> {
     let waiting = Waiting::find(graph, cfg, nest, deferrals);
-    let mut attempt = |waiting: &Waiting| cut_out(graph, cfg, nest, source, parent, waiting);
+    let mut attempt = |waiting: &Waiting| cut_out(graph, cfg, nest, source, parent, waiting, deferrals);
     match waiting.map(|waiting| attempt(&waiting)) {
         None => attempt(&Waiting::default()),
         Some(Ok(found)) => Ok(found),
@@ -46,13 +46,14 @@ fn cut_out(
     source: u32,
     parent: Option<usize>,
     waiting: &Waiting,
+    deferrals: &[Deferral],
 ) -> Result<(Kernel, Offer), Refusal> {
     if !cfg.is_reducible(nest) {
         return Err(Refusal::Irreducible);
     }
     let counted = Counted::find(graph, cfg, nest).ok_or(Refusal::Uncounted)?;
     let graph = &*graph;
-    let mut copy = Copier::new(graph, cfg, nest, waiting);
+    let mut copy = Copier::new(graph, cfg, nest, waiting, deferrals);
     let blocks = copy.blocks(&counted);
     let variables = (0..copy.variables).map(|index| match counted.counter(index) {
         Some(counter) => Variable::Counter(copy.step(counter.step)),
@@ -72,6 +73,7 @@ fn cut_out(
     simplify(&mut body)?;
     let accesses = Vec::new();
     let kernel = Kernel {
+        supplies: supplies::find(graph, cfg, nest, deferrals, &variables),
         body,
         variables,
         arguments,
@@ -114,6 +116,7 @@ struct Copier<'a> {
     cfg: &'a Cfg,
     nest: &'a Loop,
     waiting: &'a Waiting,
+    deferrals: &'a [Deferral],
     body: Func,
     fail: Exit,
     variables: usize,
@@ -124,7 +127,7 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(graph: &'a Func, cfg: &'a Cfg, nest: &'a Loop, waiting: &'a Waiting) -> Self {
+    fn new(graph: &'a Func, cfg: &'a Cfg, nest: &'a Loop, waiting: &'a Waiting, deferrals: &'a [Deferral]) -> Self {
         let mut body = Func::new();
         body.classes = graph.classes.clone();
         body.fast_math = graph.fast_math;
@@ -135,6 +138,7 @@ impl<'a> Copier<'a> {
             cfg,
             nest,
             waiting,
+            deferrals,
             body,
             fail,
             variables,
@@ -215,7 +219,7 @@ impl<'a> Copier<'a> {
             Op::Host(..) | Op::Output(_) => {
                 let waits = self.waiting.has(self.graph, value);
                 inst.args.iter().filter(|_| waits).for_each(|&arg| _ = self.value(arg));
-                self.cut |= !waits;
+                self.cut |= matches!(inst.op, Op::Host(site, _) if !waits && self.deferrals[site as usize] != Deferral::Supplies);
                 self.values.insert(value, self.body.floating(Op::Const(0), inst.ty));
                 return waits;
             }
@@ -231,14 +235,25 @@ impl<'a> Copier<'a> {
 
     /// Whether the loop copies, sorts or searches a whole sequence.
     fn has_bulk_operation(&self) -> bool {
-        use SeqOp::{Call, Compare, Concat, ExactSum, Order, Repeat, Reverse, Slice, Sort, Splice, Text};
+        use SeqOp::{Call, Compare, Concat, ExactSum, Long, Order, Repeat, Reverse, Slice, Sort, Splice, Text};
         let mut ops =
             self.nest.blocks.iter().flat_map(|&block| &self.graph.blocks[block].insts).map(|&it| self.graph[it].op);
         ops.any(|op| {
             matches!(
                 op,
                 Op::Seq(
-                    Slice | Repeat | Concat | Splice | Reverse | Sort | Order | ExactSum | Compare | Call(_) | Text(_),
+                    Slice
+                        | Repeat
+                        | Concat
+                        | Splice
+                        | Reverse
+                        | Sort
+                        | Order
+                        | ExactSum
+                        | Compare
+                        | Call(_)
+                        | Text(_)
+                        | Long(_),
                     _
                 )
             )

@@ -27,6 +27,7 @@ mod rows;
 mod running;
 pub(crate) mod sink;
 mod sums;
+mod supplies;
 mod trace;
 mod updates;
 
@@ -36,6 +37,7 @@ pub use copies::Merge;
 pub use endless::MAY_BE_ENDLESS;
 pub use prints::{Deferral, Deferred, Operand, Script};
 pub use reach::{Reach, reaches};
+pub use supplies::Supply;
 
 use rustc_hash::FxHashMap;
 
@@ -53,6 +55,8 @@ pub struct Kernel {
     pub arguments: usize,
     pub logs: Vec<Log>,
     pub accesses: Vec<Access>,
+    /// Set if it reads memory that the host refills.
+    pub supplies: Option<Vec<Supply>>,
     /// Some paths were cut off unanalysed, so a failure may hide a dependence.
     pub speculative: bool,
     /// A recurrence that is no reduction was split off, to run in order.

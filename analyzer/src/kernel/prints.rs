@@ -18,6 +18,8 @@ pub enum Deferral {
     /// It has no effect, and gives one word.
     Formats,
     Prints,
+    /// It does not wait. It takes how much is needed and how much there is, and gives more. See [`super::supplies`].
+    Supplies,
 }
 
 /// The operations of one block, which one row of the log stands for.
@@ -47,7 +49,7 @@ impl Waiting {
     /// Gives `None` if no print can wait.
     pub fn find(graph: &Func, cfg: &Cfg, nest: &Loop, deferrals: &[Deferral]) -> Option<Waiting> {
         let deferral = |value: Value| match graph[value].op {
-            Op::Host(site, None) => deferrals[site as usize],
+            Op::Host(site, None) if deferrals[site as usize] != Deferral::Supplies => deferrals[site as usize],
             _ => Deferral::Never,
         };
         nest.insts(graph).find(|&value| deferral(value) == Deferral::Prints)?;

@@ -251,6 +251,7 @@ fn kernel(storage: Storage, expressions: &[(Flaw, &[Token])]) -> Kernel {
     let next = [i, iteration].map(|counter| at.with_int(Add, counter, 1));
     at.end(End::Jump(header, next.into()));
     Kernel {
+        supplies: None,
         body,
         variables: vec![Variable::Counter(Step::Constant(1))],
         arguments: 4,

@@ -284,7 +284,7 @@ impl Site {
         let (kernel, args) = (&plan.kernel, &words[..plan.kernel.arguments]);
         let (trips, each) = (args[0].min(plan.headroom(args)), self.each.expect("measured"));
         if trips == 0 {
-            return Next::Wait(None);
+            return Next::Wait((plan.supplied(args) == 0).then_some(1));
         }
         // SAFETY: the proofs look only at sequences that the arguments refer to.
         let live = unsafe { Live::new() };

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use pyp_analyzer::cost;
 use pyp_analyzer::dependence::Independent;
 use pyp_analyzer::ir::{Binary, Ty};
-use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Variable};
+use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Supply, Variable};
 
 use super::claims::Claims;
 use super::machine::Machine;
@@ -164,7 +164,7 @@ impl Plan {
         }
     }
 
-    /// The most iterations that can run from these arguments with no counter or sum near overflow.
+    /// The most iterations that can run from these arguments with no counter or sum near overflow, and no supply used up.
     pub fn headroom(&self, args: &[u64]) -> u64 {
         let room = |(variable, &value): (&Variable, &u64)| match *variable {
             Variable::Counter(step) => {
@@ -174,7 +174,18 @@ impl Plan {
             Variable::Reduction(Binary::Add) if value.cast_signed().unsigned_abs() >= LARGEST_SUM => 0,
             _ => u64::MAX,
         };
-        self.kernel.variables.iter().zip(&args[1..]).map(room).min().unwrap_or(u64::MAX)
+        self.kernel.variables.iter().zip(&args[1..]).map(room).fold(self.supplied(args), u64::min)
+    }
+
+    /// The most iterations that can run before the graph must ask the host for more.
+    pub fn supplied(&self, args: &[u64]) -> u64 {
+        let lasts = |&Supply { used, limit }: &Supply| match self.kernel.variables[used] {
+            Variable::Counter(step) => {
+                args[1 + limit].saturating_sub(args[1 + used]).checked_div(step_of(step, args) as u64)
+            }
+            _ => None,
+        };
+        self.kernel.supplies.iter().flatten().filter_map(lasts).min().unwrap_or(u64::MAX)
     }
 }
 

@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
+use malachite_bigint::BigInt;
 use pyp_analyzer::ir::Storage;
 use rustc_hash::FxBuildHasher;
 
-use super::{Layout, Seq};
+use super::{LONG, Layout, Seq};
 
 /// The most bytes that are kept behind a header.
 const MOST_BEHIND: usize = 1024;
@@ -47,6 +48,22 @@ impl Seq {
         Some(seq)
     }
 
+    /// One with no elements, that stands for this integer.
+    #[inline(always)]
+    pub(crate) fn holding<'a>(value: BigInt) -> &'a mut Seq {
+        const { assert!(align_of::<BigInt>() <= 8) };
+        let seq = Seq::new(&LONG).pin(size_of::<BigInt>().div_ceil(8) as u8);
+        // SAFETY: there is room behind the header, and it is aligned.
+        unsafe { seq.place_behind().cast::<BigInt>().write(value) };
+        seq
+    }
+
+    #[inline(always)]
+    pub fn long(&self) -> Option<&BigInt> {
+        // SAFETY: only `holding` gives a sequence this layout.
+        std::ptr::eq(self.layout, &LONG).then(|| unsafe { &*self.place_behind().cast::<BigInt>() })
+    }
+
     /// # Safety
     /// It came from [`Seq::pin`], and nothing refers to it any more.
     #[inline(always)]
@@ -54,6 +71,9 @@ impl Seq {
         // SAFETY: the caller's promise.
         unsafe {
             (*seq).release();
+            if (*seq).long().is_some() {
+                (*seq).place_behind().cast::<BigInt>().drop_in_place();
+            }
             alloc::dealloc(seq.cast(), (*seq).pinned_block());
         }
     }

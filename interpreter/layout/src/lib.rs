@@ -23,7 +23,7 @@ use rustpython_vm::types::PyTypeFlags;
 use rustpython_vm::{Py, PyObject, VirtualMachine};
 pub use strings::grow_string;
 pub use text_files::TextFile;
-pub use twister::Twister;
+pub use twister::{STATE_WORDS, Twister};
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("this build of RustPython does not lay out {0} as pyp expects")]

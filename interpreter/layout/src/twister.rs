@@ -9,6 +9,8 @@ use crate::{is_native, payload};
 
 type State = PyMutex<MT19937>;
 
+pub const STATE_WORDS: usize = 624;
+
 /// Draws from a generator without taking its lock.
 pub struct Twister(PyObjectRef);
 
@@ -33,6 +35,20 @@ impl Twister {
 
     pub fn float(&mut self) -> f64 {
         mt19937::gen_res53(self.state())
+    }
+
+    pub fn words(&mut self) -> &[u32; STATE_WORDS] {
+        self.state().get_state()
+    }
+
+    /// How many of those have been drawn. `None` if it has never been seeded.
+    pub fn position(&mut self) -> Option<usize> {
+        Some(self.state().get_index()).filter(|&index| index <= STATE_WORDS)
+    }
+
+    pub fn set_state(&mut self, words: &[u32; STATE_WORDS], position: usize) {
+        self.state().set_state(words);
+        self.state().set_index(position);
     }
 
     fn state(&mut self) -> &mut MT19937 {

@@ -70,6 +70,15 @@ impl Lifter<'_> {
             return Ok(Some(Val::Float(self.float(infinity))));
         }
         let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
+        if let Abs | BitLength | Divmod | Int | Pow = builtin {
+            let whole: Vec<_> = args.iter().map(|arg| self.resolve(arg)).collect();
+            if keywords.is_empty()
+                && self.are_long(&whole)
+                && let Some(result) = self.long_builtin(builtin, &whole)?
+            {
+                return Ok(Some(result));
+            }
+        }
         let args = args.iter().map(|arg| self.builtin_argument(builtin, arg)).collect::<Flow<Vec<_>>>()?;
         let only = |names: &[&str]| arguments.keywords.iter().all(|keyword| names.contains(&keyword.as_str()));
         let native = args.first().is_some_and(Val::is_iterable);
@@ -147,13 +156,11 @@ impl Lifter<'_> {
                 Val::Int(self.with_int(Binary::Sub, code, b'0'.into()))
             }
             (Index, [int @ (Val::Int(_) | Val::Word(_))]) => int.clone(),
-            (Random, [generator]) if generator.is_opaque() => {
-                self.host_effect(HostOp::Draw, args, crate::types::Type::Float)?
-            }
+            (Random, [generator]) if generator.is_opaque() => self.draw(generator, None)?,
             (RandomBits, &[ref generator, Val::Int(count)]) if generator.is_opaque() => {
                 let modest = self.between(count, 1, 32);
                 self.guard(modest, Doubt::Unusual)?;
-                self.host_effect(HostOp::Draw, args, crate::types::Type::Int)?
+                self.draw(generator, Some(count))?
             }
             (Int, []) => Val::Int(self.int(0)),
             (Float, []) => Val::Float(self.float(0.0)),

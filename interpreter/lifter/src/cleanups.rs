@@ -4,17 +4,21 @@
 //! would move it from there, or end it, is left to the interpreter.
 
 use crate::lifter::{Flow, Lifter, unsupported};
-use crate::live::{Path, Step};
+use crate::live::IteratorKind::{Enumerate, Zip};
+use crate::live::{Look, Path, Step};
 use crate::state::Link;
 use crate::value::Val;
 
 impl Lifter<'_> {
     /// The place on the stack of the iterator that this is, or is a part of.
-    pub(crate) fn anchor_of(&self, mut path: Path) -> Option<(usize, Path)> {
+    pub(crate) fn anchor_of(&mut self, mut path: Path) -> Option<(usize, Path)> {
         loop {
             match self.profile.paths.step(path) {
                 Step::Stack(index) => return Some((index as usize, path)),
-                Step::Part(outer, _) => path = outer,
+                // These two never let go of their parts.
+                Step::Part(outer, _) if matches!(self.glance(outer), Look::Iterator(Enumerate | Zip { .. })) => {
+                    path = outer
+                }
                 _ => return None,
             }
         }

@@ -27,6 +27,7 @@ impl Lifter<'_> {
             Val::Bool(_) => Type::Bool,
             Val::Int(_) | Val::Big(..) => Type::Int,
             Val::Word(_) => Type::Word,
+            Val::Huge(_) => Type::Huge,
             Val::Float(_) => Type::Float,
             Val::Number { .. } => Type::Number,
             Val::Complex(..) => Type::Complex,
@@ -161,6 +162,7 @@ fn has_type(val: &Val, ty: &Type) -> bool {
         | (Val::Bool(_), Type::Bool)
         | (Val::Int(_), Type::Int)
         | (Val::Word(_), Type::Word)
+        | (Val::Huge(_), Type::Huge)
         | (Val::Float(_), Type::Float)
         | (Val::Number { .. }, Type::Number)
         | (Val::Complex(..), Type::Complex)

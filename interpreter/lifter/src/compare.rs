@@ -16,6 +16,11 @@ use crate::value::Val;
 
 impl Lifter<'_> {
     pub(crate) fn truth(&mut self, val: &Val) -> Flow<Value> {
+        let long = self.resolve(val);
+        if long.is_long() {
+            let zero = Val::Int(self.int(0));
+            return self.compare(NotEqual, &long, &zero);
+        }
         let val = self.narrow(val)?;
         Ok(match val {
             _ if self.instance(&val).is_some() => return self.escaped(&val).and_then(|record| self.truth(&record)),
@@ -62,9 +67,15 @@ impl Lifter<'_> {
     /// The operands have one type each. The host declines a comparison whose result is no bool.
     pub(crate) fn compare(&mut self, op: ComparisonOperator, a: &Val, b: &Val) -> Flow<Value> {
         if !self.generic
+            && !a.is_long()
+            && !b.is_long()
             && let Some(result) = self.compare_fast(op, a, b)?
         {
             return Ok(result);
+        }
+        if self.is_any_int(a) && self.is_any_int(b) {
+            let (order, zero) = (Val::Int(self.long_order(a, b)?), Val::Int(self.int(0)));
+            return self.compare_fast(op, &order, &zero).map(|result| result.expect("both are small"));
         }
         if a.is_numpy() || b.is_numpy() {
             let result = self.host_with_result(HostOp::Compare(op), &[a.clone(), b.clone()], Type::Any)?;

@@ -5,7 +5,9 @@ use pyp_analyzer::ir::{self, Binary, Emit, End, Exit, ExitData, Op, StateData, T
 use crate::code::Author;
 use crate::lifter::{Flow, Lifter, Stop};
 use crate::profile::{Cause, Doubt, Lessons};
+use crate::region::HostOp;
 use crate::state::State;
+use crate::types::Type;
 use crate::value::Val;
 
 impl Lifter<'_> {
@@ -96,6 +98,13 @@ impl Lifter<'_> {
         let (generic, outside) = (self.generic, self.state.clone());
         self.for_each_case(val, |this, case| {
             this.state = outside.clone();
+            let case = match case {
+                Val::Huge(_) => match this.host_with_result(HostOp::Convert, &[case], Type::Any) {
+                    Ok(object) => object,
+                    Err(_) => return this.hand_back(Doubt::Huge),
+                },
+                other => other,
+            };
             places.iter().for_each(|&index| this.state.top_mut().stack[index] = case.clone());
             this.forks.push((this.here(), generic));
         });

@@ -236,7 +236,8 @@ impl Lifter<'_> {
                 let count = self.code(code).locals as u32;
                 let mut locals: Vec<_> = (0..count + depth).map(|index| part(self, index)).collect();
                 let cleans_up = self.code(code).cleans_up;
-                self.anchors.extend(self.anchor_of(path).filter(|_| cleans_up));
+                let anchor = self.anchor_of(path).filter(|_| cleans_up);
+                self.anchors.extend(anchor);
                 // One that cleans up never ends in compiled code, so its variables last until they are assigned.
                 self.overwrite_all(&locals[if cleans_up { count as usize } else { 0 }..]);
                 let (stack, function) = (locals.split_off(count as usize), self.path(Step::Callee(path)));

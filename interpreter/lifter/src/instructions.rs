@@ -91,6 +91,13 @@ impl Lifter<'_> {
                     self.replace(2, [result])
                 }
             },
+            UnaryNegative
+                if let long = self.resolve(&self.peek(0))
+                    && long.is_long() =>
+            {
+                let zero = Val::Int(self.int(0));
+                self.binary_operator(BinaryOperator::Subtract, &zero, &long).and_then(|it| self.replace(1, [it]))
+            }
             UnaryNegative => self.apply(1, |this, operands| this.unary_operator(HostOp::Negative, &operands[0])),
             UnaryInvert => self.apply(1, |this, operands| this.unary_operator(HostOp::Invert, &operands[0])),
             ToBool | UnaryNot => {
@@ -194,6 +201,10 @@ impl Lifter<'_> {
     /// The top two operands, with one type each.
     fn operator_operands(&mut self, only_compared: bool) -> Flow<[Val; 2]> {
         let [a, b] = self.without_blends(&self.peek(1), &self.peek(0), only_compared);
+        let whole = [self.resolve(&a), self.resolve(&b)];
+        if self.are_long(&whole) {
+            return Ok(whole);
+        }
         Ok([self.narrow(&a)?, self.narrow(&b)?])
     }
 

@@ -129,7 +129,9 @@ impl Lifter<'_> {
         let (source, end) = (self.operand(1)?, instr.target().expect("a `SEND` jumps"));
         match source {
             _ if self.peek(0) != Val::None => unsupported("sending a value to a generator"),
-            Val::Virtual(id) if self.is_simple(&source) => self.step_or_jump(id, end).and_then(|it| self.replace(1, [it])),
+            Val::Virtual(id) if self.is_simple(&source) => {
+                self.step_or_jump(id, end).and_then(|it| self.replace(1, [it]))
+            }
             Val::Virtual(id) if !matches!(self.state.objects[id], Object::Iterator(..)) => {
                 self.resume_generator(id, end)
             }

@@ -16,6 +16,7 @@ mod code;
 mod coerce;
 mod combinatorics;
 mod compare;
+mod draws;
 mod exceptions;
 mod finish;
 mod foreign;
@@ -53,6 +54,7 @@ mod variables;
 
 pub use builtin::{Builtin, Effect, Gives, Native, Numpy};
 pub use code::{Author, Code, CodeId, Instr, Name};
+pub use draws::RING;
 pub use foreign::Foreign;
 pub use instances::{Attempt, Birth, method_names};
 pub use lifter::{Entry, LiftError, lift};

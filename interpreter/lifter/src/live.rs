@@ -86,6 +86,10 @@ pub enum Step {
     Part(Path, u32),
     /// The parts of the tally of this list, as a tuple.
     Tally(Path, Tally),
+    /// Of a `random.Random`: its words, how many of them have been drawn, and how many there are. See [`crate::draws`].
+    Ring(Path),
+    Drawn(Path),
+    Supplied(Path),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -46,6 +46,8 @@ pub enum Doubt {
     Overflow,
     #[error("a big integer had to be made")]
     BigInt,
+    #[error("an operation on big integers had no such result")]
+    Huge,
     #[error("an index was negative or out of range")]
     Index,
     #[error("a range was very long, or had an unexpected step")]

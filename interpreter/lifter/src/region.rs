@@ -171,6 +171,8 @@ pub enum HostOp {
     Call,
     /// `generator [, bits]`: `random()`, or `getrandbits` of 1 to 32.
     Draw,
+    /// `generator, needed, supplied`: computes more of its words, and gives how many there are.
+    Supply,
     Iter,
     /// Gives an unbound value at the end.
     Next,

@@ -31,6 +31,8 @@ pub enum Type {
     Int,
     /// An int in `0..2**64`.
     Word,
+    /// An int of any size. It is only ever the alternative of a union that holds those which the others cannot.
+    Huge,
     Float,
     /// An int within [`EXACT`], or a float: whether it is an int, and its value as a float.
     Number,
@@ -279,7 +281,7 @@ impl Type {
             Type::Complex => &[F64; 2],
             Type::Char => &[Storage::U32],
             Type::Range => &[I64; 3],
-            Type::Seq(..) | Type::Object(_) | Type::Any => &[Storage::Ref],
+            Type::Seq(..) | Type::Huge | Type::Object(_) | Type::Any => &[Storage::Ref],
             Type::Union(_) => &[Storage::U8],
             Type::Array(array) => return array.for_each_word(visit),
             Type::Scalar(dtype) if dtype.kind() == Kind::Complex => &[F64; 2],

@@ -22,6 +22,7 @@ pub enum Val {
     Bool(Value),
     Int(Value),
     Word(Value),
+    Huge(Value),
     Float(Value),
     Number {
         is_int: Value,
@@ -72,6 +73,7 @@ impl Val {
             Type::Bool => Val::Bool(word()),
             Type::Int => Val::Int(word()),
             Type::Word => Val::Word(word()),
+            Type::Huge => Val::Huge(word()),
             Type::Float => Val::Float(word()),
             Type::Number => Val::Number { is_int: word(), value: word() },
             Type::Complex => Val::Complex(word(), word()),
@@ -106,6 +108,7 @@ impl Val {
             Val::Bool(word) => Val::Bool(f(*word)),
             Val::Int(word) => Val::Int(f(*word)),
             Val::Word(word) => Val::Word(f(*word)),
+            Val::Huge(word) => Val::Huge(f(*word)),
             Val::Float(word) => Val::Float(f(*word)),
             Val::Number { is_int, value } => Val::Number { is_int: f(*is_int), value: f(*value) },
             Val::Complex(real, imaginary) => Val::Complex(f(*real), f(*imaginary)),

@@ -42,6 +42,13 @@ impl<'b> Session<'b> {
             Val::Bool(value) => vm.ctx.new_bool(truth(value)).into(),
             Val::Int(value) => vm.ctx.new_int(int(value)).into(),
             Val::Word(value) => vm.ctx.new_int(word(value)).into(),
+            Val::Huge(value) => {
+                let long = seq(word(value));
+                if origin(long).is_none() {
+                    attach(long, vm.ctx.new_bigint(long.long().expect("it has a value")).into());
+                }
+                return origin(long).map(ToOwned::to_owned);
+            }
             Val::Number { is_int, value } if truth(is_int) => vm.ctx.new_int(float(value) as i64).into(),
             Val::Float(value) | Val::Number { value, .. } => self.float(float(value)),
             Val::Complex(real, imaginary) => {

@@ -107,6 +107,10 @@ impl HandBack<'_> {
                 let dict = found.get(dict).and_then(|dict| dict.downcast_ref::<PyDict>()).expect("a dict");
                 dict.set_item(interned(name), value, vm).expect("a string is hashable");
             }
+            (Step::Drawn(generator), Some(drawn)) => {
+                let drawn = drawn.try_into_value(vm).expect("it is a count");
+                session.settle_stream(found.get(generator).expect("a generator"), drawn)
+            }
             // It was unbound before, and the path that assigns it was not taken.
             _ => {}
         }

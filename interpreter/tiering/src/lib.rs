@@ -38,6 +38,7 @@ mod signals;
 mod site;
 mod solo;
 mod stages;
+mod streams;
 mod tables;
 mod take;
 mod tallies;

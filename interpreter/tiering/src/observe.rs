@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use pyp_analyzer::ir::Class;
+use pyp_analyzer::ir::long::MOST_BITS;
 use pyp_lifter::{
     ArrayType, Classes, Code, CodeId, EXACT, Example, Fact, Live, Look, Name, Path, Paths, Sample, SeqKind, TableKind,
     Type, Warning,
@@ -151,9 +152,10 @@ impl Observer<'_> {
             return match i64::try_from(int) {
                 Ok(int) if int.unsigned_abs() > EXACT as u64 && ty.alternatives().iter().any(is_inexact_blend) => None,
                 Ok(int) if has(&Type::Number) => (int.unsigned_abs() <= EXACT as u64).then_some(Type::Number),
-                Ok(..0) if has(&Type::Word) && !classes.separate_numbers => None,
+                Ok(..0) if has(&Type::Word) && !classes.separate_numbers => Some(Type::Huge),
                 Ok(_) => Some(Type::Int),
-                Err(_) => u64::try_from(int).ok().map(|_| Type::Word),
+                Err(_) if u64::try_from(int).is_ok() && !has(&Type::Huge) => Some(Type::Word),
+                Err(_) => (int.bits() <= MOST_BITS).then(|| Type::Union(vec![Type::Int, Type::Huge])),
             };
         }
         if let Some(text) = object.downcast_ref_if_exact::<PyStr>(vm) {

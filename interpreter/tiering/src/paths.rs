@@ -1,6 +1,6 @@
 //! Follows the lifter's paths from a live frame to the objects that they name.
 
-use pyp_layout::{Frame, Iterator};
+use pyp_layout::{Frame, Iterator, STATE_WORDS, Twister};
 use pyp_lifter::{ENDED, Path, Paths, Step};
 use rustpython_vm::builtins::{PyDict, PyFunction, PyGenerator, PyStr, PyTuple, PyType};
 use rustpython_vm::common::wtf8::Wtf8Buf;
@@ -115,6 +115,10 @@ impl Finder<'_> {
             Step::Callee(path) => callee(found.get(path)?, vm),
             Step::Receiver(path) => bound_part(found.get(path)?, false, vm),
             Step::Tally(list, tally) => crate::tallies::of(found.get(list)?, tally, vm),
+            Step::Ring(generator) => found.get(generator).map(ToOwned::to_owned),
+            // SAFETY: no other thread is running.
+            Step::Drawn(generator) => Some(vm.new_pyobj(unsafe { Twister::of(found.get(generator)?) }?.position()?)),
+            Step::Supplied(_) => Some(vm.new_pyobj(STATE_WORDS)),
             Step::Part(path, index) => self.part(found.get(path)?, index as usize, world),
         }
     }

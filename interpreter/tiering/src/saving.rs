@@ -51,6 +51,9 @@ impl Labour {
         let hosted = (self.timed[0].as_secs_f64() + each * later as f64).min(running);
         let native = (running - hosted * (1.0 + NOISE) - CLOCK * (1 + first) as f64).max(0.0);
         let speed_up = if is_cut_short || hosted > native { MIXED_SPEED_UP } else { SPEED_UP };
-        native * speed_up + hosted * SHARED + self.instructions as f64 * INSTRUCTION - running - moving - EVENT.as_secs_f64()
+        native * speed_up + hosted * SHARED + self.instructions as f64 * INSTRUCTION
+            - running
+            - moving
+            - EVENT.as_secs_f64()
     }
 }

@@ -17,6 +17,7 @@ use crate::fragile::is_fragile_with;
 use crate::numpy::Arrays;
 use crate::paths::Found;
 use crate::records::Register;
+use crate::streams::Stream;
 use crate::world::World;
 
 /// How the sequences of one class are stored.
@@ -66,6 +67,7 @@ pub struct Session<'a> {
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
     pub arrays: Arrays,
+    pub streams: Vec<Stream>,
     /// Until they have been written back, when `recording` is the time that was spent on them.
     pub records: Option<Register<'a>>,
     pub recording: Duration,
@@ -88,7 +90,7 @@ impl<'a> Session<'a> {
         watched: &'a [usize],
         poison: bool,
     ) -> Self {
-        let (twins, exposed, arrays, records, recording, nans, nan_bits, released) = Default::default();
+        let (twins, exposed, arrays, streams, records, recording, nans, nan_bits, released) = Default::default();
         Self {
             vm,
             world,
@@ -100,6 +102,7 @@ impl<'a> Session<'a> {
             twins,
             exposed,
             arrays,
+            streams,
             records,
             recording,
             nans,

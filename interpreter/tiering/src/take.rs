@@ -1,5 +1,6 @@
 //! Takes the VM's objects into compiled code, as the words of the type that was expected.
 
+use pyp_analyzer::ir::long::MOST_BITS;
 use pyp_analyzer::ir::{Class, Storage};
 use pyp_backends::{Heap, Layout, Seq, nan};
 use pyp_lifter::{Blend, ENDED, EXACT, SeqKind, Tag, Type};
@@ -54,6 +55,12 @@ impl Taker<'_, '_> {
             }
             Type::Int => words.push(i64::try_from(int()?).ok()?.cast_unsigned()),
             Type::Word => words.push(u64::try_from(int()?).ok()?),
+            Type::Huge => {
+                let int = int().filter(|int| int.bits() <= MOST_BITS)?;
+                let long = pyp_backends::new_long(self.heap, int.clone());
+                attach(long, object.to_owned());
+                words.push(long.word())
+            }
             Type::Float => words.push(self.float(object)?),
             Type::Number => match int() {
                 Some(int) => words.extend([

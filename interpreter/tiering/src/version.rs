@@ -7,7 +7,9 @@ use pyp_analyzer::kernel::{self, Verdict};
 use pyp_analyzer::lanes;
 use pyp_backends::{CompileError, Heap, Machine, Program};
 use pyp_layout::Frame;
-use pyp_lifter::{Author, Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Word};
+use pyp_lifter::{
+    Author, Cause, Check, Doubt, Entry, Lessons, LiftError, Path, Profile, Region, Spot, Step, Type, Word,
+};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::Dump;
@@ -23,6 +25,7 @@ use crate::recursion::{Repetition, WORTH_AN_ATTEMPT};
 use crate::report::Clues;
 use crate::saving::Labour;
 use crate::session::{ClassInfo, Session};
+use crate::streams::Stream;
 use crate::take::{Hold, Taker, Words};
 use crate::world::World;
 
@@ -435,6 +438,7 @@ impl Version {
         let mut released = std::mem::take(&mut session.released);
         engine.heap.clear(|seq| released.push(session.release(seq)));
         engine.released.append(&mut released);
+        session.world.spare_rings.extend(session.streams.drain(..).map(Stream::into_ring));
         let recording = session.recording;
         drop(session);
         engine.released.extend(found.into_objects());
@@ -528,7 +532,15 @@ fn check(
 fn inputs(region: &Region, session: &mut Session<'_>, heap: &mut Heap) -> Option<Words> {
     let (found, mut words) = (session.found, Words::new());
     let mut taker = Taker { session, heap, depth: 0 };
-    region.inputs.iter().try_for_each(|(path, ty)| taker.take(found.get(*path), ty, Hold::Shared, &mut words))?;
+    for (path, ty) in &region.inputs {
+        match (region.paths.step(*path), ty) {
+            (Step::Ring(_), &Type::Seq(_, class)) => {
+                let layout = taker.session.info(class).layout;
+                words.push(taker.session.open_stream(found.get(*path)?, layout, taker.heap)?);
+            }
+            _ => taker.take(found.get(*path), ty, Hold::Shared, &mut words)?,
+        }
+    }
     taker.fill_records();
     Some(words)
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use pyp_analyzer::ir::long::MOST_BITS;
 pub use pyp_layout::{is_native, is_written_in_rust};
 use pyp_lifter::{
     Author, Builtin, Code, CodeId, ENDED, IteratorKind, LONGEST_TUPLE, Look, Name, Native, Numpy, SeqKind, Stage,
@@ -31,12 +32,15 @@ pub struct World {
     pub classes: FxHashMap<Builtin, PyObjectRef>,
     stage_types: FxHashMap<Stage, PyObjectRef>,
     pub stdout: &'static PyStrInterned,
+    /// For streams of random numbers.
+    pub spare_rings: Vec<Vec<u32>>,
 }
 
 impl World {
     pub fn new(prelude: std::sync::Arc<Prelude>, vm: &VirtualMachine) -> Self {
         Self {
             stdout: vm.ctx.intern_str("stdout"),
+            spare_rings: Vec::new(),
             ids: FxHashMap::default(),
             codes: FxHashMap::default(),
             next_id: 0,
@@ -102,6 +106,7 @@ impl World {
                 Some(zeros) if zeros + 1 == int.bits() && num_traits::Signed::is_positive(int) => {
                     Look::Power(zeros as u32)
                 }
+                _ if int.bits() <= MOST_BITS => Look::Data,
                 _ => Look::Other,
             };
         }

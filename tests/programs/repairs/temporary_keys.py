@@ -93,3 +93,22 @@ for _ in range(2):
     except RuntimeError as error:
         print(error)
     d.pop(3, None)
+
+
+def visit(marks, depth):
+    if depth == 0:
+        return len(marks)
+    marks[-depth] = 0
+    total = visit(marks, depth - 1) + visit(marks, depth - 1)
+    del marks[-depth]
+    return total
+
+
+def in_recursion(marks):
+    total = 0
+    for key in marks:
+        total += visit(marks, 3) + key
+    return total
+
+
+print(in_recursion(dict.fromkeys(range(3000), 1)))

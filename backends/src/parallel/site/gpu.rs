@@ -18,7 +18,7 @@ impl Site {
     /// Whether its kernel may yet run on a device, as far as is known without opening one.
     pub fn may_use_gpu(&mut self) -> bool {
         let mut offload = std::mem::take(&mut self.offload);
-        let is_possible = self.kernel().is_some_and(|kernel| offload.is_possible(kernel));
+        let is_possible = self.kernel().is_some_and(|kernel| kernel.supplies.is_none() && offload.is_possible(kernel));
         self.offload = offload;
         is_possible
     }

@@ -2,20 +2,17 @@
 //!
 //! Where an operation has overflowed before, its result is left as an expression. A mask or a power-of-two modulus
 //! then needs only wrapping arithmetic, and another modulus 128 bits. Any other use computes it, in 64 bits while
-//! that works and by the host after that.
+//! that works and as [`super::long`] does after that.
 
 use std::rc::Rc;
 
-use pyp_analyzer::ir::{Binary, Emit, End, Math, Unary, Value};
+use pyp_analyzer::ir::{Binary, Emit, Math, Unary, Value};
 use rustpython_compiler_core::bytecode::BinaryOperator;
 
 use super::ints::bitwise;
-use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter};
-use crate::live::{Example, Look};
+use crate::live::Look;
 use crate::profile::Doubt;
-use crate::region::HostOp;
-use crate::types::Type;
 use crate::value::{BigOp, Val};
 
 /// The most operations that are left uncomputed in one expression.
@@ -173,7 +170,7 @@ impl Lifter<'_> {
         }
     }
 
-    /// Computes an int in 64 bits, behind guards. Once those have failed, the host takes over where they would.
+    /// Computes an int in 64 bits, behind guards. Once those have failed, the generic form takes over where they would.
     pub(super) fn compute(&mut self, val: &Val) -> Flow<Value> {
         if self.learned(Doubt::BigInt) {
             let (value, fits) = self.attempt(val);
@@ -221,27 +218,11 @@ impl Lifter<'_> {
     /// Gives an expression a type.
     pub(crate) fn settle(&mut self, val: &Val) -> Flow<Val> {
         match val {
-            Val::Big(..) if self.learned(Doubt::BigInt) => self.settle_either_way(val),
+            Val::Big(..) if self.learned(Doubt::BigInt) => self.as_long(val).map(|long| self.long_value(long)),
             Val::Big(..) => self.compute(val).map(Val::Int),
             Val::Vector(dtype, items) => Ok(Val::Array(self.stored_vector(*dtype, items))),
             _ => Ok(val.clone()),
         }
-    }
-
-    fn settle_either_way(&mut self, val: &Val) -> Flow<Val> {
-        let ((value, fits), checkpoint) = (self.attempt(val), self.ensure_checkpoint());
-        let ((small, large), join) = (self.branch(fits), self.func.new_block());
-        (self.block, self.func.blocks[large].cold) = (large, true);
-        let either = Type::Union(vec![Type::Int, Type::Object(Example::default())]);
-        let made = self.host(HostOp::Convert, std::slice::from_ref(val), Guess::Type(either), Doing::Nothing)?;
-        let ty = self.type_of(&made);
-        for (block, val) in [(self.block, made), (small, Val::Int(value))] {
-            (self.block, self.checkpoint) = (block, Some(checkpoint));
-            let words = self.coerce(&val, &ty)?;
-            self.end(End::Jump(join, words));
-        }
-        self.block = join;
-        Ok(self.parameter(join, &ty))
     }
 }
 

@@ -4,6 +4,7 @@ mod big;
 mod complex;
 mod floats;
 mod ints;
+mod long;
 mod math;
 
 use pyp_analyzer::ir::{Binary, Emit, Unary, Value};
@@ -26,7 +27,7 @@ impl Lifter<'_> {
         {
             return Ok(result);
         }
-        if !self.generic && !a.is_array() && !b.is_array() {
+        if !self.generic && !a.is_array() && !b.is_array() && !a.is_long() && !b.is_long() {
             if let Some(result) = self.by_power_of_two(op, a, b)? {
                 return Ok(result);
             }
@@ -40,6 +41,9 @@ impl Lifter<'_> {
             if let Some(result) = fast {
                 return Ok(result);
             }
+        }
+        if let Some(result) = self.long_arithmetic(op, a, b)? {
+            return Ok(result);
         }
         if *a == Val::None || *b == Val::None && !a.is_text() {
             return raises();

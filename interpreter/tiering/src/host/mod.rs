@@ -98,6 +98,11 @@ impl Host for Server<'_, '_> {
             (words[0], self.trouble) = (drawn.unwrap_or(0), drawn.is_none().then_some(Trouble::Declined));
             return drawn.is_none().into();
         }
+        if let (HostOp::Supply, [Val::Entry(generator), ..]) = (site.op, &site.operands[..]) {
+            let generator = self.session.found.get(*generator).expect("its stream is open");
+            words[0] = self.session.supply(generator, words[0] as usize) as u64;
+            return 0;
+        }
         // A rehearsal is on behalf of a kernel, whose time is not the host's.
         let start = if self.printer.rehearsing { None } else { self.labour.start(site.instructions) };
         let result = match self.answer_directly(site, words, heap) {
@@ -158,7 +163,9 @@ impl Server<'_, '_> {
     fn answer_directly(&mut self, site: &HostSite, words: &[u64], heap: &mut Heap) -> Option<Words> {
         let [operand @ (Val::Entry(_) | Val::Object(..))] = &site.operands[..] else { return None };
         match site.op {
-            HostOp::Next => self.session.give(operand, words).and_then(|it| self.read_directly(&it, &site.result, heap)),
+            HostOp::Next => {
+                self.session.give(operand, words).and_then(|it| self.read_directly(&it, &site.result, heap))
+            }
             HostOp::GetAttribute(name) if name.text == "line_num" && site.result == Type::Int => {
                 Some(Words::from_slice(&[Reader::of(&*self.session.give(operand, words)?)?.line_number()]))
             }
@@ -185,7 +192,9 @@ impl Server<'_, '_> {
         let (mut taker, mut result) = (Taker { session: self.session, heap, depth: 0 }, Words::new());
         let hold = if site.completion.is_some() { Hold::Last } else { Hold::Borrowed };
         let taken = match outcome {
-            Ok(object) => taker.take(object.as_deref(), &site.result, hold, &mut result).ok_or(Trouble::Unexpected(object)),
+            Ok(object) => {
+                taker.take(object.as_deref(), &site.result, hold, &mut result).ok_or(Trouble::Unexpected(object))
+            }
             Err(Trouble::Raised(error))
                 if site.completion.is_none()
                     || error.fast_isinstance(taker.session.vm.ctx.exceptions.recursion_error) =>
@@ -227,6 +236,8 @@ impl Server<'_, '_> {
             handle => origin(crate::session::seq(word(handle)?))?,
         };
         if !self.twister.as_ref().is_some_and(|twister| twister.is_of(generator)) {
+            // The region may be drawing from it too, and only knows where that has got.
+            self.may_change(generator).ok()?;
             // SAFETY: no other thread runs for as long as the server lives.
             self.twister = unsafe { Twister::of(generator) };
         }

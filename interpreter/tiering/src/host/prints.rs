@@ -55,6 +55,7 @@ pub fn deferral(site: &HostSite, found: &Found, world: &mut World, vm: &VirtualM
     let computes =
         matches!(site.op, HostOp::Format | HostOp::Stringify(_) | HostOp::Join | HostOp::Binary(_) | HostOp::Call);
     match site.result {
+        _ if site.op == HostOp::Supply => Deferral::Supplies,
         _ if !site.operands.iter().all(may_be_frozen) => Deferral::Never,
         Type::None | Type::Int if callee.is_some_and(|it| is_printing(it, world, vm)) => Deferral::Prints,
         Type::Seq(SeqKind::Str, _) if computes && site.completion.is_none() => Deferral::Formats,
@@ -69,6 +70,7 @@ fn may_be_frozen(val: &Val) -> bool {
         Val::Union(_, parts) => parts.iter().all(may_be_frozen),
         Val::Seq(kind, ..) => *kind == SeqKind::Str,
         Val::Unbound | Val::None | Val::Bool(_) | Val::Int(_) | Val::Word(_) | Val::Big(..) | Val::Char(_) => true,
+        Val::Huge(_) => true,
         Val::Float(_) | Val::Number { .. } | Val::Complex(..) | Val::Scalar(..) | Val::Blend(..) => true,
         other => matches!(other, Val::Entry(_) | Val::Object(..)),
     }
@@ -98,7 +100,8 @@ impl Server<'_, '_> {
     pub(super) fn printing(&mut self, site: &HostSite, words: &[u64]) -> Option<Printing> {
         let vm = self.session.vm;
         let callee = site.operands.first().filter(|it| matches!(it, Val::Entry(_) | Val::Object(..)));
-        let callee = self.session.give(callee.filter(|_| site.op == HostOp::Call && site.completion.is_some())?, words)?;
+        let callee =
+            self.session.give(callee.filter(|_| site.op == HostOp::Call && site.completion.is_some())?, words)?;
         let (def, receiver) = match callee.downcast_ref::<PyMethodDescriptor>() {
             Some(descriptor) => (descriptor.method, None),
             None => pyp_layout::method_def(&callee, vm)?,

@@ -3,9 +3,9 @@
 use pyp_analyzer::ir::Value;
 use pyp_backends::push_float;
 use pyp_lifter::{SeqKind, Val};
-use pyp_speedups::csv_rows::{Field, Row, write_field};
-use rustpython_vm::builtins::PyStr;
-use rustpython_vm::{AsObject, PyObject};
+use pyp_speedups::csv_rows::{Field, Row, write_any, write_field};
+use rustpython_vm::builtins::{PyList, PyTuple};
+use rustpython_vm::{PyObject, PyObjectRef, VirtualMachine};
 
 use super::{Server, is_leaf};
 use crate::session::seq;
@@ -27,7 +27,13 @@ impl Server<'_, '_> {
     }
 
     /// The same for what must be a string. If it is `None`, `usual` stands for it.
-    pub(super) fn spell_text(&mut self, val: &Val, words: &[u64], usual: Option<&str>, text: &mut String) -> Option<()> {
+    pub(super) fn spell_text(
+        &mut self,
+        val: &Val,
+        words: &[u64],
+        usual: Option<&str>,
+        text: &mut String,
+    ) -> Option<()> {
         let field = spell_native(val, words, text).or_else(|| {
             let object = self.session.give(val, words)?;
             write_field(&object, text, self.session.vm)
@@ -50,26 +56,24 @@ impl Server<'_, '_> {
                 })
             }
             _ => {
-                let object = self.session.give(fields, words)?;
+                let (object, vm) = (self.session.give(fields, words)?, self.session.vm);
                 self.may_read(&object).ok()?;
-                row.push_all(&object, self.session.vm)
+                let mut push = |field: &PyObjectRef| row.push(|text| spell_leaf(field, text, vm));
+                match object.downcast_ref_if_exact::<PyList>(vm) {
+                    Some(list) => list.borrow_vec().iter().try_for_each(push),
+                    None => object.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice().iter().try_for_each(&mut push),
+                }
             }
         }
     }
 
     fn spell_field(&mut self, val: &Val, words: &[u64], text: &mut String) -> Option<Field> {
-        let vm = self.session.vm;
-        let other = |object: &PyObject, text: &mut String| {
-            let is_number = object.class().slots.as_number.float.load().is_some();
-            (is_leaf(object, vm) && !object.downcastable::<PyStr>()).then_some(())?;
-            text.push_str(object.str(vm).ok()?.to_str()?);
-            Some(if is_number || object.class().is(vm.ctx.types.complex_type) { Field::Number } else { Field::Other })
-        };
-        spell_native(val, words, text).or_else(|| {
-            let object = self.session.give(val, words)?;
-            write_field(&object, text, vm).or_else(|| other(&object, text))
-        })
+        spell_native(val, words, text).or_else(|| spell_leaf(&*self.session.give(val, words)?, text, self.session.vm))
     }
+}
+
+fn spell_leaf(object: &PyObject, text: &mut String, vm: &VirtualMachine) -> Option<Field> {
+    is_leaf(object, vm).then(|| write_any(object, text, vm))?.ok()?
 }
 
 /// It writes nothing for `None`, nor if it fails.
@@ -80,7 +84,9 @@ fn spell_native(val: &Val, words: &[u64], text: &mut String) -> Option<Field> {
         Val::None => return Some(Field::None),
         Val::Union(tag, ref all) => return spell_native(&all[word(tag) as usize], words, text),
         Val::Char(code) => return char::from_u32(word(code) as u32).map(|it| text.push(it)).map(|()| Field::Text),
-        Val::Seq(SeqKind::Str, _, value) => return pyp_backends::push_text(seq(word(value)), text).map(|()| Field::Text),
+        Val::Seq(SeqKind::Str, _, value) => {
+            return pyp_backends::push_text(seq(word(value)), text).map(|()| Field::Text);
+        }
         Val::Bool(value) => text.push_str(if word(value) & 1 == 1 { "True" } else { "False" }),
         Val::Int(value) => text.push_str(digits.format(word(value).cast_signed())),
         Val::Word(value) => text.push_str(digits.format(word(value))),
