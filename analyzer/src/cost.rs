@@ -32,6 +32,14 @@ pub const WORTH_THREADS: Duration = Duration::from_micros(10);
 pub const CHUNK: Duration = Duration::from_micros(40);
 /// A chunk that touches fewer bytes may be longer, since each core fetches ahead into the next, which is another's.
 const CHUNK_BYTES: f64 = 65536.0;
+/// What a chunk writes and the copy that it saves of that must both fit in a core's cache.
+const MOST_SAVED: f64 = 262144.0;
+/// A part of a nest that touches this many bytes stays in that cache from row to row.
+pub const TILE_BYTES: f64 = 131072.0;
+/// So a nest is cut into such parts if it has many, and each byte is met at least this often.
+pub const WORTH_TILES: f64 = 4.0;
+/// How long they run before they meet. All that they write is saved first, so that must be seldom.
+pub const STRIP_BY_TILES: Duration = Duration::from_millis(100);
 /// Chunks that run in order have no load to balance, and the less each saves, the nearer the cache that holds it.
 pub const CHUNK_IN_ORDER: Duration = Duration::from_micros(4);
 /// A shorter band of a wavefront cannot pay for fetching the one before it from another core.
@@ -107,6 +115,12 @@ pub fn part_trips(trips: u64, threads: usize, lanes: u64) -> u64 {
     trips.div_ceil(4 * threads as u64).next_multiple_of(lanes)
 }
 
+/// How many parts to cut a nest's rows into so that each stays in cache, if that is worth doing.
+pub fn tiles(work: &Work) -> Option<usize> {
+    let is_reused = 8.0 * work.operations.elements >= WORTH_TILES * 2.0 * work.bytes && work.trips >= WORTH_TILES;
+    (is_reused && work.bytes >= 16.0 * TILE_BYTES).then_some((work.bytes / TILE_BYTES) as usize)
+}
+
 /// The seconds that it takes to save so many elements, in case a chunk must be undone.
 pub fn saving(count: u64, are_neighbours: bool) -> f64 {
     1e-8 + count as f64 * if are_neighbours { 1e-10 } else { 1e-9 }
@@ -122,7 +136,7 @@ pub fn chunk_trips(each: f64, work: &Work, trips: u64, threads: usize, lanes: u6
         _ if part <= 4 * by_time => part,
         _ => ((CHUNK_BYTES * work.trips / work.bytes) as u64).clamp(by_time, 4 * by_time),
     };
-    trips.max(1).next_multiple_of(lanes)
+    trips.min((MOST_SAVED * work.trips.max(1.0) / work.written) as u64).max(1).next_multiple_of(lanes)
 }
 
 /// How many iterations of `each` seconds take at least `time`.

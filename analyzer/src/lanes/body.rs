@@ -5,6 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::masks::{Mask, Masks};
+use super::turns::Turn;
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
 use crate::ir::{Block, Cursor, Emit, End, Func, Op, Ty, Value};
@@ -26,6 +27,7 @@ pub struct Widener<'a> {
     pub knows_libm: bool,
     cfg: &'a Cfg,
     varying: &'a mut FxHashSet<Varying>,
+    turns: &'a [Turn],
     masks: Masks,
     values: FxHashMap<Value, Value>,
     /// New values that grow by a constant from lane to lane: the first lane's value, and that constant.
@@ -51,10 +53,11 @@ impl<'a> Widener<'a> {
         cfg: &'a Cfg,
         new: &'a mut Func,
         varying: &'a mut FxHashSet<Varying>,
+        turns: &'a [Turn],
         knows_libm: bool,
     ) -> Self {
         let (masks, values, ramps, arrivals) = Default::default();
-        Self { old, at: Cursor::new(new, Func::ENTRY), knows_libm, cfg, varying, masks, values, ramps, arrivals }
+        Self { old, at: Cursor::new(new, Func::ENTRY), knows_libm, cfg, varying, turns, masks, values, ramps, arrivals }
     }
 
     pub fn define(&mut self, old: Value, new: Value) {
@@ -134,16 +137,27 @@ impl<'a> Widener<'a> {
         let harmless = ops().all(|op| op.is_pure()) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
         let active = self.masks.vector(&mut self.at, mask);
         if harmless || self.masks.is_occupied(mask) {
-            return insts.iter().try_for_each(|&value| self.inst(value, active));
+            return insts.iter().try_for_each(|&value| self.step(value, active));
         }
         // Scalar loads and guards are right only if some lane is here.
         let skipped = self.go_on_if_any(active);
-        insts.iter().try_for_each(|&value| self.inst(value, active))?;
-        let defined: Vec<_> = insts.iter().copied().filter(|&value| self.old[value].ty != Ty::Unit).collect();
+        insts.iter().try_for_each(|&value| self.step(value, active))?;
+        let is_kept =
+            |value: &Value| self.old[*value].ty != Ty::Unit && !self.turns.iter().any(|it| it.contains(value));
+        let defined: Vec<_> = insts.iter().copied().filter(is_kept).collect();
         let computed = defined.iter().map(|&value| self.value(value)).collect();
         let nothing = defined.iter().map(|&value| self.at.zero(self.old[value].ty)).collect();
         let merged = self.merge(vec![(self.at.block, computed), (skipped, nothing)]);
         self.values.extend(defined.into_iter().zip(merged));
+        Some(())
+    }
+
+    fn step(&mut self, value: Value, active: Value) -> Option<()> {
+        match self.turns.iter().find(|turn| turn.contains(&value)) {
+            Some(turn) if turn.last() == Some(&value) => self.take_turns(turn, active),
+            Some(_) => {}
+            None => self.inst(value, active)?,
+        }
         Some(())
     }
 

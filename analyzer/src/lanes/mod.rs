@@ -8,12 +8,13 @@ mod body;
 mod masks;
 mod overlap;
 mod sines;
+mod turns;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
-use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Inst, Op, Ty, Value};
+use crate::ir::{Binary, Block, Cursor, Emit, End, Func, Op, Ty, Value};
 use crate::kernel::carried::{Role, Uses, identity};
 use crate::kernel::counted::Counted;
 use crate::kernel::{self, Kernel};
@@ -33,10 +34,15 @@ pub struct Loops {
 impl Loops {
     pub fn independent(kernel: &Kernel) -> Self {
         let Self { body, in_order: own, .. } = Self::in_order(kernel);
-        // The lanes of one chunk would share its copies.
+        // The lanes of one chunk share its copies, so they must check for themselves.
         let shares = kernel.copies().any(|(_, merge)| !matches!(merge, kernel::Merge::InOrder { .. }));
-        let (independent, in_order) = if shares { (Vec::new(), own) } else { (own, Vec::new()) };
-        Self { body, independent, in_order }
+        Self { body, independent: if shares { Vec::new() } else { own }, in_order: Vec::new() }
+    }
+
+    /// The same loops, with distances computed roughly where they are only compared.
+    pub fn rough(&self) -> Option<Self> {
+        let body = kernel::rough::run(&self.body)?;
+        Some(Self { body, independent: self.independent.clone(), in_order: self.in_order.clone() })
     }
 
     pub fn in_order(kernel: &Kernel) -> Self {
@@ -125,11 +131,14 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
     let cfg = Cfg::new(&func);
     let nest = cfg.loop_at(header)?;
     let counted = Counted::find(&mut func, &cfg, nest)?;
-    if !counted.decides_all_exits(&func, nest) || !overlap::appends_in_order(&func, &cfg, nest) {
+    if !counted.decides_all_exits(&func, nest) {
         return None;
     }
+    let mut turns = turns::appends(&func, &cfg, nest)?;
     if !given.is_independent {
-        overlap::guard(&mut func, &cfg, nest, &counted)?;
+        let updates = turns::updates(&func, &cfg, nest);
+        overlap::guard(&mut func, &cfg, nest, &counted, &updates.concat())?;
+        turns.extend(updates);
     }
     let shares = shares(&mut func, &cfg, nest, &counted)?;
     let is_innermost = nest.blocks.iter().all(|&block| cfg.depth(block) == nest.depth);
@@ -140,7 +149,7 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
     loop {
         let (mut wide, known) = (func.clone(), varying.len());
         let wide_header = build(
-            Widener::new(&func, &cfg, &mut wide, &mut varying, given.knows_libm),
+            Widener::new(&func, &cfg, &mut wide, &mut varying, &turns, given.knows_libm),
             cfg.loop_at(header)?,
             &counted,
             &shares,
@@ -213,7 +222,7 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share], l
     };
 
     w.at.block = body;
-    let lane = w.at.emit_inst(Inst { op: Op::Lane, args: Default::default(), ty: Ty::Int, wide: true });
+    let lane = w.lane_numbers();
     // A mask must be wide even if it is full. LLVM then drops it.
     let left = if leaves_rest { w.at.int(lanes) } else { w.at.sub(trips, done) };
     let active = w.at.lt(lane, left);

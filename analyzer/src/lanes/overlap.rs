@@ -9,21 +9,12 @@ use crate::kernel::counted::Counted;
 /// Subscripts with more levels than this are not followed.
 const DEPTH: u32 = 12;
 
-/// Whether the lanes' appends, packed side by side, come in the order of the iterations.
-pub fn appends_in_order(func: &Func, cfg: &Cfg, nest: &Loop) -> bool {
-    let appends: Vec<_> = nest.insts(func).filter(|&value| matches!(func[value].op, Op::Append(_))).collect();
-    appends.iter().all(|&append| {
-        let target = func[append].args[0];
-        !nest.contains(cfg.home(target))
-            && cfg.depth(cfg.home(append)) == nest.depth
-            && appends.iter().filter(|&&other| func[other].args[0] == target).count() == 1
-    })
-}
-
 /// Each store must walk along one sequence. Any other access must keep its distance, or be to other memory, or else
 /// the kernel fails. A read of one fixed element is let through, and a store that reaches that element fails.
-pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<()> {
-    let accesses: Vec<_> = nest.insts(func).filter_map(|value| Access::of(func, value)).collect();
+/// The instructions that are `in_order` need no check.
+pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted, in_order: &[Value]) -> Option<()> {
+    let accesses: Vec<_> =
+        nest.insts(func).filter(|it| !in_order.contains(it)).filter_map(|value| Access::of(func, value)).collect();
     let (fail, first) = (func.exits.keys().next()?, func.jump_args(nest.preheader()).to_vec());
     let mut at = Cursor::new(func, nest.preheader());
     let trips = counted.trips(&mut at, &first);
@@ -34,7 +25,9 @@ pub fn guard(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Opti
     for write in accesses.iter().filter(|access| access.writes) {
         for other in accesses.iter().filter(|other| other.class == write.class) {
             let only_length = other.index.is_none() && !other.writes;
-            if write.index.is_some() && only_length || write.index.is_none() && other.value == write.value {
+            if write.index.is_some() && only_length
+                || write.index.is_none() && other.writes && other.index.is_none() && other.seq == write.seq
+            {
                 continue;
             }
             if [write.seq, other.seq].iter().any(|&seq| nest.contains(cfg.home(seq))) {

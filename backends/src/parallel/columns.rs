@@ -24,6 +24,7 @@ impl Strip<'_> {
         args: &mut [u64],
         undo: &mut Undo,
         parts: usize,
+        threads: usize,
         heap: &mut Heap,
         machine: &mut Machine,
     ) -> Outcome {
@@ -33,11 +34,11 @@ impl Strip<'_> {
             Some(proof) => undo.save(proof, self.first, self.first + self.trips, &live),
             None => undo.clear(),
         }
-        let (code, claims) = (self.codes[0], Claims::new(parts, parts));
+        let (code, claims) = (self.codes[0], Claims::new(parts, threads));
         let inputs: Vec<_> = [self.trips].iter().chain(&args[1..]).copied().collect();
         // The results of the last part, how many have succeeded, and their time.
         let finished = Mutex::new((Vec::new(), 0, Duration::ZERO));
-        machine.share(parts, &|| {
+        machine.share(threads, &|| {
             while let Some(part) = claims.claim() {
                 let (mut words, mut heap, start) = (vec![0; code.words], Heap::for_worker(), Instant::now());
                 let mut context =

@@ -75,6 +75,7 @@ pub struct Entry<'a> {
     pub trips: u64,
     /// The seconds that an iteration takes.
     pub each: f64,
+    pub work: &'a cost::Work,
     /// The seconds of work that the loop has had, if costs matter.
     pub seen: Option<f64>,
     /// It covers too few iterations, but names what any of them writes.
@@ -177,8 +178,9 @@ impl Schedules {
         let is_short =
             (2.0 * cost::WORTH_A_PART.as_secs_f64()..cost::WORTH_A_BLOCK.as_secs_f64()).contains(&entry.each);
         let computes = || cost::WORTH_COLUMNS * entry.saving(cost::STRIP_BY_COLUMNS, live) < 1.0;
-        let suits = || if machine.forced { !entry.is_first } else { is_short && computes() };
-        if machine.threads == 1 || !self.may_prove(entry) || self.refused.contains(&Form::Interchange) || !suits() {
+        let shares = || machine.threads > 1 && if machine.forced { !entry.is_first } else { is_short && computes() };
+        let suits = || cost::tiles(entry.work).is_some() || shares();
+        if !self.may_prove(entry) || self.refused.contains(&Form::Interchange) || !suits() {
             return Ok(None);
         }
         let start = Instant::now();
@@ -287,8 +289,9 @@ impl Way {
     }
 
     /// How many of these threads to use for the next strip.
-    pub fn threads(&mut self, offered: usize, each: f64, forced: bool) -> usize {
+    pub fn threads(&mut self, offered: usize, each: f64, is_tiled: bool, forced: bool) -> usize {
         match self.form {
+            _ if is_tiled => offered,
             Form::Independent => offered,
             Form::InOrder => 1,
             _ if forced || offered == 1 => offered,

@@ -310,7 +310,17 @@ impl Site {
         let is_large = machine.forced || each * trips as f64 >= cost::WORTH_THREADS.as_secs_f64();
         if run > 0 && may_restructure && !kernel.commits_may_fail() && is_large && !is_long(cost::WORTH_A_BLOCK) {
             let (has_inner_kernels, is_first) = (self.has_inner_kernels, self.stats.analysed == 1);
-            let entry = Entry { kernel, args, trips, each, seen, proof: &proof, has_inner_kernels, is_first };
+            let entry = Entry {
+                kernel,
+                args,
+                trips,
+                each,
+                work: &self.pricing.work,
+                seen,
+                proof: &proof,
+                has_inner_kernels,
+                is_first,
+            };
             match schedules.choose(&entry, &live, machine) {
                 Ok(Some((way, writes))) => {
                     return Next::Run(Choice { way, proof: writes.unwrap_or(proof), asked }, trips);

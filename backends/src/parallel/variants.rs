@@ -27,6 +27,8 @@ const CLOSE: f64 = 1.1;
 const SCALAR_GAIN: f64 = 1.2;
 /// Lanes fail on some values that scalar code can handle. They are dropped after this many failures in a row.
 const PATIENCE: u32 = 3;
+/// Rough code may fail in one of so many strips.
+const TIE: u32 = 8;
 
 pub struct Variant {
     pub code: Arc<Code>,
@@ -38,6 +40,8 @@ pub struct Variant {
 
 pub struct Variants {
     loops: Loops,
+    /// Set while `loops` are rough: the exact ones, and by how much near ties have outweighed the strips without one.
+    exact: Option<(Loops, u32)>,
     /// The last is in use. Earlier ones are there to fall back on.
     ranked: Vec<(Variant, f64)>,
     challenger: Option<(Variant, [(u64, Duration); 2])>,
@@ -53,10 +57,18 @@ pub struct Variants {
 
 impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
+        match loops.rough() {
+            Some(rough) => Ok(Self { exact: Some((loops, 0)), ..Self::of(rough, machine)? }),
+            None => Self::of(loops, machine),
+        }
+    }
+
+    fn of(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
         let code = cranelift::compile(&loops.body, machine.target)?.into();
         let ranked = vec![(Variant { code, body: loops.body.clone().into(), lanes: None }, 1.0)];
         Ok(Self {
             loops,
+            exact: None,
             ranked,
             challenger: None,
             coming: None,
@@ -160,7 +172,18 @@ impl Variants {
         Ok(())
     }
 
+    /// After a failure of rough code, which may only have met a tie. Returns whether the exact code has taken over.
+    pub fn doubt(&mut self, machine: &Machine) -> Result<bool, CompileError> {
+        self.exact.iter_mut().for_each(|(_, ties)| *ties += TIE);
+        let Some((exact, _)) = self.exact.take_if(|(_, ties)| *ties > TIE * if machine.forced { 0 } else { 1 }) else {
+            return Ok(false);
+        };
+        *self = Self::of(exact, machine)?;
+        Ok(true)
+    }
+
     pub fn learn(&mut self, outcome: &Outcome) {
+        self.exact.iter_mut().for_each(|(_, ties)| *ties = ties.saturating_sub(1));
         let failed_in_lanes = outcome.failed.filter(|&code| self.entrants()[code].lanes.is_some());
         self.failures = if failed_in_lanes.is_some() { self.failures + 1 } else { 0 };
         if self.failures >= PATIENCE {

@@ -263,9 +263,8 @@ impl Version {
             eprintln!("{}", region.func);
             region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
-            let widened = kernels
-                .iter()
-                .filter_map(|kernel| lanes::choose(&lanes::Loops::independent(kernel), DUMPED_VECTORS, false));
+            let loops = kernels.iter().map(lanes::Loops::independent).map(|loops| loops.rough().unwrap_or(loops));
+            let widened = loops.filter_map(|loops| lanes::choose(&loops, DUMPED_VECTORS, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, self.is_unhurried, &mut engine.machine)?;

@@ -49,9 +49,14 @@ impl Site {
             } else {
                 1
             };
+            let is_interchanged = way.schedule() == Some(Schedule::Interchange);
+            let tiles = cost::tiles(&self.pricing.work).filter(|_| is_interchanged && !way.variants.is_racing());
             // Threads differ in speed and in what their caches hold, which would decide a race.
-            let threads =
-                if way.variants.is_racing() && !is_long { 1 } else { way.threads(threads, each, machine.forced) };
+            let threads = if way.variants.is_racing() && !is_long {
+                1
+            } else {
+                way.threads(threads, each, tiles.is_some(), machine.forced)
+            };
             // A failure is dear under a checkpoint, and where there was one there may be more.
             let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
             // SAFETY: it looks only at sequences that the arguments refer to.
@@ -71,7 +76,10 @@ impl Site {
                 .filter_map(|it| it.lanes.as_ref())
                 .find(|(loops, _)| loops.contains(&plan.kernel.source));
             let own_lanes = own_lanes.map_or(1, |&(_, lanes)| lanes.into());
-            let chunk = way.chunk(each, &self.pricing.work, left, threads, own_lanes, covered.is_some());
+            let chunk = match tiles {
+                Some(_) => cost::trips_in(cost::STRIP_BY_TILES, each / threads as f64),
+                None => way.chunk(each, &self.pricing.work, left, threads, own_lanes, covered.is_some()),
+            };
             // Strips are kept short while better code may be on its way.
             let chunks = if way.variants.is_settled() {
                 CHUNKS
@@ -79,7 +87,7 @@ impl Site {
                 cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
             };
             let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
-            let is_by_columns = threads > 1 && way.schedule() == Some(Schedule::Interchange);
+            let is_by_columns = is_interchanged && (threads > 1 || tiles.is_some());
             // Without the cost model, the time of a row is a guess at first, and all that a strip writes is saved.
             let most = if machine.forced { done.saturating_mul(8).max(2) } else { left };
             let trips = if is_by_columns { chunk.min(most).min(left) } else { trips };
@@ -92,7 +100,9 @@ impl Site {
             // SAFETY: `args` have been kept up to date since the proofs, which are those that the way needs.
             let outcome = unsafe {
                 match is_by_columns {
-                    true => strip.run_by_columns(args, &mut self.undo, threads, heap, machine),
+                    true => {
+                        strip.run_by_columns(args, &mut self.undo, tiles.unwrap_or(threads), threads, heap, machine)
+                    }
                     false => strip.run(args, &mut self.slots, threads, heap, host, machine),
                 }
             };
@@ -146,6 +156,11 @@ impl Site {
                 return (done, Some(0));
             }
             if outcome.failed.is_some() {
+                match way.variants.doubt(machine) {
+                    Ok(true) => return (done, Some(0)),
+                    Ok(false) => {}
+                    Err(error) => self.stats.error = Some(error),
+                }
                 self.stats.failures += 1;
                 self.backoff = if done < 4 * chunk { self.backoff.saturating_mul(2) } else { 1 };
                 return (done, Some(chunk.saturating_mul(self.backoff)));
