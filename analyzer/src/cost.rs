@@ -42,6 +42,8 @@ pub const WORTH_TILES: f64 = 4.0;
 pub const STRIP_BY_TILES: Duration = Duration::from_millis(100);
 /// Chunks that run in order have no load to balance, and the less each saves, the nearer the cache that holds it.
 pub const CHUNK_IN_ORDER: Duration = Duration::from_micros(4);
+/// The longest chunk of a strip that cannot fail, and so is not interrupted.
+pub const SURE_CHUNK: Duration = Duration::from_micros(250);
 /// A shorter band of a wavefront cannot pay for fetching the one before it from another core.
 pub const WORTH_A_BAND: Duration = Duration::from_micros(2);
 /// The same for one thread's part of a row, whose ends share cache lines with the next.
@@ -81,7 +83,8 @@ pub fn iteration(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
     let block = |&block| {
         let is_inner = cfg.depth(block) > nest.depth;
         let work: f64 = func.blocks[block].insts.iter().map(|&value| instruction(func, &func[value], is_inner)).sum();
-        (work + 0.5) * TRIPS.powf((cfg.depth(block) - nest.depth).into())
+        let share = if func.blocks[block].cold { 1.0 / TRIPS } else { 1.0 };
+        share * (work + 0.5) * TRIPS.powf((cfg.depth(block) - nest.depth).into())
     };
     nest.blocks.iter().map(block).sum()
 }
@@ -113,6 +116,11 @@ fn instruction(func: &Func, inst: &Inst, is_inner: bool) -> f64 {
 /// The same for a sweep that is bound by memory and copies nothing, where long runs of addresses count for most.
 pub fn part_trips(trips: u64, threads: usize, lanes: u64) -> u64 {
     trips.div_ceil(4 * threads as u64).next_multiple_of(lanes)
+}
+
+/// The same for a strip that cannot fail.
+pub fn sure_trips(each: f64, trips: u64, threads: usize, lanes: u64) -> u64 {
+    part_trips(trips, threads, lanes).min(trips_in(SURE_CHUNK, each).next_multiple_of(lanes))
 }
 
 /// How many parts to cut a nest's rows into so that each stays in cache, if that is worth doing.

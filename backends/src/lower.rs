@@ -2,6 +2,7 @@
 //!
 //! The result takes the context, and returns one integer: the number of the exit taken, or [`RETURNED`].
 
+mod gathers;
 pub mod helpers;
 mod marks;
 mod parts;
@@ -15,7 +16,7 @@ use pyp_analyzer::ir::{
     Value,
 };
 use pyp_analyzer::kernel::MAY_BE_ENDLESS;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::RETURNED;
 use crate::context::{Attention, Context, MOST_LANES};
@@ -57,7 +58,8 @@ fn lower(
     let first = func.split_block(Func::ENTRY, 0);
     func.blocks[Func::ENTRY].end = End::Jump(first, Vec::new());
     let order = reverse_postorder(&func);
-    let mut lowering = Lowering { manner, ..Lowering::new(func, target, returns) };
+    let gathers = gathers::find(&func);
+    let mut lowering = Lowering { manner, gathers, ..Lowering::new(func, target, returns) };
     lowering.inputs();
     lowering.fork_if_asked();
     order[1..].iter().for_each(|&block| lowering.lower_block(block, roots.get(&block)));
@@ -109,6 +111,8 @@ struct Lowering {
     after_host: bool,
     /// It has lanes, or has been restructured to wait for other chunks, so its iterations overlap.
     runs_ahead: bool,
+    /// See [`gathers`].
+    gathers: FxHashSet<Value>,
     replacements: FxHashMap<Value, Value>,
     /// For each state, the block that writes it out and returns its parameter.
     leaving: FxHashMap<Option<State>, Block>,
@@ -137,6 +141,7 @@ impl Lowering {
             manner: helpers::Manner::default(),
             after_host: false,
             runs_ahead,
+            gathers: FxHashSet::default(),
             replacements,
             leaving,
             words: 0,
@@ -164,7 +169,7 @@ impl Lowering {
         }
         for value in insts {
             self.save_before(value);
-            match self.marking(value).or_else(|| self.inst(&self.func[value].clone())) {
+            match self.marking(value).or_else(|| self.inst(value, &self.func[value].clone())) {
                 Some(replacement) => drop(self.replacements.insert(value, replacement)),
                 None => self.func.blocks[self.block].insts.push(value),
             }
@@ -182,7 +187,7 @@ impl Lowering {
     }
 
     /// Gives the value that replaces the instruction, or `None` if it stays.
-    fn inst(&mut self, inst: &Inst) -> Option<Value> {
+    fn inst(&mut self, value: Value, inst: &Inst) -> Option<Value> {
         let (args, ty) = (&inst.args[..], inst.ty);
         let mask = inst.wide.then(|| args.last().copied()).flatten();
         let storage = |class: Class, column: u8| self.func.classes[class][usize::from(column)];
@@ -209,6 +214,7 @@ impl Lowering {
             Op::Origin => self.header(args[0], offset_of!(Seq, origin), mask),
             Op::Kind => self.header(args[0], offset_of!(Seq, data), mask),
             Op::Column(class, column) => self.column(args[0], class, column.into(), mask),
+            Op::Load(class, column) if self.gathers.contains(&value) => self.gather(storage(class, column), args, ty),
             Op::Load(class, column) => self.emit(Op::Read(storage(class, column)), args, ty),
             Op::LoadRun(class, column) => self.emit(Op::ReadRun(storage(class, column)), args, ty),
             Op::Store(class, column) => self.emit(Op::Write(storage(class, column)), args, ty),

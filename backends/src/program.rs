@@ -8,6 +8,7 @@ use pyp_analyzer::forks::Plan;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
 use pyp_analyzer::kernel::Kernel;
+use pyp_analyzer::restructure::Schedule;
 
 use crate::code::{Code, CompileError};
 use crate::context::{Context, Host};
@@ -239,6 +240,9 @@ pub(crate) unsafe extern "C" fn call_kernel(context: &Context, id: usize) -> u64
             |&other: &usize| std::iter::successors(run.parents[other], |&it| run.parents[it]).any(|it| it == id);
         run.sites[id].holds_offloads = run.machine.gpu.is_in_use()
             && (id..run.sites.len()).filter(is_inside).any(|it| run.sites[it].hopes_for_gpu());
+        let mut inner = (id..run.sites.len()).filter(|&it| run.parents[it] == Some(id)).map(|it| &run.sites[it].stats);
+        let is_in_order = |it: &KernelStats| it.schedule == Some(Schedule::InOrder) && !it.is_mostly_threaded();
+        run.sites[id].holds_only_order = inner.clone().next().is_some() && inner.all(is_in_order);
         let wait = run.sites[id].offer(words, &run.thresholds[id], heap, run.host, run.machine);
         context.held.store(run.machine.gpu.held().0, Ordering::Relaxed);
         // The graph gets its barriers when it is next entered.

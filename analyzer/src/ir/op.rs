@@ -95,6 +95,8 @@ pub enum Op {
     // What the back ends lower the above to. Addresses are `base + index * size`.
     /// The address of the runtime's context.
     Context,
+    /// A wide value, from one operand for each lane.
+    Vector,
     Read(Storage),
     /// A read of an integer that another thread may write.
     Watch,

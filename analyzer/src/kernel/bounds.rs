@@ -1,4 +1,5 @@
-//! Checks a subscript that moves with a loop's counter before the loop, at its first and last values.
+//! Checks a subscript that moves with a loop's counter before the loop, at its first and last values. The same
+//! goes for a divisor.
 //!
 //! Only a kernel can: a check that fails early costs it nothing but the chunk, which would have failed anyway. What
 //! comes out of an inner loop has the same form as what went in, so it may move on out of the next.
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::counted::Counted;
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Binary, Cursor, Emit, Func, Inst, Op, Ty, Value};
+use crate::ir::{Binary, Cursor, Emit, Func, Inst, Op, Ty, Unary, Value};
 
 /// With no more iterations than this and no steeper subscripts, one cannot wrap around between two checks.
 const MOST_TRIPS: i64 = 1 << 40;
@@ -47,8 +48,15 @@ fn hoist(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) {
     for guard in guards {
         let Inst { op: op @ Op::Guard(_), args, .. } = mover.at.func[guard].clone() else { continue };
         let test = mover.at.func[args[0]].clone();
-        let (Op::Binary(Binary::ULt), &[index, len]) = (test.op, &test.args[..]) else { continue };
         mover.sums.clear();
+        if args.len() == 1
+            && let Some(holds) = mover.never_zero(&test, runs, last)
+        {
+            mover.at.emit(op, &[holds], Ty::Unit);
+            mover.at.func.blocks[cfg.home(guard)].insts.retain(|&value| value != guard);
+            continue;
+        }
+        let (Op::Binary(Binary::ULt), &[index, len]) = (test.op, &test.args[..]) else { continue };
         let is_length = mover.at.func.int_constant(len).is_none_or(|len| len >= 0);
         let (true, Some((start, slope)), Some((len, 0))) =
             (is_length, mover.line(index, DEPTH), mover.line(len, DEPTH))
@@ -101,6 +109,19 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
+    /// If this tests a divisor that moves by ones: whether it stays clear of zero.
+    fn never_zero(&mut self, test: &Inst, runs: Value, last: Value) -> Option<Value> {
+        let (Op::Binary(Binary::FNe), &[divisor, zero]) = (test.op, &test.args[..]) else { return None };
+        let func = &self.at.func;
+        (func[divisor].op == Op::Unary(Unary::ToFloat) && func.constant(zero) == Some(0)).then_some(())?;
+        let (start, slope) = self.line(func[divisor].args[0], DEPTH).filter(|(_, slope)| slope.abs() == 1)?;
+        // Even if it wraps around, it meets zero only after this many steps.
+        let zero = self.at.int(0);
+        let steps = if slope < 0 { start } else { self.at.sub(zero, start) };
+        let (misses, is_idle) = (self.at.binary(Binary::ULt, last, steps), self.at.not(runs));
+        Some(self.at.or(misses, is_idle))
+    }
+
     /// What `value` is in the first iteration, and how much each adds to it.
     fn line(&mut self, value: Value, depth: u32) -> Option<(Value, i64)> {
         if !self.nest.contains(self.cfg.home(value)) {

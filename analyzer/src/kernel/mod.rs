@@ -23,6 +23,7 @@ mod ordered;
 mod prints;
 mod reach;
 mod regroup;
+pub mod rehearsal;
 pub mod rough;
 mod rows;
 mod running;

@@ -6,7 +6,7 @@
 use super::body::Widener;
 use super::sines;
 use crate::approximations;
-use crate::ir::{Binary, Emit, Inst, Math, Op, Ty, Unary, Value};
+use crate::ir::{Binary, Emit, End, Inst, Math, Op, Ty, Unary, Value};
 
 impl Widener<'_> {
     /// Gives `None` for what lanes cannot do.
@@ -14,6 +14,7 @@ impl Widener<'_> {
         let Inst { op, ty, .. } = self.old[old];
         let args: Vec<_> = self.old[old].args.iter().map(|&arg| self.value(arg)).collect();
         let wide = args.iter().any(|&arg| self.at.func[arg].wide);
+        let args_before = args.clone();
         let new = match op {
             Op::Seq(..) | Op::Truncate(_) | Op::Invoke(_) => return None,
             Op::Within(..) | Op::Below => args[0],
@@ -27,10 +28,10 @@ impl Widener<'_> {
             _ if !wide => self.at.emit(op, &args, ty),
             Op::Math(Math::Quick(_)) => self.masked(op, args, ty, active),
             Op::Math(routine) if self.old.fast_math && approximations::has(routine) => {
-                let (applies, value) = approximations::emit(&mut self.at, routine, &args, self.knows_libm)?;
+                let (applies, value) = approximations::emit(&mut self.at, routine, &args, self.given.knows_libm)?;
                 self.masked(Op::Patch(routine), [&[applies, value], &args[..]].concat(), ty, active)
             }
-            Op::Math(routine @ (Math::Sin | Math::Cos)) if self.knows_libm => {
+            Op::Math(routine @ (Math::Sin | Math::Cos)) if self.given.knows_libm => {
                 let (is_exact, shortcut) = sines::shortcut(&mut self.at, routine, args[0]);
                 self.masked(Op::Patch(routine), vec![is_exact, shortcut, args[0]], ty, active)
             }
@@ -39,10 +40,26 @@ impl Widener<'_> {
             }
             Op::Binary(Binary::AddOverflows | Binary::SubOverflows | Binary::MulOverflows) => return None,
             Op::Checked(op, _) => self.checked(op, args[0], args[1], active),
+            Op::Binary(op @ (Binary::FloorMod | Binary::URem))
+                if self.is_rising(args[0]) && !self.at.func[args[1]].wide =>
+            {
+                self.wrap_around(op, args[0], args[1], active)
+            }
             Op::Binary(op) if op.divides() => self.divide(op, args[0], args[1], active),
             Op::Binary(op) => self.binary(op, args[0], args[1]),
             _ => self.at.emit(op, &args, ty),
         };
+        let keeps_rise = match (op, &args_before[..]) {
+            (Op::Binary(Binary::Add | Binary::Min | Binary::Max) | Op::Checked(Binary::Add, _), &[a, b]) => {
+                self.is_rising(a) && !self.at.func[b].wide || self.is_rising(b) && !self.at.func[a].wide
+            }
+            (Op::Binary(Binary::Sub | Binary::FloorMod | Binary::URem) | Op::Checked(Binary::Sub, _), &[a, b]) => {
+                self.is_rising(a) && !self.at.func[b].wide
+            }
+            (Op::Select, &[_, yes, no]) => self.is_rising(yes) || self.is_rising(no),
+            _ => false,
+        };
+        self.bent.extend((keeps_rise && !self.ramps.contains_key(&new)).then_some(new));
         self.define(old, new);
         Some(())
     }
@@ -88,7 +105,60 @@ impl Widener<'_> {
                 args[1] = first;
                 self.masked(run, args, ty, active)
             }
+            None if self.bent.contains(&args[1]) && !self.at.func[args[0]].wide => {
+                let lanes = self.lane_numbers();
+                let firsts = self.at.sub(args[1], lanes);
+                let first = self.at.emit(Op::Pick, &[firsts, active], Ty::Int);
+                let (is_in_line, mut as_run) = (self.at.eq(firsts, first), args.clone());
+                as_run[1] = first;
+                self.mostly(
+                    is_in_line,
+                    active,
+                    |w| w.masked(run, as_run, ty, active),
+                    |w| w.masked(each, args, ty, active),
+                )
+            }
             _ => self.masked(each, args, ty, active),
+        }
+    }
+
+    fn is_rising(&self, value: Value) -> bool {
+        self.bent.contains(&value) || self.ramps.get(&value).is_some_and(|&(_, step)| step == 1)
+    }
+
+    fn wrap_around(&mut self, op: Binary, a: Value, b: Value, active: Value) -> Value {
+        let limit = self.at.with_int(Binary::Max, b, 0);
+        let is_inside = self.at.binary(Binary::ULt, a, limit);
+        self.mostly(is_inside, active, |_| a, |w| w.divide(op, a, b, active))
+    }
+
+    /// Does what is `usual` if the condition holds in all active lanes.
+    fn mostly(
+        &mut self,
+        condition: Value,
+        active: Value,
+        usual: impl FnOnce(&mut Self) -> Value,
+        rare: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let fails = self.at.not(condition);
+        let fails = self.at.and(fails, active);
+        let any = self.at.emit(Op::Any, &[fails], Ty::Bool);
+        let ((seldom, often), join) = (self.at.branch(any), self.at.func.new_block());
+        (self.at.func.blocks[join].cold, self.at.func.blocks[seldom].cold) = (self.at.func.blocks[often].cold, true);
+        let end = |w: &mut Self, result: Value| {
+            let passed = Vec::from_iter((w.at.func[result].ty != Ty::Unit).then_some(result));
+            w.at.end(End::Jump(join, passed));
+        };
+        self.at.block = seldom;
+        let other = rare(self);
+        end(self, other);
+        self.at.block = often;
+        let result = usual(self);
+        end(self, result);
+        self.at.block = join;
+        match self.at.func[result].ty {
+            Ty::Unit => result,
+            ty => self.at.func.new_param(join, ty, true),
         }
     }
 

@@ -4,11 +4,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Given;
 use super::masks::{Mask, Masks};
 use super::turns::Turn;
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
-use crate::ir::{Block, Cursor, Emit, End, Func, Op, Ty, Value};
+use crate::ir::{Block, Cursor, Emit, End, Func, Math, Op, Ty, Value};
 use crate::kernel::counted::{Counted, Test};
 
 /// Pure work up to this many cycles is done without asking whether any lane needs it.
@@ -24,7 +25,7 @@ pub enum Varying {
 pub struct Widener<'a> {
     pub old: &'a Func,
     pub at: Cursor<'a>,
-    pub knows_libm: bool,
+    pub(super) given: Given,
     cfg: &'a Cfg,
     varying: &'a mut FxHashSet<Varying>,
     turns: &'a [Turn],
@@ -32,6 +33,8 @@ pub struct Widener<'a> {
     values: FxHashMap<Value, Value>,
     /// New values that grow by a constant from lane to lane: the first lane's value, and that constant.
     pub(super) ramps: FxHashMap<Value, (Value, i64)>,
+    /// Those that grow by 1 in most vectors, such as a subscript that wraps around.
+    pub(super) bent: FxHashSet<Value>,
     arrivals: FxHashMap<Block, Vec<(Mask, Vec<Value>)>>,
 }
 
@@ -48,16 +51,28 @@ struct Inner {
 
 impl<'a> Widener<'a> {
     /// `new` starts as a copy of `old`, so values from outside the loop mean the same in both.
-    pub fn new(
+    pub(super) fn new(
         old: &'a Func,
         cfg: &'a Cfg,
         new: &'a mut Func,
         varying: &'a mut FxHashSet<Varying>,
         turns: &'a [Turn],
-        knows_libm: bool,
+        given: Given,
     ) -> Self {
-        let (masks, values, ramps, arrivals) = Default::default();
-        Self { old, at: Cursor::new(new, Func::ENTRY), knows_libm, cfg, varying, turns, masks, values, ramps, arrivals }
+        let (masks, values, ramps, bent, arrivals) = Default::default();
+        Self {
+            old,
+            at: Cursor::new(new, Func::ENTRY),
+            given,
+            cfg,
+            varying,
+            turns,
+            masks,
+            values,
+            ramps,
+            bent,
+            arrivals,
+        }
     }
 
     pub fn define(&mut self, old: Value, new: Value) {
@@ -81,6 +96,13 @@ impl<'a> Widener<'a> {
     pub fn own_iteration(&mut self, nest: &Loop, counted: &Counted, active: Value) -> Option<Vec<Value>> {
         let mut nowhere = Inner { exits: Vec::new(), results: Vec::new(), saved: Vec::new(), leaving: Vec::new() };
         self.iteration(nest, &counted.tests, active, &mut nowhere).map(|(_, next)| next)
+    }
+
+    /// The same for a loop that may be left. Gives the lanes that go on, and the blocks that are reached if none does.
+    pub fn trial(&mut self, nest: &Loop, active: Value) -> Option<(Value, Vec<Block>)> {
+        let mut inner = self.describe(nest);
+        let (staying, _) = self.iteration(nest, &[], active, &mut inner)?;
+        Some((self.masks.vector(&mut self.at, staying), inner.leaving.into_iter().map(|(block, _)| block).collect()))
     }
 
     /// Gives the lanes that reach the latch, and what they pass. `tests` are known to hold.
@@ -134,7 +156,7 @@ impl<'a> Widener<'a> {
     fn block(&mut self, block: Block, mask: Mask) -> Option<()> {
         let insts = &self.old.blocks[block].insts;
         let ops = || insts.iter().map(|&value| self.old[value].op).filter(|op| cost::cycles(*op) > 0.0);
-        let harmless = ops().all(|op| op.is_pure()) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
+        let harmless = self.needs_no_lane(insts) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
         let active = self.masks.vector(&mut self.at, mask);
         if harmless || self.masks.is_occupied(mask) {
             return insts.iter().try_for_each(|&value| self.step(value, active));
@@ -150,6 +172,25 @@ impl<'a> Widener<'a> {
         let merged = self.merge(vec![(self.at.block, computed), (skipped, nothing)]);
         self.values.extend(defined.into_iter().zip(merged));
         Some(())
+    }
+
+    /// Whether they do nothing that matters if no lane is active. A branch around them would often be mispredicted.
+    fn needs_no_lane(&self, insts: &[Value]) -> bool {
+        let mut wide = Vec::new();
+        insts.iter().all(|&value| {
+            let inst = &self.old[value];
+            let is_wide = inst.args.iter().any(|arg| wide.contains(arg) || self.at.func[self.value(*arg)].wide);
+            wide.extend(is_wide.then_some(value));
+            let is_masked = match inst.op {
+                Op::Store(..) => self.ramps.get(&self.value(self.old.plain(inst.args[1]))).is_some_and(|it| it.1 == 1),
+                Op::Guard(_) => wide.contains(&inst.args[0]),
+                op => op == Op::Patch(Math::Identify),
+            };
+            let has_turn = self.turns.iter().any(|turn| turn.contains(&value));
+            inst.op.is_pure()
+                || cost::cycles(inst.op) == 0.0
+                || is_masked && !has_turn && self.given.vectors.has_cheap_masks
+        })
     }
 
     fn step(&mut self, value: Value, active: Value) -> Option<()> {

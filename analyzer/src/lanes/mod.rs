@@ -7,6 +7,7 @@ mod arithmetic;
 mod body;
 mod masks;
 mod overlap;
+mod searches;
 mod sines;
 mod turns;
 
@@ -61,10 +62,19 @@ pub struct Vectors {
     pub has_cheap_masks: bool,
 }
 
+/// The loops that may get lanes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Those whose length is known when they start.
+    Counted,
+    Searches,
+}
+
 /// The body with lanes where the cost model expects most from them, and the source loops that got them.
 /// `knows_libm` says that the library is glibc, from 2.28 on, and that there is a fused multiply-add.
-pub fn choose(loops: &Loops, vectors: Vectors, knows_libm: bool) -> Option<(Func, Vec<u32>)> {
-    let given = |header: Block| Given { is_independent: loops.independent.contains(&header), knows_libm, vectors };
+pub fn choose(loops: &Loops, kind: Kind, vectors: Vectors, knows_libm: bool) -> Option<(Func, Vec<u32>)> {
+    let given =
+        |header: Block| Given { is_independent: loops.independent.contains(&header), kind, knows_libm, vectors };
     let mut scalar = loops.body.clone();
     scalar.lanes = vectors.lanes;
     let cfg = Cfg::new(&scalar);
@@ -110,6 +120,7 @@ fn saving(func: &Func, cfg: &Cfg, nest: &Loop, given: Given) -> f64 {
 #[derive(Clone, Copy)]
 struct Given {
     is_independent: bool,
+    kind: Kind,
     knows_libm: bool,
     vectors: Vectors,
 }
@@ -127,6 +138,9 @@ enum Share {
 /// The old loop is then entered with nothing left to do, and leaves by its own test. But where masks are dear, an
 /// innermost loop gets only whole vectors, and the old loop does the rest.
 fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
+    if given.kind == Kind::Searches {
+        return searches::widen(func, header, given);
+    }
     let mut func = func.clone();
     let cfg = Cfg::new(&func);
     let nest = cfg.loop_at(header)?;
@@ -149,7 +163,7 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
     loop {
         let (mut wide, known) = (func.clone(), varying.len());
         let wide_header = build(
-            Widener::new(&func, &cfg, &mut wide, &mut varying, &turns, given.knows_libm),
+            Widener::new(&func, &cfg, &mut wide, &mut varying, &turns, given),
             cfg.loop_at(header)?,
             &counted,
             &shares,

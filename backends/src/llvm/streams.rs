@@ -17,7 +17,9 @@ const FEWEST_ROWS: usize = 3;
 /// One access for each run of memory that a loop with lanes walks along. Neighbours, as in a stencil, share one.
 pub fn find(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
     let insts = |block| func.blocks[block].insts.iter().copied();
-    let has_lanes = |&&block: &&_| insts(block).any(|value| func[value].op == Op::Lane);
+    let has_lanes = |&&block: &&_| {
+        insts(block).any(|value| func[value].op == Op::Lane) && !insts(block).any(|it| func[it].op == Op::Vector)
+    };
     let wide: FxHashSet<_> = cfg.order.iter().filter(has_lanes).map(|&block| cfg.innermost(block)).collect();
     let (mut seen, mut streams) = (FxHashSet::default(), FxHashSet::default());
     for &block in cfg.order.iter().filter(|&&block| wide.contains(&cfg.innermost(block))) {

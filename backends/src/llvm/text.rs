@@ -162,7 +162,7 @@ impl Writer<'_> {
         if let Some(result) = self.in_single_precision(inst, &ty) {
             return result;
         }
-        let wide = inst.wide || matches!(inst.op, Op::Any | Op::Reduce(_) | Op::Pick);
+        let wide = inst.wide && inst.op != Op::Vector || matches!(inst.op, Op::Any | Op::Reduce(_) | Op::Pick);
         let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg, wide)).collect();
         match inst.op {
             Op::Unary(op) => self.unary(op, &args[0], &ty),
@@ -170,6 +170,9 @@ impl Writer<'_> {
             Op::Select => self.put(&ty, format!("select {}, {}, {}", args[0], args[1], args[2])),
             Op::Fma => self.intrinsic("fma", &ty, &args),
             Op::Lane => operand(ty, format!("<{}>", join((0..self.func.lanes).map(|lane| format!("i64 {lane}"))))),
+            Op::Vector => args.iter().enumerate().fold(operand(&ty, "poison"), |vector, (lane, element)| {
+                self.put(&ty, format!("insertelement {vector}, {element}, i64 {lane}"))
+            }),
             Op::Any => self.intrinsic("vector.reduce.or", &ty, &args),
             Op::Reduce(Binary::Max) => self.intrinsic("vector.reduce.smax", &ty, &args),
             Op::Reduce(Binary::Min) => self.intrinsic("vector.reduce.smin", &ty, &args),

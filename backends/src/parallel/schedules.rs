@@ -24,6 +24,8 @@ use crate::context::Context;
 pub const CHUNKS: u64 = 48;
 /// The share of a loop's time that may go on proofs that lead to nothing.
 const WASTE: f64 = 0.02;
+/// A share of its time that saving for an undo may take.
+const NEGLIGIBLE: f64 = 0.05;
 /// A kernel is split in no more ways than this.
 const MOST_SPLITS: usize = 4;
 /// Of this many strips whose chunks wait for each other, one runs alone, and a few on all threads whatever they measured.
@@ -58,6 +60,7 @@ pub struct Way {
     /// Set if its chunks wait for each other.
     pub baton: Option<Baton>,
     pace: Pace,
+    chunk_in_order: Duration,
 }
 
 /// A way that is right for the rest of an entry, and what names the elements that its chunks write.
@@ -81,6 +84,8 @@ pub struct Entry<'a> {
     /// It covers too few iterations, but names what any of them writes.
     pub proof: &'a Independent,
     pub has_inner_kernels: bool,
+    /// The loops directly inside it have come to run in order themselves.
+    pub holds_only_order: bool,
     /// The loop has not been analysed before, so those inside it may not have been either.
     pub is_first: bool,
 }
@@ -110,7 +115,7 @@ impl Schedules {
 
     pub fn new(kernel: &Kernel, machine: &Machine) -> Result<Self, CompileError> {
         let variants = Variants::new(Loops::independent(kernel), machine)?;
-        let way = Way { form: Form::Independent, variants, baton: None, pace: Pace::default() };
+        let way = Way::new(Form::Independent, variants, None);
         Ok(Self { ways: vec![way], refused: Vec::new(), study: None, wasted: 0.0 })
     }
 
@@ -159,14 +164,25 @@ impl Schedules {
         }
 
         // One kernel spares the graph a question for each inner loop, but keeps that loop off the other threads.
-        let is_light = entry.each < 2.0 * cost::WORTH_THREADS.as_secs_f64();
+        let is_light = entry.holds_only_order || entry.each < 2.0 * cost::WORTH_THREADS.as_secs_f64();
         if !may_hide_loops || !is_light || study.depth < 2 || kernel.variables.contains(&Variable::Carried) {
             return Ok(None);
         }
-        if !machine.forced && entry.saving(cost::CHUNK_IN_ORDER, live) > 1.0 {
+        // Where iterations write the same elements again, a longer chunk saves no more.
+        let (mut length, mut saving) = (cost::CHUNK_IN_ORDER, entry.saving(cost::CHUNK_IN_ORDER, live));
+        while saving > NEGLIGIBLE && length < cost::LONG_ITERATION {
+            let longer = 4 * length.max(Duration::from_secs_f64(entry.each));
+            match entry.saving(longer, live) {
+                less if less < saving / 2.0 => (length, saving) = (longer, less),
+                _ => break,
+            }
+        }
+        if !machine.forced && saving > 1.0 {
             return Ok(None);
         }
-        Ok(self.find(Form::InOrder, kernel, machine)?.map(|way| (way, None)))
+        let way = self.find(Form::InOrder, kernel, machine)?;
+        way.into_iter().for_each(|way| self.ways[way].chunk_in_order = length);
+        Ok(way.map(|way| (way, None)))
     }
 
     fn may_prove(&self, entry: &Entry<'_>) -> bool {
@@ -210,7 +226,7 @@ impl Schedules {
         let waits = matches!(form, Form::Stages(_) | Form::Wavefront(_));
         let (variants, baton) = (Variants::new(loops, machine)?, waits.then_some(baton));
         self.refused.pop();
-        self.ways.push(Way { form, variants, baton, pace: Pace::default() });
+        self.ways.push(Way::new(form, variants, baton));
         Ok(Some(self.ways.len() - 1))
     }
 }
@@ -264,6 +280,10 @@ impl Study {
 }
 
 impl Way {
+    fn new(form: Form, variants: Variants, baton: Option<Baton>) -> Self {
+        Self { form, variants, baton, pace: Pace::default(), chunk_in_order: cost::CHUNK_IN_ORDER }
+    }
+
     pub fn schedule(&self) -> Option<Schedule> {
         match self.form {
             Form::Independent => None,
@@ -309,7 +329,7 @@ impl Way {
             Form::InOrder | Form::Interchange if is_covered => cost::trips_in(cost::CHUNK, each),
             Form::Independent if is_covered => cost::part_trips(left, threads, lanes),
             // Much of its time may go into saving what it overwrites, which `each` leaves out.
-            Form::InOrder | Form::Interchange => cost::trips_in(cost::CHUNK_IN_ORDER, self.pace.alone.unwrap_or(each)),
+            Form::InOrder | Form::Interchange => cost::trips_in(self.chunk_in_order, self.pace.alone.unwrap_or(each)),
             // A chunk cannot start until the last band of the one before has.
             Form::Wavefront(rows) if threads > 1 => rows,
             Form::Wavefront(rows) => cost::trips_in(cost::CHUNK_IN_ORDER, each).next_multiple_of(rows),

@@ -48,6 +48,8 @@ pub struct Site {
     pub offload: Offload,
     /// A loop inside it may go to the GPU, and how many iterations it last left to the graph for that.
     pub holds_offloads: bool,
+    /// See [`Entry::holds_only_order`].
+    pub holds_only_order: bool,
     gpu_wait: u64,
     /// The kernel, until it is compiled.
     waiting: Option<Kernel>,
@@ -101,6 +103,7 @@ impl Site {
             private: kernel.private.take().map(|private| Box::new(Site::new(*private, has_inner_kernels))),
             offload: Offload::default(),
             holds_offloads: false,
+            holds_only_order: false,
             gpu_wait: 0,
             least_chunk: 1,
             pricing: Pricing::new(&kernel),
@@ -319,6 +322,7 @@ impl Site {
                 seen,
                 proof: &proof,
                 has_inner_kernels,
+                holds_only_order: self.holds_only_order,
                 is_first,
             };
             match schedules.choose(&entry, &live, machine) {

@@ -45,8 +45,10 @@ pub struct Plan {
 
 pub struct Strip<'a> {
     pub plan: &'a Plan,
-    /// `None` if a checkpoint covers the strip, so that a failure is not undone here.
+    /// `None` if the strip is sure, or a checkpoint covers it, so that a failure is not undone here.
     pub proof: Option<&'a Independent>,
+    /// A rehearsal has shown that it cannot fail. It is not interrupted either.
+    pub is_sure: bool,
     /// The code for even and for odd chunks.
     pub codes: [&'a Code; 2],
     /// Where in the proof's iterations the strip starts, how many it has, and how many each chunk.
@@ -125,6 +127,16 @@ impl Plan {
             }
         }
         (chunk, left.min(chunk * chunks * threads as u64))
+    }
+
+    /// Whether the guards of the next `trips` iterations all hold.
+    ///
+    /// # Safety
+    /// `args` must be the kernel's arguments, and `guards` its rehearsal.
+    pub unsafe fn rehearse(guards: &Code, args: &[u64], trips: u64, heap: &mut Heap) -> bool {
+        let inputs: smallvec::SmallVec<[_; 32]> = [trips].iter().chain(&args[1..]).copied().collect();
+        // SAFETY: the caller's promise.
+        unsafe { guards.call(&mut Context::new(&inputs, &mut vec![0; guards.words], heap, 0)) == RETURNED }
     }
 
     /// Takes in the results of the next `trips` iterations, but for the logs that may be refused.
@@ -244,6 +256,7 @@ impl Strip<'_> {
             outcome.work[chunk % 2].0 += trips;
             outcome.work[chunk % 2].1 += results.time;
         }
+        assert!(!self.is_sure || good == count, "a strip failed after its rehearsal");
         for undos in undos {
             undos.iter().filter(|(chunk, _)| *chunk >= good).for_each(|(_, undo)| undo.restore(&live));
             // A few are kept, so that the next strip finds their memory.
@@ -267,7 +280,10 @@ impl Strip<'_> {
         let (mut undos, mut settled, mut inputs) = (Undos::new(), 0, Vec::new());
         let may_settle = !self.plan.kernel.commits_may_fail();
         while shared.logged.load(Ordering::Relaxed) < LOGGED {
-            let Some(chunk) = shared.claims.claim().filter(|&chunk| shared.attention.allows(chunk)) else { break };
+            let Some(chunk) = shared.claims.claim().filter(|&chunk| self.is_sure || shared.attention.allows(chunk))
+            else {
+                break;
+            };
             // A chunk can no longer be undone once it and all before it have succeeded.
             settled += shared.slots[settled..].iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
             let mut undo = None;
@@ -349,6 +365,9 @@ impl Strip<'_> {
             baton: self.baton,
             ..Context::new(inputs, &mut results.words, heap, chunk)
         };
+        if self.is_sure {
+            context.rank = i64::MIN;
+        }
         let start = Instant::now();
         // SAFETY: these are the kernel's arguments for this chunk, and the proof shows that no other touches what it writes.
         let status = unsafe { code.call(&mut context) };

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Select, TryRecvError};
+use pyp_analyzer::cfg::Cfg;
 use pyp_analyzer::ir::{Func, Level, verify};
-use pyp_analyzer::lanes::{self, Loops};
+use pyp_analyzer::kernel::rehearsal;
+use pyp_analyzer::lanes::{self, Kind, Loops};
 
 use super::machine::Machine;
 use super::strip::Outcome;
@@ -32,10 +34,14 @@ const TIE: u32 = 8;
 
 pub struct Variant {
     pub code: Arc<Code>,
+    /// Fails where `code` would, and changes nothing. With whether it has a loop.
+    pub rehearsal: Option<(Code, bool)>,
     /// What it was compiled from, for reports.
     pub body: Arc<Func>,
     /// The source loops that have lanes, and how many.
     pub lanes: Option<(Vec<u32>, u32)>,
+    /// The kinds of loops that may get lanes if it disappoints.
+    untried: &'static [Kind],
 }
 
 pub struct Variants {
@@ -46,8 +52,8 @@ pub struct Variants {
     ranked: Vec<(Variant, f64)>,
     challenger: Option<(Variant, [(u64, Duration); 2])>,
     coming: Option<Receiver<Result<Variant, CompileError>>>,
-    /// What to ask of LLVM next: with lanes, or without.
-    next_request: Option<bool>,
+    /// What to ask of LLVM next: lanes on the first of these kinds of loops that can have them, or else no lanes.
+    next_request: Option<&'static [Kind]>,
     failures: u32,
     /// The challenger has lost once, which one interruption of its thread can cause.
     has_lost: bool,
@@ -65,14 +71,15 @@ impl Variants {
 
     fn of(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
         let code = cranelift::compile(&loops.body, machine.target)?.into();
-        let ranked = vec![(Variant { code, body: loops.body.clone().into(), lanes: None }, 1.0)];
+        let ranked =
+            vec![(Variant { code, rehearsal: None, body: loops.body.clone().into(), lanes: None, untried: &[] }, 1.0)];
         Ok(Self {
             loops,
             exact: None,
             ranked,
             challenger: None,
             coming: None,
-            next_request: Some(true),
+            next_request: Some(&[Kind::Counted, Kind::Searches]),
             failures: 0,
             has_lost: false,
             bar: None,
@@ -137,19 +144,23 @@ impl Variants {
     /// Starts LLVM on the next variant, if there is one to try.
     fn request(&mut self, machine: &mut Machine) {
         if self.is_settled()
-            && let Some(with_lanes) = self.next_request.take_if(|_| !machine.has_backlog())
+            && let Some(kinds) = self.next_request.take_if(|_| !machine.has_backlog())
         {
             let (loops, target) = (self.loops.clone(), machine.target);
             self.coming = Some(machine.in_background(move || {
-                let (body, lanes) = match with_lanes
-                    .then(|| lanes::choose(&loops, llvm::vectors(), math::has_exact_powers()))
-                    .flatten()
-                {
+                let mut untried = kinds.iter();
+                let chosen =
+                    untried.find_map(|&it| lanes::choose(&loops, it, llvm::vectors(), math::has_exact_powers()));
+                let (body, lanes) = match chosen {
                     Some((body, loops)) => (body, Some((loops, llvm::vectors().lanes))),
                     None => (loops.body, None),
                 };
                 verify(&body, Level::Kernel).map_err(|broken| CompileError::Broken(broken.to_string()))?;
-                Ok(Variant { code: llvm::compile(&body, target)?.into(), body: body.into(), lanes })
+                let compile =
+                    |guards: Func| Ok((cranelift::compile(&guards, target)?, !Cfg::new(&guards).loops.is_empty()));
+                let (code, rehearsal) =
+                    (llvm::compile(&body, target)?.into(), rehearsal::of(&body).map(compile).transpose()?);
+                Ok(Variant { code, rehearsal, body: body.into(), lanes, untried: untried.as_slice() })
             }));
         }
     }
@@ -189,7 +200,7 @@ impl Variants {
         if self.failures >= PATIENCE {
             self.challenger = None;
             self.ranked.retain(|(variant, _)| variant.lanes.is_none());
-            self.next_request = Some(false);
+            self.next_request = Some(&[]);
         }
         let (trips, time) = (outcome.work[0].0 + outcome.work[1].0, outcome.work[0].1 + outcome.work[1].1);
         if self.bar.take().is_some_and(|bar| time.as_secs_f64() > bar * trips as f64) && self.best().lanes.is_some() {
@@ -209,7 +220,7 @@ impl Variants {
                 return;
             }
             if variant.lanes.is_some() && old / new < CLEAR_WIN {
-                self.next_request = Some(false);
+                self.next_request = Some(variant.untried);
             }
             // Lanes gain when the data is in cache, which it may not be yet.
             let margin = if variant.lanes.is_some() { 1.0 / CLOSE } else { CLOSE };

@@ -3,7 +3,7 @@
 use pyp_analyzer::ir::long::MOST_BITS;
 use pyp_analyzer::ir::{Class, Storage};
 use pyp_backends::{Heap, Layout, Seq, nan};
-use pyp_lifter::{Blend, ENDED, EXACT, SeqKind, Tag, Type};
+use pyp_lifter::{Blend, ENDED, EXACT, LONGEST_TUPLE, SeqKind, Tag, Type};
 use pyp_ufuncs::{DType, Kind};
 use rustpython_vm::builtins::{PyComplex, PyFloat, PyInt, PyList, PyRange, PyStr, PyTuple};
 use rustpython_vm::protocol::{BufferFlags, PyBuffer};
@@ -230,11 +230,21 @@ impl Taker<'_, '_> {
 
     fn items(&mut self, items: &[PyObjectRef], twin: Twin) -> Option<()> {
         let (seq, class, vm) = (crate::session::seq(twin.seq), self.session.classes.get(twin.class), self.session.vm);
+        let int = |item: &PyObjectRef| i64::try_from(item.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint()).ok();
         match class.element {
             Type::Float => return seq.extend_words(items.iter().map(|item| self.float(item))),
-            Type::Int => {
-                let int = |item: &PyObjectRef| i64::try_from(item.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint()).ok();
-                return seq.extend_words(items.iter().map(|item| int(item).map(i64::cast_unsigned)));
+            Type::Int => return seq.extend_words(items.iter().map(|item| int(item).map(i64::cast_unsigned))),
+            Type::Tuple(ref parts) if parts.iter().all(|part| matches!(part, Type::Float | Type::Int)) => {
+                let mut row = [0; LONGEST_TUPLE];
+                seq.reserve(items.len());
+                return items.iter().try_for_each(|item| {
+                    let item = short_tuple(item, vm).filter(|item| item.len() == parts.len())?;
+                    for ((word, number), part) in row.iter_mut().zip(item).zip(parts) {
+                        *word = if let Type::Int = part { int(number)?.cast_unsigned() } else { self.float(number)? };
+                    }
+                    seq.push(&row[..parts.len()]);
+                    Some(())
+                });
             }
             _ => {}
         }

@@ -264,7 +264,7 @@ impl Version {
             region.helpers.iter().for_each(|helper| eprintln!("helper:\n{}", helper.body));
             kernels.iter().for_each(|kernel| eprintln!("kernel:\n{}", kernel.body));
             let loops = kernels.iter().map(lanes::Loops::independent).map(|loops| loops.rough().unwrap_or(loops));
-            let widened = loops.filter_map(|loops| lanes::choose(&loops, DUMPED_VECTORS, false));
+            let widened = loops.filter_map(|loops| lanes::choose(&loops, lanes::Kind::Counted, DUMPED_VECTORS, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
         let program = Program::compile(&region.func, kernels, self.is_unhurried, &mut engine.machine)?;

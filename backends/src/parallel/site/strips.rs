@@ -14,7 +14,7 @@ use crate::parallel::checkpoint::Checkpoint;
 use crate::parallel::machine::Machine;
 use crate::parallel::prices::Meter;
 use crate::parallel::schedules::{CHUNKS, Choice, Schedules};
-use crate::parallel::strip::Strip;
+use crate::parallel::strip::{Plan, Strip};
 use crate::parallel::undo::Live;
 
 /// While its threads rest, it may be this many times slower than the graph, since they will gain that back.
@@ -61,7 +61,12 @@ impl Site {
             let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
             // SAFETY: it looks only at sequences that the arguments refer to.
             let live = unsafe { Live::new() };
-            let covered = match self.sweep.as_mut().filter(|_| may_repeat) {
+            let is_brief = self.pricing.work.is_exact && each <= cost::SURE_CHUNK.as_secs_f64();
+            let may_be_sure = is_brief && may_repeat && way.schedule().is_none() && plan.kernel.gathers_nothing();
+            let is_cheap =
+                |(_, loops): &&(_, bool)| !loops || each >= cost::WORTH_A_PART.as_secs_f64() * threads as f64;
+            let rehearsal = way.variants.best().rehearsal.as_ref().filter(|_| may_be_sure).filter(is_cheap);
+            let covered = match self.sweep.as_mut().filter(|_| may_repeat && rehearsal.is_none()) {
                 Some(sweep) => {
                     Checkpoint::covers(machine, sweep, args, each * length as f64, &live).then(|| Box::from(&*args))
                 }
@@ -78,6 +83,7 @@ impl Site {
             let own_lanes = own_lanes.map_or(1, |&(_, lanes)| lanes.into());
             let chunk = match tiles {
                 Some(_) => cost::trips_in(cost::STRIP_BY_TILES, each / threads as f64),
+                None if rehearsal.is_some() => cost::sure_trips(each, left, threads, own_lanes),
                 None => way.chunk(each, &self.pricing.work, left, threads, own_lanes, covered.is_some()),
             };
             // Strips are kept short while better code may be on its way.
@@ -95,8 +101,20 @@ impl Site {
             let started = Instant::now();
             // Long logs end a strip early, which must leave no gap.
             let seats = if way.schedule().is_none() && plan.kernel.logs.is_empty() { threads } else { 1 };
-            let (codes, proof) = (entrants.map(|it| &*it.code), covered.is_none().then_some(&choice.proof));
-            let strip = Strip { plan, proof, codes, first: done, trips, chunk, seats, baton };
+            // SAFETY: `args` have been kept up to date.
+            let is_sure = rehearsal.is_some_and(|(guards, _)| unsafe { Plan::rehearse(guards, args, trips, heap) });
+            let proof = (covered.is_none() && !is_sure).then_some(&choice.proof);
+            let strip = Strip {
+                plan,
+                proof,
+                is_sure,
+                codes: entrants.map(|it| &*it.code),
+                first: done,
+                trips,
+                chunk,
+                seats,
+                baton,
+            };
             // SAFETY: `args` have been kept up to date since the proofs, which are those that the way needs.
             let outcome = unsafe {
                 match is_by_columns {
