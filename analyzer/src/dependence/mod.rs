@@ -180,6 +180,18 @@ impl Independent {
         self.backup.as_ref()
     }
 
+    /// One that names whole ranges, where this names the very elements. It vouches for no iteration, so it is of use
+    /// only to chunks that run in order.
+    pub fn coarse(&self) -> Option<Independent> {
+        let Finding { asked, ref writes, witness, method, reads_data, is_hasty, .. } = *self.finding;
+        let coarse =
+            |it: &Write| it.cover.root.map(|_| Write { columns: it.columns, cover: it.cover.clone(), exact: None });
+        let writes =
+            writes.iter().any(|it| it.exact.is_some()).then(|| writes.iter().map(coarse).collect::<Option<_>>())??;
+        let finding = Finding { asked, run: self.skipped, writes, witness, method, reads_data, is_hasty };
+        Some(Independent { finding: Arc::new(finding), args: self.args.clone(), skipped: self.skipped, backup: None })
+    }
+
     /// Names all that iterations `start..end` may write, with the set of its columns. They may be any of those that
     /// were asked about. If they are within the run, no other iteration of the run writes any of it.
     pub fn footprint(&self, start: u64, end: u64, memory: &impl Memory, visit: &mut impl FnMut(u64, Elements<'_>)) {

@@ -128,7 +128,7 @@ impl Schedules {
         self.refused.push(self.ways[index].form.clone());
     }
 
-    /// Gives a way, and the proof that no two iterations write one element if the way needs that.
+    /// Gives a way, and a proof that names what it writes if it needs another than the entry's.
     pub fn choose(
         &mut self,
         entry: &Entry<'_>,
@@ -168,21 +168,16 @@ impl Schedules {
         if !may_hide_loops || !is_light || study.depth < 2 || kernel.variables.contains(&Variable::Carried) {
             return Ok(None);
         }
-        // Where iterations write the same elements again, a longer chunk saves no more.
-        let (mut length, mut saving) = (cost::CHUNK_IN_ORDER, entry.saving(cost::CHUNK_IN_ORDER, live));
-        while saving > NEGLIGIBLE && length < cost::LONG_ITERATION {
-            let longer = 4 * length.max(Duration::from_secs_f64(entry.each));
-            match entry.saving(longer, live) {
-                less if less < saving / 2.0 => (length, saving) = (longer, less),
-                _ => break,
-            }
-        }
+        let fine = entry.best_chunk(live);
+        let coarse = entry.proof.coarse().filter(|_| fine.1 > NEGLIGIBLE);
+        let coarse = coarse.map(|proof| (Entry { proof: &proof, ..*entry }.best_chunk(live), Some(proof)));
+        let ((length, saving), proof) = coarse.filter(|(it, _)| it.1 < fine.1).unwrap_or((fine, None));
         if !machine.forced && saving > 1.0 {
             return Ok(None);
         }
         let way = self.find(Form::InOrder, kernel, machine)?;
         way.into_iter().for_each(|way| self.ways[way].chunk_in_order = length);
-        Ok(way.map(|way| (way, None)))
+        Ok(way.map(|way| (way, proof)))
     }
 
     fn may_prove(&self, entry: &Entry<'_>) -> bool {
@@ -232,6 +227,20 @@ impl Schedules {
 }
 
 impl Entry<'_> {
+    /// How long a chunk that runs in order should be, and its [`Entry::saving`]. Where iterations write the same
+    /// elements again, a longer one saves no more.
+    fn best_chunk(&self, live: &Live) -> (Duration, f64) {
+        let (mut length, mut saving) = (cost::CHUNK_IN_ORDER, self.saving(cost::CHUNK_IN_ORDER, live));
+        while saving > NEGLIGIBLE && length < cost::LONG_ITERATION {
+            let longer = 4 * length.max(Duration::from_secs_f64(self.each));
+            match self.saving(longer, live) {
+                less if less < saving / 2.0 => (length, saving) = (longer, less),
+                _ => break,
+            }
+        }
+        (length, saving)
+    }
+
     /// The time to save what a stretch of this length may overwrite, over that of running it.
     fn saving(&self, length: Duration, live: &Live) -> f64 {
         let (trips, mut seconds) = (cost::trips_in(length, self.each).min(self.trips), 0.0);

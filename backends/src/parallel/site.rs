@@ -191,7 +191,8 @@ impl Site {
         if !machine.forced && !is_predicted && self.compiled.is_none() && self.is_only_promised() {
             return self.look_again(trips, trips / 2);
         }
-        let worth_llvm = self.pricing.is_worth_llvm(expected, machine);
+        let worth_llvm =
+            self.pricing.is_worth_llvm(expected, self.stats.shortest_run.is_some() && machine.has_threads(), machine);
         if !machine.forced
             // SAFETY: the caller's promise.
             && let Some(wait) = unsafe { self.run_on_gpu_if_it_pays(worth_llvm, words, heap, machine) }

@@ -261,9 +261,10 @@ impl Pricing {
     }
 
     /// Whether so many seconds of work pay for LLVM. They do if it has compiled this loop for another region.
-    pub fn is_worth_llvm(&mut self, expected: f64, machine: &mut Machine) -> bool {
-        // While it compiles, a loop that could have had two cores has one.
-        let needed = PAYBACK * rates().llvm * self.size() * machine.threads.min(2) as f64;
+    pub fn is_worth_llvm(&mut self, expected: f64, is_in_order: bool, machine: &mut Machine) -> bool {
+        // While it compiles, a loop that could have had two cores has one. One in order leaves a core idle.
+        let needed =
+            PAYBACK * rates().llvm * self.size() * if is_in_order { 0.5 } else { machine.threads.min(2) as f64 };
         if !self.wants_llvm && (expected >= needed || machine.optimised.contains(&self.fingerprint)) {
             machine.optimised.insert(self.fingerprint);
             self.wants_llvm = true;

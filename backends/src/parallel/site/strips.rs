@@ -192,7 +192,7 @@ impl Site {
                 return (done, None);
             }
             // What this entry has done already says nothing of whether another will follow.
-            let worth_llvm = self.pricing.is_worth_llvm(before + each * (length - done) as f64, machine);
+            let worth_llvm = self.pricing.is_worth_llvm(before + each * (length - done) as f64, false, machine);
             if let Err(error) = way.variants.update(worth_llvm, machine) {
                 self.stats.error = Some(error);
             }
