@@ -42,7 +42,7 @@ fn is_source(func: &Func, value: Value) -> bool {
 
 fn is_root(func: &Func, value: Value) -> bool {
     match func[value].op {
-        Op::Patch(_) => func.constant(func[value].args[3]) == Some(0.5f64.to_bits()),
+        Op::Patch(Math::Pow) => func.constant(func[value].args[3]) == Some(0.5f64.to_bits()),
         op => matches!(op, Op::Unary(Unary::Sqrt) | Op::Math(_)),
     }
 }
@@ -201,7 +201,7 @@ impl Study<'_> {
     }
 
     fn is_patch_of(&self, patch: Value, shortcut: Value) -> bool {
-        matches!(self.func[patch].op, Op::Patch(_)) && self.func[patch].args[1] == shortcut
+        self.func[patch].op == Op::Patch(Math::Pow) && self.func[patch].args[1] == shortcut
     }
 
     fn only_guards(&self, test: Value) -> bool {
