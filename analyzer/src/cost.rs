@@ -78,6 +78,9 @@ pub fn cycles(op: Op) -> f64 {
     }
 }
 
+/// The cycles that an operation waits for the one before it.
+pub const LATENCY: f64 = 3.0;
+
 /// The cycles of one iteration.
 pub fn iteration(func: &Func, cfg: &Cfg, nest: &Loop) -> f64 {
     let block = |&block| {
@@ -107,6 +110,7 @@ fn instruction(func: &Func, inst: &Inst, is_inner: bool) -> f64 {
         Op::Math(_) if is_inner => 0.7 * scalar * lanes,
         Op::Math(_) => (scalar + 4.0) * lanes,
         Op::Patch(_) => lanes,
+        Op::Vector => scalar * lanes,
         Op::Load(..) | Op::Len(_) | Op::Column(..) | Op::Origin | Op::Kind => 1.5 * lanes,
         Op::Store(..) => 4.0 * lanes,
         _ => scalar * lanes / REGISTER,

@@ -78,7 +78,9 @@ impl Heap {
     #[inline]
     pub(crate) fn allocate_at_least<'a>(&mut self, layout: &'static Layout, wanted: usize) -> &'a mut Seq {
         let Some(capacity) = self.call.and_then(|_| layout.small_capacity(wanted)) else {
-            return self.allocate_compact(layout, wanted);
+            // What a chunk starts empty is mostly a temporary that is about to be filled.
+            let room = if self.young && wanted == 0 { 2 * SMALL_ROOM / layout.width().max(1) } else { wanted };
+            return self.allocate_compact(layout, room);
         };
         let Some(seq) = self.spare.pop() else { return self.allocate(layout, capacity) };
         // SAFETY: the heap owns it, and nothing else refers to it.

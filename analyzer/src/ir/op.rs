@@ -81,6 +81,8 @@ pub enum Op {
 
     /// The number of each lane.
     Lane,
+    /// A wide value, from one operand for each lane.
+    Vector,
     /// Whether a mask has a lane set.
     Any,
     /// Combines all lanes with `Add`, `And`, `Or`, `Xor`, `Min`, `Max`, `FAdd` or `FMul`.
@@ -95,8 +97,6 @@ pub enum Op {
     // What the back ends lower the above to. Addresses are `base + index * size`.
     /// The address of the runtime's context.
     Context,
-    /// A wide value, from one operand for each lane.
-    Vector,
     Read(Storage),
     /// A read of an integer that another thread may write.
     Watch,

@@ -4,9 +4,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Given;
 use super::masks::{Mask, Masks};
 use super::turns::Turn;
+use super::{Given, chains};
 use crate::cfg::{Cfg, Loop};
 use crate::cost;
 use crate::ir::{Block, Cursor, Emit, End, Func, Math, Op, Ty, Value};
@@ -26,9 +26,11 @@ pub struct Widener<'a> {
     pub old: &'a Func,
     pub at: Cursor<'a>,
     pub(super) given: Given,
-    cfg: &'a Cfg,
+    pub(super) cfg: &'a Cfg,
     varying: &'a mut FxHashSet<Varying>,
     turns: &'a [Turn],
+    /// The next value of each variable on a chain.
+    pub(super) handed_on: FxHashMap<Value, Value>,
     masks: Masks,
     values: FxHashMap<Value, Value>,
     /// New values that grow by a constant from lane to lane: the first lane's value, and that constant.
@@ -59,7 +61,7 @@ impl<'a> Widener<'a> {
         turns: &'a [Turn],
         given: Given,
     ) -> Self {
-        let (masks, values, ramps, bent, arrivals) = Default::default();
+        let (handed_on, masks, values, ramps, bent, arrivals) = Default::default();
         Self {
             old,
             at: Cursor::new(new, Func::ENTRY),
@@ -67,6 +69,7 @@ impl<'a> Widener<'a> {
             cfg,
             varying,
             turns,
+            handed_on,
             masks,
             values,
             ramps,
@@ -158,7 +161,8 @@ impl<'a> Widener<'a> {
         let ops = || insts.iter().map(|&value| self.old[value].op).filter(|op| cost::cycles(*op) > 0.0);
         let harmless = self.needs_no_lane(insts) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
         let active = self.masks.vector(&mut self.at, mask);
-        if harmless || self.masks.is_occupied(mask) {
+        let is_for_all = |turn: &Turn| chains::is_chain(self.old, turn) && turn.iter().any(|it| insts.contains(it));
+        if harmless || self.masks.is_occupied(mask) || self.turns.iter().any(is_for_all) {
             return insts.iter().try_for_each(|&value| self.step(value, active));
         }
         // Scalar loads and guards are right only if some lane is here.

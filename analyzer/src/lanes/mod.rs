@@ -5,11 +5,14 @@
 
 mod arithmetic;
 mod body;
+mod chains;
 mod masks;
 mod overlap;
 mod searches;
 mod sines;
 mod turns;
+
+use std::iter::successors;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +24,7 @@ use crate::kernel::counted::Counted;
 use crate::kernel::{self, Kernel};
 use crate::passes::tidy;
 use body::Widener;
+use turns::Turn;
 
 /// The body of a kernel, with what is known of its loops. One that is in neither list checks for itself that its
 /// lanes touch different memory.
@@ -80,9 +84,18 @@ pub fn choose(loops: &Loops, kind: Kind, vectors: Vectors, knows_libm: bool) -> 
     let cfg = Cfg::new(&scalar);
     // For each loop, the cycles saved by the best choice within it, and that choice.
     let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
-    for (index, nest) in cfg.loops.iter().enumerate().rev() {
+    let mut savings: Vec<f64> = Vec::new();
+    for nest in &cfg.loops {
+        // A chain's time is mostly waiting, which lanes further out hide better than the model can tell.
+        let is_last_resort = successors(nest.parent, |&it| cfg.loops[it].parent).all(|outer| savings[outer] <= 0.0);
         let may_have_lanes = !loops.in_order.contains(&nest.header);
-        let saved = if may_have_lanes { saving(&scalar, &cfg, nest, given(nest.header)) } else { 0.0 };
+        savings.push(if may_have_lanes {
+            saving(&scalar, &cfg, nest, given(nest.header), is_last_resort)
+        } else {
+            0.0
+        });
+    }
+    for ((index, nest), saved) in cfg.loops.iter().enumerate().zip(savings).rev() {
         if saved > best[index].0 {
             best[index] = (saved, vec![nest.header]);
         }
@@ -102,18 +115,20 @@ pub fn choose(loops: &Loops, kind: Kind, vectors: Vectors, knows_libm: bool) -> 
         return None;
     }
     let sources = headers.iter().filter_map(|&header| scalar.blocks[header].source).collect();
-    let mut func = headers.into_iter().try_fold(scalar, |func, header| Some(widen(&func, header, given(header))?.0))?;
+    let mut func =
+        headers.into_iter().try_fold(scalar, |func, header| Some(widen(&func, header, given(header))?.func))?;
     tidy(&mut func);
     Some((func, sources))
 }
 
-fn saving(func: &Func, cfg: &Cfg, nest: &Loop, given: Given) -> f64 {
-    let Some((mut wide, header)) = widen(func, nest.header, given) else { return 0.0 };
+fn saving(func: &Func, cfg: &Cfg, nest: &Loop, given: Given, may_have_chains: bool) -> f64 {
+    let widened = widen(func, nest.header, given).filter(|it| may_have_chains || it.chain == 0);
+    let Some(Widened { func: mut wide, header, chain }) = widened else { return 0.0 };
     tidy(&mut wide);
     let wide_cfg = Cfg::new(&wide);
     let Some(wide_nest) = wide_cfg.loop_at(header) else { return 0.0 };
     let each = cost::iteration(&wide, &wide_cfg, wide_nest) / f64::from(func.lanes);
-    (cost::iteration(func, cfg, nest) - each) * cost::weight(nest)
+    (cost::iteration(func, cfg, nest) - each.max(chain as f64 * cost::LATENCY)) * cost::weight(nest)
 }
 
 /// What may be relied on in widening one loop.
@@ -132,14 +147,24 @@ enum Share {
     Reduction(Binary),
     /// The variable at this position holds the iteration that last assigned it.
     Last(usize),
+    /// It goes from lane to lane.
+    Chained,
 }
 
-/// Runs the iterations of the loop at `header` in a new, wide loop, whose header is given too.
-/// The old loop is then entered with nothing left to do, and leaves by its own test. But where masks are dear, an
-/// innermost loop gets only whole vectors, and the old loop does the rest.
-fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
+struct Widened {
+    func: Func,
+    /// Of the wide loop.
+    header: Block,
+    /// The operations on its longest chain.
+    chain: usize,
+}
+
+/// Runs the iterations of the loop at `header` in a new, wide loop.
+/// The old loop is then entered with nothing left to do, and leaves by its own test. But where masks are dear or there
+/// is a chain, an innermost loop gets only whole vectors, and the old loop does the rest.
+fn widen(func: &Func, header: Block, given: Given) -> Option<Widened> {
     if given.kind == Kind::Searches {
-        return searches::widen(func, header, given);
+        return searches::widen(func, header, given).map(|(func, header)| Widened { func, header, chain: 0 });
     }
     let mut func = func.clone();
     let cfg = Cfg::new(&func);
@@ -154,9 +179,13 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
         overlap::guard(&mut func, &cfg, nest, &counted, &updates.concat())?;
         turns.extend(updates);
     }
-    let shares = shares(&mut func, &cfg, nest, &counted)?;
+    let (shares, chains) = shares(&mut func, &cfg, nest, &counted)?;
+    let operations = |turn: &Turn| turn.iter().filter(|&&value| func[value].op != Op::Param).count();
+    let chain = chains.iter().map(operations).max().unwrap_or(0);
+    turns.extend(chains);
     let is_innermost = nest.blocks.iter().all(|&block| cfg.depth(block) == nest.depth);
-    let leaves_rest = is_innermost && !given.vectors.has_cheap_masks;
+    (is_innermost || chain == 0).then_some(())?;
+    let leaves_rest = is_innermost && (chain > 0 || !given.vectors.has_cheap_masks);
 
     let cfg = Cfg::new(&func);
     let mut varying = FxHashSet::default();
@@ -174,16 +203,21 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<(Func, Block)> {
             if !leaves_rest {
                 wide.blocks[last.block].end = End::Jump(last.leave, Vec::new());
             }
-            return Some((wide, wide_header));
+            return Some(Widened { func: wide, header: wide_header, chain });
         }
     }
 }
 
-/// Classifies the loop's variables, and adds those that record when each was last assigned.
-fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<Vec<Share>> {
+/// Classifies the loop's variables, and adds those that record when each was last assigned. Gives the chains too.
+fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<(Vec<Share>, Vec<Turn>)> {
     let uses = Uses::new(func, nest);
     let params = func.blocks[nest.header].params.clone();
     let roles: Vec<_> = params.iter().map(|&param| Role::of(func, cfg, nest, &uses, param)).collect();
+    let carried = (0..params.len()).filter(|&it| counted.counter(it).is_none() && matches!(roles[it], Role::Carried));
+    let mut chains: Vec<_> =
+        carried.map(|it| chains::find(func, cfg, nest, &uses, params[it])).collect::<Option<_>>()?;
+    chains.sort_unstable();
+    chains.dedup();
 
     let iteration = func.new_param(nest.header, Ty::Int, false);
     let mut at = Cursor::new(func, nest.latch());
@@ -194,6 +228,7 @@ fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<
 
     let mut stamps = FxHashMap::default();
     let share = |(index, role): (usize, Role)| match (counted.counter(index), role) {
+        _ if chains.iter().any(|chain| chain.contains(&params[index])) => Some(Share::Chained),
         (Some(counter), _) => Some(Share::Counter(counter.step)),
         (_, Role::Reduction(op)) => Some(Share::Reduction(op)),
         (_, Role::Last(web)) => {
@@ -205,7 +240,7 @@ fn shares(func: &mut Func, cfg: &Cfg, nest: &Loop, counted: &Counted) -> Option<
     let mut shares: Vec<_> = roles.into_iter().enumerate().map(share).collect::<Option<_>>()?;
     shares.push(Share::Counter(one));
     shares.extend((shares.len()..func.blocks[nest.header].params.len()).map(Share::Last));
-    Some(shares)
+    Some((shares, chains))
 }
 
 fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share], leaves_rest: bool) -> Option<Block> {
@@ -222,9 +257,9 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share], l
             Share::Reduction(op) => {
                 w.at.func.floating(Op::Const(identity(op).cast_unsigned()), w.old[params[index]].ty)
             }
-            Share::Last(_) => first[index],
+            Share::Last(_) | Share::Chained => first[index],
         });
-        held.insert(index, w.at.func.new_param(header, w.old[params[index]].ty, true));
+        held.insert(index, w.at.func.new_param(header, w.old[params[index]].ty, !matches!(share, Share::Chained)));
     }
     w.at.end(End::Jump(header, start));
     w.at.block = header;
@@ -251,13 +286,17 @@ fn build(mut w: Widener<'_>, nest: &Loop, counted: &Counted, shares: &[Share], l
     }
     let updated = w.own_iteration(nest, counted, active)?;
     let mut next = vec![w.at.with_int(Binary::Add, done, lanes)];
-    next.extend((0..shares.len()).filter_map(|index| Some(w.at.select(active, updated[index], *held.get(&index)?))));
+    next.extend((0..shares.len()).filter_map(|index| match shares[index] {
+        Share::Chained => Some(w.handed_on[&params[index]]),
+        _ => Some(w.at.select(active, updated[index], *held.get(&index)?)),
+    }));
     w.at.end(End::Jump(header, next));
 
     w.at.block = finish;
     let result = |(index, share): (usize, &Share)| match *share {
         Share::Counter(step) => counter_after(&mut w.at, index, step, trips),
         Share::Reduction(op) => w.reduce(op, first[index], held[&index]),
+        Share::Chained => held[&index],
         Share::Last(stamp) => {
             let latest = w.at.emit(Op::Reduce(Binary::Max), &[held[&stamp]], Ty::Int);
             let is_latest = w.at.eq(held[&stamp], latest);

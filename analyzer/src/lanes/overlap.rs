@@ -1,6 +1,7 @@
 //! Shows that neighbouring iterations of an inner loop touch different memory, with a few comparisons before it starts.
 //!
-//! Lanes reorder only the iterations that share a vector, so accesses further apart than that may well meet.
+//! Lanes reorder only the iterations that share a vector, so accesses further apart than that may well meet. So may
+//! two where the one that comes first in the body also reaches each element first, as in `a[i] = a[i + 1]`.
 
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Class, Cursor, Emit, Func, Math, Op, Ty, Value};
@@ -94,7 +95,11 @@ impl Prover<'_> {
     fn never_meet(&mut self, a: &Access, b: &Access) -> Value {
         let (Some(x), Some(y)) = (a.index, b.index) else { return self.at.binary(Binary::Ne, a.seq, b.seq) };
         let (x, y) = (self.walk(x, DEPTH), self.walk(y, DEPTH));
-        let distant = self.keep_apart(x, y);
+        let mut distant = self.keep_apart(x, y);
+        let in_layout = if self.comes_before(a, b) { Some((x, y)) } else { self.comes_before(b, a).then_some((y, x)) };
+        if let Some(leads) = in_layout.and_then(|(first, second)| self.leads(first, second)) {
+            distant = self.at.or(distant, leads);
+        }
         if a.seq == b.seq {
             return distant;
         }
@@ -103,6 +108,26 @@ impl Prover<'_> {
         let (elsewhere, idle) = (self.at.binary(Binary::Ne, x, y), self.at.with_int(Binary::Eq, self.window, 0));
         let harmless = self.at.or(elsewhere, idle);
         self.at.or(harmless, distant)
+    }
+
+    /// Whether all lanes are done with `a` before any starts on `b`.
+    fn comes_before(&self, a: &Access, b: &Access) -> bool {
+        let (from, to) = (self.cfg.home(a.value), self.cfg.home(b.value));
+        let position = |value: Value| self.at.func.blocks[from].insts.iter().position(|&it| it == value);
+        let is_earlier = if from == to { position(a.value) < position(b.value) } else { self.cfg.dominates(from, to) };
+        is_earlier && self.cfg.depth(from) == self.nest.depth
+    }
+
+    /// Whether `first` is ahead of `second`, where both go the same way by ones.
+    fn leads(&mut self, first: Walk, second: Walk) -> Option<Value> {
+        let constants =
+            [first.slope, second.slope, first.period, second.period].map(|it| self.at.func.int_constant(it));
+        let ahead = match constants {
+            [Some(1), Some(1), Some(0), Some(0)] => self.at.sub(first.start, second.start),
+            [Some(-1), Some(-1), Some(0), Some(0)] => self.at.sub(second.start, first.start),
+            _ => return None,
+        };
+        Some(self.at.between(ahead, 0, 1 << 48))
     }
 
     /// Whether no two iterations of one window name the same index.

@@ -71,7 +71,11 @@ fn depends_on_data(func: &Func, cfg: &Cfg, nest: &Loop, index: Value) -> bool {
 impl Widener<'_> {
     /// Some lane must be active.
     pub(super) fn take_turns(&mut self, turn: &[Value], active: Value) {
-        if let Op::Append(_) = self.old[turn[0]].op { self.append(turn, active) } else { self.update(turn, active) }
+        match self.old[turn[0]].op {
+            Op::Append(_) => self.append(turn, active),
+            Op::Param => self.follow_chain(turn),
+            _ => self.update(turn, active),
+        }
     }
 
     fn append(&mut self, appends: &[Value], active: Value) {
@@ -108,17 +112,25 @@ impl Widener<'_> {
             let (only, mut own) = (self.at.with_int(Binary::Eq, lanes, lane.into()), FxHashMap::default());
             let is_active = self.of_lane(active, only);
             for &value in turn {
-                let mut args: Vec<_> = old[value]
-                    .args
-                    .iter()
-                    .map(|arg| own.get(arg).copied().unwrap_or_else(|| self.of_lane(operands[arg], only)))
-                    .collect();
+                let mut args = self.operands_in_turn(value, &own, only, |_, arg| operands[&arg]);
                 if let Op::Store(..) = old[value].op {
                     args[2] = self.at.select(is_active, args[2], own[&turn[0]]);
                 }
                 own.insert(value, self.at.emit(old[value].op, &args, old[value].ty));
             }
         }
+    }
+
+    /// Each is what this lane has computed in its turn, or else its part of what all `share`.
+    pub(super) fn operands_in_turn(
+        &mut self,
+        value: Value,
+        own: &FxHashMap<Value, Value>,
+        only: Value,
+        share: impl Fn(&Self, Value) -> Value,
+    ) -> Vec<Value> {
+        let args = self.old[value].args.iter();
+        args.map(|arg| own.get(arg).copied().unwrap_or_else(|| self.of_lane(share(self, *arg), only))).collect()
     }
 
     pub(super) fn lane_numbers(&mut self) -> Value {

@@ -297,9 +297,14 @@ impl Site {
         let (run, is_carried) = (proof.trips(), kernel.variables.contains(&Variable::Carried));
         let blocks = |proof| Choice { way: Schedules::INDEPENDENT, proof, asked };
         self.stats.analysed += 1;
+        let shares_inside =
+            self.has_inner_kernels && !self.holds_only_order && each >= cost::WORTH_A_BLOCK.as_secs_f64();
         if run < trips
             && !is_carried
-            && self.private.as_deref_mut().is_some_and(|private| private.suits(args, trips, each, machine))
+            && self
+                .private
+                .as_deref_mut()
+                .is_some_and(|private| private.suits(args, trips, each, shares_inside, machine))
         {
             return Next::Private;
         }

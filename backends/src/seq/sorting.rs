@@ -9,6 +9,15 @@ use super::Seq;
 impl Seq {
     /// Returns whether it could.
     pub(crate) fn sort(&mut self, descending: bool, ignored: u64) -> bool {
+        if matches!(self.layout.columns[..], [(Storage::I64, _)]) && ignored == 0 && self.len > 0 {
+            // SAFETY: there are `len` aligned words, which `self` may change.
+            let numbers = unsafe { std::slice::from_raw_parts_mut(self.data.cast::<i64>(), self.len) };
+            sort_integers(numbers);
+            if descending {
+                numbers.reverse();
+            }
+            return true;
+        }
         self.order(descending, ignored).map(|order| self.permute(order.into_iter())).is_some()
     }
 
@@ -66,5 +75,19 @@ impl Seq {
                 .map(|it| self.get(0, it).cast_signed())
                 .cmp((0..other.len).map(|it| other.get(0, it).cast_signed())),
         }
+    }
+}
+
+/// The library inserts into a short slice with a branch that cannot be predicted, which costs more than never stopping early.
+fn sort_integers(numbers: &mut [i64]) {
+    if numbers.len() > 20 {
+        return numbers.sort_unstable();
+    }
+    for end in 1..numbers.len() {
+        let mut larger = numbers[end];
+        for number in &mut numbers[..end] {
+            (*number, larger) = (larger.min(*number), larger.max(*number));
+        }
+        numbers[end] = larger;
     }
 }

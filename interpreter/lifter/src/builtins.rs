@@ -1,7 +1,7 @@
 //! Fast forms of the builtins that take iterables, or look at types.
 
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
-use rustpython_compiler_core::bytecode::{ComparisonOperator, Opcode};
+use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
 
 use crate::builtin::{Builtin, Native};
 use crate::calls::Arguments;
@@ -130,6 +130,12 @@ impl Lifter<'_> {
                 let arguments = Arguments::positional(vec![self.peek(operands - 1), args[0].clone()]);
                 return self.call_prelude("on_list_of", arguments, link).map(Some);
             }
+            (Array, [code, Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_) | Val::Virtual(_)])
+                if self.type_code(code).is_some() && self.is_builtin(&self.peek(operands - 1), Array) =>
+            {
+                let arguments = Arguments::positional([&[self.peek(operands - 1)], &args[..]].concat());
+                return self.call_prelude("array_of", arguments, link).map(Some);
+            }
             (Join, [_, Val::Virtual(_) | Val::Table(_)]) => "join_of",
             _ => return self.direct_builtin(builtin, &args),
         };
@@ -142,6 +148,17 @@ impl Lifter<'_> {
             (Len, [val]) => Val::Int(self.length(val)?),
             (Bool, [val]) => Val::Bool(self.truth(val)?),
             (List, []) => self.make_sequence(SeqKind::List, &[])?,
+            (Array, [code]) if let Some(code) = self.type_code(code) => {
+                self.make_sequence(SeqKind::Array(code), &[])?
+            }
+            (ByteArray, []) => self.make_sequence(SeqKind::ByteArray, &[])?,
+            (ByteArray, [size @ Val::Int(count)]) => {
+                let zero = self.int(0);
+                let is_natural = self.le(zero, *count);
+                self.guard(is_natural, Doubt::Raises)?;
+                let one = self.make_sequence(SeqKind::ByteArray, &[Val::Int(zero)])?;
+                self.binary_operator(BinaryOperator::Multiply, &one, size)?
+            }
             (Range, _) => return self.range(args),
             (Ord, &[Val::Char(code)]) => Val::Int(code),
             (Ord, [text @ Val::Seq(SeqKind::Str, ..)]) => {

@@ -243,20 +243,18 @@ impl Lifter<'_> {
             Gives::Str => self.text_type(),
             Gives::Bytes => self.made_type(SeqKind::Bytes),
             Gives::ByteArray => self.made_type(SeqKind::ByteArray),
-            Gives::Array => match first {
-                Val::Char(code)
-                    if let Some(code) = self.func.constant(code).and_then(|it| u8::try_from(it).ok())
-                        && array_element(code).is_some() =>
-                {
-                    self.made_type(SeqKind::Array(code))
-                }
-                _ => Type::Never,
-            },
+            Gives::Array => self.type_code(&first).map_or(Type::Never, |code| self.made_type(SeqKind::Array(code))),
             Gives::Dict => Type::Object(self.live.example_of_builtin("dict")),
             Gives::Set => Type::Object(self.live.example_of_builtin("set")),
             Gives::Unknown => Type::Never,
         });
         self.call_with_host(callee, arguments, guess, doing)
+    }
+
+    /// If it is a constant that names a kind of `array.array` that compiled code handles.
+    pub(crate) fn type_code(&self, val: &Val) -> Option<u8> {
+        let &Val::Char(code) = val else { return None };
+        u8::try_from(self.func.constant(code)?).ok().filter(|&code| array_element(code).is_some())
     }
 
     fn made_type(&mut self, kind: SeqKind) -> Type {

@@ -40,6 +40,13 @@ def list_of(iterable: Iterable[Any]) -> list[Any]:
     return [item for item in iterable]
 
 
+def array_of(kind: Any, code: str, items: Iterable[Any]) -> Any:
+    made = kind(code)
+    for item in items:
+        made.append(item)
+    return made
+
+
 def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
     return tuple([item for item in iterable])
 

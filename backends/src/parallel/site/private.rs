@@ -19,7 +19,15 @@ const MOST_ELEMENTS: u64 = 1 << 20;
 
 impl Site {
     /// Whether this site, which has such a kernel, can run the next `trips` iterations, and with profit.
-    pub(super) fn suits(&mut self, args: &[u64], trips: u64, each: f64, machine: &Machine) -> bool {
+    /// `shares_inside` says that the loops inside it could have the threads.
+    pub(super) fn suits(
+        &mut self,
+        args: &[u64],
+        trips: u64,
+        each: f64,
+        shares_inside: bool,
+        machine: &Machine,
+    ) -> bool {
         let Some(kernel) = kernel_of(&self.waiting, &self.compiled) else {
             return false;
         };
@@ -34,9 +42,11 @@ impl Site {
         let (paying, shared) =
             (cost::trips_in(EACH_ELEMENT.mul_f64(elements as f64), each), trips / machine.threads as u64);
         self.least_chunk = paying.min(shared).max(1);
+        // Sums that must be added in order are added by one thread.
+        let replays = kernel.copies().any(|(_, merge)| matches!(merge, Merge::InOrder { .. }));
         machine.threads > 1
             && elements <= MOST_ELEMENTS
-            && (machine.forced || paying <= shared)
+            && (machine.forced || paying <= shared && !(replays && shares_inside))
             && !kernel.logs.iter().any(is_shared)
             && dependence::prove(kernel, args, trips, &live).trips() == trips
     }
