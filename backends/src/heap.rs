@@ -174,7 +174,7 @@ impl Heap {
     #[inline]
     pub(crate) fn start_call(&mut self) -> i64 {
         self.call = Some(self.sequences.len());
-        std::mem::replace(&mut self.debt, -(FIRST_COLLECTION as i64))
+        std::mem::replace(&mut self.debt, -(CALL_COLLECTION as i64))
     }
 
     /// Frees what the running invocation has made and can no longer reach.

@@ -103,10 +103,21 @@ pub enum Builtin {
     Trunc,
     /// Takes floats to the routine's result, and raises only where that is not finite.
     Libm(Math),
+    Cmath(Cmath),
 
     Numpy(Numpy),
     /// A pure function of the program that embeds pyp.
     Foreign(crate::Foreign),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Cmath {
+    Exp,
+    Phase,
+    Polar,
+    Rect,
+    Sqrt,
 }
 
 /// A method here is the same as the function that takes its instance first.

@@ -120,6 +120,10 @@ impl Lifter<'_> {
                 return self.call_prelude("resume_count", arguments, link).map(Some);
             }
             (List, [_]) if native => "list_of",
+            (Tuple, [items]) if !self.generic && self.has_few_items(items) => {
+                let arguments = Arguments::positional(vec![items.clone(), Val::tuple([])]);
+                return self.call_prelude("short_tuple_of", arguments, link).map(Some);
+            }
             (Tuple, [_]) if native => "tuple_of",
             (Any, [_]) if native => "resume_any",
             (All, [_]) if native => "resume_all",

@@ -89,8 +89,8 @@ impl Code {
         }
         let names: Vec<_> = code.names.iter().map(&name).collect();
         let ops = || instrs.iter().flatten();
-        let has_is =
-            ops().zip(ops().skip(1)).any(|(before, it)| it.op == Opcode::IsOp && before.op != Opcode::LoadConst);
+        let is_constant = |instr: &Instr| matches!(instr.op, Opcode::LoadConst | Opcode::LoadCommonConstant);
+        let has_is = ops().zip(ops().skip(1)).any(|(before, it)| it.op == Opcode::IsOp && !is_constant(before));
         let has_id = ops().any(|it| match it.op {
             Opcode::LoadGlobal => names[it.arg as usize >> 1].text == "id",
             Opcode::LoadName => names[it.arg as usize].text == "id",

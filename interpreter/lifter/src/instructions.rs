@@ -114,6 +114,11 @@ impl Lifter<'_> {
                 };
                 self.replace(2, [result])
             }
+            // The bytecode of `tuple(x for ...)` has a loop that fills a list. Its other way, the call, may need none.
+            IsOp if self.follows_common_constant() && self.is_builtin(&self.peek(0), Builtin::Tuple) => {
+                let same = self.bool(false);
+                self.replace(2, [Val::Bool(same)])
+            }
             IsOp => {
                 let same = self.is(&self.peek(1), &self.peek(0))?;
                 let result = if arg == 1 { self.not(same) } else { same };
@@ -293,6 +298,10 @@ impl Lifter<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn follows_common_constant(&mut self) -> bool {
+        self.current_code().at(self.state.top().pc - 1).is_some_and(|before| before.op == Opcode::LoadCommonConstant)
     }
 
     fn jump_if(&mut self, instr: Instr) -> Flow {

@@ -2,6 +2,7 @@
 //! The rest are in [`crate::stages`].
 
 use pyp_analyzer::ir::{Binary, Emit, End, Inst, Op, Ty, Value};
+use rustpython_compiler_core::bytecode::Opcode;
 
 use crate::code::Instr;
 use crate::host::{Doing, Guess};
@@ -80,6 +81,25 @@ impl Lifter<'_> {
             next.end() - next.start() <= SHORT_BODY && later.next().is_none_or(|after| after.start() > next.end())
         });
         short && unrolled < 2
+    }
+
+    /// Whether an iterator gives one item for each of a short tuple's, at most.
+    pub(crate) fn has_few_items(&mut self, iterator: &Val) -> bool {
+        let &Val::Virtual(id) = iterator else { return false };
+        match self.state.objects[id].clone() {
+            Object::Unrolled(..) => true,
+            Object::Iterator(kind @ (IteratorKind::Enumerate | IteratorKind::Zip { .. }), parts) => {
+                parts[..kind.fixed_parts()].iter().all(|inner| self.has_few_items(inner))
+            }
+            Object::Suspended { frame, .. } if frame.pc == 0 => {
+                // Only a generator expression is sure to loop over its argument, and a filter is a second way back.
+                let code = self.code(frame.code);
+                let count = |op: Opcode| code.instrs().filter(|instr| instr.op == op).count();
+                let is_expression = code.parameters.first().is_some_and(|name| name.text == ".0");
+                is_expression && count(Opcode::JumpBackward) == 1 && self.has_few_items(&frame.locals[0])
+            }
+            _ => false,
+        }
     }
 
     /// Whether an iterator steps without running a frame or asking the host.

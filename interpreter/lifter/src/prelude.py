@@ -51,6 +51,13 @@ def tuple_of(iterable: Iterable[Any]) -> tuple[Any, ...]:
     return tuple([item for item in iterable])
 
 
+def short_tuple_of(items: Iterator[Any], taken: tuple[Any, ...]) -> tuple[Any, ...]:
+    """For a few items, which then need no list."""
+    for item in items:
+        return short_tuple_of(items, taken + (item,))
+    return taken
+
+
 def set_of(iterable: Iterable[Any]) -> set[Any]:
     return {item for item in iterable}
 

@@ -13,7 +13,8 @@ pub fn function(module: &str, name: &'static str) -> Native {
     let (builtin, effect, gives) = match module {
         "builtins" => builtin_function(name),
         "math" => math(name),
-        "cmath" | "_struct" | "zlib" | "binascii" | "unicodedata" if !name.ends_with("_into") => reads(Gives::Unknown),
+        "cmath" => (name.parse().ok().map(Builtin::Cmath), Effect::Reads, Gives::Unknown),
+        "_struct" | "zlib" | "binascii" | "unicodedata" if !name.ends_with("_into") => reads(Gives::Unknown),
         "_bisect" if name.starts_with("bisect_") => (Some(Builtin::OnList(name)), Effect::Reads, Gives::Int),
         "_bisect" if name.starts_with("insort_") => only(Builtin::OnList(name)),
         "_heapq" => heap(name).map_or(UNKNOWN, |written| only(Builtin::OnList(written))),

@@ -45,7 +45,7 @@ impl Lifter<'_> {
         Ok(Some(Val::Complex(real, imaginary)))
     }
 
-    fn parts(&mut self, val: &Val) -> Flow<Option<(Value, Option<Value>)>> {
+    pub(super) fn parts(&mut self, val: &Val) -> Flow<Option<(Value, Option<Value>)>> {
         match *val {
             Val::Complex(real, imaginary) => Ok(Some((real, Some(imaginary)))),
             _ => Ok(self.as_float(val)?.map(|real| (real, None))),

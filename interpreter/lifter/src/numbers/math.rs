@@ -22,6 +22,7 @@ impl Lifter<'_> {
                 let size = self.math(Math::Hypot, &[x, y]);
                 Val::Float(self.finite(size)?)
             }
+            (Cmath(function), _) => return self.cmath(function, args),
             (Complex, [complex @ Val::Complex(..)]) => complex.clone(),
             (Conjugate, &[Val::Complex(x, y)]) => Val::Complex(x, self.unary(Unary::FNeg, y)),
             (Pow, [base, exponent]) => return self.arithmetic(BinaryOperator::Power, base, exponent),

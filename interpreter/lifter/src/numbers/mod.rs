@@ -1,6 +1,7 @@
 //! Python's arithmetic, spelled out as IR. Whatever would raise, or give a value out of the ordinary, is guarded.
 
 mod big;
+mod cmath;
 mod complex;
 mod floats;
 mod ints;
