@@ -29,8 +29,8 @@ const CLOSE: f64 = 1.1;
 const SCALAR_GAIN: f64 = 1.2;
 /// Lanes fail on some values that scalar code can handle. They are dropped after this many failures in a row.
 const PATIENCE: u32 = 3;
-/// Rough code may fail in one of so many strips.
-const TIE: u32 = 8;
+/// Rough code may fail once in so much work. It may not have been a tie that made it.
+const TIE: Duration = Duration::from_millis(1);
 
 pub struct Variant {
     pub code: Arc<Code>,
@@ -46,8 +46,8 @@ pub struct Variant {
 
 pub struct Variants {
     loops: Loops,
-    /// Set while `loops` are rough: the exact ones, and by how much near ties have outweighed the strips without one.
-    exact: Option<(Loops, u32)>,
+    /// Set while `loops` are rough: the exact ones, and by how much near ties have outweighed the work between them.
+    exact: Option<(Loops, Duration)>,
     /// The last is in use. Earlier ones are there to fall back on.
     ranked: Vec<(Variant, f64)>,
     challenger: Option<(Variant, [(u64, Duration); 2])>,
@@ -64,7 +64,7 @@ pub struct Variants {
 impl Variants {
     pub fn new(loops: Loops, machine: &Machine) -> Result<Self, CompileError> {
         match loops.rough() {
-            Some(rough) => Ok(Self { exact: Some((loops, 0)), ..Self::of(rough, machine)? }),
+            Some(rough) => Ok(Self { exact: Some((loops, Duration::ZERO)), ..Self::of(rough, machine)? }),
             None => Self::of(loops, machine),
         }
     }
@@ -186,7 +186,7 @@ impl Variants {
     /// After a failure of rough code, which may only have met a tie. Returns whether the exact code has taken over.
     pub fn doubt(&mut self, machine: &Machine) -> Result<bool, CompileError> {
         self.exact.iter_mut().for_each(|(_, ties)| *ties += TIE);
-        let Some((exact, _)) = self.exact.take_if(|(_, ties)| *ties > TIE * if machine.forced { 0 } else { 1 }) else {
+        let Some((exact, _)) = self.exact.take_if(|(_, ties)| machine.forced || *ties > 3 * TIE) else {
             return Ok(false);
         };
         *self = Self::of(exact, machine)?;
@@ -194,7 +194,6 @@ impl Variants {
     }
 
     pub fn learn(&mut self, outcome: &Outcome) {
-        self.exact.iter_mut().for_each(|(_, ties)| *ties = ties.saturating_sub(1));
         let failed_in_lanes = outcome.failed.filter(|&code| self.entrants()[code].lanes.is_some());
         self.failures = if failed_in_lanes.is_some() { self.failures + 1 } else { 0 };
         if self.failures >= PATIENCE {
@@ -203,6 +202,7 @@ impl Variants {
             self.next_request = Some(&[]);
         }
         let (trips, time) = (outcome.work[0].0 + outcome.work[1].0, outcome.work[0].1 + outcome.work[1].1);
+        self.exact.iter_mut().for_each(|(_, ties)| *ties = ties.saturating_sub(time));
         if self.bar.take().is_some_and(|bar| time.as_secs_f64() > bar * trips as f64) && self.best().lanes.is_some() {
             self.challenger = self.ranked.pop().map(|(variant, _)| (variant, Default::default()));
             return;

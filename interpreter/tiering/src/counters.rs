@@ -178,7 +178,9 @@ impl Counters {
         } else {
             Interest::Drop
         };
-        if !is_hot {
+        // A loop that was heated by its last iteration may never run again.
+        let is_new = || !forced && event == Event::BackEdge && !self.codes[&id].sites.contains_key(&(pc, client));
+        if !is_hot || is_new() && rewind::is_spent(frame, &code, pc, vm) {
             return keep;
         }
         // The event is then dropped, so the interpreter cannot be sent back twice.
@@ -235,11 +237,13 @@ impl Counters {
         let is_open = |header: &u32| counter.sites.get(&(*header, None)).is_none_or(|site| site.given_up.is_none());
         let is_inner =
             code.loops_around(spot.pc).map(|range| range.start()).any(|header| *header != spot.pc && is_open(header));
+        let each = 1 + counter.bonus;
         match counter.heat {
             heat if heat < hot => false,
             heat if heat >= hot * INNER_FACTOR => true,
-            heat if heat <= hot + counter.bonus => !self.heat_callers(frame, None, vm) && !is_inner,
-            _ => !is_inner && !self.heat_callers(frame, Some(0), vm),
+            heat if heat < hot + each => !self.heat_callers(frame, None, vm) && !is_inner,
+            // A caller's loop may itself be an inner one, and should be the first to stop waiting.
+            _ => !self.heat_callers(frame, Some(2 * each), vm) && !is_inner,
         }
     }
 

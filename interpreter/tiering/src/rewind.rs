@@ -1,11 +1,12 @@
-//! Takes back the step with which a `for` loop has just fetched its first item.
+//! Where an interpreted `for` loop stands, and how to take back the step with which it has fetched its first item.
 //!
-//! That is the first event that the VM gives for the loop. Compiled code that started there would run the first
+//! That step is the first event that the VM gives for the loop. Compiled code that started there would run the first
 //! iteration apart from the others, and the loop might be called parallel though that one meets another.
 
 use pyp_layout::{Frame, Iterator};
 use pyp_lifter::{Code, ENDED};
 use rustpython_vm::builtins::PyList;
+use rustpython_vm::bytecode::Opcode;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::world;
@@ -30,6 +31,19 @@ pub fn to_header(
     frame.set_stack((0..item).map(|index| frame.operand(index).map(ToOwned::to_owned)).collect(), old);
     frame.jump(header);
     Some(header)
+}
+
+/// Whether the frame is at the header of a `for` loop that is about to end.
+pub fn is_spent(frame: Frame<'_>, code: &Code, pc: u32, vm: &VirtualMachine) -> bool {
+    let top = frame.depth().checked_sub(1).and_then(|top| frame.operand(top));
+    let iterator = top.filter(|_| code.at(pc).is_some_and(|it| it.op == Opcode::ForIter));
+    match iterator.and_then(|it| world::iterator(it, ENDED / 2, vm)) {
+        Some(Iterator::Range { next, stop, step }) => stop.cmp(&next) != step.cmp(&0),
+        Some(Iterator::Forward(list, index)) => {
+            list.downcast_ref::<PyList>().is_some_and(|list| index >= list.borrow_vec().len())
+        }
+        _ => false,
+    }
 }
 
 /// Finds where this iterator and those inside it were one step ago.
