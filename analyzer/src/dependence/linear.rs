@@ -63,10 +63,15 @@ impl Cover {
             (Some(all), _) => self.sequences(args, 0, memory, &mut |seq| within(seq, all)),
             // Where iterations go down the columns of a flat grid, its rows make longer spans.
             (_, Some(index)) if !self.moves() && index.is_columnar() && end - start >= LINE => {
-                for low in (index.low..=index.high).step_by(index.stride as usize) {
-                    let across = Linear { slope: index.slope, ..Linear::exactly(low) }.merged(start.into(), end.into());
-                    self.sequences(args, 0, memory, &mut |seq| within(seq, across));
-                }
+                let top = Linear { slope: index.slope, ..Linear::exactly(index.low) }.merged(start.into(), end.into());
+                let top = top.expect("single elements are evenly spaced");
+                self.sequences(args, 0, memory, &mut |seq| {
+                    let (len, mut row) = (memory.len(seq), top);
+                    for _ in 0..=((index.high - index.low) / index.stride) as u64 {
+                        visit(Linear::span(Some(row), seq, len));
+                        (row.low, row.high) = (row.low + index.stride, row.high + index.stride);
+                    }
+                });
             }
             _ => (start..end).for_each(|iteration| {
                 let index = self.index.map(|index| index.at(iteration.into()));
@@ -211,6 +216,7 @@ impl Linear {
     }
 
     /// The elements of a sequence of `len` that an index with no slope may name.
+    #[inline]
     pub fn span(index: Option<Linear>, seq: u64, len: u64) -> Span {
         let Some(Linear { low, high, stride, .. }) = index else {
             return Span { seq, first: 0, stride: 1, count: len };
