@@ -19,7 +19,7 @@ use crate::passes;
 /// A nest of loops that runs this often gains more from being a kernel than the calls around it do from being helpers.
 const LONG_NEST: i64 = 100;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Helper {
     /// Its inputs are the graph's. The causes of its exits say why it failed.
     pub body: Func,

@@ -33,3 +33,13 @@ pub fn leave(core: usize) {
         }
     }
 }
+
+/// The cores that this thread may run on.
+pub fn allowed() -> Vec<usize> {
+    // SAFETY: a set is plain bits, of that size. It stays empty if the call fails.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+        (0..libc::CPU_SETSIZE as usize).filter(|&core| libc::CPU_ISSET(core, &set)).collect()
+    }
+}

@@ -12,7 +12,9 @@ use parking_lot::Mutex;
 use pyp_analyzer::forks::{MOST_WORDS, Plan};
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::Op;
+use pyp_analyzer::kernel::needs::Homebound;
 
+use crate::cluster::orders::HelperProgram;
 use crate::code::CompileError;
 use crate::context::Context;
 use crate::cranelift::{self, Function, Linked};
@@ -50,6 +52,8 @@ pub struct Helpers {
     optimised: Arc<OnceLock<llvm::Linked>>,
     /// The time in the graph's runs, until that is worth LLVM.
     time: Duration,
+    /// What other ranks are sent.
+    program: OnceLock<Result<HelperProgram, Homebound>>,
     /// How many of the graph's inputs they may read.
     pub input_count: usize,
     /// These two are set for each run of the graph.
@@ -88,7 +92,7 @@ impl Helpers {
         }
         let (plan, collects) =
             (pyp_analyzer::forks::plan(helpers), helpers.iter().any(|it| it.ops().any(Op::allocates)));
-        let forks = plan.forks() && machine.threads > 1;
+        let forks = plan.forks() && machine.width() > 1;
         let forms = Forms { helpers, plan: forks.then_some(&plan), collects, target: machine.target };
         let (indexes, mut forking) = (0..helpers.len(), vec![0; helpers.len()]);
         let mut functions: Vec<_> = indexes.clone().map(|index| forms.sequential(index)).collect();
@@ -115,6 +119,7 @@ impl Helpers {
             unoptimised: Mutex::new(Some(functions)),
             optimised,
             time,
+            program: OnceLock::new(),
             input_count: input_count.unwrap_or(0),
             inputs: std::ptr::null(),
             frames: 0,
@@ -145,6 +150,17 @@ impl Helpers {
         records.filter_map(|(record, _)| record.as_ref()).fold(ForkStats::default(), |sum, it| it.0.added_to(sum))
     }
 
+    pub fn program(&self) -> Result<&HelperProgram, Homebound> {
+        self.program.get_or_init(|| HelperProgram::of(self)).as_ref().map_err(|obstacle| *obstacle)
+    }
+
+    /// # Safety
+    /// Its graph must be running.
+    pub unsafe fn current_inputs(&self) -> &[u64] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.inputs, self.input_count) }
+    }
+
     /// The best code for a helper so far, and the most stack that one of its calls takes.
     #[inline]
     pub fn sequential(&self, index: usize) -> (Entrance, usize) {
@@ -159,7 +175,7 @@ impl Helpers {
     }
 
     /// Starts LLVM, once. If it fails, Cranelift's code stays.
-    fn optimise(&self, machine: &mut Machine) {
+    pub fn optimise(&self, machine: &mut Machine) {
         let Some(functions) = self.unoptimised.lock().take() else { return };
         let optimised = Arc::clone(&self.optimised);
         let done = machine
@@ -186,18 +202,19 @@ impl Helpers {
         };
         let insists = machine.forced && tally.needs_practice();
         let levels = if insists { Some(forks::FIRST_LEVELS) } else { pace.lock().levels(start) };
-        let levels = levels.filter(|_| self.forks && machine.threads > 1 && !tally.is_futile());
+        let levels = levels.filter(|_| self.forks && machine.width() > 1 && !tally.is_futile());
+        let may_deal = insists || pace.lock().may_be_long();
         args[0] = if levels.is_some() { self.frames } else { self.frames.min(room(frame)) }.cast_unsigned();
         // SAFETY: as above. A strand makes sure of its own stack.
         let status = unsafe {
             match levels {
-                Some(levels) => forks::run(self, tally, index, args, context, levels, machine),
+                Some(levels) => forks::run(self, tally, index, args, context, (levels, may_deal), machine),
                 None => entrance(context, args.as_ptr()),
             }
         };
         let mut pace = pace.lock();
         pace.finish(start, levels.is_some());
-        if pace.time > WORTH_LLVM || machine.forced && machine.threads > 1 && !insists {
+        if pace.time > WORTH_LLVM || machine.forced && machine.width() > 1 && !insists {
             self.optimise(machine);
         }
         status

@@ -3,6 +3,7 @@
 //! This crate never sees RustPython's types. An object of the VM is an opaque address, reached through [`Host`].
 
 pub mod calibration;
+pub mod cluster;
 mod code;
 mod context;
 mod cores;
@@ -36,7 +37,7 @@ pub use llvm::free_unused_code;
 pub use long::new_long;
 pub use lower::Target;
 pub use math::has_exact_powers;
-pub use parallel::{HostPool, KernelStats, Machine, Price, Prices};
+pub use parallel::{ClusterStats, HostPool, KernelStats, Machine, Price, Prices};
 pub use program::{Ended, Program};
 pub use seq::{Layout, Seq};
 pub use text::{new_text, push_float, push_text};

@@ -29,14 +29,25 @@ libm! {
 /// Whether `pow` is known to err by under 0.52 ulp, and there is a fused multiply-add to find residuals with.
 /// `x ** 2` and `x ** 0.5` then need `pow` only when the true result is close to a rounding boundary.
 pub fn has_exact_powers() -> bool {
+    glibc().is_some_and(|(version, has_fma)| {
+        has_fma && version.split('.').filter_map(|part| part.parse().ok()).collect::<Vec<u32>>() >= vec![2, 28]
+    })
+}
+
+/// Names the routines that this machine has. glibc has others for a processor with a fused multiply-add.
+pub fn library() -> String {
+    let name = |(version, has_fma)| format!("glibc {version} {} FMA", if has_fma { "with" } else { "without" });
+    glibc().map_or("another C library".to_owned(), name)
+}
+
+fn glibc() -> Option<(&'static str, bool)> {
     cfg_select! {
         all(target_env = "gnu", target_os = "linux", target_arch = "x86_64") => {
             // SAFETY: glibc gives a static, terminated string.
-            let version = unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
-            let numbers: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
-            numbers >= vec![2, 28] && std::is_x86_feature_detected!("fma")
+            let version = unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) };
+            Some((version.to_str().ok()?, std::is_x86_feature_detected!("fma")))
         }
-        _ => false,
+        _ => None,
     }
 }
 

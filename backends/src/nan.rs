@@ -9,9 +9,15 @@ const SIGN: u64 = 1 << 63;
 const QUIET: u64 = 1 << 51;
 const INFINITY: u64 = 0x7ff << 52;
 
+static COUNT: AtomicU64 = AtomicU64::new(0);
+
+/// Keeps the identities that this rank gives apart from those of the others.
+pub(crate) fn number_apart(rank: usize) {
+    COUNT.store((rank as u64) << 38, Relaxed);
+}
+
 /// A NaN with the sign of `like`, and an identity that no other has.
 pub fn fresh(like: f64) -> f64 {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
     let number = COUNT.fetch_add(1, Relaxed) % (QUIET - 1) + 1;
     f64::from_bits(like.to_bits() & SIGN | INFINITY | number)
 }

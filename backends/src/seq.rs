@@ -4,6 +4,7 @@
 //! `x` and an array of `y`. A sequence with no columns is the handle of an object of the host.
 
 mod forked;
+mod mirrored;
 mod sorting;
 mod storage;
 

@@ -12,4 +12,4 @@ mod setup;
 pub use process::{Finished, Running, first_difference};
 pub use program::{Program, programs_folder};
 pub use report::{Backend, Entry, Report};
-pub use setup::{Outcome, Setup, Started, pyp_path, vulkan_driver};
+pub use setup::{Outcome, Setup, Started, mpirun, pyp_path, vulkan_driver};

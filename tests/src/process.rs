@@ -66,7 +66,7 @@ impl Running {
         self.child.try_wait().expect("the child's status")
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.folder.path().join(name)).expect("the child's output")).into_owned()
     }
 }

@@ -24,6 +24,8 @@ pub struct Entry {
     pub schedule: Option<String>,
     pub bound: Option<f64>,
     pub advice: Option<String>,
+    /// Each rank's share.
+    pub ranks: Vec<u64>,
 }
 
 /// Where most of an entry's work ran.
@@ -33,6 +35,7 @@ pub enum Backend {
     Native,
     Threads,
     Gpu,
+    Cluster,
 }
 
 impl Report {
@@ -77,6 +80,7 @@ impl Entry {
             schedule: field(json, "schedule", or_null(text))?,
             bound: field(json, "bound", or_null(Value::as_f64))?,
             advice: field(json, "advice", or_null(text))?,
+            ranks: json["ranks"].as_array().into_iter().flatten().filter_map(Value::as_u64).collect(),
         })
     }
 }
@@ -95,6 +99,7 @@ impl Backend {
             "native" => Some(Self::Native),
             "threads" => Some(Self::Threads),
             "gpu" => Some(Self::Gpu),
+            "cluster" => Some(Self::Cluster),
             _ => None,
         }
     }

@@ -21,6 +21,8 @@ pub struct Setup {
     adapter: bool,
     trial: Option<&'static str>,
     vectors: Option<&'static str>,
+    ranks: Option<u32>,
+    patience: Option<u32>,
 }
 
 /// A finished run, with its report or why there is none.
@@ -45,6 +47,8 @@ impl Setup {
         adapter: true,
         trial: None,
         vectors: None,
+        ranks: None,
+        patience: None,
     };
     pub const INTERPRETER: Self = Self { backend: "interpreter", ..Self::AUTO };
     pub const NATIVE: Self = Self { backend: "native", ..Self::AUTO };
@@ -58,6 +62,24 @@ impl Setup {
 
     pub const fn threads(count: u32) -> Self {
         Self { backend: "threads", threads: Some(count), ..Self::AUTO }
+    }
+
+    pub const fn cluster(ranks: u32) -> Self {
+        Self { backend: "cluster", ..Self::AUTO.on_ranks(ranks) }
+    }
+
+    /// Runs the build that has MPI, under `mpirun`, with one thread for each rank.
+    pub const fn on_ranks(self, ranks: u32) -> Self {
+        Self { ranks: Some(ranks), ..self.with_threads(1) }
+    }
+
+    pub const fn with_threads(self, count: u32) -> Self {
+        Self { threads: Some(count), ..self }
+    }
+
+    /// Sets `PYP_PATIENCE`.
+    pub const fn with_patience(self, seconds: u32) -> Self {
+        Self { patience: Some(seconds), ..self }
     }
 
     /// Hands back to the interpreter at every guard in turn.
@@ -104,7 +126,8 @@ impl Setup {
 
     pub fn start(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Started {
         let report_folder = tempfile::tempdir().expect("a temporary folder");
-        let mut command = Command::new(pyp_path());
+        let mut command = self.ranks.map_or_else(|| Command::new(pyp_path()), mpirun);
+        command.args(self.ranks.map(|_| pyp_path().with_file_name("pyp-mpi")));
         // The caller's settings must not change what is tested, apart from where LLVM is.
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
@@ -127,6 +150,7 @@ impl Setup {
         variables.extend(self.dump.then(|| ("PYP_DUMP", "ir".to_owned())));
         variables.extend(self.trial.map(|trial| ("PYP_GPU_TRIAL", trial.to_owned())));
         variables.extend(self.vectors.map(|vectors| ("PYP_VECTORS", vectors.to_owned())));
+        variables.extend(self.patience.map(|seconds| ("PYP_PATIENCE", seconds.to_string())));
         variables
     }
 
@@ -141,7 +165,8 @@ impl Setup {
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.variables().iter().try_for_each(|(name, value)| write!(f, "{name}={value} "))?;
-        write!(f, "pyp {}", self.options().join(" "))
+        let command = self.ranks.map_or("pyp".to_owned(), |ranks| format!("mpirun -n {ranks} pyp-mpi"));
+        write!(f, "{command} {}", self.options().join(" "))
     }
 }
 
@@ -152,6 +177,14 @@ impl Started {
         let report = text.map_err(|error| format!("no report: {error}")).and_then(|text| Report::parse(&text));
         Outcome { process, report }
     }
+}
+
+/// Open MPI's launcher, kept to this machine's shared memory, and with no rank tied to a core that other tests use.
+pub fn mpirun(ranks: u32) -> Command {
+    let mut command = Command::new("mpirun.openmpi");
+    command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
+    command.args(["--mca", "pml", "ob1", "--mca", "btl", "^tcp,openib,ofi,uct", "-n", &ranks.to_string()]);
+    command
 }
 
 /// `VK_DRIVER_FILES`, or else lavapipe, so that a real GPU does not change what is tested.

@@ -96,7 +96,7 @@ pub enum Kind {
 }
 
 /// Elements `first`, `first + stride`, ... of one sequence, `count` in all.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     pub seq: u64,
     pub first: u64,

@@ -30,7 +30,7 @@ pub struct Kind {
 }
 
 /// In the order of how much is done to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Sharing {
     /// Nothing changes it, or anything that it leads to, while another call can reach it. It needs no copy.
     #[default]

@@ -5,7 +5,7 @@
 
 use super::Ty;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum LongOp {
     /// These take two operands and give a reference, whatever the size of the result. It is to nothing where Python

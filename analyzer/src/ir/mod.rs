@@ -15,6 +15,7 @@ mod routine;
 pub mod table;
 pub mod text;
 mod verify;
+mod wire;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -28,7 +29,7 @@ pub use verify::{Broken, Level, verify};
 macro_rules! index {
     ($(#[$doc:meta] $name:ident $prefix:literal,)*) => {$(
         #[$doc]
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default, serde::Serialize, serde::Deserialize)]
         pub struct $name(u32);
         entity_impl!($name, $prefix);
     )*};
@@ -47,7 +48,7 @@ index! {
     Class "c",
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Ty {
     Unit,
@@ -60,16 +61,17 @@ pub enum Ty {
 
 pub type Args = SmallVec<[Value; 3]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Inst {
     pub op: Op,
+    #[serde(with = "wire::args")]
     pub args: Args,
     pub ty: Ty,
     /// Works on a vector of [`Func::lanes`] values. Scalar operands are broadcast.
     pub wide: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,
@@ -80,7 +82,7 @@ pub struct BlockData {
     pub source: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum End {
     /// Still being built.
     #[default]
@@ -91,14 +93,14 @@ pub enum End {
     Return(Vec<Value>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct StateData {
     /// The front end's description of what `values` mean.
     pub snapshot: u32,
     pub values: Vec<Value>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ExitData {
     /// `None` in a kernel, where leaving is just failure.
     pub state: Option<State>,
@@ -108,13 +110,18 @@ pub struct ExitData {
     pub hoisted: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Func {
+    #[serde(with = "wire::map")]
     pub values: PrimaryMap<Value, Inst>,
+    #[serde(with = "wire::map")]
     pub blocks: PrimaryMap<Block, BlockData>,
+    #[serde(with = "wire::map")]
     pub states: PrimaryMap<State, StateData>,
+    #[serde(with = "wire::map")]
     pub exits: PrimaryMap<Exit, ExitData>,
     /// The columns of each class. Each column of a sequence is one contiguous array.
+    #[serde(with = "wire::map")]
     pub classes: PrimaryMap<Class, Vec<Storage>>,
     pub lanes: u32,
     /// Float sums and products may be reordered.

@@ -9,7 +9,7 @@ use super::table::TableOp;
 use super::text::TextOp;
 use super::{Class, Exit, Quick, Routine, State, Ty};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Op {
     /// A parameter of a block.
     Param,
@@ -115,7 +115,7 @@ pub enum Op {
     Frame(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Callee {
     pub helper: u16,
     /// How many words it gives.
@@ -126,7 +126,7 @@ pub struct Callee {
     pub shares: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Unary {
     Not,
@@ -155,7 +155,7 @@ pub enum Unary {
 }
 
 /// Integer operations wrap. Shift counts lie in `0..64`. Divisors are not 0, and not -1 under `i64::MIN`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Binary {
     Add,
@@ -199,7 +199,18 @@ pub enum Binary {
 }
 
 /// Pure routines. Those named after C's are the platform's own, because CPython calls them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Math {
     Exp,
@@ -250,11 +261,11 @@ pub enum Math {
     Quick(Quick),
     /// One that the front end supplies.
     #[strum(disabled)]
-    Other(&'static Routine),
+    Other(#[serde(with = "super::wire::routine")] &'static Routine),
 }
 
 /// Operations on whole sequences. All sequences involved have one class, and indexes are in range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum SeqOp {
     /// `capacity`: an empty sequence.
@@ -297,7 +308,7 @@ pub enum SeqOp {
     Poke,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Storage {
     Bool,

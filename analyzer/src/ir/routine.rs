@@ -20,7 +20,7 @@ pub enum Function {
 }
 
 /// These have vector forms, and now and then differ from C's in the last bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Quick {
     Exp,

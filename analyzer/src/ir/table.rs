@@ -26,7 +26,7 @@ pub const THINNED: usize = 3;
 pub const LIMIT: usize = 3;
 pub const UNLIMITED: i64 = u32::MAX as i64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum TableOp {
     /// An empty table or ring, with a header of zeros.
@@ -44,7 +44,7 @@ pub enum TableOp {
 }
 
 /// How the first columns of a table's entries compare. No float among them is a NaN.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Keys {
     pub words: u8,
     /// A bit for each word that does not count.

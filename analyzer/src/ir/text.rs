@@ -9,7 +9,7 @@ impl Class {
     pub const TEXT: Class = Class(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, serde::Serialize, serde::Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum TextOp {
     /// `text`: `isalpha` and its like.
@@ -53,7 +53,9 @@ pub const NO_NUMBER: i64 = 0x7ff4_0000_0000_0001;
 pub const ODD_NUMBER: i64 = NO_NUMBER + 1;
 pub const MOST_PARTS: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::FromRepr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::FromRepr, serde::Serialize, serde::Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Property {
     Alpha,

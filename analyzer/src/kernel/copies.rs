@@ -11,7 +11,7 @@ use crate::cfg::{Cfg, Loop};
 use crate::ir::{Binary, Class, Cursor, Emit, Func, Op, SeqOp, Storage, Ty, Unary, Value};
 
 /// How a chunk's copy goes back into the sequence. Chunks are merged in order.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, serde::Serialize, serde::Deserialize)]
 pub enum Merge {
     /// From zero. If it must not overflow, no partial sum was further than `slack` outside zero and the chunk's total.
     #[strum(to_string = "a sum for each element")]

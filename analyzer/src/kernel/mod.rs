@@ -19,6 +19,7 @@ mod endless;
 mod extract;
 mod extremes;
 mod fold;
+pub mod needs;
 mod ordered;
 mod prints;
 mod reach;
@@ -47,7 +48,8 @@ use crate::cfg::Cfg;
 use crate::cost::outlook::Outlook;
 use crate::ir::{Binary, Block, Broken, Class, Func, Level, Value, verify};
 
-#[derive(Clone, Debug)]
+/// Serialised, it has only what running a chunk needs.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Kernel {
     /// Runs `in0` iterations. The loop's variables follow, then what it reads from outside, then a sequence for each log.
     /// Returns the variables, then the flags that [`Variable::Last`] names.
@@ -56,8 +58,10 @@ pub struct Kernel {
     /// How many words the graph passes: the inputs of `body` before its logs.
     pub arguments: usize,
     pub logs: Vec<Log>,
+    #[serde(skip)]
     pub accesses: Vec<Access>,
     /// Set if it reads memory that the host refills.
+    #[serde(skip)]
     pub supplies: Option<Vec<Supply>>,
     /// Some paths were cut off unanalysed, so a failure may hide a dependence.
     pub speculative: bool,
@@ -68,13 +72,15 @@ pub struct Kernel {
     /// The kernel of the nearest enclosing loop that has one.
     pub parent: Option<usize>,
     /// The same loop with the same arguments, where each chunk has its own copy of some sequences.
+    #[serde(skip)]
     pub private: Option<Box<Kernel>>,
     /// For reports: the graph's value that each instruction of `body` was copied from.
+    #[serde(skip)]
     pub origins: FxHashMap<Value, Value>,
 }
 
 /// How a variable of the loop gets its value after several chunks have run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Variable {
     Unchanged,
     Counter(Step),
@@ -90,20 +96,20 @@ pub enum Variable {
     Carried,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Step {
     Constant(i64),
     Argument(u32),
 }
 
 /// A sequence that each chunk appends to, and that is then committed in the order of the chunks.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Log {
     pub class: Class,
     pub commit: Commit,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Commit {
     /// Onto the sequence that is this argument.
     Extend(u32),
@@ -114,7 +120,11 @@ pub enum Commit {
     /// log. `apply` takes the kernel's arguments and then that, and returns `variables`. Either may fail.
     Regrouped { sum_up: Box<Func>, apply: Box<Func>, variables: Vec<usize> },
     /// By the host, which runs a script for each row: the one that the column `tag` names, or else the only one.
-    Print { scripts: Vec<Script>, tag: Option<u8> },
+    Print {
+        #[serde(skip)]
+        scripts: Vec<Script>,
+        tag: Option<u8>,
+    },
     /// Into the sequence that is this argument, which must not be the memory of any of `rivals`.
     Merge { target: u32, merge: Merge, rivals: Vec<u32> },
 }

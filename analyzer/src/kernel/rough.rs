@@ -6,6 +6,8 @@
 //! Rough values are never negative, and are only added to others that are not, rooted and passed on. So each operation
 //! moves a value at most 2⁻⁵¹ of itself further from the exact one, and their number is bounded.
 
+mod compensation;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::carried::Uses;
@@ -26,7 +28,7 @@ const FLOOR: f64 = 1e-150;
 pub fn run(body: &Func) -> Option<Func> {
     body.blocks.values().flat_map(|block| &block.insts).find(|&&value| is_source(body, value))?;
     let mut plain = body.clone();
-    let terms = drop_compensation(&mut plain);
+    let terms = compensation::drop(&mut plain);
     let without = (!terms.is_empty()).then(|| roughen(plain, &terms)).flatten();
     without.or_else(|| roughen(body.clone(), &[]))
 }
@@ -45,32 +47,6 @@ fn is_root(func: &Func, value: Value) -> bool {
         Op::Patch(Math::Pow) => func.constant(func[value].args[3]) == Some(0.5f64.to_bits()),
         op => matches!(op, Op::Unary(Unary::Sqrt) | Op::Math(_)),
     }
-}
-
-/// Takes out what `sum` adds up to correct its roundings, where the terms could be rough. Gives those.
-fn drop_compensation(func: &mut Func) -> Vec<Value> {
-    let (mut terms, mut replacements) = (Vec::new(), FxHashMap::default());
-    let operands =
-        |value: Value, op: Binary| (func[value].op == Op::Binary(op)).then(|| [0, 1].map(|it| func[value].args[it]));
-    let choices = |value: Value| (func[value].op == Op::Select).then(|| &func[value].args[..]);
-    let term_behind = |lost: Value| {
-        let [difference, small] = operands(lost, Binary::FAdd)?;
-        let [large, sum] = operands(difference, Binary::FSub)?;
-        let ([total, term], large, small) = (operands(sum, Binary::FAdd)?, choices(large)?, choices(small)?);
-        let is_it = large[0] == small[0] && large[1..] == [total, term] && small[1..] == [term, total];
-        (is_it && is_source(func, term)).then_some(term)
-    };
-    for &value in func.blocks.values().flat_map(|block| &block.insts) {
-        if let Some([so_far, lost]) = operands(value, Binary::FAdd)
-            && let Some(term) = term_behind(lost)
-        {
-            terms.push(term);
-            replacements.insert(value, so_far);
-        }
-    }
-    func.replace_uses(&replacements);
-    tidy(func);
-    terms
 }
 
 /// `None` unless all of `needed`, and at least one value, can be made rough.
@@ -98,13 +74,14 @@ fn roughen(mut func: Func, needed: &[Value]) -> Option<Func> {
         let checked = func[value].args.first().filter(|_| func[value].op == Op::Unary(Unary::IsFinite));
         checked.is_some_and(|it| rough.contains(it) && !is_source(&func, *it))
     };
-    // A power overflows exactly when its shortcut does, but a sum that is only just finite may be so on one side alone.
-    for test in nest.insts(&func).filter(tests_sum).collect::<Vec<_>>() {
-        let most = func.floating(Op::Const((f64::MAX / 2.0).to_bits()), Ty::Float);
-        func.values[test].op = Op::Binary(Binary::FLt);
-        func.values[test].args.push(most);
-    }
+    let tests: Vec<_> = nest.insts(&func).filter(tests_sum).collect();
     let fail = func.exits.push(FAIL);
+    // A power overflows exactly when its shortcut does, but a sum that is only just finite may be so on one side alone.
+    for test in tests {
+        let mut at = Cursor::new(&mut func, cfg.home(test));
+        let is_modest = at.with_float(Binary::FLt, at.func[test].args[0], f64::MAX / 2.0);
+        at.emit(Op::Guard(fail), &[is_modest], Ty::Unit);
+    }
     for comparison in comparisons {
         let mut at = Cursor::new(&mut func, cfg.home(comparison));
         let [a, b] = [0, 1].map(|index| at.func[comparison].args[index]);
@@ -181,7 +158,11 @@ impl Study<'_> {
         let func = self.func;
         let keeps_error = |&value: &Value| match func[value].op {
             Op::Param => self.cfg.home(value) != self.cfg.loops[0].header,
-            Op::Binary(Binary::FAdd) => func[value].args.iter().all(|it| self.natural.contains(it)),
+            // What underflow loses is not relative, so it must not be doubled again and again.
+            Op::Binary(Binary::FAdd) => {
+                func[value].args.iter().all(|it| self.natural.contains(it))
+                    && (self.only_quiets(value) || func[value].args.iter().any(|&it| self.is_small_term(it, web, 3)))
+            }
             op => op == Op::Select || is_root(func, value) && !matches!(op, Op::Math(_)),
         };
         let is_harmless = |user: &Value| match (func[*user].op, &func[*user].args[..]) {
@@ -198,6 +179,24 @@ impl Study<'_> {
             && web.iter().all(|&value| self.uses.of(value).iter().all(is_harmless))
             && !web.iter().any(takes_roots_twice)
             && self.stays_inside(web)
+    }
+
+    /// Whether it is exact, or adds up a few sources that are no more than so many operations back.
+    fn is_small_term(&self, value: Value, web: &[Value], depth: u32) -> bool {
+        let goes_back = || self.func[value].args.iter().all(|&it| self.is_small_term(it, web, depth - 1));
+        !web.contains(&value) || value == web[0] || depth > 0 && self.func[value].op != Op::Param && goes_back()
+    }
+
+    /// Whether it is the `x + x` that takes the place of `x` only if that is a NaN.
+    fn only_quiets(&self, sum: Value) -> bool {
+        let (func, x) = (self.func, self.func[sum].args[0]);
+        let chooses = |&user: &Value| match (func[user].op, &func[user].args[..]) {
+            (Op::Select, &[test, yes, _]) => {
+                yes == x && func[test].op == Op::Binary(Binary::FEq) && func[test].args[..] == [x, x]
+            }
+            _ => false,
+        };
+        func[sum].args[1] == x && self.uses.of(sum).iter().all(chooses)
     }
 
     fn is_patch_of(&self, patch: Value, shortcut: Value) -> bool {
@@ -219,9 +218,7 @@ impl Study<'_> {
         let sums = |&param: &Value| {
             let nest = self.cfg.loop_at(self.cfg.home(param)).filter(|_| self.func[param].op == Op::Param)?;
             let reached = |from| self.uses.closure(from, |_, it| web.contains(&it) && nest.contains(self.cfg.home(it)));
-            let adds = |&it: &Value| {
-                self.func[it].op == Op::Binary(Binary::FAdd) && self.func[it].args[0] != self.func[it].args[1]
-            };
+            let adds = |&it: &Value| self.func[it].op == Op::Binary(Binary::FAdd) && !self.only_quiets(it);
             reached(param).iter().any(|it| adds(it) && reached(*it).contains(&param)).then_some(nest)
         };
         let loops: Vec<_> = web.iter().filter_map(sums).collect();

@@ -42,7 +42,7 @@ pub struct Image {
 pub struct Copies {
     /// One for each image.
     #[expect(clippy::vec_box, reason = "compiled code and other sequences hold each one's address")]
-    all: Vec<Box<Seq>>,
+    pub all: Vec<Box<Seq>>,
     pub args: Words,
     pub inputs: Vec<u64>,
 }

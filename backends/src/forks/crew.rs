@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use pyp_analyzer::forks::MOST_WORDS;
 
 use super::copies::{Copies, Forecast};
+use super::remote::Dealer;
 use super::{FIRST_LEVELS, Strand, Tally, Words};
 use crate::context::{Attention, Context};
 use crate::cores;
@@ -43,6 +44,7 @@ pub struct Crew<'a> {
     board: Mutex<Board>,
     posted: AtomicUsize,
     idle: AtomicUsize,
+    dealer: Option<Mutex<Dealer>>,
 }
 
 #[derive(Default)]
@@ -66,8 +68,10 @@ pub struct Task {
     /// The task in which it was posted.
     parent: Option<Arc<Task>>,
     /// When it was posted, and on which core.
-    posted: Instant,
+    pub posted: Instant,
     core: usize,
+    /// The rank that has taken it, or 0.
+    pub rank: AtomicUsize,
     cancelled: AtomicBool,
     done: AtomicBool,
     /// For each image: a mark for each element of its copy, or none.
@@ -92,11 +96,17 @@ impl Task {
             parent,
             posted,
             core: cores::current(),
+            rank: AtomicUsize::new(0),
             cancelled,
             done,
             marks,
             outcome,
         }
+    }
+
+    pub fn finish(&self, outcome: Option<Outcome>) {
+        *self.outcome.lock() = outcome;
+        self.done.store(true, Release);
     }
 
     pub fn take_outcome(&self) -> Option<Outcome> {
@@ -122,10 +132,35 @@ fn is_within(task: Option<&Task>, outer: Option<&Task>) -> bool {
 }
 
 impl<'a> Crew<'a> {
-    pub fn new(helpers: &'a Helpers, tally: &'a Tally, machine: &Machine) -> Self {
+    pub fn new(helpers: &'a Helpers, tally: &'a Tally, dealer: Option<Dealer>, machine: &Machine) -> Self {
         let (board, posted, idle) = Default::default();
-        let (threads, forced, attention) = (machine.threads, machine.forced, machine.target.attention);
-        Self { helpers, tally, threads, forced, attention, board, posted, idle }
+        let threads = if dealer.is_some() { machine.width() } else { machine.threads };
+        let (forced, attention, dealer) = (machine.forced, machine.target.attention, dealer.map(Mutex::new));
+        Self { helpers, tally, threads, forced, attention, board, posted, idle, dealer }
+    }
+
+    /// Sees to the other ranks, if they take part and no other thread is doing so.
+    #[inline]
+    pub fn poll(&self) {
+        if let Some(mut dealer) = self.dealer.as_ref().and_then(Mutex::try_lock) {
+            dealer.poll(self);
+        }
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        self.dealer.is_some()
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.posted.load(Relaxed) == 0 && !self.tally.is_futile()
+    }
+
+    pub fn is_needless(&self, task: &Task) -> bool {
+        task.is_cancelled() || self.attention.is_raised()
+    }
+
+    pub fn take_first(&self, suits: impl Fn(&Task) -> bool) -> Option<Arc<Task>> {
+        self.take(|tasks| tasks.iter().position(|task| suits(task)))
     }
 
     /// Whether to fork even at a loss.
@@ -163,6 +198,7 @@ impl<'a> Crew<'a> {
         tasks.retain(|task| !self.take_back(task));
         tasks.iter().for_each(|task| self.stop(task));
         while !tasks.iter().all(|task| task.is_done()) {
+            self.poll();
             std::thread::yield_now();
         }
     }
@@ -210,6 +246,7 @@ impl<'a> Crew<'a> {
         let (mut since, mut begged) = (Instant::now(), Instant::now());
         self.idle.fetch_add(1, Relaxed);
         while !is_over() {
+            self.poll();
             let (now, mut is_coming) = (Instant::now(), false);
             let find = |tasks: &VecDeque<Arc<Task>>| {
                 let index = tasks.iter().position(|task| is_within(Some(task), outer))?;
@@ -273,7 +310,7 @@ impl<'a> Crew<'a> {
         board.running.iter().filter(|it| is_within(it.task.as_deref(), Some(task))).for_each(Running::stop);
     }
 
-    fn beg(&self, outer: Option<&Task>) {
+    pub fn beg(&self, outer: Option<&Task>) {
         for running in self.board.lock().running.iter().filter(|it| is_within(it.task.as_deref(), outer)) {
             // SAFETY: a context is on the board only while it lives, and this field is atomic.
             let frontier = unsafe { &(*(running.context as *const Context)).frontier };
@@ -283,13 +320,10 @@ impl<'a> Crew<'a> {
     }
 
     fn run(&self, task: &Arc<Task>) {
-        if !task.is_cancelled() && !self.attention.is_raised() {
-            *task.outcome.lock() = Some(self.outcome(task));
-        }
-        task.done.store(true, Release);
+        task.finish((!self.is_needless(task)).then(|| self.outcome(task)));
     }
 
-    fn outcome(&self, task: &Arc<Task>) -> Outcome {
+    pub fn outcome(&self, task: &Arc<Task>) -> Outcome {
         let (helper, mut heap) = (task.forecast.helper, Heap::for_task());
         let (mut copies, mut words) = (Copies::new(task, self.helpers), MaybeUninit::<[u64; MOST_WORDS]>::uninit());
         heap.rollback.holders.extend(copies.words());

@@ -12,6 +12,7 @@
 mod copies;
 mod crew;
 mod pace;
+mod remote;
 mod scout;
 
 use std::cell::{Cell, RefCell};
@@ -24,9 +25,12 @@ use crew::{Crew, Task};
 pub use pace::{ForkStats, Pace, Tally};
 use pyp_analyzer::forks::MOST_WORDS;
 use pyp_analyzer::ir::Ty;
+use remote::Dealer;
+pub use remote::serve;
 use scout::Scout;
 use smallvec::SmallVec;
 
+use crate::cluster;
 use crate::context::Context;
 use crate::helpers::Helpers;
 use crate::parallel::Machine;
@@ -46,6 +50,10 @@ const USEFUL_SCOUT: Duration = Duration::from_micros(10);
 const REST: u32 = 32;
 /// How many levels of a call that is known to be long fork from the start.
 pub const FIRST_LEVELS: i64 = 4;
+
+/// A task on another rank is waited for this many times as long as it has had, and a while more.
+const OVERDUE: u32 = 4;
+const LEAST_WAIT: Duration = Duration::from_millis(500);
 
 type Words = SmallVec<[u64; 24]>;
 
@@ -70,7 +78,8 @@ struct Frame {
     rest: u32,
 }
 
-/// Makes an outermost call with the pool's threads at hand. Its first `levels` fork without being asked.
+/// Makes an outermost call with the pool's threads at hand. Its first `levels` fork without being asked,
+/// and if it `may_deal`, other ranks take tasks too.
 ///
 /// # Safety
 /// As for [`Helpers::call`].
@@ -80,20 +89,30 @@ pub unsafe fn run(
     index: usize,
     args: &[u64],
     context: *mut Context,
-    levels: i64,
+    (levels, may_deal): (i64, bool),
     machine: &mut Machine,
 ) -> u64 {
-    let crew = Crew::new(helpers, tally, machine);
-    let (caller, context, status) = (std::thread::current().id(), context as usize, std::sync::OnceLock::new());
+    let roster = (may_deal && machine.width() > machine.threads).then(cluster::roster).flatten();
+    let dealer = roster.filter(|_| helpers.program().is_ok()).map(Dealer::new);
+    let (deals, context) = (dealer.is_some(), context as usize);
+    let crew = Crew::new(helpers, tally, dealer, machine);
+    // SAFETY: the caller's promise, on the caller's thread.
+    let call = || unsafe { Strand::run(&crew, None, index, args, context as _, levels) }.0;
+    let mut run = || with_crew(&crew, machine, &call);
+    if deals { cluster::attending(&|| crew.poll(), run) } else { run() }
+}
+
+/// Does `work` on this thread, while the pool's take the tasks that it posts.
+fn with_crew<T: Send + Sync>(crew: &Crew<'_>, machine: &mut Machine, work: &(dyn Fn() -> T + Sync)) -> T {
+    let (caller, result) = (std::thread::current().id(), std::sync::OnceLock::new());
     machine.share(machine.threads, &|| {
         if std::thread::current().id() == caller {
-            // SAFETY: the caller's promise, on the caller's thread.
-            status.get_or_init(|| unsafe { Strand::run(&crew, None, index, args, context as _, levels) }.0);
+            result.get_or_init(work);
         } else {
-            crew.help(None, &|| status.get().is_some());
+            crew.help(None, &|| result.get().is_some());
         }
     });
-    *status.get().expect("the caller has a share")
+    result.into_inner().expect("the caller has a share")
 }
 
 /// A helper's sequential form calls this from above the frontier, with its arguments in the context's words.
@@ -129,6 +148,7 @@ pub unsafe extern "C" fn call(context: *mut Context, number: usize) -> u64 {
         let words =
             Words::from_slice(std::slice::from_raw_parts((*context).words, all + usize::from(helpers.collects)));
         let task = strand.foresee(&*context, number, &words[..count], &words[count..all]);
+        strand.crew.poll();
         if let Some(status) = task.and_then(|task| strand.join(&task, &words[..count], context)) {
             return status;
         }
@@ -242,11 +262,17 @@ impl Strand<'_> {
         }
         // SAFETY: the arguments are the paused helper's, and so is all that they lead to.
         let check = || unsafe { task.check(helpers, args) };
-        crew.wait(task, &|| check().is_some());
+        // What a task on another rank has read shows only when it ends, which one that read stale data may never do.
+        let deadline = Instant::now() + task.posted.elapsed() * OVERDUE + LEAST_WAIT;
+        let is_overdue = || task.rank.load(Relaxed) > 0 && task.forecast.has_marks() && Instant::now() > deadline;
+        crew.wait(task, &|| check().is_some() && !is_overdue());
         let bound = check();
         let finished = task.take_outcome().filter(|it| !task.is_cancelled() && (it.status == 0 || !it.clipped));
         crew.tally.note(bound.is_some());
         let (bound, outcome) = bound.zip(finished)?;
+        if crew.has_ranks() {
+            crew.tally.credit(task.rank.load(Relaxed), cluster::roster().map_or(1, |it| it.threads.len()));
+        }
         if outcome.status != 0 {
             return Some(outcome.status);
         }

@@ -3,6 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
+use super::remote::WORTH_RANKS;
 use super::{FIRST_LEVELS, GRAIN};
 
 /// A call after short ones may still be long. So many in a row get threads on that chance, and one more each `CHANCE`.
@@ -17,13 +20,15 @@ const PRACTICE: u64 = 100;
 const PATIENCE: u64 = 8;
 
 /// What happened to the calls of a helper.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ForkStats {
     /// Calls that were foreseen and offered to other threads.
     pub offered: u64,
     /// Of those that were taken, how many held, and how many had read something that an earlier call left changed.
     pub held: u64,
     pub stale: u64,
+    /// Those that held, by the rank that made them.
+    pub ranks: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -32,6 +37,7 @@ pub struct Tally {
     held: AtomicU64,
     stale: AtomicU64,
     practised: AtomicU64,
+    ranks: Mutex<Vec<u64>>,
 }
 
 pub struct Pace {
@@ -69,6 +75,11 @@ impl Pace {
         })
     }
 
+    /// Whether the next call may be worth other ranks.
+    pub fn may_be_long(&self) -> bool {
+        self.recent > WORTH_RANKS || self.time.is_zero()
+    }
+
     pub fn finish(&mut self, start: Instant, had_threads: bool) {
         let time = start.elapsed();
         self.untimed = if time < BRIEF && !had_threads { UNTIMED + 1 } else { 0 };
@@ -78,6 +89,18 @@ impl Pace {
 }
 
 impl Tally {
+    /// One that never forks at a loss.
+    pub fn practised() -> Tally {
+        Tally { practised: PRACTICE.into(), ..Tally::default() }
+    }
+
+    /// Counts a task that held, in a job of so many ranks.
+    pub fn credit(&self, rank: usize, ranks: usize) {
+        let mut counts = self.ranks.lock();
+        counts.resize(ranks, 0);
+        counts[rank] += 1;
+    }
+
     pub fn offer(&self, count: usize) {
         self.offered.fetch_add(count as u64, Relaxed);
     }
@@ -99,8 +122,9 @@ impl Tally {
         wanted && self.practised.fetch_add(1, Relaxed) < PRACTICE
     }
 
-    pub fn added_to(&self, sum: ForkStats) -> ForkStats {
+    pub fn added_to(&self, mut sum: ForkStats) -> ForkStats {
+        crate::cluster::add_shares(&mut sum.ranks, &self.ranks.lock());
         let [offered, held, stale] = [&self.offered, &self.held, &self.stale].map(|count| count.load(Relaxed));
-        ForkStats { offered: sum.offered + offered, held: sum.held + held, stale: sum.stale + stale }
+        ForkStats { offered: sum.offered + offered, held: sum.held + held, stale: sum.stale + stale, ..sum }
     }
 }

@@ -3,6 +3,7 @@
 //! The chunks are dealt round the threads' seats. A thread takes another seat's if nobody is there or it has fallen
 //! behind. So the earliest chunk that is left always gets a thread, even if a later one would never end.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// How many rounds a seat may be behind before others take its chunks.
@@ -29,6 +30,18 @@ impl Claims {
 
     pub fn is_claimed(&self, chunk: usize) -> bool {
         chunk < self.chunks && chunk < self.seats[chunk % self.seats.len()].next.load(Relaxed)
+    }
+
+    /// With one seat: how many chunks have not been claimed.
+    pub fn left(&self) -> usize {
+        self.chunks.saturating_sub(self.seats[0].next.load(Relaxed))
+    }
+
+    /// With one seat: the next chunks, up to `count`, if there are any.
+    pub fn claim_run(&self, count: usize) -> Option<Range<usize>> {
+        let end = |first: usize| Some(self.chunks.min(first + count)).filter(|&end| end > first);
+        let first = self.seats[0].next.fetch_update(Relaxed, Relaxed, end).ok()?;
+        Some(first..end(first)?)
     }
 
     /// The calling thread's next chunk.

@@ -24,6 +24,7 @@ const BACKLOG: usize = 4;
 
 pub struct Machine {
     pub(crate) threads: usize,
+    other_threads: usize,
     /// Skip the cost model: use kernels wherever they are correct, and wait for their code.
     pub forced: bool,
     pub target: Target,
@@ -75,6 +76,7 @@ impl Machine {
         let (checkpoint, workers, compilers) = Default::default();
         Self {
             threads: threads.max(1),
+            other_threads: crate::cluster::roster().map_or(0, |roster| roster.other_threads()),
             forced,
             target,
             checkpoint,
@@ -92,6 +94,11 @@ impl Machine {
     pub fn with_gpu(mut self, usage: GpuUse) -> Self {
         self.gpu = Gpu::new(usage, self.threads, self.target);
         self
+    }
+
+    /// Its threads, and those of other ranks.
+    pub(crate) fn width(&self) -> usize {
+        self.threads + self.other_threads
     }
 
     pub fn has_threads(&self) -> bool {

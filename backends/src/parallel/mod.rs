@@ -3,6 +3,7 @@
 mod checkpoint;
 mod claims;
 mod columns;
+mod deal;
 mod machine;
 mod merge;
 mod prices;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use checkpoint::report_changes;
+pub use deal::ClusterStats;
 pub use machine::{HostPool, Machine};
 pub use prices::{Price, Prices};
 pub(crate) use proofs::telling_changes;
@@ -30,9 +32,10 @@ use pyp_analyzer::kernel::Merge;
 use pyp_analyzer::restructure::Schedule;
 pub(crate) use relay::Baton;
 pub use site::Site;
-pub(crate) use strip::Plan;
+pub(crate) use strip::{Guest, Plan};
 #[cfg(feature = "gpu")]
 pub(crate) use undo::Live;
+pub(crate) use undo::Outline;
 
 use crate::code::CompileError;
 use crate::gpu::GpuStats;
@@ -73,6 +76,7 @@ pub struct KernelStats {
     pub prices: Prices,
     pub error: Option<CompileError>,
     pub gpu: GpuStats,
+    pub cluster: ClusterStats,
 }
 
 impl KernelStats {
@@ -109,6 +113,7 @@ impl KernelStats {
         self.time += other.time;
         self.prices.add(&other.prices);
         self.gpu.add(&other.gpu);
+        self.cluster.add(&other.cluster);
         self.unprofitable |= other.unprofitable;
         self.error = self.error.take().or_else(|| other.error.clone());
     }

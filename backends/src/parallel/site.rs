@@ -18,6 +18,7 @@ use pyp_analyzer::kernel::{Commit, Kernel, Variable};
 
 use super::KernelStats;
 use super::checkpoint::Sweep;
+use super::deal::Dealing;
 use super::machine::Machine;
 use super::proofs::Proofs;
 use super::regrouped::Regrouped;
@@ -63,6 +64,7 @@ pub struct Site {
     pricing: Pricing,
     leaning: Leaning,
     sharing: Sharing,
+    dealing: Dealing,
     /// The seconds that an iteration takes on one thread, as last measured.
     each: Option<f64>,
     /// The same in the graph.
@@ -109,6 +111,7 @@ impl Site {
             pricing: Pricing::new(&kernel),
             leaning: Leaning::default(),
             sharing: Sharing::default(),
+            dealing: Dealing::default(),
             waiting: Some(kernel),
             compiled: None,
             has_inner_kernels,
@@ -203,7 +206,8 @@ impl Site {
             // A short loop is timed again too, since its iterations may be far dearer than when it last ran.
             return self.look_again(trips, trips / 2);
         }
-        let alone = !self.pricing.pays_to_share(each * trips as f64, machine.threads);
+        let alone =
+            !self.pricing.pays_to_share(each * trips as f64, machine.threads) && !self.pays_to_deal(trips, machine);
         let is_plain = |(_, it): &mut (Plan, Schedules)| it.way(Schedules::INDEPENDENT).variants.has_only_cranelift();
         if alone && !worth_llvm && self.compiled.as_mut().is_none_or(is_plain) {
             return self.look_again(trips, trips);
@@ -263,6 +267,13 @@ impl Site {
             self.left = 0;
         }
         wait
+    }
+
+    fn pays_to_deal(&mut self, trips: u64, machine: &Machine) -> bool {
+        let seconds = self.each.expect("measured") * trips as f64;
+        machine.width() > machine.threads
+            && trips > 1
+            && self.dealing.pays(seconds, &self.pricing.work, machine.threads, &mut self.stats.cluster)
     }
 
     fn prepare(&mut self, machine: &Machine) -> Result<(), CompileError> {

@@ -3,8 +3,12 @@
 //! The chunks before the first that fails are committed in order, and the rest are undone. So whatever happens,
 //! the loop is left as it would be after some whole number of iterations.
 
+mod dealer;
+mod guest;
+
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -15,16 +19,20 @@ use pyp_analyzer::ir::{Binary, Ty};
 use pyp_analyzer::kernel::{self, Commit, Kernel, Step, Supply, Variable};
 
 use super::claims::Claims;
+use super::deal::Deal;
 use super::machine::Machine;
 use super::regrouped::{Regrouped, Summaries};
 use super::relay::Baton;
 use super::undo::{Live, Undo};
 use super::{merge, replay};
+use crate::cluster;
 use crate::code::{Code, RETURNED};
 use crate::context::{Attention, Context, Host};
 use crate::heap::Heap;
 use crate::routines::charging;
 use crate::seq::{Layout, Seq};
+use dealer::Dealer;
+pub use guest::Guest;
 
 /// Sums stay below this, so that adding up the chunks' sums cannot overflow.
 const LARGEST_SUM: u64 = 1 << 62;
@@ -67,8 +75,16 @@ pub struct Outcome {
     /// Which of the two codes failed, if one did.
     pub failed: Option<usize>,
     pub printed: u64,
-    /// For each code, the iterations committed and the time spent in it.
+    /// For each code, the iterations committed and the time spent in it. Those of other ranks are left out.
     pub work: [(u64, Duration); 2],
+    /// If it was dealt, the iterations committed from each rank.
+    pub ranks: Vec<u64>,
+}
+
+impl Outcome {
+    fn add_work(&mut self, chunk: usize, trips: u64, time: Duration) {
+        self.work[chunk % 2] = (self.work[chunk % 2].0 + trips, self.work[chunk % 2].1 + time);
+    }
 }
 
 /// Where one chunk leaves its results. Reused from strip to strip.
@@ -91,8 +107,9 @@ struct Shared<'a> {
     args: &'a [u64],
     slots: &'a [Slot],
     claims: Claims,
-    /// The bytes that finished chunks have logged.
+    /// The bytes that finished chunks have logged, and how many end the strip.
     logged: AtomicUsize,
+    most_logged: usize,
     attention: &'static Attention,
     live: Live,
     /// What each thread left: the sequences it made, and the chunks that it could not yet forget how to undo.
@@ -104,6 +121,35 @@ type Undos = VecDeque<(usize, Undo)>;
 
 thread_local! {
     static SPARE: RefCell<Vec<Undo>> = const { RefCell::new(Vec::new()) };
+}
+
+impl<'a> Shared<'a> {
+    /// # Safety
+    /// All that the arguments refer to must outlast it.
+    unsafe fn new(args: &'a [u64], slots: &'a [Slot], seats: usize, most_logged: usize, machine: &Machine) -> Self {
+        let (claims, attention) = (Claims::new(slots.len(), seats), machine.target.attention);
+        // SAFETY: the caller's promise.
+        let live = unsafe { Live::new() };
+        Shared {
+            args,
+            slots,
+            claims,
+            logged: AtomicUsize::new(0),
+            most_logged,
+            attention,
+            live,
+            left: Mutex::default(),
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        self.logged.load(Ordering::Relaxed) < self.most_logged
+    }
+
+    /// How many chunks in a row have succeeded.
+    fn done(&self) -> usize {
+        self.slots.iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count()
+    }
 }
 
 impl Plan {
@@ -210,7 +256,7 @@ impl Strip<'_> {
         &self,
         args: &mut [u64],
         slots: &mut Vec<Slot>,
-        threads: usize,
+        (threads, deal): (usize, Option<&mut Deal<'_>>),
         heap: &mut Heap,
         host: &mut dyn Host,
         machine: &mut Machine,
@@ -220,24 +266,21 @@ impl Strip<'_> {
         let slots = &mut slots[..count];
         slots.iter_mut().for_each(|slot| *slot.done.get_mut() = false);
         // SAFETY: the proof names only sequences that the arguments refer to.
-        let live = unsafe { Live::new() };
-        let shared = Shared {
-            args,
-            slots,
-            claims: Claims::new(count, self.seats),
-            logged: AtomicUsize::new(0),
-            attention: machine.target.attention,
-            live,
-            left: Mutex::default(),
-        };
-        machine.share(threads.min(count), &|| self.work(&shared));
+        let shared = unsafe { Shared::new(args, slots, self.seats, LOGGED, machine) };
+        let mut outcome =
+            Outcome { ranks: vec![0; deal.as_ref().map_or(0, |it| it.ledgers.len())], ..Outcome::default() };
+        let mut owners = Vec::new();
+        match deal {
+            Some(deal) => owners = self.work_with_ranks(&shared, deal, threads.min(count), machine),
+            None => machine.share(threads.min(count), &|| self.work(&shared, &|| {})),
+        }
         shared.attention.stop_cancelling();
 
-        let done = shared.slots.iter().take_while(|slot| slot.done.load(Ordering::Acquire)).count();
+        let done = shared.done();
         let Shared { claims, attention, live, left, .. } = shared;
         let (made, undos): (Vec<_>, Vec<_>) = left.into_inner().into_iter().unzip();
         made.into_iter().for_each(|made| heap.absorb(made));
-        let (mut outcome, mut good, mut failed) = (Outcome::default(), 0, claims.is_claimed(done));
+        let (mut good, mut failed) = (0, claims.is_claimed(done));
         for (chunk, slot) in slots[..done].iter_mut().enumerate() {
             // Printing is slow, and leaves garbage.
             if outcome.printed > 0 && (attention.is_raised() || heap.debt > 4 * LOGGED as i64) {
@@ -253,8 +296,10 @@ impl Strip<'_> {
             good += 1;
             outcome.printed += printed;
             outcome.trips += trips;
-            outcome.work[chunk % 2].0 += trips;
-            outcome.work[chunk % 2].1 += results.time;
+            owners.get(chunk).inspect(|&&rank| outcome.ranks[rank] += trips);
+            if owners.get(chunk).is_none_or(|&rank| rank == 0) {
+                outcome.add_work(chunk, trips, results.time);
+            }
         }
         assert!(!self.is_sure || good == count, "a strip failed after its rehearsal");
         for undos in undos {
@@ -275,11 +320,38 @@ impl Strip<'_> {
         self.chunk.min(self.trips - chunk as u64 * self.chunk)
     }
 
-    fn work(&self, shared: &Shared<'_>) {
+    fn iterations(&self, chunk: usize) -> Range<u64> {
+        let start = self.first + chunk as u64 * self.chunk;
+        start..start + self.trips_of(chunk)
+    }
+
+    /// Gives the rank of each chunk.
+    fn work_with_ranks(
+        &self,
+        shared: &Shared<'_>,
+        deal: &mut Deal<'_>,
+        threads: usize,
+        machine: &mut Machine,
+    ) -> Vec<usize> {
+        let dealer = Mutex::new(Dealer::new(deal, shared.slots.len()));
+        let poll = || dealer.try_lock().iter_mut().for_each(|dealer| dealer.poll(self, shared));
+        poll();
+        cluster::attending(&poll, || machine.share(threads, &|| self.work(shared, &poll)));
+        let mut dealer = dealer.into_inner();
+        cluster::orders::wait(|| {
+            dealer.poll(self, shared);
+            (!dealer.is_waiting()).then_some(())
+        });
+        shared.left.lock().push((dealer.made, dealer.undos));
+        dealer.owners
+    }
+
+    /// Runs chunks while there are any, and calls `between` after each.
+    fn work(&self, shared: &Shared<'_>, between: &dyn Fn()) {
         let (mut young, mut made) = (Heap::for_worker(), Heap::for_worker());
         let (mut undos, mut settled, mut inputs) = (Undos::new(), 0, Vec::new());
         let may_settle = !self.plan.kernel.commits_may_fail();
-        while shared.logged.load(Ordering::Relaxed) < LOGGED {
+        while shared.has_room() {
             let Some(chunk) = shared.claims.claim().filter(|&chunk| self.is_sure || shared.attention.allows(chunk))
             else {
                 break;
@@ -291,9 +363,9 @@ impl Strip<'_> {
                 undo = Some(old);
             }
             let mut undo = undo.or_else(|| SPARE.with_borrow_mut(Vec::pop)).unwrap_or_default();
-            let start = self.first + chunk as u64 * self.chunk;
+            let Range { start, end } = self.iterations(chunk);
             match self.proof {
-                Some(proof) => undo.save(proof, start, start + self.trips_of(chunk), &shared.live),
+                Some(proof) => undo.save(proof, start, end, &shared.live),
                 None => undo.clear(),
             }
             let (_, undo) = undos.push_back_mut((chunk, undo));
@@ -317,8 +389,24 @@ impl Strip<'_> {
                 shared.logged.fetch_add(results.logs.iter().map(Seq::bytes_used).sum(), Ordering::Relaxed);
             }
             shared.slots[chunk].done.store(true, Ordering::Release);
+            drop(results);
+            between();
         }
         shared.left.lock().push((made, undos));
+    }
+
+    /// `args` are the strip's.
+    fn arguments_of(&self, chunk: usize, args: &[u64], inputs: &mut Vec<u64>) {
+        inputs.clear();
+        inputs.extend(args);
+        inputs[0] = self.trips_of(chunk);
+        for (variable, word) in self.plan.kernel.variables.iter().zip(&mut inputs[1..]) {
+            match *variable {
+                Variable::Counter(step) => *word = advanced(*word, step_of(step, args), chunk as u64 * self.chunk),
+                Variable::Reduction(op) => *word = kernel::identity(op).cast_unsigned(),
+                _ => {}
+            }
+        }
     }
 
     /// Returns whether it succeeded.
@@ -331,19 +419,8 @@ impl Strip<'_> {
         inputs: &mut Vec<u64>,
         heap: &mut Heap,
     ) -> bool {
-        let (variables, code) = (&self.plan.kernel.variables, self.codes[chunk % 2]);
-        inputs.clear();
-        inputs.extend(shared.args);
-        inputs[0] = self.trips_of(chunk);
-        for (variable, word) in variables.iter().zip(&mut inputs[1..]) {
-            match *variable {
-                Variable::Counter(step) => {
-                    *word = advanced(*word, step_of(step, shared.args), chunk as u64 * self.chunk)
-                }
-                Variable::Reduction(op) => *word = kernel::identity(op).cast_unsigned(),
-                _ => {}
-            }
-        }
+        let code = self.codes[chunk % 2];
+        self.arguments_of(chunk, shared.args, inputs);
         let known = results.logs.len();
         results.logs.extend(self.plan.logs[known..].iter().map(|&(layout, _)| Seq::new(layout)));
         results.logs.iter_mut().for_each(Seq::clear);
@@ -377,11 +454,15 @@ impl Strip<'_> {
         results.time = start.elapsed();
         let Some(summaries) = summaries.flatten() else { return false };
         results.summaries = summaries;
+        self.are_sums_modest(&results.words, shared)
+    }
+
+    fn are_sums_modest(&self, results: &[u64], shared: &Shared<'_>) -> bool {
         let too_large = |(variable, sum): (&Variable, &u64)| {
             *variable == Variable::Reduction(Binary::Add)
                 && sum.cast_signed().unsigned_abs() >= LARGEST_SUM / shared.slots.len() as u64
         };
-        !variables.iter().zip(&results.words).any(too_large)
+        !self.plan.kernel.variables.iter().zip(results).any(too_large)
     }
 
     /// Commits a chunk, with the logs that may yet be refused. Gives how many rows it printed.

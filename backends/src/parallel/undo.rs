@@ -4,12 +4,14 @@
 //! the elements into cache just before they are used. Only the columns that are written are kept, since another
 //! chunk may write the rest.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, Weak};
 
 use pyp_analyzer::dependence::{self, Backup, Elements, Independent, Memory, Span};
 use pyp_analyzer::ir::Storage;
 use pyp_analyzer::kernel::column_bit;
+use serde::{Deserialize, Serialize};
 
 use crate::seq::Seq;
 
@@ -66,16 +68,23 @@ impl Memory for Live {
 
 #[derive(Default)]
 pub struct Undo {
-    parts: Vec<Part>,
-    /// The old elements of each part, side by side, and the indexes of those that are listed.
+    outline: Outline,
+    /// The old elements of each part, side by side.
     bytes: Vec<u8>,
-    indexes: Vec<usize>,
     /// Or else the run's backup, and the chunk's iterations.
     backed: Option<(Weak<Backup>, u64, u64)>,
 }
 
+/// The elements that some iterations may write.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Outline {
+    parts: Vec<Part>,
+    /// Of the parts that are listed.
+    indexes: Vec<usize>,
+}
+
 /// Some elements of one column.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Part {
     /// If `is_listed`, this counts through `indexes`.
     span: Span,
@@ -86,9 +95,9 @@ struct Part {
 
 impl Undo {
     pub fn clear(&mut self) {
-        self.parts.clear();
+        self.outline.parts.clear();
+        self.outline.indexes.clear();
         self.bytes.clear();
-        self.indexes.clear();
         self.backed = None;
     }
 
@@ -98,22 +107,56 @@ impl Undo {
         if let Some(backup) = proof.backup() {
             return backup.complete(live);
         }
-        proof.footprint(start, end, live, &mut |columns, elements| {
+        self.outline.add(proof, start..end, live);
+        self.outline.copy_out(live, &mut self.bytes);
+    }
+
+    /// Saves these elements, and gives them the values at the start of `new`, which it passes over.
+    pub fn overwriting(outline: Outline, new: &mut &[u8], live: &Live) -> Undo {
+        let mut bytes = Vec::new();
+        outline.copy_out(live, &mut bytes);
+        outline.copy_in(live, new.split_off(..bytes.len()).expect("the other rank has the same outline"));
+        Undo { outline, bytes, backed: None }
+    }
+
+    /// The references that are now in the elements that were saved.
+    pub fn references(&self, live: &Live) -> impl Iterator<Item = u64> {
+        self.outline.parts.iter().filter(|part| part.storage == Storage::Ref).flat_map(move |part| {
+            let index = |place: usize| if part.is_listed { self.outline.indexes[place] } else { place };
+            part.places().map(move |place| live.seq(part.span.seq).get(part.column.into(), index(place)))
+        })
+    }
+
+    pub fn restore(&self, live: &Live) {
+        if let Some((backup, start, end)) = &self.backed {
+            let backup = backup.upgrade().expect("a chunk is undone while its proof lasts");
+            // SAFETY: the backup names elements that exist, with as many bytes as each has. The threads are done.
+            backup.undo(*start, *end, live, &mut |seq, column, index, old| unsafe {
+                ptr::copy_nonoverlapping(old.as_ptr(), live.seq(seq).address(column, index), old.len());
+            });
+        }
+        self.outline.copy_in(live, &self.bytes);
+    }
+}
+
+impl Outline {
+    pub fn of(proof: &Independent, iterations: Range<u64>, live: &Live) -> Outline {
+        // The backup must be of the time before any chunk.
+        proof.backup().inspect(|backup| backup.complete(live));
+        let mut outline = Outline::default();
+        outline.add(proof, iterations, live);
+        outline
+    }
+
+    fn add(&mut self, proof: &Independent, iterations: Range<u64>, live: &Live) {
+        proof.footprint(iterations.start, iterations.end, live, &mut |columns, elements| {
             let (span, is_listed) = match elements {
                 Elements::Span(span) => (span, false),
                 Elements::List { seq, indexes } => (self.list(seq, indexes, live), true),
             };
             let written = |&(column, _): &(usize, Storage)| span.count > 0 && columns & column_bit(column) != 0;
             for (column, storage) in live.seq(span.seq).layout().columns().enumerate().filter(written) {
-                let part = Part { span, is_listed, column: column as u16, storage };
-                self.parts.push(part);
-                self.bytes.reserve(part.size());
-                // SAFETY: there is room, all of which is then filled. No other thread writes these elements.
-                unsafe {
-                    let copy = self.bytes.as_mut_ptr().add(self.bytes.len());
-                    part.transfer(&self.indexes, live, copy, |element, kept| (element, kept));
-                    self.bytes.set_len(self.bytes.len() + part.size());
-                }
+                self.parts.push(Part { span, is_listed, column: column as u16, storage });
             }
         });
     }
@@ -129,26 +172,38 @@ impl Undo {
         Span { seq, first: first as u64, stride: 1, count: (self.indexes.len() - first) as u64 }
     }
 
-    /// The references that are now in the elements that were saved.
-    pub fn references(&self, live: &Live) -> impl Iterator<Item = u64> {
-        self.parts.iter().filter(|part| part.storage == Storage::Ref).flat_map(move |part| {
-            let index = |place: usize| if part.is_listed { self.indexes[place] } else { place };
-            part.places().map(move |place| live.seq(part.span.seq).get(part.column.into(), index(place)))
-        })
+    /// Replaces each part's sequence. `rename` is also given a range that holds the part.
+    pub fn rename(&mut self, mut rename: impl FnMut(u64, Range<usize>) -> u64) {
+        for part in &mut self.parts {
+            let Span { seq, first, stride, count } = part.span;
+            let mut rows = first as usize..(first + (count - 1) * stride) as usize + 1;
+            if part.is_listed {
+                let listed = self.indexes[rows].iter();
+                let (least, most) = listed.fold((usize::MAX, 0), |(least, most), &it| (it.min(least), it.max(most)));
+                rows = least..most + 1;
+            }
+            part.span.seq = rename(seq, rows);
+        }
     }
 
-    pub fn restore(&self, live: &Live) {
-        if let Some((backup, start, end)) = &self.backed {
-            let backup = backup.upgrade().expect("a chunk is undone while its proof lasts");
-            // SAFETY: the backup names elements that exist, with as many bytes as each has. The threads are done.
-            backup.undo(*start, *end, live, &mut |seq, column, index, old| unsafe {
-                ptr::copy_nonoverlapping(old.as_ptr(), live.seq(seq).address(column, index), old.len());
-            });
+    pub fn copy_out(&self, live: &Live, bytes: &mut Vec<u8>) {
+        for part in &self.parts {
+            bytes.reserve(part.size());
+            // SAFETY: there is room, all of which is then filled. No other thread writes these elements.
+            unsafe {
+                part.transfer(&self.indexes, live, bytes.as_mut_ptr().add(bytes.len()), |element, kept| {
+                    (element, kept)
+                });
+                bytes.set_len(bytes.len() + part.size());
+            }
         }
+    }
+
+    fn copy_in(&self, live: &Live, bytes: &[u8]) {
         let mut from = 0;
         for part in &self.parts {
-            let copy = self.bytes[from..][..part.size()].as_ptr().cast_mut();
-            // SAFETY: the copy is only read. The threads are done, and a kernel resizes no sequence that it was given.
+            let copy = bytes[from..][..part.size()].as_ptr().cast_mut();
+            // SAFETY: the copy is only read. No running chunk writes these, and none resizes a sequence that it was given.
             unsafe { part.transfer(&self.indexes, live, copy, |element, kept| (kept, element)) };
             from += part.size();
         }

@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod calibrate;
 mod python_settings;
+mod ranks;
 
 use std::env;
 use std::io::{self, Write};
@@ -17,7 +18,9 @@ use arguments::{Arguments, Request};
 const USAGE: Exit = Exit::Status(2);
 
 pub fn run() -> Exit {
-    match try_run() {
+    let outcome = try_run();
+    pyp_backends::cluster::disband();
+    match outcome {
         Ok(exit) => exit,
         Err(Error::Exit(status)) => Exit::Status(status),
         Err(Error::Option(problem)) => {
@@ -33,7 +36,13 @@ pub fn run() -> Exit {
 
 fn try_run() -> Result<Exit, Error> {
     let text = match arguments::parse().map_err(|error| Error::Option(error.to_string()))? {
-        Request::Run(arguments) => return Ok(configure(&arguments)?.build()?.run_main(arguments.program)),
+        Request::Run(arguments) => {
+            let mut options = own_options(&arguments)?;
+            if !ranks::take_place(&mut options)? {
+                return Ok(Exit::Status(0));
+            }
+            return Ok(configure(&arguments, options)?.build()?.run_main(arguments.program));
+        }
         Request::Bench(arguments, settings) => {
             let pyp = executable().ok_or_else(|| Error::Option("--bench: cannot find this command".to_owned()))?;
             return bench::run(&pyp, &arguments, &own_options(&arguments)?, &settings);
@@ -48,9 +57,9 @@ fn try_run() -> Result<Exit, Error> {
     Ok(Exit::Status(0))
 }
 
-fn configure(arguments: &Arguments) -> Result<Builder, Error> {
+fn configure(arguments: &Arguments, options: Options) -> Result<Builder, Error> {
     let settings = python_settings::read(arguments).map_err(Error::Option)?;
-    let mut builder = Builder::new().options(own_options(arguments)?).argv(&arguments.argv);
+    let mut builder = Builder::new().options(options).argv(&arguments.argv);
     if let Some(folders) = arguments.variable("PYTHONPATH") {
         builder = env::split_paths(&folders).fold(builder, Builder::path);
     }
@@ -58,6 +67,10 @@ fn configure(arguments: &Arguments) -> Result<Builder, Error> {
     if let Some(prefix) = prefix.or_else(|| arguments.variable("PYTHONPYCACHEPREFIX")) {
         builder = builder.pycache_prefix(prefix);
     }
+    builder = match arguments.variable("PYP_PYTHON") {
+        Some(python) => builder.companion_python(python),
+        None => builder.companion(true),
+    };
     let executable = executable();
     let home = executable.as_deref().and_then(|command| command.ancestors().nth(2)).map(Path::to_owned);
     let active = arguments.variable("VIRTUAL_ENV").map(PathBuf::from);

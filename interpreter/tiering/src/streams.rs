@@ -41,8 +41,11 @@ impl Session<'_> {
         stream.supplied
     }
 
-    /// Leaves the generator as it is after so many words.
+    /// Leaves the generator as it is after so many words. A loop may carry the count of one that only the host drew from.
     pub fn settle_stream(&mut self, generator: &PyObject, drawn: usize) {
+        if !self.streams.iter().any(|it| it.twister.is_of(generator)) {
+            return;
+        }
         let (stream, block) = (self.stream(generator), drawn.saturating_sub(1) / STATE_WORDS * STATE_WORDS);
         if block + RING < stream.supplied {
             stream.restart();

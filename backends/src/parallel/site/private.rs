@@ -40,11 +40,11 @@ impl Site {
         };
         let elements: u64 = kernel.copies().map(|(word, _)| live.len(args[word as usize])).sum();
         let (paying, shared) =
-            (cost::trips_in(EACH_ELEMENT.mul_f64(elements as f64), each), trips / machine.threads as u64);
+            (cost::trips_in(EACH_ELEMENT.mul_f64(elements as f64), each), trips / machine.width() as u64);
         self.least_chunk = paying.min(shared).max(1);
         // Sums that must be added in order are added by one thread.
         let replays = kernel.copies().any(|(_, merge)| matches!(merge, Merge::InOrder { .. }));
-        machine.threads > 1
+        machine.width() > 1
             && elements <= MOST_ELEMENTS
             && (machine.forced || paying <= shared && !(replays && shares_inside))
             && !kernel.logs.iter().any(is_shared)

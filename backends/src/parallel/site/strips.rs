@@ -8,6 +8,7 @@ use pyp_analyzer::cost;
 use pyp_analyzer::restructure::Schedule;
 
 use super::{STRIKES, Site};
+use crate::cluster;
 use crate::context::Host;
 use crate::heap::Heap;
 use crate::parallel::checkpoint::Checkpoint;
@@ -31,12 +32,16 @@ impl Site {
         host: &mut dyn Host,
         machine: &mut Machine,
     ) -> (u64, Option<u64>) {
+        let deals = choice.way == Schedules::INDEPENDENT && self.pays_to_deal(length, machine);
         let (plan, schedules) = self.compiled.as_mut().expect("prepared");
         let (args, way) = (&mut words[..plan.kernel.arguments], schedules.way(choice.way));
         let is_block = length < args[0].min(plan.headroom(args));
         self.stats.schedule = way.schedule().or(is_block.then_some(Schedule::Blocks)).or(self.stats.schedule);
         let (mut done, mut each, mut clock) = (0, self.each.expect("measured"), choice.asked);
         let (before, mut spent) = ((self.seen - each * length as f64).max(0.0), 0.0);
+        // SAFETY: these are the arguments, and the graph is paused.
+        let mut deal =
+            deals.then(|| unsafe { self.dealing.begin(&plan.kernel, args, &mut self.stats.cluster) }).flatten();
         while done < length && plan.headroom(args) > 0 {
             let left = length - done;
             let spread = !self.sharing.is_resting() && self.pricing.pays_to_share(each * left as f64, machine.threads);
@@ -57,8 +62,9 @@ impl Site {
             } else {
                 way.threads(threads, each, tiles.is_some(), machine.forced)
             };
+            let mut deal = deal.as_mut().filter(|deal| deal.is_winning() && !way.variants.is_racing());
             // A failure is dear under a checkpoint, and where there was one there may be more.
-            let may_repeat = way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
+            let may_repeat = deal.is_none() && way.may_repeat() && self.stats.failures == 0 && !self.has_recovered;
             // SAFETY: it looks only at sequences that the arguments refer to.
             let live = unsafe { Live::new() };
             let is_brief = self.pricing.work.is_exact && each <= cost::SURE_CHUNK.as_secs_f64();
@@ -92,7 +98,10 @@ impl Site {
             } else {
                 cost::trips_in(cost::LONG_ITERATION, each * chunk as f64).clamp(2, CHUNKS)
             };
-            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, threads, each, done, left);
+            let (chunk, chunks, width) = deal.as_mut().map_or((chunk, chunks, threads), |deal| {
+                deal.shape(&plan.kernel, each, left, threads, own_lanes, way.variants.is_settled())
+            });
+            let (chunk, trips) = plan.cut(chunk.max(self.least_chunk), chunks, width, each, done, left);
             let is_by_columns = is_interchanged && (threads > 1 || tiles.is_some());
             // Without the cost model, the time of a row is a guess at first, and all that a strip writes is saved.
             let most = if machine.forced { done.saturating_mul(8).max(2) } else { left };
@@ -100,7 +109,8 @@ impl Site {
             let baton = way.baton.as_ref().inspect(|baton| baton.reset(args, trips.div_ceil(chunk) as usize));
             let started = Instant::now();
             // Long logs end a strip early, which must leave no gap.
-            let seats = if way.schedule().is_none() && plan.kernel.logs.is_empty() { threads } else { 1 };
+            let seats =
+                if way.schedule().is_none() && plan.kernel.logs.is_empty() && deal.is_none() { threads } else { 1 };
             // SAFETY: `args` have been kept up to date.
             let is_sure = rehearsal.is_some_and(|(guards, _)| unsafe { Plan::rehearse(guards, args, trips, heap) });
             let proof = (covered.is_none() && !is_sure).then_some(&choice.proof);
@@ -121,7 +131,7 @@ impl Site {
                     true => {
                         strip.run_by_columns(args, &mut self.undo, tiles.unwrap_or(threads), threads, heap, machine)
                     }
-                    false => strip.run(args, &mut self.slots, threads, heap, host, machine),
+                    false => strip.run(args, &mut self.slots, (threads, deal.as_deref_mut()), heap, host, machine),
                 }
             };
             machine.checkpoint.pass(started.elapsed().as_secs_f64());
@@ -137,21 +147,25 @@ impl Site {
             done += outcome.trips;
             self.stats.trips += outcome.trips;
             self.stats.printed += outcome.printed;
-            self.stats.threaded_trips += if threads > 1 { outcome.trips } else { 0 };
+            self.stats.threaded_trips += if width > 1 { outcome.trips } else { 0 };
+            cluster::add_shares(&mut self.stats.cluster.trips, &outcome.ranks);
             self.stats.lanes.clone_from(&way.variants.best().lanes);
             self.stats.code = Some(way.variants.best().body.clone());
             let work = (outcome.work[0].1 + outcome.work[1].1).as_secs_f64();
             spent += work;
             self.worked += work;
             self.seen = self.seen.max(before + spent);
-            if outcome.trips > 0 {
-                each = way.revise(each, (work / outcome.trips as f64).max(1e-10), threads);
+            let own_trips = outcome.ranks.first().copied().unwrap_or(outcome.trips);
+            if own_trips > 0 {
+                each = way.revise(each, (work / own_trips as f64).max(1e-10), threads);
                 self.each = Some(each);
                 way.end_strip(threads, started.elapsed().as_secs_f64() / outcome.trips as f64);
             }
             let wall = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
             let is_plain = way.schedule().is_none();
-            if is_plain {
+            if let Some(deal) = &mut deal {
+                deal.note(wall, each * outcome.trips as f64 / threads as f64, each * length as f64);
+            } else if is_plain {
                 self.sharing.note(threads, wall, work);
             }
             let prices = &mut self.stats.prices;
@@ -160,9 +174,9 @@ impl Site {
                     (!prices.has_lanes, Meter::default(), Meter::default());
             }
             let meter = if threads > 1 { &mut prices.shared } else { &mut prices.alone };
-            meter.add(wall, self.pricing.cycles(outcome.trips));
+            meter.add(wall, self.pricing.cycles(own_trips));
             // Threads that lose say nothing against the code.
-            if !way.variants.may_improve() && (!is_plain || threads == 1) {
+            if !way.variants.may_improve() && (!is_plain || width == 1) {
                 // Restructured code is not the graph's loop, so its own time says little about that.
                 let beats_graph = !is_plain && wall < self.each_in_graph * outcome.trips as f64;
                 let allowed = work * way.variants.speed() * if self.sharing.is_resting() { INDULGENCE } else { 1.0 };

@@ -42,7 +42,12 @@ impl Lifter<'_> {
 
     /// `None` if there is no fast form.
     pub(crate) fn long_arithmetic(&mut self, op: BinaryOperator, a: &Val, b: &Val) -> Flow<Option<Val>> {
-        let is_int = self.is_any_int(a) && self.is_any_int(b) && !matches!((a, b), (Val::Bool(_), Val::Bool(_)));
+        // Two bools give a bool.
+        let may_be_bool = |val: &Val| match val {
+            Val::Union(_, all) => all.iter().any(|it| matches!(it, Val::Bool(_))),
+            _ => matches!(val, Val::Bool(_)),
+        };
+        let is_int = self.is_any_int(a) && self.is_any_int(b) && !(may_be_bool(a) && may_be_bool(b));
         if !is_int || routine(op).is_none() || self.learned(Doubt::Huge) {
             return [a, b].into_iter().find(|it| it.is_long()).map_or(Ok(None), |it| Err(Stop::Split(it.clone())));
         }

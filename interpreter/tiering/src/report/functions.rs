@@ -10,7 +10,7 @@ use rustpython_vm::VirtualMachine;
 
 use super::obstacle::{Obstacle, Voice};
 use super::source::{Label, Place};
-use super::{Entry, Tier};
+use super::{Entry, Tier, cluster};
 use crate::world::World;
 
 /// The reason for a function of which there is nothing more to say.
@@ -40,6 +40,7 @@ pub struct FunctionFacts {
     hindrance: Option<Hindrance>,
     forks: bool,
     was_stale: bool,
+    ranks: Vec<u64>,
     /// What left it to the interpreter.
     effect: Option<Obstacle>,
     effect_is_in_stretch: bool,
@@ -74,6 +75,7 @@ impl FunctionFacts {
                     stats.held > 0,
                 );
                 self.forks = true;
+                pyp_backends::cluster::add_shares(&mut self.ranks, &stats.ranks);
                 self.was_stale |= stats.stale > 0;
             }
             Err(Hindrance::Leaf) => {}
@@ -117,6 +119,11 @@ pub fn describe(entry: &mut Entry, facts: &FunctionFacts, voice: Voice<'_>) {
         };
         entry.details.extend(facts.skeletons.iter().map(|it| ("plan", it.meaning().to_owned())));
         entry.backend = if facts.has_threads { Tier::Threads } else { entry.backend };
+        entry.ranks.clone_from(&facts.ranks);
+        if let Some(shares) = cluster::shares(&facts.ranks, "calls made ahead of their turn") {
+            entry.backend = Tier::Cluster;
+            entry.details.push(("cluster", shares));
+        }
         entry.parallel = facts.is_parallel && !facts.was_stale;
         (entry.reason, entry.skeleton) = (format!("{names}{remark}"), Some(names));
     } else if let Some(hindrance) = facts.hindrance {

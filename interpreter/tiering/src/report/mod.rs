@@ -6,6 +6,7 @@
 
 mod candidates;
 mod clues;
+mod cluster;
 mod dependences;
 mod functions;
 mod gpu;
@@ -60,6 +61,8 @@ pub struct Entry {
     pub lanes: u32,
     /// The name of the GPU on which its own kernel ran, if it did.
     pub adapter: Option<String>,
+    /// If it was open to other ranks: the iterations that each then ran, or the calls that each made ahead of their turn.
+    pub ranks: Vec<u64>,
     /// The parts of its plan, with commas between them, unless it simply ran in order.
     pub schedule: Option<String>,
     /// For a function: the patterns that were found in it, with commas between them.
@@ -94,6 +97,8 @@ pub enum Tier {
     Threads,
     /// As a shader, on the GPU.
     Gpu,
+    /// As machine code, on several ranks of a job.
+    Cluster,
 }
 
 impl Report {

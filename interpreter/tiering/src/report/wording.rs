@@ -7,7 +7,7 @@ use super::dependences;
 use super::journal::{Facts, Outer};
 use super::obstacle::{Obstacle, Voice};
 use super::plan::{self, Part};
-use super::{Entry, Tier, candidates};
+use super::{Entry, Tier, candidates, cluster};
 use crate::site::Reason;
 
 pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
@@ -41,15 +41,20 @@ pub fn entry(facts: &Facts, voice: Voice<'_>) -> Entry {
     let candidates = priced.map_or(Vec::new(), |kernel| candidates::of(kernel, backend));
     let costs = candidates.iter().filter(|_| ran.is_some() || facts.is_parallel()).map(|it| ("cost", it.to_string()));
     let on_gpu = facts.kernel.as_ref().and_then(|kernel| super::gpu::detail(&kernel.gpu)).map(|text| ("gpu", text));
+    let on_ranks =
+        facts.kernel.as_ref().and_then(|kernel| cluster::detail(&kernel.cluster)).map(|text| ("cluster", text));
+    let ranks = ran.map_or(Vec::new(), |kernel| kernel.cluster.trips.clone());
     let patterns: Vec<_> = facts.patterns.iter().map(ToString::to_string).collect();
     let skeleton = (!patterns.is_empty() && (facts.kernel.is_some() || facts.refused)).then(|| patterns.join(", "));
     let named = skeleton.iter().map(|skeleton| ("skeleton", skeleton.clone()));
-    let details = named.chain(meanings).chain(on_gpu).chain(why.map(|why| ("bound", why))).chain(costs).collect();
+    let details =
+        named.chain(meanings).chain(on_gpu).chain(on_ranks).chain(why.map(|why| ("bound", why))).chain(costs).collect();
     let mut entry = Entry {
         skeleton,
         file: voice.label.file.clone(),
         line: voice.label.line,
-        backend,
+        backend: if backend == Tier::Threads && cluster::were_used(&ranks) { Tier::Cluster } else { backend },
+        ranks,
         parallel: facts.is_parallel(),
         reason,
         seconds: ran.map_or(facts.time, |kernel| kernel.time).as_secs_f64(),
