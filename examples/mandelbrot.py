@@ -1,4 +1,9 @@
-"""Draws the Mandelbrot set. Every point is independent, so pyp spreads them over all cores."""
+"""Draws the Mandelbrot set. Every point is independent, so pyp spreads them over all cores.
+
+Given a file name such as `set.png`, it also saves the picture with matplotlib.
+"""
+
+import sys
 
 COLUMNS, ROWS = 78, 29
 SAMPLES = 6  # each character averages SAMPLES x SAMPLES points
@@ -32,3 +37,9 @@ image = render(COLUMNS * SAMPLES, ROWS * SAMPLES)
 for top in range(0, len(image), SAMPLES):
     lines = image[top : top + SAMPLES]
     print("".join(shade(lines, left) for left in range(0, COLUMNS * SAMPLES, SAMPLES)).rstrip())
+
+if len(sys.argv) > 1:
+    import matplotlib.pyplot as plt
+
+    plt.imshow(render(1500, 1150), cmap="magma", norm="log", extent=(-2.15, 0.85, -1.15, 1.15))
+    plt.savefig(sys.argv[1], dpi=200)

@@ -33,6 +33,8 @@ pub struct Builder {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) executable: Option<PathBuf>,
     pub(crate) virtual_env: Option<PathBuf>,
+    pub(crate) companion: bool,
+    pub(crate) companion_python: Option<PathBuf>,
     pub(crate) pycache_prefix: Option<PathBuf>,
     pub(crate) stdout: Option<Writer>,
     pub(crate) stderr: Option<Writer>,
@@ -53,6 +55,8 @@ impl Builder {
             paths: Vec::new(),
             executable: None,
             virtual_env: None,
+            companion: false,
+            companion_python: None,
             pycache_prefix: None,
             stdout: None,
             stderr: None,
@@ -154,6 +158,20 @@ impl Builder {
     pub fn virtual_env(mut self, folder: impl Into<PathBuf>) -> Self {
         self.virtual_env = Some(folder.into());
         self
+    }
+
+    /// Lets packages that need C extensions be imported in a CPython process, which starts at the first such import.
+    ///
+    /// It is that of the [virtual environment](Self::virtual_env), or else `python3` on the `PATH`.
+    pub fn companion(mut self, companion: bool) -> Self {
+        self.companion = companion;
+        self
+    }
+
+    /// The same with this CPython, as `PYP_PYTHON` does.
+    pub fn companion_python(mut self, command: impl Into<PathBuf>) -> Self {
+        self.companion_python = Some(command.into());
+        self.companion(true)
     }
 
     /// Keeps cached bytecode under one folder instead of beside the sources.

@@ -166,7 +166,9 @@ impl Core {
             };
             watched(exit::run_last_code);
             self.stopper.set_tiers(None);
+            let account = pyp_companion::finish(vm);
             tiers::finish(vm, tiers, &options);
+            eprint!("{account}");
             self.objects.clear();
             if main.is_none() {
                 watched(teardown::dismantle);

@@ -25,6 +25,7 @@ pub(crate) fn boot(builder: &Builder, stopper: &Arc<Stopper>) -> Interpreter {
     let mut modules = rustpython_stdlib::stdlib_module_defs(&vm.ctx);
     modules.extend([pyp_decimal::module_def(&vm.ctx), pyp_numpy::module_def(&vm.ctx)]);
     let vm = vm.add_frozen_modules(pyp_decimal::FROZEN_MODULES).add_frozen_modules(pyp_numpy::FROZEN_PACKAGE);
+    let vm = vm.add_frozen_modules(pyp_companion::FROZEN_PACKAGE);
     let signals = stop::listen_on_main_thread(stopper);
     let vm = vm.add_native_modules(&modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).init_hook(|vm| {
         PyRc::get_mut(&mut vm.state).expect("hooks run before the state is shared").config.paths = paths;
@@ -82,6 +83,10 @@ pub(crate) fn configure(vm: &VirtualMachine, builder: &Builder) -> PyResult<()> 
     vm.ensure_main_module()?.dict().set_item("__builtins__", vm.builtins.clone().into(), vm)?;
     if settings.import_site {
         search_path::add_site_packages(vm, builder)?;
+    }
+    if builder.companion {
+        let (python, virtual_env) = (builder.companion_python.as_deref(), builder.virtual_env.as_deref());
+        pyp_companion::install(vm, &pyp_companion::Settings { python, virtual_env, explain: builder.options.explain })?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ mod array;
 mod convert;
 mod creation;
 mod dtype;
+mod elsewhere;
 mod errors;
 mod errstate;
 mod fusion;

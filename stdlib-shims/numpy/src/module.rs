@@ -93,7 +93,12 @@ impl Names {
     }
 
     pub fn new_function(&self, name: &'static str, body: Native) -> PyObjectRef {
-        let def = method_def(name, PyMethodFlags::EMPTY, move |vm: &VirtualMachine, args, _: Callee| body(args, vm));
+        let def = method_def(name, PyMethodFlags::EMPTY, move |vm: &VirtualMachine, args: FuncArgs, _: Callee| {
+            match crate::elsewhere::function_for(name, &args, vm) {
+                Some(real) => real?.call(args, vm),
+                None => body(args, vm),
+            }
+        });
         def.to_function().with_module(self.ctx.intern_str("numpy")).into_ref(self.ctx).into()
     }
 

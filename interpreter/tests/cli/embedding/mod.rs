@@ -138,3 +138,17 @@ fn each_runtime_is_repaired_and_runs_its_atexit_functions_when_dropped() {
 fn a_report_that_cannot_be_written_is_refused_at_once() {
     assert!(matches!(Builder::new().report("report.txt").build(), Err(Error::Option(_))));
 }
+
+#[test]
+fn the_companion_is_started_only_for_a_host_that_opts_in() {
+    let environment = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/companion-venv");
+    let code = "import numpy as np\nprint(np.ma.masked_less([1, 2], 2))";
+    let refusal = Builder::new().virtual_env(environment).build().unwrap().run_string(code).unwrap_err();
+    assert!(refusal.to_string().contains("pyp's built-in NumPy lacks it"), "{refusal}");
+
+    let output = Capture::default();
+    let runtime = Builder::new().virtual_env(environment).companion(true).stdout(output.clone()).build().unwrap();
+    runtime.run_string(code).unwrap();
+    runtime.run_string("from scipy.special import gamma").unwrap();
+    assert_eq!((output.take().as_str(), runtime.eval::<f64>("gamma(5)").unwrap()), ("[-- 2]\n", 24.0));
+}

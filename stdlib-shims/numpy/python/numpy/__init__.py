@@ -95,7 +95,7 @@ def __getattr__(name: str) -> Any:
     elif name[:1] == "_":
         raise AttributeError(f"module 'numpy' has no attribute {name!r}")
     else:
-        raise AttributeError(_load("_missing").explain(name))
+        return _load("_missing").find("numpy", name)
     globals()[name] = value
     return value
 

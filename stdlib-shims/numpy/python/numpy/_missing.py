@@ -1,4 +1,9 @@
-"""Says why `numpy` has no attribute of some name."""
+"""Gets a name that `numpy` lacks from real NumPy, or says why there is none."""
+
+import sys
+from typing import Any
+
+import _companion
 
 _BUILTINS = {"float": "float64", "int": "int64", "complex": "complex128", "object": None, "str": None}
 
@@ -34,7 +39,20 @@ _RENAMED = {
 }
 
 
-def explain(name: str) -> str:
+def find(module: str, name: str) -> Any:
+    if name[:1] == "_":
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    if module == "numpy" and (reason := _why_gone(name)):
+        raise AttributeError(reason)
+    # An installed package that needs the name while it loads is better imported in the companion as a whole.
+    if not _companion.IS_ALLOWED or _companion.is_loading_installed(sys._getframe(2)):
+        raise AttributeError(f"module {module!r} has no attribute {name!r} (pyp's built-in NumPy lacks it)")
+    from _companion.modules import from_numpy
+
+    return from_numpy(module, name)
+
+
+def _why_gone(name: str) -> str | None:
     absent = f"module 'numpy' has no attribute {name!r}"
     if name in _REMOVED:
         return f"`np.{name}` was removed in the NumPy 2.0 release. Use `{_REMOVED[name]}` instead."
@@ -43,4 +61,4 @@ def explain(name: str) -> str:
     if name in _BUILTINS:
         sized = f", or `np.{_BUILTINS[name]}` for the scalar type" if _BUILTINS[name] else ""
         return f"{absent}.\n`np.{name}` was an alias of the builtin. Use `{name}` by itself{sized}."
-    return f"{absent} (this is pyp's built-in NumPy, which lacks that name)"
+    return None

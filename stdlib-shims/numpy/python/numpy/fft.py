@@ -143,3 +143,9 @@ def ifftshift(x: Any, axes: Any = None) -> Any:
 def _shift(x: Any, axes: Any, direction: int) -> Any:
     axes = tuple(range(x.ndim)) if axes is None else as_tuple(axes)
     return np.roll(x, [direction * (x.shape[axis] // 2) for axis in axes], axes)
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)

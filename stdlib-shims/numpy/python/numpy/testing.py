@@ -208,3 +208,9 @@ def _summary(x: Any, y: Any, wrong: Any, report: _Report) -> str:
         for kind, most in [("absolute", error.max()), ("relative", relative.max() if relative.size else np.inf)]:
             lines.append(f"Max {kind} difference among violations: {np.array2string(np.asarray(most))}")
     return "\n".join(lines)
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)

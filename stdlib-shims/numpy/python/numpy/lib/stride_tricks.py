@@ -53,3 +53,9 @@ def sliding_window_view(
             raise ValueError("window shape cannot be larger than input array shape")
         positions[each] -= length - 1
     return as_strided(x, (*positions, *window), (*x.strides, *[x.strides[each] for each in axes]), subok, writeable)
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)

@@ -36,3 +36,9 @@ __all__ = ["LinAlgError", "cholesky", "det", "eig", "eigh", "eigvals", "eigvalsh
 __all__ += ["svd", "svdvals", "lstsq", "matrix_rank", "pinv", "tensorinv", "tensorsolve", "cond", "matrix_norm", "norm"]
 __all__ += ["vector_norm", "cross", "diagonal", "matmul", "matrix_power", "matrix_transpose", "multi_dot", "outer"]
 __all__ += ["tensordot", "trace", "vecdot"]
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)

@@ -10,3 +10,9 @@ from numpy.polynomial.polynomial import Polynomial
 
 __all__ = ["Chebyshev", "Hermite", "HermiteE", "Laguerre", "Legendre", "Polynomial"]
 __all__ += ["chebyshev", "hermite", "hermite_e", "laguerre", "legendre", "polynomial"]
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)

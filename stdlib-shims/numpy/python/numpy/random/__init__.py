@@ -38,3 +38,9 @@ def get_bit_generator() -> BitGenerator:
 
 def set_bit_generator(bitgen: BitGenerator) -> None:
     _shared._attach(bitgen)
+
+
+def __getattr__(name: str) -> object:
+    from numpy._missing import find
+
+    return find(__name__, name)
