@@ -87,12 +87,17 @@ impl Failure {
 
 impl Helpers {
     pub fn compile(helpers: &[Helper], machine: &Machine) -> Result<Helpers, CompileError> {
+        Self::compile_for(helpers, machine.width() > 1, machine)
+    }
+
+    /// Only code that is compiled `for_tasks` leaves the marks by which a task is checked.
+    pub fn compile_for(helpers: &[Helper], for_tasks: bool, machine: &Machine) -> Result<Helpers, CompileError> {
         if helpers.iter().any(|it| it.results.len() > MOST_RESULTS || it.arguments.len() >= MOST_WORDS) {
             return Err(CompileError::Broken("a helper takes or gives too many words".to_owned()));
         }
         let (plan, collects) =
             (pyp_analyzer::forks::plan(helpers), helpers.iter().any(|it| it.ops().any(Op::allocates)));
-        let forks = plan.forks() && machine.width() > 1;
+        let forks = plan.forks() && for_tasks;
         let forms = Forms { helpers, plan: forks.then_some(&plan), collects, target: machine.target };
         let (indexes, mut forking) = (0..helpers.len(), vec![0; helpers.len()]);
         let mut functions: Vec<_> = indexes.clone().map(|index| forms.sequential(index)).collect();
@@ -203,12 +208,12 @@ impl Helpers {
         let insists = machine.forced && tally.needs_practice();
         let levels = if insists { Some(forks::FIRST_LEVELS) } else { pace.lock().levels(start) };
         let levels = levels.filter(|_| self.forks && machine.width() > 1 && !tally.is_futile());
-        let may_deal = insists || pace.lock().may_be_long();
+        let delay = if insists { Some(Duration::ZERO) } else { pace.lock().delay_for_ranks() };
         args[0] = if levels.is_some() { self.frames } else { self.frames.min(room(frame)) }.cast_unsigned();
         // SAFETY: as above. A strand makes sure of its own stack.
         let status = unsafe {
             match levels {
-                Some(levels) => forks::run(self, tally, index, args, context, (levels, may_deal), machine),
+                Some(levels) => forks::run(self, tally, index, args, context, (levels, delay), machine),
                 None => entrance(context, args.as_ptr()),
             }
         };

@@ -27,6 +27,8 @@ pub enum Backend {
     Threads,
     /// As `Threads`, with the GPU for every loop that it can run exactly.
     Gpu,
+    /// As `Threads`, with the other ranks of the job for all that they can run. Only the command joins a job.
+    Cluster,
 }
 
 /// pyp's own options, as opposed to Python's.
@@ -57,7 +59,7 @@ pub(crate) fn install(vm: &VirtualMachine, builder: &Builder) -> Option<Arc<Tier
     let dump = std::env::var("PYP_DUMP").unwrap_or_default();
     let settings = Settings {
         forced: options.backend != Backend::Auto,
-        forced_threads: matches!(options.backend, Backend::Threads | Backend::Gpu),
+        forced_threads: matches!(options.backend, Backend::Threads | Backend::Gpu | Backend::Cluster),
         gpu: match options.backend {
             Backend::Auto => GpuUse::IfItPays,
             Backend::Gpu => GpuUse::Always,

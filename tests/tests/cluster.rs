@@ -78,8 +78,9 @@ fn workloads_on_three_ranks() {
 }
 
 #[test]
-fn every_kind_of_data_crosses_to_ranks_with_several_threads() {
+fn every_kind_of_data_crosses_to_ranks_with_one_thread_or_several() {
     let [program] = &Program::all_in("cluster")[..] else { panic!("there is one such program") };
+    program.check(Setup::cluster(2).without_llvm()).unwrap();
     let report = program.check(Setup::cluster(3).with_threads(2)).unwrap();
     let source = std::fs::read_to_string(&program.path).unwrap();
     let is_dealt = |text: &str, ranks: fn(&Entry) -> bool| {

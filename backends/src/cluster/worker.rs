@@ -60,7 +60,11 @@ impl Worker {
         let (mut inputs, mut in_use) = (Vec::new(), None);
         if let Some(run) = job.helpers {
             if let Some(all) = decode::<Vec<Helper>>(sources.remove(&run.program))? {
-                helpers.entry(run.program).insert_entry(Helpers::compile(&all, machine)?).get().optimise(machine);
+                helpers
+                    .entry(run.program)
+                    .insert_entry(Helpers::compile_for(&all, true, machine)?)
+                    .get()
+                    .optimise(machine);
             }
             inputs = ledger.resolve(run.inputs);
             let helpers = helpers.get_mut(&run.program).expect("a program comes before its first use");

@@ -328,11 +328,10 @@ impl<'a> Crew<'a> {
         let (mut copies, mut words) = (Copies::new(task, self.helpers), MaybeUninit::<[u64; MOST_WORDS]>::uninit());
         heap.rollback.holders.extend(copies.words());
         let mut context = Context::for_helper(copies.inputs.as_ptr(), words.as_mut_ptr().cast(), &mut heap, 0);
-        let args = std::mem::take(&mut copies.args);
+        let (args, levels) = (std::mem::take(&mut copies.args), if self.threads > 1 { FIRST_LEVELS - 1 } else { 0 });
         // SAFETY: the arguments and inputs have the helper's types. What they lead to is a copy, or else is kept alive
         // and unchanged by the task's owner until the task is done.
-        let (status, clipped) =
-            unsafe { Strand::run(self, Some(task), helper, &args, &raw mut context, FIRST_LEVELS - 1) };
+        let (status, clipped) = unsafe { Strand::run(self, Some(task), helper, &args, &raw mut context, levels) };
         let count = if status == 0 { self.helpers.all[helper].results.len() } else { 0 };
         // SAFETY: a helper that succeeds has left its results in the words.
         let results = Words::from_slice(unsafe { std::slice::from_raw_parts(context.words, count) });

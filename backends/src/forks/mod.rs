@@ -79,7 +79,7 @@ struct Frame {
 }
 
 /// Makes an outermost call with the pool's threads at hand. Its first `levels` fork without being asked,
-/// and if it `may_deal`, other ranks take tasks too.
+/// and other ranks take tasks too after the `delay`, if there is one.
 ///
 /// # Safety
 /// As for [`Helpers::call`].
@@ -89,11 +89,12 @@ pub unsafe fn run(
     index: usize,
     args: &[u64],
     context: *mut Context,
-    (levels, may_deal): (i64, bool),
+    (levels, delay): (i64, Option<Duration>),
     machine: &mut Machine,
 ) -> u64 {
-    let roster = (may_deal && machine.width() > machine.threads).then(cluster::roster).flatten();
-    let dealer = roster.filter(|_| helpers.program().is_ok()).map(Dealer::new);
+    let roster = delay.filter(|_| machine.width() > machine.threads).and_then(|_| cluster::roster());
+    let dealer =
+        roster.filter(|_| helpers.program().is_ok()).zip(delay).map(|(roster, delay)| Dealer::new(roster, delay));
     let (deals, context) = (dealer.is_some(), context as usize);
     let crew = Crew::new(helpers, tally, dealer, machine);
     // SAFETY: the caller's promise, on the caller's thread.

@@ -75,9 +75,9 @@ impl Pace {
         })
     }
 
-    /// Whether the next call may be worth other ranks.
-    pub fn may_be_long(&self) -> bool {
-        self.recent > WORTH_RANKS || self.time.is_zero()
+    /// How long the next call must last to be worth other ranks, if it may be.
+    pub fn delay_for_ranks(&self) -> Option<Duration> {
+        if self.recent > WORTH_RANKS { Some(Duration::ZERO) } else { self.time.is_zero().then_some(WORTH_RANKS) }
     }
 
     pub fn finish(&mut self, start: Instant, had_threads: bool) {

@@ -18,7 +18,7 @@ use crate::helpers::Helpers;
 use crate::parallel::Machine;
 use crate::seq::Seq;
 
-/// No task leaves before the outermost call has lasted this long.
+/// An outermost call is open to other ranks if it has lasted this long, or the last few have.
 pub const WORTH_RANKS: Duration = Duration::from_millis(1);
 /// Tasks of a depth stay here once the last few took less than this, and so many round trips.
 const WORTH_A_TASK: Duration = Duration::from_micros(200);
@@ -46,11 +46,11 @@ struct Seat {
 }
 
 impl Dealer {
-    pub fn new(roster: &'static Roster) -> Self {
+    /// No task leaves before the `delay` is over.
+    pub fn new(roster: &'static Roster, delay: Duration) -> Self {
         roster.muster();
         let (seats, now) = (roster.threads.iter().map(|_| Seat::default()).collect(), Instant::now());
-        let next_look = if roster.terms.forced { now } else { now + WORTH_RANKS };
-        Dealer { roster, seats, times: FxHashMap::default(), next_look, begged: now }
+        Dealer { roster, seats, times: FxHashMap::default(), next_look: now + delay, begged: now }
     }
 
     pub fn poll(&mut self, crew: &Crew<'_>) {

@@ -19,9 +19,12 @@ pub struct TextFile {
     finalizing: AtomicBool,
 }
 
+/// With the VM's shortcut for it, if there is one.
+type Encoder = (PyObjectRef, Option<fn()>);
+
 #[expect(dead_code, reason = "the VM makes these")]
 struct Data {
-    encoder: Option<(PyObjectRef, Option<fn()>)>,
+    encoder: Option<Encoder>,
     decoder: Option<PyObjectRef>,
     errors: PyStrRef,
     newline: Newlines,

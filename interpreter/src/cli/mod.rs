@@ -71,10 +71,6 @@ fn configure(arguments: &Arguments, options: Options) -> Result<Builder, Error> 
         Some(python) => builder.companion_python(python),
         None => builder.companion(true),
     };
-    builder = match arguments.variable("PYP_PYTHON") {
-        Some(python) => builder.companion_python(python),
-        None => builder.companion(true),
-    };
     let executable = executable();
     let home = executable.as_deref().and_then(|command| command.ancestors().nth(2)).map(Path::to_owned);
     let active = arguments.variable("VIRTUAL_ENV").map(PathBuf::from);

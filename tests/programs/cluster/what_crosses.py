@@ -46,6 +46,22 @@ def place(board, row, found):
             place(board, row + 1, found)
 
 
+def visit(seen, depth, position):
+    """Each branch reads what earlier ones have left."""
+    if depth == 0:
+        seen[position % len(seen)] += 1
+        return seen[position * 7 % len(seen)]
+    return visit(seen, depth - 1, 2 * position) + visit(seen, depth - 1, 2 * position + 1)
+
+
+def fill(cells, low, high):
+    if high - low == 1:
+        cells[low] = fib(low % 12)
+    else:
+        fill(cells, low, (low + high) // 2)
+        fill(cells, (low + high) // 2, high)
+
+
 def rows(n):
     a = [[(i * j) % 7 / 3 for j in range(n)] for i in range(n)]
     c = [[0.0] * n for _ in range(n)]
@@ -111,7 +127,9 @@ def main():
     print(len(chosen), chosen[-1] is [point for point in points[-200:] if point.x < 0.01][-1])
     nans = [x * math.inf - math.inf for x in xs]
     print(nans.count(nans[0]), nans.index(nans[-1]))
-    found = []
+    found, seen, cells = [], [0] * 50, [-1] * 3000
+    fill(cells, 0, len(cells))
+    check([cells, visit(seen, 14, 0), seen])
     place([-1] * 8, 0, found)
     check([[fib(k % 16) for k in range(3000)], fib(27), merge_sort(xs), found])
 

@@ -33,7 +33,8 @@ def shorter(rows, limits):
 
 
 def outside(points, limits):
-    return [(math.hypot(x, y) > limit, abs(complex(x, y)) == limit) for (x, y), limit in zip(points, limits, strict=False)]
+    pairs = zip(points, limits, strict=False)
+    return [(math.hypot(x, y) > limit, abs(complex(x, y)) == limit) for (x, y), limit in pairs]
 
 
 def below(values, limits):
