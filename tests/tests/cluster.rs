@@ -209,3 +209,23 @@ fn ctrl_c_stops_every_rank_whether_it_reaches_the_launcher_or_the_ranks() {
     assert!(ranks.into_iter().rev().all(|rank| signal(rank, libc::SIGINT)));
     assert!(failure_of(job, ranks).contains("KeyboardInterrupt"));
 }
+
+#[test]
+fn a_job_that_is_given_up_leaves_its_rank_alive() {
+    let script = "
+import signal, time
+def work(n):
+    return [sum([i * j % 7 for j in range(20)]) for i in range(n)]
+work(100_000)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for delay in 0.02, 0.05:
+    try:
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        while True:
+            work(5_000_000)
+    except KeyboardInterrupt:
+        time.sleep(5)
+print('alive')";
+    let finished = Setup::cluster(2).without_llvm().with_patience(4).run(["-c", script]).process;
+    assert!(finished.succeeded() && finished.stdout == "alive\n", "{finished}");
+}

@@ -36,6 +36,11 @@ fn companion_keeps_values_and_loses_no_write() {
 }
 
 #[test]
+fn companion_keeps_views_and_kinds() {
+    agree("kinds.py");
+}
+
+#[test]
 fn companion_opens_a_window() {
     let folder = Folder::new();
     let mut command = folder.command("xvfb-run");

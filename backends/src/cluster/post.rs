@@ -1,5 +1,6 @@
 //! Messages of any length between ranks, and the pulse by which each knows that the others are alive.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -43,6 +44,8 @@ pub struct Post {
     link: Mutex<Option<Box<dyn Link>>>,
     /// The rank that was last sent to or heard from, which is the one to blame if the link is stuck.
     partner: AtomicUsize,
+    /// Letters that came while nobody was asking.
+    inbox: Mutex<VecDeque<(usize, Letter)>>,
     pub duty: Mutex<Duty>,
     pub attention: Attention,
 }
@@ -78,10 +81,13 @@ impl Letter {
 
 impl Post {
     pub fn open(link: Box<dyn Link>, patience: Duration) -> &'static Post {
-        let ((rank, size), (partner, duty, attention)) = (link.place(), Default::default());
-        let post: &Post = Box::leak(Box::new(Post { rank, size, link: Some(link).into(), partner, duty, attention }));
-        let pulse = std::thread::Builder::new().name("pyp-pulse".to_owned()).spawn(move || post.pulse(patience));
-        pulse.unwrap_or_else(|error| fail(&format!("rank {rank} cannot start a thread: {error}")));
+        let ((rank, size), (partner, inbox, duty, attention)) = (link.place(), Default::default());
+        let post: &Post =
+            Box::leak(Box::new(Post { rank, size, link: Some(link).into(), partner, inbox, duty, attention }));
+        let named = |name: &str| std::thread::Builder::new().name(name.to_owned());
+        let pulse = named("pyp-pulse").spawn(move || post.pulse(patience));
+        let inbox = (rank == 0).then(|| named("pyp-inbox").spawn(|| post.fill_inbox())).transpose();
+        pulse.and(inbox).unwrap_or_else(|error| fail(&format!("rank {rank} cannot start a thread: {error}")));
         post
     }
 
@@ -95,6 +101,21 @@ impl Post {
     }
 
     pub fn try_receive(&self) -> Option<(usize, Letter)> {
+        let mut inbox = self.inbox.lock();
+        inbox.pop_front().or_else(|| self.fetch())
+    }
+
+    /// Nobody waits for the answer to a job that was given up, and its sender would be stuck, with no pulse, until it is taken.
+    fn fill_inbox(&self) {
+        while self.link.lock().is_some() {
+            std::thread::sleep(TICK * TICKS_PER_BEAT);
+            let mut inbox = self.inbox.lock();
+            inbox.extend(std::iter::from_fn(|| self.fetch()));
+        }
+    }
+
+    /// The inbox must be locked, so that one thread gets all of a letter's pieces.
+    fn fetch(&self) -> Option<(usize, Letter)> {
         let mut bytes = Vec::new();
         let mut take = |from| {
             let before = bytes.len();
@@ -177,8 +198,6 @@ pub fn fail(message: &str) -> ! {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::VecDeque;
-
     use super::*;
 
     /// A job of one rank, which writes to itself, with MPI's limit on a piece.

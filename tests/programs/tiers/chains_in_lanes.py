@@ -10,7 +10,7 @@ def sums(xs, w):
 
 def running(xs, w):
     total, product, out = 0.0, 1.0, []
-    for x in xs:
+    for x in xs:  # expect: threads lanes
         total += w / (x + 3.0)
         product *= 1.0 + math.sqrt(x) / 1024
         out.append(total / product)
@@ -56,7 +56,7 @@ def show(results):
 def main():
     xs = [i * 0.37 % 2.1 for i in range(150)]
     rounds = range(1, 400)
-    show([sums(xs[: k % 150 + 1], k / 7) for k in rounds])  # expect: threads lanes
+    show([sums(xs[: k % 150 + 1], k / 7) for k in rounds])  # expect: threads parallel
     show([running(xs[: k % 150 + 1], k / 7) for k in rounds])
     show([walk(xs, k) for k in rounds])
     show([overflowing(xs[: 80 + k // 10], k + 1) for k in rounds])

@@ -29,6 +29,10 @@ def rescue(name: str, error: Exception) -> Any:
     if package in sys.stdlib_module_names or package in NEVER_SERVED:
         return None
     importer = _importer(sys._getframe(1))
+    # The standard library asks for accelerators of its own, which the VM's list of names may lack.
+    asker = str(importer.f_globals.get("__name__")).partition(".")[0]
+    if name.startswith("_") and (asker in sys.stdlib_module_names or asker == "compression"):
+        return None
     is_absent = isinstance(error, ModuleNotFoundError) and error.name == name
     is_below_remote = type(parent).__name__ == "RemoteModule"
     # An installed module may have a fall-back. If it has none, its own import fails and comes here.

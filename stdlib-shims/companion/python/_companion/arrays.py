@@ -38,6 +38,23 @@ def unpack(packed: tuple[Any, ...], channel: Any) -> Any:
     return array
 
 
+def place(view: Any, whole: Any) -> tuple[Any, ...] | None:
+    """In real NumPy: what `part` takes, if the view lies in an array whose copy has its elements in the same order."""
+    if view.dtype != whole.dtype or not view.size or not (whole.flags.c_contiguous or whole.flags.f_contiguous):
+        return None
+    start = view.ctypes.data - whole.ctypes.data
+    spans = [(length - 1) * stride for length, stride in zip(view.shape, view.strides, strict=True)]
+    low, high = start + sum(min(span, 0) for span in spans), start + sum(max(span, 0) for span in spans)
+    if low < 0 or high >= whole.nbytes or any(step % view.itemsize for step in (start, *view.strides)):
+        return None
+    return start // view.itemsize, view.shape, view.strides
+
+
+def part(whole: Any, first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+    flat = whole.ravel("C" if whole.flags.c_contiguous else "F")
+    return numpy().lib.stride_tricks.as_strided(flat[first:], shape, strides)
+
+
 def differ(array: Any, seen: Any) -> bool:
     if array.nbytes < LARGE:
         return bool(array.tobytes() != seen.tobytes())

@@ -120,24 +120,37 @@ def _describe(kind: type) -> tuple[Any, ...]:
             del methods[name]
     is_array = "__array__" in found or "__array_interface__" in found or kind.__name__ in ("memoryview", "array")
     interfaces = [at for at, interface in enumerate(INTERFACES) if issubclass(kind, interface)]
-    return kind.__name__, str(kind.__module__), methods, interfaces, is_array, issubclass(kind, type)
+    dataclasses = operations.load("dataclasses") if "__dataclass_fields__" in found else None
+    fields = dataclasses and [field.name for field in dataclasses.fields(kind)]
+    traits = is_array, issubclass(kind, type), issubclass(kind, dict), fields
+    return kind.__name__, str(kind.__module__), methods, interfaces, traits
 
 
 def _make_class(
-    peer: Any, name: str, module: str, methods: dict[str, bool], interfaces: list[int], is_array: bool, is_class: bool
+    peer: Any, name: str, module: str, methods: dict[str, bool], interfaces: list[int], traits: tuple[Any, ...]
 ) -> type[Proxy]:
+    is_array, is_class, is_dict, fields = traits
     body: dict[str, Any] = {"__hash__": object.__hash__, "__slots__": (), "__module__": module, "_companion_peer": peer}
     body["__doc__"] = property(lambda self: peer.call("get", (self, "__doc__")))
     for method, works in methods.items():
         body[method] = (_OWN_METHODS.get(method) or _forward(peer, method)) if works else None
     if is_array:
         body["__array__"] = _array
+    # pandas tells records from other objects by these.
+    if fields is not None:
+        body["__dataclass_fields__"] = operations.load("dataclasses").make_dataclass(name, fields).__dataclass_fields__
+    if is_dict and not peer.copies_records:
+        body["__class__"] = dict
     if is_class:
         body["__mro_entries__"] = _refuse_subclass
         body["__getitem__"] = lambda self, key: peer.call("function", ("operator", "getitem", self, key))
     # The built-in NumPy looks for this in the arguments of its functions.
     body["_companion_numpy"] = staticmethod(
-        lambda name: lambda *args, **kwargs: peer.call("function", ("numpy", name, *args), kwargs)
+        lambda name: (
+            lambda *args, **kwargs: peer.call(
+                "function", ("numpy.linalg" if name == "norm" else "numpy", name, *args), kwargs
+            )
+        )
     )
     kind = type(name, (Proxy,), body)
     for at in interfaces:

@@ -90,6 +90,14 @@ class Twins:
         self.numbers[id(value)] = number
         return number
 
+    def place_of(self, view: Any) -> tuple[Any, ...] | None:
+        """The twin that a view is of, and where it lies there. A twin of its own would hear of writes too late."""
+        if view.base is not None and view.flags.writeable:
+            for number, twin in self.by_number.items():
+                if twin.is_array and (place := arrays.place(view, twin.value)):
+                    return number, *place
+        return None
+
     def collect(self, encode: Any) -> tuple[list[Any], list[int]]:
         """The changes to send, and the links that end."""
         changes, ended = [], []

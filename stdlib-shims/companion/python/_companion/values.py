@@ -18,6 +18,11 @@ from _companion.twins import CONTAINERS, Twins, contents, refill
 ATOMS = frozenset(map(type, (None, True, 0, 0.0, 0j, "", b"", ...)))
 MUTABLE = frozenset(CONTAINERS.values())
 VIEWS = {type({}.keys()): "keys", type({}.values()): "values", type({}.items()): "items"}
+PLAIN_VALUES: list[tuple[type, Any]] = [
+    (str, lambda it: "".join([it, ""])),
+    (int, int.__index__),
+    (float, float.__float__),
+]
 # Their functions and classes cross by name, so `from pylab import *` gives the `zeros` that pyp can compile.
 COMMON = "builtins math numpy numpy.random numpy.linalg numpy.fft numpy.exceptions datetime decimal fractions".split()
 # Immutable classes that are rebuilt from the arguments that pickle would use.
@@ -98,6 +103,8 @@ class Values:
     def _encode_numpy(self, value: Any) -> Any:
         numpy = arrays.numpy()
         if type(value) is numpy.ndarray and arrays.is_numeric(value.dtype):
+            if not self.peer.copies_records and (place := self.twins.place_of(value)):
+                return "part", *place
             number = self.twins.add(value, True) if value.flags.writeable else None
             return "array", number, arrays.pack(value, self.buffers)
         if isinstance(value, numpy.generic) and arrays.is_numeric(value.dtype):
@@ -137,6 +144,9 @@ class Values:
             return node
         if id(value) in self.origins:
             return self.encode(self.origins[id(value)])
+        # A library would not take a proxy for the number or the text that it is.
+        if self.peer.copies_records and issubclass(kind, (str, int, float)):
+            return next(plain(value) for base, plain in PLAIN_VALUES if issubclass(kind, base))
         if id(kind) in self.origins or (
             self.peer.copies_records and issubclass(kind, tuple) and hasattr(kind, "_fields")
         ):
@@ -185,6 +195,9 @@ class Values:
         else:
             self.twins.add(array, True, number)
         return array
+
+    def from_part(self, number: int, *place: Any) -> Any:
+        return arrays.part(self.twins.by_number[number].value, *place)
 
     def from_scalar(self, dtype: str, value: Any) -> Any:
         return arrays.numpy().dtype(dtype).type(value)

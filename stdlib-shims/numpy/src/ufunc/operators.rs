@@ -202,6 +202,14 @@ fn with_other(ufunc: Ufunc, pair: [&PyObject; 2], side: usize, plain: Plain<'_>,
     if ufunc == Ufunc::Multiply && is_repetition && !own.downcastable::<PyArray>() {
         return Ok(vm.ctx.not_implemented());
     }
+    // Python would let a subclass go first, but the proxy of an `np.matrix` is none.
+    if ufunc == Ufunc::Multiply
+        && side == 1
+        && *other.class().name() == *"matrix"
+        && other.class().has_attr(vm.ctx.intern_str("_companion_numpy"))
+    {
+        return Ok(vm.ctx.not_implemented());
+    }
     match Other::of(other, side == 1, vm)? {
         Other::Refusing | Other::Prior if side == 1 => Ok(vm.ctx.not_implemented()),
         Other::Foreign
