@@ -6,6 +6,7 @@ mod gathers;
 pub mod helpers;
 mod marks;
 mod parts;
+mod runs;
 mod sequences;
 
 use std::mem::offset_of;
@@ -199,6 +200,9 @@ impl Lowering {
             }
             Op::Checked(op, exit) => self.checked(op, args[0], args[1], exit),
             Op::Poll(exit) => self.poll(exit),
+            Op::Binary(op @ (Binary::FloorMod | Binary::URem)) if self.may_wrap_around(args[0], args[1]) => {
+                self.wrap_around(op, args[0], args[1])
+            }
             Op::Binary(op @ (Binary::FloorDiv | Binary::FloorMod)) => self.floor_division(op, args[0], args[1]),
             Op::Unary(Unary::IsFinite) => {
                 let size = self.unary(Unary::FAbs, args[0]);
@@ -216,9 +220,9 @@ impl Lowering {
             Op::Column(class, column) => self.column(args[0], class, column.into(), mask),
             Op::Load(class, column) if self.gathers.contains(&value) => self.gather(storage(class, column), args, ty),
             Op::Load(class, column) => self.emit(Op::Read(storage(class, column)), args, ty),
-            Op::LoadRun(class, column) => self.emit(Op::ReadRun(storage(class, column)), args, ty),
+            Op::LoadRun(class, column) => self.read_run(storage(class, column), args, ty),
             Op::Store(class, column) => self.emit(Op::Write(storage(class, column)), args, ty),
-            Op::StoreRun(class, column) => self.emit(Op::WriteRun(storage(class, column)), args, ty),
+            Op::StoreRun(class, column) => self.write_run(storage(class, column), args),
             Op::Append(class) => self.append(class, args[0], &args[1..], mask),
             Op::Truncate(_) => self.set_len(args[0], args[1]),
             Op::Seq(SeqOp::Unknown, _) => self.func.floating(Op::Const(Seq::nothing()), ty),
@@ -286,6 +290,22 @@ impl Lowering {
         let fuel = self.with_int(Binary::Sub, fuel, 1);
         self.write_word(context, offset_of!(Context, fuel) / 8, fuel);
         self.with_int(Binary::Ne, fuel, 0)
+    }
+
+    /// A sum modulo a variable is most often a neighbour's index in a ring, and seldom needs dividing.
+    fn may_wrap_around(&self, a: Value, b: Value) -> bool {
+        let (Op::Binary(op) | Op::Checked(op, _)) = self.func[self.func.plain(a)].op else { return false };
+        matches!(op, Binary::Add | Binary::Sub) && self.func.constant(b).is_none()
+    }
+
+    fn wrap_around(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let limit = self.with_int(Binary::Max, b, 0);
+        let is_inside = self.binary(Binary::ULt, a, limit);
+        let is_outside = self.not(is_inside);
+        let divide = |this: &mut Self| {
+            vec![if op == Binary::URem { this.binary(op, a, b) } else { this.floor_division(op, a, b) }]
+        };
+        self.rarely(is_outside, &[a], divide)[0]
     }
 
     fn floor_division(&mut self, op: Binary, a: Value, b: Value) -> Value {

@@ -1,7 +1,4 @@
 //! The wide form of each instruction.
-//!
-//! Vector units have no overflow flags and no integer division, so those are built from what they do have. A check
-//! here may fail a little early, since failing only sends the chunk to scalar code.
 
 use super::body::Widener;
 use super::sines;
@@ -11,6 +8,7 @@ use crate::ir::{Binary, Emit, End, Inst, Math, Op, Ty, Unary, Value};
 impl Widener<'_> {
     /// Gives `None` for what lanes cannot do.
     pub(super) fn inst(&mut self, old: Value, active: Value) -> Option<()> {
+        self.settle_for(old);
         let Inst { op, ty, .. } = self.old[old];
         let args: Vec<_> = self.old[old].args.iter().map(|&arg| self.value(arg)).collect();
         let wide = args.iter().any(|&arg| self.at.func[arg].wide);
@@ -39,6 +37,7 @@ impl Widener<'_> {
                 self.masked(op, args, ty, active)
             }
             Op::Binary(Binary::AddOverflows | Binary::SubOverflows | Binary::MulOverflows) => return None,
+            Op::Unary(Unary::ToInt) => self.truncate(args[0], active),
             Op::Checked(op, _) => self.checked(op, args[0], args[1], active),
             Op::Binary(op @ (Binary::FloorMod | Binary::URem))
                 if self.is_rising(args[0]) && !self.at.func[args[1]].wide =>
@@ -73,24 +72,10 @@ impl Widener<'_> {
         let most = i64::MAX / 2 / i64::from(self.at.func.lanes);
         let (modest, every) = (self.at.between(lanes, -most, most), self.at.bool(true));
         self.require(modest, every);
+        self.settle();
         let sum = self.at.emit(Op::Reduce(op), &[lanes], Ty::Int);
         let fail = self.fail();
         self.at.emit(Op::Checked(op, fail), &[before, sum], Ty::Int)
-    }
-
-    fn fail(&self) -> crate::ir::Exit {
-        self.old.exits.keys().next().expect("a kernel has a way to fail")
-    }
-
-    fn require(&mut self, condition: Value, active: Value) {
-        let mut holds = condition;
-        if self.at.func[condition].wide {
-            let broken = self.at.not(condition);
-            let broken = self.at.and(broken, active);
-            let any = self.at.emit(Op::Any, &[broken], Ty::Bool);
-            holds = self.at.not(any);
-        }
-        self.at.emit(Op::Guard(self.fail()), &[holds], Ty::Unit);
     }
 
     fn masked(&mut self, op: Op, mut args: Vec<Value>, ty: Ty, active: Value) -> Value {
@@ -133,7 +118,7 @@ impl Widener<'_> {
     }
 
     /// Does what is `usual` if the condition holds in all active lanes.
-    fn mostly(
+    pub(super) fn mostly(
         &mut self,
         condition: Value,
         active: Value,
@@ -145,7 +130,9 @@ impl Widener<'_> {
         let any = self.at.emit(Op::Any, &[fails], Ty::Bool);
         let ((seldom, often), join) = (self.at.branch(any), self.at.func.new_block());
         (self.at.func.blocks[join].cold, self.at.func.blocks[seldom].cold) = (self.at.func.blocks[often].cold, true);
+        let failed_before = self.unchecked.failed.take();
         let end = |w: &mut Self, result: Value| {
+            w.test_lanes();
             let passed = Vec::from_iter((w.at.func[result].ty != Ty::Unit).then_some(result));
             w.at.end(End::Jump(join, passed));
         };
@@ -155,14 +142,14 @@ impl Widener<'_> {
         self.at.block = often;
         let result = usual(self);
         end(self, result);
-        self.at.block = join;
+        (self.at.block, self.unchecked.failed) = (join, failed_before);
         match self.at.func[result].ty {
             Ty::Unit => result,
             ty => self.at.func.new_param(join, ty, true),
         }
     }
 
-    fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+    pub(super) fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let result = self.at.binary(op, a, b);
         let ramp = |value: Value| self.ramps.get(&value).copied().or((!self.at.func[value].wide).then_some((value, 0)));
         if let (Some((first_a, step_a)), Some((first_b, step_b))) = (ramp(a), ramp(b)) {
@@ -177,74 +164,5 @@ impl Widener<'_> {
             }
         }
         result
-    }
-
-    fn checked(&mut self, op: Binary, a: Value, b: Value, active: Value) -> Value {
-        let result = self.binary(op, a, b);
-        let at = &mut self.at;
-        let fits = match (op, at.func.int_constant(b).filter(|b| b.unsigned_abs() < 1 << 62)) {
-            (Binary::Mul, Some(factor)) => {
-                let most = i64::MAX / factor.abs().max(1);
-                at.between(a, -most, most)
-            }
-            (Binary::Mul, None) => {
-                let (x, y) = (at.unary(Unary::ToFloat, a), at.unary(Unary::ToFloat, b));
-                let product = at.fmul(x, y);
-                let size = at.unary(Unary::FAbs, product);
-                at.with_float(Binary::FLt, size, 9.2e18)
-            }
-            (_, Some(amount)) if (amount >= 0) == (op == Binary::Add) => at.le(a, result),
-            (_, Some(_)) => at.le(result, a),
-            _ => {
-                // The sum has the wrong sign only if both of its terms have the other one.
-                let (sum, first, second) = if op == Binary::Add { (result, a, b) } else { (a, result, b) };
-                let (first, second) = (at.xor(sum, first), at.xor(sum, second));
-                let signs = at.and(first, second);
-                let zero = at.int(0);
-                at.le(zero, signs)
-            }
-        };
-        self.require(fits, active);
-        result
-    }
-
-    /// Divides as floats. The floor of the rounded quotient is exact while both operands are below 2**53.
-    fn divide(&mut self, op: Binary, a: Value, b: Value, active: Value) -> Value {
-        const EXACT: i64 = 1 << 51;
-        let unsigned = matches!(op, Binary::UDiv | Binary::URem);
-        let small = |w: &mut Self, value, most: i64| {
-            let holds = w.at.between(value, if unsigned { 0 } else { -most }, most);
-            w.require(holds, active);
-        };
-        small(self, b, EXACT);
-        let divisor = self.at.unary(Unary::ToFloat, b);
-        let quotient = |w: &mut Self, value, rough: bool| {
-            let value = w.at.unary(Unary::ToFloat, value);
-            let ratio = if rough {
-                let one = w.at.float(1.0);
-                let inverse = w.at.fdiv(one, divisor);
-                w.at.fmul(value, inverse)
-            } else {
-                w.at.fdiv(value, divisor)
-            };
-            let whole = if rough || unsigned && w.at.func[b].wide { ratio } else { w.at.unary(Unary::Floor, ratio) };
-            w.at.unary(Unary::ToInt, whole)
-        };
-        let rest = |w: &mut Self, quotient| {
-            let product = w.at.mul(quotient, b);
-            w.at.sub(a, product)
-        };
-        let result = if self.at.func[b].wide {
-            small(self, a, EXACT);
-            quotient(self, a, false)
-        } else {
-            // A shared divisor is often the modulus of large products. A first estimate leaves little to divide.
-            small(self, a, i64::MAX - EXACT);
-            let estimate = quotient(self, a, true);
-            let left = rest(self, estimate);
-            let correction = quotient(self, left, false);
-            self.at.add(estimate, correction)
-        };
-        if matches!(op, Binary::FloorMod | Binary::URem) { rest(self, result) } else { result }
     }
 }

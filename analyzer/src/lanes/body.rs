@@ -4,6 +4,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::checks::Unchecked;
 use super::masks::{Mask, Masks};
 use super::turns::Turn;
 use super::{Given, chains};
@@ -37,6 +38,7 @@ pub struct Widener<'a> {
     pub(super) ramps: FxHashMap<Value, (Value, i64)>,
     /// Those that grow by 1 in most vectors, such as a subscript that wraps around.
     pub(super) bent: FxHashSet<Value>,
+    pub(super) unchecked: Unchecked,
     arrivals: FxHashMap<Block, Vec<(Mask, Vec<Value>)>>,
 }
 
@@ -61,7 +63,7 @@ impl<'a> Widener<'a> {
         turns: &'a [Turn],
         given: Given,
     ) -> Self {
-        let (handed_on, masks, values, ramps, bent, arrivals) = Default::default();
+        let (handed_on, masks, values, ramps, bent, unchecked, arrivals) = Default::default();
         Self {
             old,
             at: Cursor::new(new, Func::ENTRY),
@@ -74,6 +76,7 @@ impl<'a> Widener<'a> {
             values,
             ramps,
             bent,
+            unchecked,
             arrivals,
         }
     }
@@ -160,14 +163,14 @@ impl<'a> Widener<'a> {
         let insts = &self.old.blocks[block].insts;
         let ops = || insts.iter().map(|&value| self.old[value].op).filter(|op| cost::cycles(*op) > 0.0);
         let harmless = self.needs_no_lane(insts) && ops().map(cost::cycles).sum::<f64>() <= NOT_WORTH_SKIPPING;
-        let active = self.masks.vector(&mut self.at, mask);
         let is_for_all = |turn: &Turn| chains::is_chain(self.old, turn) && turn.iter().any(|it| insts.contains(it));
         if harmless || self.masks.is_occupied(mask) || self.turns.iter().any(is_for_all) {
-            return insts.iter().try_for_each(|&value| self.step(value, active));
+            let active = self.masks.vector(&mut self.at, mask);
+            return self.steps(insts, active);
         }
         // Scalar loads and guards are right only if some lane is here.
-        let skipped = self.go_on_if_any(active);
-        insts.iter().try_for_each(|&value| self.step(value, active))?;
+        let (active, skipped) = self.go_on_if_any(mask);
+        self.steps(insts, active)?;
         let is_kept =
             |value: &Value| self.old[*value].ty != Ty::Unit && !self.turns.iter().any(|it| it.contains(value));
         let defined: Vec<_> = insts.iter().copied().filter(is_kept).collect();
@@ -186,23 +189,26 @@ impl<'a> Widener<'a> {
             let is_wide = inst.args.iter().any(|arg| wide.contains(arg) || self.at.func[self.value(*arg)].wide);
             wide.extend(is_wide.then_some(value));
             let is_masked = match inst.op {
-                Op::Store(..) => self.ramps.get(&self.value(self.old.plain(inst.args[1]))).is_some_and(|it| it.1 == 1),
+                Op::Store(..) if self.given.vectors.is_avx512 => {
+                    self.ramps.get(&self.value(self.old.plain(inst.args[1]))).is_some_and(|it| it.1 == 1)
+                }
                 Op::Guard(_) => wide.contains(&inst.args[0]),
                 op => op == Op::Patch(Math::Identify),
             };
             let has_turn = self.turns.iter().any(|turn| turn.contains(&value));
-            inst.op.is_pure()
-                || cost::cycles(inst.op) == 0.0
-                || is_masked && !has_turn && self.given.vectors.has_cheap_masks
+            inst.op.is_pure() || cost::cycles(inst.op) == 0.0 || is_masked && !has_turn
         })
     }
 
-    fn step(&mut self, value: Value, active: Value) -> Option<()> {
-        match self.turns.iter().find(|turn| turn.contains(&value)) {
-            Some(turn) if turn.last() == Some(&value) => self.take_turns(turn, active),
-            Some(_) => {}
-            None => self.inst(value, active)?,
+    fn steps(&mut self, insts: &[Value], active: Value) -> Option<()> {
+        for &value in insts {
+            match self.turns.iter().find(|turn| turn.contains(&value)) {
+                Some(turn) if turn.last() == Some(&value) => self.take_turns(turn, active),
+                Some(_) => {}
+                None => self.inst(value, active)?,
+            }
         }
+        self.settle();
         Some(())
     }
 
@@ -228,8 +234,7 @@ impl<'a> Widener<'a> {
         if self.at.func[condition].wide {
             let masks = self.masks.split(&mut self.at, mask, &conditions);
             self.follow(nest, inner, exit, masks[out]);
-            let staying = self.masks.vector(&mut self.at, masks[1 - out]);
-            let empty = self.go_on_if_any(staying);
+            let (staying, empty) = self.go_on_if_any(masks[1 - out]);
             inner.leaving.push((empty, inner.saved.clone()));
             let staying = self.masks.root(&mut self.at, staying);
             self.follow(nest, inner, stay, staying);
@@ -273,11 +278,7 @@ impl<'a> Widener<'a> {
     /// Gives the edges that leave the loop, with the lanes that took each.
     fn inner_loop(&mut self, nest: &Loop, mask: Mask, first: Vec<Value>) -> Option<Vec<((Block, Block), Mask)>> {
         let mut inner = self.describe(nest);
-        let entering = self.masks.vector(&mut self.at, mask);
-        if !self.masks.is_occupied(mask) {
-            let empty = self.go_on_if_any(entering);
-            inner.leaving.push((empty, inner.saved.clone()));
-        }
+        let entering = self.leave_if_empty(mask, &mut inner);
         let header = self.at.func.new_block();
         let start = [&first[..], &inner.saved, &[entering]].concat();
         let param = |(index, &value): (usize, &Value)| {
@@ -291,11 +292,7 @@ impl<'a> Widener<'a> {
         inner.saved = params[first.len()..params.len() - 1].to_vec();
 
         let (staying, mut next) = self.iteration(nest, &[], params[params.len() - 1], &mut inner)?;
-        let active = self.masks.vector(&mut self.at, staying);
-        if !self.masks.is_occupied(staying) {
-            let empty = self.go_on_if_any(active);
-            inner.leaving.push((empty, inner.saved.clone()));
-        }
+        let active = self.leave_if_empty(staying, &mut inner);
         next.extend(inner.saved.iter().chain([&active]));
         let widened =
             (0..next.len()).filter(|&index| self.at.func[next[index]].wide && !self.at.func[params[index]].wide);
@@ -326,12 +323,22 @@ impl<'a> Widener<'a> {
         Inner { exits, results, saved, leaving: Vec::new() }
     }
 
-    /// Goes on in a block that runs only if a lane is set. Gives the block that runs otherwise.
-    fn go_on_if_any(&mut self, lanes: Value) -> Block {
-        let any = self.at.emit(Op::Any, &[lanes], Ty::Bool);
+    /// Gives the lanes that go on.
+    fn leave_if_empty(&mut self, mask: Mask, inner: &mut Inner) -> Value {
+        if self.masks.is_occupied(mask) {
+            return self.masks.vector(&mut self.at, mask);
+        }
+        let (lanes, empty) = self.go_on_if_any(mask);
+        inner.leaving.push((empty, inner.saved.clone()));
+        lanes
+    }
+
+    /// Goes on in a block that runs only if a lane is set. Gives its lanes, and the block that runs otherwise.
+    fn go_on_if_any(&mut self, mask: Mask) -> (Value, Block) {
+        let (any, lanes) = self.masks.any(&mut self.at, mask);
         let (some, none) = self.at.branch(any);
         self.at.block = some;
-        none
+        (lanes, none)
     }
 
     /// Goes on in a block that all these blocks jump to. Gives its parameters.

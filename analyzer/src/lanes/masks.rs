@@ -3,7 +3,7 @@
 //! Masks remember how they were split, so that where all the arms of a branch meet, the mask from before the branch
 //! is used again. They keep conditions that are the same in all lanes apart, so that choices on those stay scalar.
 
-use crate::ir::{Cursor, Emit, Value};
+use crate::ir::{Cursor, Emit, Op, Ty, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mask(usize);
@@ -17,8 +17,8 @@ struct Node {
     /// A scalar: if false, no lane is here.
     when: Value,
     origin: Origin,
-    /// At least one lane is known to be here.
-    occupied: bool,
+    /// At least one of `lanes` is known to be set.
+    has_lanes: bool,
 }
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ enum Origin {
 impl Masks {
     /// A mask with at least one lane set.
     pub fn root(&mut self, at: &mut Cursor<'_>, lanes: Value) -> Mask {
-        self.push(Node { lanes, when: at.bool(true), origin: Origin::Root, occupied: true })
+        self.push(Node { lanes, when: at.bool(true), origin: Origin::Root, has_lanes: true })
     }
 
     /// Splits by conditions of which exactly one holds in each lane.
@@ -44,15 +44,14 @@ impl Masks {
         if conditions.len() == 1 {
             return vec![parent];
         }
-        let Node { lanes, when, .. } = self.0[parent.0];
+        let Node { lanes, when, has_lanes, .. } = self.0[parent.0];
         let origin = Origin::Part { parent, first: self.0.len(), count: conditions.len() };
         let part = |&condition: &Value| {
-            let (lanes, when) = if at.func[condition].wide {
-                (at.and(lanes, condition), when)
-            } else {
-                (lanes, at.and(when, condition))
-            };
-            self.push(Node { lanes, when, origin: origin.clone(), occupied: false })
+            let origin = origin.clone();
+            self.push(match at.func[condition].wide {
+                true => Node { lanes: at.and(lanes, condition), when, origin, has_lanes: false },
+                false => Node { lanes, when: at.and(when, condition), origin, has_lanes },
+            })
         };
         conditions.iter().map(part).collect()
     }
@@ -68,9 +67,12 @@ impl Masks {
         }
         let conditions = self.conditions(at, &parts);
         let any = conditions.into_iter().reduce(|a, b| at.or(a, b)).expect("a block has a predecessor");
-        let (lanes, when) =
-            if self.share_lanes(&parts) { (self.0[parts[0].0].lanes, any) } else { (any, at.bool(true)) };
-        self.push(Node { lanes, when, origin: Origin::Union(parts), occupied: false })
+        let (Node { lanes, has_lanes, .. }, is_scalar) = (self.0[parts[0].0].clone(), self.share_lanes(&parts));
+        let origin = Origin::Union(parts);
+        self.push(match is_scalar {
+            true => Node { lanes, when: any, origin, has_lanes },
+            false => Node { lanes: any, when: at.bool(true), origin, has_lanes: false },
+        })
     }
 
     /// For each mask, a condition that tells its lanes from those of the others.
@@ -84,7 +86,14 @@ impl Masks {
     }
 
     pub fn is_occupied(&self, mask: Mask) -> bool {
-        self.0[mask.0].occupied
+        matches!(self.0[mask.0].origin, Origin::Root)
+    }
+
+    /// A scalar that tells whether any lane is here, and those lanes if so.
+    pub fn any(&self, at: &mut Cursor<'_>, mask: Mask) -> (Value, Value) {
+        let Node { lanes, when, has_lanes, .. } = self.0[mask.0];
+        let some = if has_lanes { at.bool(true) } else { at.emit(Op::Any, &[lanes], Ty::Bool) };
+        (at.and(some, when), lanes)
     }
 
     fn share_lanes(&self, masks: &[Mask]) -> bool {

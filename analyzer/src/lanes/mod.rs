@@ -6,10 +6,13 @@
 mod arithmetic;
 mod body;
 mod chains;
+mod checks;
+mod integers;
 mod masks;
 mod overlap;
 mod searches;
 mod sines;
+mod stores;
 mod turns;
 
 use std::iter::successors;
@@ -61,9 +64,9 @@ impl Loops {
 pub struct Vectors {
     /// A power of two.
     pub lanes: u32,
-    /// Loads and stores under a mask are about as fast as others. With AVX2, those of bytes go lane by lane, and on a
-    /// Zen 3 even a store of floats takes many times as long.
-    pub has_cheap_masks: bool,
+    /// Masks have registers, loads and stores under one are about as fast as others, and integers are converted and
+    /// multiplied at once. With AVX2, masked bytes go lane by lane, and on a Zen 3 even a store of floats is slow.
+    pub is_avx512: bool,
 }
 
 /// The loops that may get lanes.
@@ -81,6 +84,7 @@ pub fn choose(loops: &Loops, kind: Kind, vectors: Vectors, knows_libm: bool) -> 
         |header: Block| Given { is_independent: loops.independent.contains(&header), kind, knows_libm, vectors };
     let mut scalar = loops.body.clone();
     scalar.lanes = vectors.lanes;
+    stores::merge(&mut scalar);
     let cfg = Cfg::new(&scalar);
     // For each loop, the cycles saved by the best choice within it, and that choice.
     let mut best: Vec<(f64, Vec<Block>)> = vec![(0.0, Vec::new()); cfg.loops.len()];
@@ -185,7 +189,7 @@ fn widen(func: &Func, header: Block, given: Given) -> Option<Widened> {
     turns.extend(chains);
     let is_innermost = nest.blocks.iter().all(|&block| cfg.depth(block) == nest.depth);
     (is_innermost || chain == 0).then_some(())?;
-    let leaves_rest = is_innermost && (chain > 0 || !given.vectors.has_cheap_masks);
+    let leaves_rest = is_innermost && (chain > 0 || !given.vectors.is_avx512);
 
     let cfg = Cfg::new(&func);
     let mut varying = FxHashSet::default();

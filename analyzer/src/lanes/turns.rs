@@ -71,6 +71,7 @@ fn depends_on_data(func: &Func, cfg: &Cfg, nest: &Loop, index: Value) -> bool {
 impl Widener<'_> {
     /// Some lane must be active.
     pub(super) fn take_turns(&mut self, turn: &[Value], active: Value) {
+        self.settle();
         match self.old[turn[0]].op {
             Op::Append(_) => self.append(turn, active),
             Op::Param => self.follow_chain(turn),

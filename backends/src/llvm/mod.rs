@@ -70,8 +70,8 @@ pub fn link(functions: &[Function], first: usize) -> Result<Linked, CompileError
 /// The lanes are two vector registers' worth, so that one's latency hides behind the other's work.
 /// `PYP_VECTORS=avx2` or `avx512` shapes code as for that processor, so that tests reach both on either.
 pub fn vectors() -> Vectors {
-    const AVX2: Vectors = Vectors { lanes: 8, has_cheap_masks: false };
-    const AVX512: Vectors = Vectors { lanes: 16, has_cheap_masks: true };
+    const AVX2: Vectors = Vectors { lanes: 8, is_avx512: false };
+    const AVX512: Vectors = Vectors { lanes: 16, is_avx512: true };
     static CHOSEN: LazyLock<Vectors> = LazyLock::new(|| match std::env::var("PYP_VECTORS").as_deref() {
         Ok("avx2") => AVX2,
         Ok("avx512") => AVX512,

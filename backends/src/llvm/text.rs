@@ -3,6 +3,8 @@
 //! No float operation gets a fast-math flag, so LLVM keeps every rounding. Inactive lanes may hold any value, so
 //! operations that would make poison of one are frozen. Names go by order, so that equal functions have equal text.
 
+mod masks;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -54,7 +56,8 @@ fn function(func: &Func, head: &str, results: &[String]) -> (String, BTreeSet<St
         count: 0,
     };
     for (rank, &param) in cfg.order.iter().flat_map(|&block| &func.blocks[block].params).enumerate() {
-        let ty = writer.type_of(func[param].ty, func[param].wide);
+        let ty =
+            writer.type_of(if writer.is_in_words(&func[param]) { Ty::Int } else { func[param].ty }, func[param].wide);
         writer.names.insert(param, operand(ty, format!("%p{rank}")));
     }
     let mut passed: FxHashMap<Block, Vec<Operand>> = FxHashMap::default();
@@ -64,7 +67,7 @@ fn function(func: &Func, head: &str, results: &[String]) -> (String, BTreeSet<St
             if streams.contains(&value) {
                 writer.prefetch(&func[value]);
             }
-            let result = writer.inst(&func[value]);
+            let result = writer.on_words(&func[value]).unwrap_or_else(|| writer.result(&func[value]));
             writer.names.insert(value, result);
         }
         passed.insert(block, writer.end(&func.blocks[block].end));
@@ -129,7 +132,11 @@ impl Writer<'_> {
         let line = match end {
             End::Jump(target, args) => {
                 let params = &self.func.blocks[*target].params;
-                passed = args.iter().zip(params).map(|(&arg, &param)| self.value(arg, self.func[param].wide)).collect();
+                let pass = |(&arg, &param): (&Value, &Value)| match &self.func[param] {
+                    param if self.is_in_words(param) => self.words(arg),
+                    param => self.value(arg, param.wide),
+                };
+                passed = args.iter().zip(params).map(pass).collect();
                 format!("br label %{}", self.labels[target])
             }
             End::Branch(condition, yes, no) => {
@@ -152,6 +159,11 @@ impl Writer<'_> {
         };
         self.put("void", line);
         passed
+    }
+
+    fn result(&mut self, inst: &Inst) -> Operand {
+        let result = self.inst(inst);
+        if self.is_in_words(inst) { self.words_of(&result) } else { result }
     }
 
     fn inst(&mut self, inst: &Inst) -> Operand {
@@ -182,12 +194,7 @@ impl Writer<'_> {
                 self.call(&name, &ty, &[operand("double", start), args[0].clone()])
             }
             Op::Reduce(op) => self.intrinsic(&format!("vector.reduce.{op}"), &ty, &args),
-            Op::Pick => {
-                let bits = self.cast("bitcast", &args[1], &format!("i{}", self.func.lanes));
-                let first = self.intrinsic("cttz", &bits.ty.clone(), &[bits, operand("i1", false)]);
-                let lane = self.put(&first.ty, format!("and {first}, {}", self.func.lanes - 1));
-                self.put(&ty, format!("extractelement {}, {lane}", args[0]))
-            }
+            Op::Pick => self.pick(&args[0], &args[1], &ty),
             Op::Watch => {
                 let address = self.cast("inttoptr", &args[0], "ptr");
                 self.put(&ty, format!("load atomic i64, {address} monotonic, align 8"))
@@ -209,6 +216,13 @@ impl Writer<'_> {
         }
     }
 
+    fn pick(&mut self, vector: &Operand, mask: &Operand, ty: &str) -> Operand {
+        let bits = self.cast("bitcast", mask, &format!("i{}", self.func.lanes));
+        let first = self.intrinsic("cttz", &bits.ty.clone(), &[bits, operand("i1", false)]);
+        let lane = self.put(&first.ty, format!("and {first}, {}", self.func.lanes - 1));
+        self.put(ty, format!("extractelement {vector}, {lane}"))
+    }
+
     /// An operation on two `f32`s, rounded to one, has the same result in either precision. LLVM sees that for itself
     /// only if neither operand is a broadcast.
     fn in_single_precision(&mut self, inst: &Inst, ty: &str) -> Option<Operand> {
@@ -217,10 +231,7 @@ impl Writer<'_> {
         let Op::Binary(op @ (Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv)) = exact.op else {
             return None;
         };
-        let is_single = |&arg: &Value| {
-            matches!(func[arg].op, Op::Unary(Unary::Single) | Op::Read(Storage::F32) | Op::ReadRun(Storage::F32))
-        };
-        exact.args.iter().all(is_single).then_some(())?;
+        exact.args.iter().all(|&arg| is_single(func, arg)).then_some(())?;
         let narrow = self.shaped("float", true);
         let [a, b] = [0, 1].map(|index| {
             let value = self.value(exact.args[index], true);
@@ -237,7 +248,7 @@ impl Writer<'_> {
             Unary::FromBool => self.cast("zext", a, ty),
             Unary::CountOnes => self.intrinsic("ctpop", ty, only),
             Unary::LeadingZeros => self.intrinsic("ctlz", ty, &[a.clone(), operand("i1", false)]),
-            Unary::ToFloat if ty != "double" && !super::vectors().has_cheap_masks => self.floats_by_halves(a, ty),
+            Unary::ToFloat if ty != "double" && !super::vectors().is_avx512 => self.floats_by_halves(a, ty),
             Unary::ToFloat => self.cast("sitofp", a, ty),
             Unary::UnsignedToFloat => self.cast("uitofp", a, ty),
             Unary::ToInt => {
@@ -340,8 +351,11 @@ impl Writer<'_> {
         let base = self.value(inst.args[0], self.func[inst.args[0]].wide);
         let base = self.cast("inttoptr", &base, &self.shaped("ptr", self.func[inst.args[0]].wide));
         let index = self.value(inst.args[1], scattered);
-        let address = self.put(&self.shaped("ptr", scattered), format!("getelementptr {element}, {base}, {index}"));
-        let rest: Vec<_> = inst.args[2..].iter().map(|&arg| self.value(arg, inst.wide)).collect();
+        let mut address = self.put(&self.shaped("ptr", scattered), format!("getelementptr {element}, {base}, {index}"));
+        let mut rest: Vec<_> = inst.args[2..].iter().map(|&arg| self.value(arg, inst.wide)).collect();
+        if scattered && let Some(mask) = rest.last_mut() {
+            self.divert_idle_lanes(&mut address, mask);
+        }
         let suffix = format!("{}.{}", mangle(&stored), mangle(&address.ty));
         let align = operand("i32", size);
 
@@ -412,13 +426,21 @@ impl Writer<'_> {
             (Op::Argument(index), _) => operand(ty, format!("%a{index}")),
             _ => self.names[&value].clone(),
         };
-        if inst.wide || !wide {
-            return own;
+        match inst.op {
+            Op::Const(_) if wide => {
+                operand(self.type_of(inst.ty, true), format!("<{}>", join((0..self.func.lanes).map(|_| &own))))
+            }
+            _ if self.is_in_words(inst) || wide && !inst.wide && inst.ty == Ty::Bool && !super::vectors().is_avx512 => {
+                let words = self.words(value);
+                self.bits_of(&words)
+            }
+            _ if wide && !inst.wide => self.broadcast(&own),
+            _ => own,
         }
-        let (vector, lanes) = (self.type_of(inst.ty, true), self.func.lanes);
-        if self.func.constant(value).is_some() {
-            return operand(vector, format!("<{}>", join((0..lanes).map(|_| &own))));
-        }
+    }
+
+    fn broadcast(&mut self, own: &Operand) -> Operand {
+        let (vector, lanes) = (self.shaped(&own.ty, true), self.func.lanes);
         let first = self.put(&vector, format!("insertelement {vector} poison, {own}, i64 0"));
         self.put(&vector, format!("shufflevector {first}, {vector} poison, <{lanes} x i32> zeroinitializer"))
     }
@@ -454,6 +476,13 @@ impl Writer<'_> {
 
     fn shaped(&self, element: &str, wide: bool) -> String {
         if wide { format!("<{} x {element}>", self.func.lanes) } else { element.to_owned() }
+    }
+}
+
+fn is_single(func: &Func, value: Value) -> bool {
+    match func[value].op {
+        Op::Unary(Unary::FAbs) => is_single(func, func[value].args[0]),
+        op => matches!(op, Op::Unary(Unary::Single) | Op::Read(Storage::F32) | Op::ReadRun(Storage::F32)),
     }
 }
 

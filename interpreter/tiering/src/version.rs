@@ -36,7 +36,7 @@ const ENTRY_FACTOR: u32 = 20;
 /// A loop of the standard library that takes longer to lift is a parser or the like, and would gain little.
 const LIBRARY_EFFORT: Duration = Duration::from_millis(12);
 /// A dump shows the same on every machine.
-const DUMPED_VECTORS: lanes::Vectors = lanes::Vectors { lanes: 8, has_cheap_masks: true };
+const DUMPED_VECTORS: lanes::Vectors = lanes::Vectors { lanes: 8, is_avx512: true };
 
 /// What all regions of a runtime share.
 pub struct Engine {
