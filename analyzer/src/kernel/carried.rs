@@ -57,10 +57,10 @@ impl Uses {
 
     /// `start`, and all that it reaches through the uses that `follows` accepts.
     pub fn closure(&self, start: Value, follows: impl Fn(Value, Value) -> bool) -> Vec<Value> {
-        let (mut members, mut next) = (vec![start], 0);
+        let (mut members, mut seen, mut next) = (vec![start], FxHashSet::from_iter([start]), 0);
         while let Some(&member) = members.get(next) {
             for &user in self.of(member) {
-                if follows(member, user) && !members.contains(&user) {
+                if follows(member, user) && seen.insert(user) {
                     members.push(user);
                 }
             }

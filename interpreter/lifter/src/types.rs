@@ -162,6 +162,9 @@ impl Classes {
 
     /// Lets the class hold elements of this type too.
     pub fn widen(&mut self, class: Class, element: &Type) {
+        if self.get(class).element == *element && !element.has_examples() {
+            return;
+        }
         // Joining may merge this very class with another, which changes its element.
         loop {
             let old = self.get(class).element.clone();
@@ -191,6 +194,9 @@ impl Classes {
     pub fn join(&mut self, a: &Type, b: &Type) -> Type {
         if *a == Type::Any || *b == Type::Any {
             return Type::Any;
+        }
+        if a == b && !b.has_examples() {
+            return a.clone();
         }
         let mut all = a.alternatives().to_vec();
         for new in b.alternatives() {
@@ -255,6 +261,14 @@ impl Classes {
 }
 
 impl Type {
+    /// Equal types may still differ in these.
+    pub fn has_examples(&self) -> bool {
+        match self {
+            Type::Tuple(parts) | Type::Union(parts) => parts.iter().any(Type::has_examples),
+            one => matches!(one, Type::Object(Example(1..))),
+        }
+    }
+
     pub fn alternatives(&self) -> &[Type] {
         match self {
             Type::Never => &[],

@@ -12,6 +12,7 @@ use rustpython_vm::bytecode::CodeFlags;
 use crate::budget::Budget;
 use crate::consumers::{self, Client, Pipelines};
 use crate::forecast::{self, Calls, Forecaster, Verdict};
+use crate::losers::Losers;
 use crate::overlap::{self, Wish};
 use crate::recursion::{self, Heat, Starts};
 use crate::report::Journal;
@@ -59,6 +60,7 @@ pub struct Counters {
     pub pipelines: Pipelines,
     forced: bool,
     budget: Budget,
+    losers: Losers,
     forecaster: Forecaster,
     codes: FxHashMap<CodeId, Counter>,
     /// The table is pruned when it has grown to this size.
@@ -102,6 +104,7 @@ impl Counters {
             pipelines: Pipelines::default(),
             forced: settings.forced,
             budget: Budget::default(),
+            losers: Losers::default(),
             forecaster: Forecaster::default(),
             codes: FxHashMap::default(),
             prune_at: 512,
@@ -116,6 +119,9 @@ impl Counters {
             self.prune();
         }
         let object = frame.public().code();
+        if self.losers.has(object) {
+            return Interest::Drop;
+        }
         let id = match self.engine.world.known_id(object) {
             Some(id) => id,
             None if event == Event::Start && !self.is_worth_a_look(frame, vm) => return Interest::Drop,
@@ -302,10 +308,15 @@ impl Counters {
                 self.timer.start_slice(overhead)
             }
         };
+        let is_library = !self.forced && self.engine.world.decoded(spot.code, vm).author == Author::Library;
+        let start = is_library.then(Instant::now);
         let (engine, journal, budget) =
             (&mut self.engine, &mut self.journal, (!self.forced).then_some(&mut self.budget));
         let visit = site.enter(spot, frame, &mut Tools { engine, journal, budget, alone, before_running, vm });
         drop((solo, deferral));
+        if let Some(start) = start {
+            self.losers.charge(frame.public().code(), start.elapsed(), visit.as_ref());
+        }
 
         if let Some(reason) = &site.given_up {
             self.journal.give_up(spot, reason, &mut self.engine.world, vm);

@@ -21,6 +21,7 @@ mod hand_back;
 mod hooks;
 mod host;
 mod known;
+mod losers;
 mod numpy;
 mod observe;
 mod originals;

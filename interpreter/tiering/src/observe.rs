@@ -136,7 +136,7 @@ impl Observer<'_> {
             self.keepsakes.add_kin(example, object);
             Type::Object(Example::default())
         });
-        if !ty.alternatives().contains(&own) || matches!(own, Type::Tuple(_) | Type::Object(Example(1..))) {
+        if !ty.alternatives().contains(&own) || own.has_examples() {
             *ty = classes.join(ty, &own);
         }
     }
