@@ -37,8 +37,8 @@ impl Writer<'_> {
         let ty = self.shaped("i64", true);
         match inst.op {
             Op::Unary(Unary::Not) if self.is_in_words(inst) => {
-                let (words, ones) = (self.words(inst.args[0]), join((0..self.func.lanes).map(|_| "i64 -1")));
-                Some(self.put(&ty, format!("xor {words}, <{ones}>")))
+                let words = self.words(inst.args[0]);
+                Some(self.inverse(&words))
             }
             Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor)) if self.is_in_words(inst) => {
                 let [a, b] = [0, 1].map(|index| self.words(inst.args[index]));
@@ -48,6 +48,13 @@ impl Writer<'_> {
                 let [condition, yes, no] = [0, 1, 2].map(|index| self.words(inst.args[index]));
                 let condition = self.bits_of(&condition);
                 Some(self.put(&ty, format!("select {condition}, {yes}, {no}")))
+            }
+            // LLVM would turn a later comparison with the zero into a test of the bits.
+            Op::Select if inst.ty == Ty::Int && self.is_in_words(&self.func[inst.args[0]]) => {
+                let zero = (1..3).find(|&arm| self.func.constant(inst.args[arm]) == Some(0))?;
+                let (kept, mask) = (self.value(inst.args[3 - zero], true), self.words(inst.args[0]));
+                let mask = if zero == 1 { self.inverse(&mask) } else { mask };
+                Some(self.binary(Binary::And, &kept, &mask, &ty))
             }
             Op::Pick if self.is_in_words(&self.func[inst.args[0]]) => {
                 let (words, mask) = (self.words(inst.args[0]), self.value(inst.args[1], true));
@@ -105,6 +112,11 @@ impl Writer<'_> {
         let floats = self.cast("bitcast", &words, &self.shaped("double", true));
         let fenced = self.intrinsic("arithmetic.fence", &floats.ty.clone(), &[floats]);
         self.cast("bitcast", &fenced, &words.ty)
+    }
+
+    fn inverse(&mut self, words: &Operand) -> Operand {
+        let ones = join((0..self.func.lanes).map(|_| "i64 -1"));
+        self.put(&words.ty, format!("xor {words}, <{ones}>"))
     }
 
     pub(super) fn bits_of(&mut self, words: &Operand) -> Operand {
