@@ -10,6 +10,7 @@ mod repairs;
 pub use repairs::build_repaired;
 pub use repairs::extremes::Extreme;
 pub use repairs::frozen_library::is_library_file;
+pub use repairs::gamma::{ordinary_gamma, ordinary_lgamma};
 pub use repairs::inplace_sites::{NEVER, never_specialise};
 pub use repairs::interruptible_waits::{ring_signal_bell, slice_sleeps};
 pub use repairs::lru_cache::unbounded_cache;

@@ -79,8 +79,10 @@ pub struct Spec {
     /// Thousands are parted by commas.
     pub grouped: bool,
     pub precision: Option<u8>,
-    /// One of `dxbfes`.
+    /// One of `dxobfes`.
     pub kind: u8,
+    /// With `0x` or the like.
+    pub prefixed: bool,
 }
 
 impl TextOp {
@@ -107,6 +109,7 @@ impl Spec {
             spec.align = take(&mut rest, b"<>^=");
         }
         spec.sign = take(&mut rest, b"+ ");
+        spec.prefixed = take(&mut rest, b"#") != 0;
         if take(&mut rest, b"0") != 0 {
             // Its meaning depends on the type of the value.
             (spec.align == 0).then_some(())?;
@@ -117,9 +120,10 @@ impl Spec {
         if take(&mut rest, b".") != 0 {
             spec.precision = Some(number(&mut rest)?.filter(|&digits| digits < u8::MAX)?);
         }
-        spec.kind = take(&mut rest, b"dxbfes");
+        spec.kind = take(&mut rest, b"dxobfes");
         // Zeros in front are grouped too.
-        (rest.is_empty() && !(spec.grouped && spec.fill == b'0')).then_some(spec)
+        let is_odd = spec.grouped && spec.fill == b'0' || spec.prefixed && !spec.has_other_base();
+        (rest.is_empty() && !is_odd).then_some(spec)
     }
 
     /// What follows a `%`, with the rest of the template.
@@ -139,7 +143,11 @@ impl Spec {
     }
 
     pub fn suits_ints(self) -> bool {
-        self.precision.is_none() && (matches!(self.kind, 0 | b'd') || matches!(self.kind, b'x' | b'b') && !self.grouped)
+        self.precision.is_none() && (matches!(self.kind, 0 | b'd') || self.has_other_base() && !self.grouped)
+    }
+
+    fn has_other_base(self) -> bool {
+        matches!(self.kind, b'x' | b'o' | b'b')
     }
 
     pub fn suits_floats(self) -> bool {
@@ -151,13 +159,31 @@ impl Spec {
     }
 
     pub fn bits(self) -> i64 {
-        let Spec { fill, align, sign, width, grouped, precision, kind } = self;
-        i64::from_le_bytes([fill, align, sign, width, grouped.into(), precision.map_or(0, |it| it + 1), kind, 0])
+        let Spec { fill, align, sign, width, grouped, precision, kind, prefixed } = self;
+        i64::from_le_bytes([
+            fill,
+            align,
+            sign,
+            width,
+            grouped.into(),
+            precision.map_or(0, |it| it + 1),
+            kind,
+            prefixed.into(),
+        ])
     }
 
     pub fn from_bits(bits: i64) -> Spec {
-        let [fill, align, sign, width, grouped, precision, kind, _] = bits.to_le_bytes();
-        Spec { fill, align, sign, width, grouped: grouped != 0, precision: precision.checked_sub(1), kind }
+        let [fill, align, sign, width, grouped, precision, kind, prefixed] = bits.to_le_bytes();
+        Spec {
+            fill,
+            align,
+            sign,
+            width,
+            grouped: grouped != 0,
+            precision: precision.checked_sub(1),
+            kind,
+            prefixed: prefixed != 0,
+        }
     }
 }
 

@@ -75,6 +75,7 @@ pub(super) extern "C" fn from_int<C: Character>(heap: &mut Heap, layout: &'stati
     let (spec, size, mut digits) = (Spec::from_bits(spec), int.unsigned_abs(), Digits::<C>::new());
     match spec.kind {
         b'x' => digits.put_number::<16>(size, 1),
+        b'o' => digits.put_number::<8>(size, 1),
         b'b' => digits.put_number::<2>(size, 1),
         _ => digits.put_number::<10>(size, 1),
     }
@@ -140,8 +141,8 @@ fn rounded(size: f64, places: usize) -> Option<(u64, u64)> {
 
 #[inline(always)]
 fn signed<C: Character>(heap: &mut Heap, layout: &'static Layout, negative: bool, digits: &[C], spec: Spec) -> u64 {
-    let sign = [if negative { b'-' } else { spec.sign }.into()];
-    let sign = if negative || spec.sign != 0 { &sign[..] } else { &[] };
+    let front = [if negative { b'-' } else { spec.sign }, b'0', spec.kind].map(C::from);
+    let sign = &front[usize::from(!negative && spec.sign == 0)..if spec.prefixed { 3 } else { 1 }];
     if !spec.grouped {
         return padded(heap, layout, sign, digits, spec);
     }

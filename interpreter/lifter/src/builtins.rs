@@ -1,5 +1,6 @@
 //! Fast forms of the builtins that take iterables, or look at types.
 
+use pyp_analyzer::ir::text::Spec;
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
 
@@ -54,13 +55,14 @@ impl Lifter<'_> {
                 return self.table_method(table, (name, native), arguments, operands);
             }
             Counter | DefaultDict | Deque | Dict | FrozenSet | Set => return self.make_table(builtin, arguments, link),
+            IsClose => return self.is_close(arguments),
             Stage(stage) => return self.make_stage(stage, &arguments.values, &arguments.keywords),
             _ => {}
         }
         if let Numpy(function) = builtin {
             return self.numpy_call(function, arguments);
         }
-        if let Some(owner) = native.owner.filter(|owner| !matches!(owner, Int | Complex | Str)) {
+        if let Some(owner) = native.owner.filter(|owner| !matches!(owner, Int | Float | Complex | Str)) {
             return self.method(owner, builtin, arguments, link);
         }
         if let (Float, [text]) = (builtin, &arguments.values[..])
@@ -68,6 +70,11 @@ impl Lifter<'_> {
             && let Some(infinity) = text.parse().ok().filter(|value: &f64| value.is_infinite())
         {
             return Ok(Some(Val::Float(self.float(infinity))));
+        }
+        if let (Formatted, [val, specification @ ..], []) = (builtin, &arguments.values[..], &arguments.keywords[..])
+            && specification.len() < 2
+        {
+            return self.format_value(val, specification.first());
         }
         let (args, keywords) = arguments.values.split_at(arguments.values.len() - arguments.keywords.len());
         if let Abs | BitLength | Divmod | Int | Pow = builtin {
@@ -188,6 +195,10 @@ impl Lifter<'_> {
             (Bool, []) => Val::Bool(self.bool(false)),
             (Int | Float, [text]) if text.is_text() => self.read_number(builtin, text)?,
             (Str, [val]) | (Repr, [val @ (Val::Int(_) | Val::Float(_))]) => return self.format_value(val, None),
+            (InBase(kind), [int @ Val::Int(_)]) => {
+                return self.format_with(int, Spec { kind, prefixed: true, ..Spec::default() });
+            }
+            (InBase(_) | Formatted, _) => return Ok(None),
             (ItemGetter, [_, ..]) if args.len() <= 3 => {
                 let mut indexes = [None; 3];
                 for (index, arg) in indexes.iter_mut().zip(args) {
@@ -241,6 +252,7 @@ impl Lifter<'_> {
             (Enumerate, [items, start]) => return self.enumerate(items, start),
             (Zip, [_, ..]) => return self.zip(args, false),
             (Dist, [Val::Tuple(p), Val::Tuple(q)]) if p.len() == q.len() => return self.distance(p, q),
+            (Dist, [p, q]) => return self.distance_of_sequences(p, q),
             (Flatten, [class, source]) => return self.flatten(class, source),
             (Reversed, &[ref range @ Val::Range([start, _, step])]) => {
                 let (len, zero) = (self.length(range)?, self.int(0));
@@ -384,7 +396,12 @@ impl Lifter<'_> {
             }
             // No built-in type derives from a class that is written in Python.
             Val::Entry(path) if self.known_type(path).is_none() => {
-                (self.fact(path, Fact::Python) && self.fact(path, Fact::Inherited)).then_some(false)
+                self.fact(path, Fact::Python).then_some(())?;
+                if self.fact(path, Fact::Inherited) {
+                    return Some(false);
+                }
+                let own = class.is_type().then(|| self.path(Step::Known(class)))?;
+                self.fact(path, Fact::Adopts(own)).then_some(true)
             }
             Val::Entry(path) => self.known_type(path).map(|base| class.derives_from(base)),
             _ => None,

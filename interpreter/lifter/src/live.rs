@@ -157,6 +157,8 @@ pub enum Fact {
     /// No class derives from it.
     Leaf,
     Derives(Path),
+    /// It is an abstract class, and has already answered that this built-in type counts as a subclass.
+    Adopts(Path),
     /// Its instances have the slot that it has by this name.
     HasSlot(Name),
     /// Its instances equal only themselves, or are also hashed by their identity.

@@ -84,6 +84,10 @@ def extend_with(target: list[Any], iterable: Iterable[Any]) -> None:
         target.append(item)
 
 
+def assign_items(target: list[Any], start: Any, stop: Any, step: Any, iterable: Iterable[Any]) -> None:
+    target[start:stop:step] = [item for item in iterable]
+
+
 # One-item tuples compare as the items of a list do: by identity first, which matters for NaN.
 def contains(sequence: Iterable[Any], wanted: Any) -> bool:
     for item in sequence:

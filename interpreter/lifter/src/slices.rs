@@ -3,11 +3,13 @@
 //! A copy keeps its source's class, and sequences that are joined are put in one class, so elements move as bytes.
 
 use pyp_analyzer::ir::{Binary, Class, Emit, End, Op, SeqOp, Ty, Value};
-use rustpython_compiler_core::bytecode::BinaryOperator;
+use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
 
+use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, raises, unsupported};
 use crate::profile::Doubt;
 use crate::region::HostOp;
+use crate::state::Link;
 use crate::types::{LONGEST_TUPLE, SeqKind};
 use crate::value::Val;
 
@@ -188,6 +190,15 @@ impl Lifter<'_> {
     ) -> Flow {
         let source = self.narrow(source)?;
         let stretch = if self.generic { None } else { self.stretch(&Val::Seq(kind, class, seq), parts)? };
+        let needs_listing = match source {
+            Val::Virtual(id) => self.state.objects[id].is_iterator(),
+            _ => matches!(source, Val::Range(_) | Val::Table(_)) || source.is_text(),
+        };
+        if needs_listing && kind == SeqKind::List && stretch.is_some() {
+            let arguments = [&[Val::Seq(kind, class, seq)], &parts[..], &[source]].concat();
+            let link = Link::Statement(if self.current().op == Opcode::StoreSlice { 4 } else { 3 });
+            return self.call_prelude("assign_items", Arguments::positional(arguments), link).map(drop);
+        }
         let (Some(Stretch { start, step, count }), Some(items)) = (stretch, self.in_class(kind, class, &source)?)
         else {
             return unsupported("this assignment to a slice");

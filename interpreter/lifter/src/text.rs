@@ -262,7 +262,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn format_with(&mut self, val: &Val, spec: Spec) -> Flow<Option<Val>> {
+    pub(crate) fn format_with(&mut self, val: &Val, spec: Spec) -> Flow<Option<Val>> {
         let (val, bits) = (self.narrow(val)?, self.int(spec.bits()));
         Ok(Some(match val {
             _ if val.is_text() && spec.suits_strings() && spec.width == 0 && spec.precision.is_none() => val,

@@ -1,6 +1,7 @@
 //! What compiled code may rely on about a class. Nothing here runs Python code.
 
-use pyp_lifter::{Fact, Look, Name};
+use pyp_lifter::{Author, Fact, Look, Name};
+use pyp_speedups::abc_cache;
 use rustpython_vm::builtins::descriptor::PyMemberDescriptor;
 use rustpython_vm::builtins::{PyInt, PyStr, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::types::PyTypeFlags;
@@ -32,6 +33,11 @@ pub fn holds(class: Option<&PyObject>, fact: Fact, found: &Found, vm: &VirtualMa
         }
         Fact::Leaf => class.subclasses.read().is_empty(),
         Fact::Derives(base) => found.get(base).is_some_and(|base| class.mro.read().iter().any(|it| it.is(base))),
+        Fact::Adopts(own) => {
+            let own = found.get(own).and_then(|own| own.downcast_ref());
+            is_abc_meta(metaclass, vm)
+                && own.and_then(|own| abc_cache::cached(class.as_object(), own, vm)) == Some(true)
+        }
         Fact::HasSlot(name) => match Way::of(class, name) {
             Way::Slot(slot) => {
                 slot.downcast_ref::<PyMemberDescriptor>().is_some_and(|it| class.fast_issubclass(&*it.common.typ))
@@ -54,6 +60,16 @@ pub fn is_hashable(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
 
 pub fn inherits(class: &Py<PyType>, name: &'static PyStrInterned, base: &Py<PyType>) -> bool {
     class.get_attr(name).map(|it| it.get_id()) == base.get_attr(name).map(|it| it.get_id())
+}
+
+/// Whether it is the library's `ABCMeta`, with its own checks.
+fn is_abc_meta(metaclass: &Py<PyType>, vm: &VirtualMachine) -> bool {
+    [vm.ctx.names.__instancecheck__, vm.ctx.names.__subclasscheck__].into_iter().all(|name| {
+        let code = metaclass.get_direct_attr(name).and_then(|check| world::function_code(&check, vm));
+        code.is_some_and(|code| {
+            code.qualname.as_bytes().starts_with(b"ABCMeta.") && world::author(&code, vm) == Author::Library
+        })
+    })
 }
 
 fn is_abstract(class: &Py<PyType>, vm: &VirtualMachine) -> bool {

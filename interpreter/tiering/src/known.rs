@@ -2,12 +2,16 @@
 //!
 //! A callable is known by the name that the VM gave it, not by the name that a program reaches it by.
 
-use pyp_analyzer::ir::Math;
+use pyp_analyzer::ir::{Function, Math, Routine};
 use pyp_lifter::{Builtin, Effect, Gives, Native, Stage};
 
 type Row = (Option<Builtin>, Effect, Gives);
 
 const UNKNOWN: Row = (None, Effect::Unknown, Gives::Unknown);
+
+static GAMMA: Routine = Routine { name: "math_gamma", function: Function::Float1(pyp_stdlib_shims::ordinary_gamma) };
+static LOG_GAMMA: Routine =
+    Routine { name: "math_lgamma", function: Function::Float1(pyp_stdlib_shims::ordinary_lgamma) };
 
 pub fn function(module: &str, name: &'static str) -> Native {
     let (builtin, effect, gives) = match module {
@@ -69,7 +73,9 @@ pub fn stage(name: &str) -> Option<Native> {
 pub fn method(owner: &str, name: &'static str) -> Native {
     use Effect::{Changes, Keyed, Prints, Shallow};
     let (builtin, effect, gives) = match (owner, name) {
+        ("list", "__getitem__") => only(Builtin::OnList("operator_getitem")),
         _ if name.starts_with('_') => UNKNOWN,
+        ("float", "is_integer") => (Some(Builtin::IsInteger), Effect::Reads, Gives::Bool),
         ("list" | "bytearray" | "array" | "tuple", _) => sequence_method(owner, name),
         ("str", "join") => (Some(Builtin::Join), Effect::Reads, Gives::Str),
         ("str", "find" | "rfind" | "index" | "rindex" | "count") => reads(Gives::Int),
@@ -144,7 +150,11 @@ fn builtin_function(name: &str) -> Row {
         "next" => return only(Next),
         "reversed" => return only(Reversed),
         "repr" => (Repr, Gives::Str),
-        "ascii" | "bin" | "format" | "hex" | "oct" => return reads(Gives::Str),
+        "format" => (Formatted, Gives::Str),
+        "bin" => (InBase(b'b'), Gives::Str),
+        "oct" => (InBase(b'o'), Gives::Str),
+        "hex" => (InBase(b'x'), Gives::Str),
+        "ascii" => return reads(Gives::Str),
         "hash" => return reads(Gives::Int),
         "print" => return (None, Effect::Prints, Gives::None),
         _ => return UNKNOWN,
@@ -240,8 +250,13 @@ fn math(name: &str) -> Row {
         _ if let Some(routine) = name.parse::<Math>().ok().filter(|routine| routine.is_from_libm()) => {
             (Libm(routine), Gives::Float)
         }
-        "comb" | "factorial" | "lcm" | "perm" => return reads(Gives::Int),
-        "isclose" => return reads(Gives::Bool),
+        "gamma" => (Libm(Math::Other(&GAMMA)), Gives::Float),
+        "lgamma" => (Libm(Math::Other(&LOG_GAMMA)), Gives::Float),
+        "comb" => (Comb, Gives::Int),
+        "factorial" => (Factorial, Gives::Int),
+        "lcm" => (Lcm, Gives::Int),
+        "perm" => (Perm, Gives::Int),
+        "isclose" => (IsClose, Gives::Bool),
         "prod" => (Written("prod_of"), Gives::Unknown),
         "frexp" | "modf" | "sumprod" => return reads(Gives::Unknown),
         _ => return reads(Gives::Float),

@@ -90,7 +90,7 @@ fn question(abstract_class: &PyObject, instance: &PyObject, vm: &VirtualMachine)
 }
 
 /// What the VM's caches say of the instances of `class`.
-fn cached(abstract_class: &PyObject, class: &Py<PyType>, vm: &VirtualMachine) -> Option<bool> {
+pub fn cached(abstract_class: &PyObject, class: &Py<PyType>, vm: &VirtualMachine) -> Option<bool> {
     // An instance could otherwise claim another class.
     let names = &vm.ctx.names;
     let inherits =
@@ -117,6 +117,7 @@ fn is_basic(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
         types.bytes_type,
         types.list_type,
         types.tuple_type,
+        types.range_type,
         types.dict_type,
     ]
     .into_iter()

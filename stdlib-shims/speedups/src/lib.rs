@@ -4,7 +4,7 @@
 //! Python code can run. It gives up before it has changed anything, and the stock version then does the work and
 //! raises any error.
 
-mod abc_cache;
+pub mod abc_cache;
 mod appending;
 mod class_attributes;
 mod comparisons;

@@ -32,18 +32,30 @@ const COEFFICIENTS: [(f64, f64); 13] = [
 ];
 
 pub(super) fn repair(vm: &VirtualMachine, math: &Py<PyModule>) -> PyResult<()> {
-    patch::function(vm, math, "gamma", |stock, args, vm| evaluate(gamma, stock, args, vm))?;
-    patch::function(vm, math, "lgamma", |stock, args, vm| evaluate(lgamma, stock, args, vm))
+    patch::function(vm, math, "gamma", |stock, args, vm| evaluate(ordinary_gamma, stock, args, vm))?;
+    patch::function(vm, math, "lgamma", |stock, args, vm| evaluate(ordinary_lgamma, stock, args, vm))
 }
 
-fn evaluate(formula: fn(f64) -> Option<f64>, stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
+fn evaluate(formula: extern "C" fn(f64) -> f64, stock: Stock, args: FuncArgs, vm: &VirtualMachine) -> PyResult {
     let ([x], true) = (args.args.as_slice(), args.kwargs.is_empty()) else { return stock.call(args, vm) };
     let x = x.clone().try_into_value::<ArgIntoFloat>(vm)?.into_float();
-    let ordinary = x.is_finite() && x.abs() >= 1e-20;
-    match ordinary.then(|| formula(x)).flatten() {
-        Some(value) if value.is_finite() => Ok(vm.ctx.new_float(value).into()),
+    match formula(x) {
+        value if value.is_finite() => Ok(vm.ctx.new_float(value).into()),
         _ => stock.call((x,), vm),
     }
+}
+
+/// These two are right wherever their result is finite. Compiled code calls them too.
+pub extern "C" fn ordinary_gamma(x: f64) -> f64 {
+    ordinary(gamma, x)
+}
+
+pub extern "C" fn ordinary_lgamma(x: f64) -> f64 {
+    ordinary(lgamma, x)
+}
+
+fn ordinary(formula: fn(f64) -> Option<f64>, x: f64) -> f64 {
+    (x.is_finite() && x.abs() >= 1e-20).then(|| formula(x)).flatten().unwrap_or(f64::NAN)
 }
 
 fn gamma(x: f64) -> Option<f64> {

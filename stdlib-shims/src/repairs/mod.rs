@@ -20,7 +20,7 @@ mod expat;
 pub(crate) mod extremes;
 mod fork_warning;
 pub(crate) mod frozen_library;
-mod gamma;
+pub(crate) mod gamma;
 pub(crate) mod inplace_sites;
 mod int_format;
 pub(crate) mod interruptible_waits;

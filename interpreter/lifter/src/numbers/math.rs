@@ -4,8 +4,10 @@ use pyp_analyzer::ir::{Binary, Emit, Math, Op, Ty, Unary, Value};
 use rustpython_compiler_core::bytecode::BinaryOperator;
 
 use crate::builtin::Builtin;
+use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, Stop};
 use crate::profile::Doubt;
+use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
 impl Lifter<'_> {
@@ -24,6 +26,12 @@ impl Lifter<'_> {
             }
             (Cmath(function), _) => return self.cmath(function, args),
             (Complex, [complex @ Val::Complex(..)]) => complex.clone(),
+            (IsInteger, &[Val::Float(x)]) => {
+                let (whole, is_finite) = (self.unary(Unary::Trunc, x), self.unary(Unary::IsFinite, x));
+                let is_whole = self.binary(Binary::FEq, x, whole);
+                Val::Bool(self.and(is_whole, is_finite))
+            }
+            (IsInteger, _) => return Ok(None),
             (Conjugate, &[Val::Complex(x, y)]) => Val::Complex(x, self.unary(Unary::FNeg, y)),
             (Pow, [base, exponent]) => return self.arithmetic(BinaryOperator::Power, base, exponent),
             (Divmod, [a, b]) if a.is_real() && b.is_real() => {
@@ -41,7 +49,7 @@ impl Lifter<'_> {
                 self.guard(modest, Doubt::Unusual)?;
                 Val::Float(self.math(Math::RoundDigits, &[x, digits]))
             }
-            (Abs | Pow | Gcd | Isqrt | BitLength | BitCount | Chr, _) => {
+            (Abs | Pow | Gcd | Isqrt | BitLength | BitCount | Chr | Comb | Factorial | Lcm | Perm, _) => {
                 let ints = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<_>>>>()?;
                 return ints.map_or(Ok(None), |ints| self.of_ints(builtin, &ints));
             }
@@ -54,16 +62,69 @@ impl Lifter<'_> {
 
     /// `math.dist`, which is `math.hypot` of the differences between the coordinates as floats.
     pub(crate) fn distance(&mut self, p: &[Val], q: &[Val]) -> Flow<Option<Val>> {
-        let mut differences = Vec::new();
-        for (a, b) in p.iter().zip(q) {
-            let (a, b) = (self.narrow(a)?, self.narrow(b)?);
-            if !a.is_real() || !b.is_real() {
-                return Ok(None);
-            }
-            let (Some(a), Some(b)) = (self.as_float(&a)?, self.as_float(&b)?) else { return Ok(None) };
-            differences.push(self.binary(Binary::FSub, a, b));
+        let differences = p.iter().zip(q).map(|(a, b)| self.difference(a, b)).collect::<Flow<Option<Vec<_>>>>()?;
+        differences.map_or(Ok(None), |differences| self.of_floats(Builtin::Hypot, &differences))
+    }
+
+    /// The same for two lists or long tuples of numbers. A third difference of zero changes no bit.
+    pub(crate) fn distance_of_sequences(&mut self, p: &Val, q: &Val) -> Flow<Option<Val>> {
+        let has_numbers = |val: &Val| {
+            matches!(*val, Val::Seq(SeqKind::List | SeqKind::Tuple, class, _)
+                if matches!(self.profile.classes.get(class).element, Type::Int | Type::Float | Type::Number))
+        };
+        if !has_numbers(p) || !has_numbers(q) {
+            return Ok(None);
         }
+        let (len, other) = (self.length(p)?, self.length(q)?);
+        let (is_short, is_same) = (self.between(len, 2, 3), self.eq(len, other));
+        let (fits, last) = (self.and(is_short, is_same), self.with_int(Binary::Sub, len, 1));
+        let mut differences = Vec::new();
+        for index in [self.int(0), self.int(1), last] {
+            let index = self.guard_value(fits, index, Doubt::Unusual)?;
+            let (a, b) = (self.item(p, index)?, self.item(q, index)?);
+            differences.extend(self.difference(&a, &b)?);
+        }
+        let (is_flat, zero) = (self.with_int(Binary::Eq, len, 2), self.float(0.0));
+        differences[2] = self.select(is_flat, zero, differences[2]);
         self.of_floats(Builtin::Hypot, &differences)
+    }
+
+    fn difference(&mut self, a: &Val, b: &Val) -> Flow<Option<Value>> {
+        let (a, b) = (self.real(a)?, self.real(b)?);
+        Ok(a.zip(b).map(|(a, b)| self.binary(Binary::FSub, a, b)))
+    }
+
+    fn real(&mut self, val: &Val) -> Flow<Option<Value>> {
+        let val = self.narrow(val)?;
+        if val.is_real() { self.as_float(&val) } else { Ok(None) }
+    }
+
+    pub(crate) fn is_close(&mut self, arguments: &Arguments) -> Flow<Option<Val>> {
+        let floats = arguments.values.iter().map(|val| self.real(val)).collect::<Flow<Option<Vec<_>>>>()?;
+        let Some([a, b, given @ ..]) = floats.as_deref().filter(|it| it.len() == 2 + arguments.keywords.len()) else {
+            return Ok(None);
+        };
+        let (zero, mut relative, mut absolute) = (self.float(0.0), self.float(1e-9), self.float(0.0));
+        for (keyword, &tolerance) in arguments.keywords.iter().zip(given) {
+            *match keyword.as_str() {
+                "rel_tol" => &mut relative,
+                "abs_tol" => &mut absolute,
+                _ => return Ok(None),
+            } = tolerance;
+            let is_valid = self.binary(Binary::FLe, zero, tolerance);
+            self.guard(is_valid, Doubt::Unusual)?;
+        }
+        let gap = self.fsub(*b, *a);
+        let gap = self.unary(Unary::FAbs, gap);
+        let (mut is_near, mut are_finite) = (self.binary(Binary::FLe, gap, absolute), self.bool(true));
+        for x in [*a, *b] {
+            let share = self.fmul(relative, x);
+            let (share, is_finite) = (self.unary(Unary::FAbs, share), self.unary(Unary::IsFinite, x));
+            let is_within = self.binary(Binary::FLe, gap, share);
+            (is_near, are_finite) = (self.or(is_near, is_within), self.and(are_finite, is_finite));
+        }
+        let (is_equal, is_close) = (self.binary(Binary::FEq, *a, *b), self.and(is_near, are_finite));
+        Ok(Some(Val::Bool(self.or(is_equal, is_close))))
     }
 
     fn of_ints(&mut self, builtin: Builtin, args: &[Value]) -> Flow<Option<Val>> {
@@ -102,7 +163,7 @@ impl Lifter<'_> {
                 let valid = self.between(code, 0, u32::from(char::MAX).into());
                 return self.guard_value(valid, code, Doubt::Raises).map(|code| Some(Val::Char(code)));
             }
-            _ => return Ok(None),
+            _ => return Ok(self.counting(builtin, args)?.map(Val::Int)),
         })))
     }
 

@@ -3,6 +3,7 @@
 mod big;
 mod cmath;
 mod complex;
+mod counting;
 mod floats;
 mod ints;
 mod long;

@@ -79,7 +79,7 @@ impl Lifter<'_> {
             Floor | Ceil => dtype.kind() == Kind::Float,
             Round => dtype.kind() == Kind::Float && args.len() == 1,
             Trunc => dtype == DType::Float64,
-            Chr | Gcd | Isqrt => dtype.is_integer(),
+            Chr | Comb | Factorial | Gcd | Isqrt | Lcm | Perm => dtype.is_integer(),
             _ => false,
         };
         match (builtin, args) {
