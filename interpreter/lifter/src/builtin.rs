@@ -150,6 +150,9 @@ pub enum Numpy {
     /// `zeros` or `ones`.
     Filled(u8),
     FilledLike(u8),
+    Full,
+    /// To no decimals.
+    Round,
     Array,
     AsArray,
     AsType,

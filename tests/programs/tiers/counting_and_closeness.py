@@ -63,7 +63,8 @@ for odd in -1, 3.0:
 
 awkward = [0.0, -0.0, 1.0, 1 + 1e-9, 1 + 9e-10, -1.0, 1.5, 1e308, -1e308, 5e-324, 1e-12, math.inf, -math.inf, math.nan]
 pairs = [(a, b) for a in awkward for b in awkward] * 10
-for relative, absolute in (0.0, 0.0), (0.4, 0.0), (2, 0), (0.0, 1e-12), (math.inf, 0.0), (math.nan, math.inf), (-1.0, 0.0):
+tolerances = (0.0, 0.0), (0.4, 0.0), (2, 0), (0.0, 1e-12), (math.inf, 0.0), (math.nan, math.inf), (-1.0, 0.0)
+for relative, absolute in tolerances:
     attempt(close, pairs, relative, absolute)
 
 xs = [i / 16 + 1 / 64 for i in range(-1000, 2000)] + [float(i) for i in range(1, 170)]
@@ -72,7 +73,8 @@ for odd in 1e-30, -200.5, math.inf, math.nan, 0.0, -3.0, 172.0:
     attempt(gammas, xs + [odd])
 
 for width in 2, 3, 1, 4:
-    attempt(distances, [[math.sin(i * (k + 1)) * 10.0 ** (i % 9 * 60 - 240) for k in range(width)] for i in range(2500)])
+    points = [[math.sin(i * (k + 1)) * 10.0 ** (i % 9 * 60 - 240) for k in range(width)] for i in range(2500)]
+    attempt(distances, points)
 flat = [[i * 7 % 11, i / 3] for i in range(2500)]
 for odd in [1, 2], [math.inf, math.nan], [math.nan, 0.0], [1.0, 2.0, 3.0], [1.0, None]:
     attempt(distances, flat + [odd])

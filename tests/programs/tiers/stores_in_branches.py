@@ -1,4 +1,4 @@
-"""Arms that store to one element share a store in lanes. Near twins must not, and bytes are read up to their very end."""
+"""Arms that store to one element share a store in lanes. Near twins must not. Bytes are read to their end."""
 
 import zlib
 

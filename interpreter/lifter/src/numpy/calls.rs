@@ -59,6 +59,14 @@ impl Lifter<'_> {
                 let shape = self.numpy_attribute(&args[0], "shape").expect("an array has a shape");
                 self.filled(&shape, dtype.unwrap_or(view.ty.dtype), value)?
             }
+            (Numpy::Full, [shape, val @ (Val::Float(_) | Val::Int(_) | Val::Bool(_) | Val::Scalar(..))]) => {
+                let Some(own) = val.operand().map(Operand::dtype) else { return Ok(None) };
+                let Some(Val::Array(view)) = self.filled(shape, own, 0)? else { return Ok(None) };
+                self.assign_array(&view, val)?.map(|()| Val::Array(view))
+            }
+            (Numpy::Round, [val]) if val.dtype().is_some_and(|dtype| dtype.kind() == Kind::Float) => {
+                self.ufunc(Ufunc::Rint, &args, false)?
+            }
             (Numpy::AsType, [_]) if dtype.is_none() => None,
             (Numpy::Array | Numpy::AsType | Numpy::Copy, [array]) if array.is_array() => self.copied(array, dtype),
             (Numpy::Array | Numpy::AsArray, [items]) => self.vector_of(items, dtype)?,

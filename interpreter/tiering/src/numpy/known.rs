@@ -50,11 +50,13 @@ pub fn by_name(name: &str, is_method: bool) -> Native {
         "asarray" => (Some(Numpy::AsArray), 2),
         "tolist" => (Some(Numpy::ToList), 1),
         "conj" | "conjugate" => (Some(Numpy::Conjugate), 1),
-        "ptp" | "round" | "around" | "inner" | "vdot" | "concatenate" => (None, 2),
+        "round" | "around" => (Some(Numpy::Round), 2),
+        "full" => (Some(Numpy::Full), 8),
+        "ptp" | "inner" | "vdot" | "concatenate" => (None, 2),
         "std" | "var" | "cumsum" | "cumprod" | "take" | "trace" => (None, 3),
-        "arange" | "argsort" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full" | "full_like"
-        | "interp" | "is_integer" | "isscalar" | "ndim" | "nonzero" | "ravel" | "repeat" | "reshape"
-        | "searchsorted" | "shape" | "size" | "squeeze" | "tobytes" | "transpose" => (None, 8),
+        "arange" | "argsort" | "bincount" | "count_nonzero" | "diagonal" | "flatten" | "full_like" | "interp"
+        | "is_integer" | "isscalar" | "ndim" | "nonzero" | "ravel" | "repeat" | "reshape" | "searchsorted"
+        | "shape" | "size" | "squeeze" | "tobytes" | "transpose" => (None, 8),
         "sort" if !is_method => (None, 8),
         _ => return native(None, Effect::Unknown, is_method),
     };
