@@ -1,17 +1,19 @@
 //! The wide form of each instruction.
 
 use super::body::Widener;
-use super::sines;
+use super::{checks, sines};
 use crate::approximations;
 use crate::ir::{Binary, Emit, End, Inst, Math, Op, Ty, Unary, Value};
 
 impl Widener<'_> {
     /// Gives `None` for what lanes cannot do.
     pub(super) fn inst(&mut self, old: Value, active: Value) -> Option<()> {
-        self.settle_for(old);
         let Inst { op, ty, .. } = self.old[old];
         let args: Vec<_> = self.old[old].args.iter().map(|&arg| self.value(arg)).collect();
         let wide = args.iter().any(|&arg| self.at.func[arg].wide);
+        if !checks::may_go_ahead(op, wide) {
+            self.settle();
+        }
         let args_before = args.clone();
         let new = match op {
             Op::Seq(..) | Op::Truncate(_) | Op::Invoke(_) => return None,
@@ -130,9 +132,9 @@ impl Widener<'_> {
         let any = self.at.emit(Op::Any, &[fails], Ty::Bool);
         let ((seldom, often), join) = (self.at.branch(any), self.at.func.new_block());
         (self.at.func.blocks[join].cold, self.at.func.blocks[seldom].cold) = (self.at.func.blocks[often].cold, true);
-        let failed_before = self.unchecked.failed.take();
+        let failed_before = self.failed.take();
         let end = |w: &mut Self, result: Value| {
-            w.test_lanes();
+            w.settle();
             let passed = Vec::from_iter((w.at.func[result].ty != Ty::Unit).then_some(result));
             w.at.end(End::Jump(join, passed));
         };
@@ -142,7 +144,7 @@ impl Widener<'_> {
         self.at.block = often;
         let result = usual(self);
         end(self, result);
-        (self.at.block, self.unchecked.failed) = (join, failed_before);
+        (self.at.block, self.failed) = (join, failed_before);
         match self.at.func[result].ty {
             Ty::Unit => result,
             ty => self.at.func.new_param(join, ty, true),

@@ -4,7 +4,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks::Unchecked;
 use super::masks::{Mask, Masks};
 use super::turns::Turn;
 use super::{Given, chains};
@@ -38,7 +37,8 @@ pub struct Widener<'a> {
     pub(super) ramps: FxHashMap<Value, (Value, i64)>,
     /// Those that grow by 1 in most vectors, such as a subscript that wraps around.
     pub(super) bent: FxHashSet<Value>,
-    pub(super) unchecked: Unchecked,
+    /// The lanes that have failed a guard since the last test.
+    pub(super) failed: Option<Value>,
     arrivals: FxHashMap<Block, Vec<(Mask, Vec<Value>)>>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Widener<'a> {
         turns: &'a [Turn],
         given: Given,
     ) -> Self {
-        let (handed_on, masks, values, ramps, bent, unchecked, arrivals) = Default::default();
+        let (handed_on, masks, values, ramps, bent, failed, arrivals) = Default::default();
         Self {
             old,
             at: Cursor::new(new, Func::ENTRY),
@@ -76,7 +76,7 @@ impl<'a> Widener<'a> {
             values,
             ramps,
             bent,
-            unchecked,
+            failed,
             arrivals,
         }
     }

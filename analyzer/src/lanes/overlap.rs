@@ -178,7 +178,7 @@ impl Prover<'_> {
                 Walk { start, slope, period: self.gcd(a.period, b.period) }
             }
             (Op::Binary(Binary::Mul) | Op::Checked(Binary::Mul, _), &[a, b])
-                if depth > 0 && is_fixed(a) != is_fixed(b) =>
+                if depth > 0 && (is_fixed(a) || is_fixed(b)) =>
             {
                 let (factor, walk) = if is_fixed(a) { (a, b) } else { (b, a) };
                 let Walk { start, slope, period } = self.walk(walk, depth - 1);

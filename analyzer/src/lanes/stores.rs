@@ -4,22 +4,16 @@
 
 use crate::cfg::Cfg;
 use crate::ir::{Block, Cursor, Emit, Func, Inst, Op, Ty, Value};
-use crate::passes::{hoist, tidy};
 
 /// Addresses with more levels than this are not followed.
 const DEPTH: u32 = 12;
 
 pub fn merge(func: &mut Func) {
-    let (mut cfg, mut has_merged) = (Cfg::new(func), false);
+    let mut cfg = Cfg::new(func);
     for join in cfg.order.clone() {
         while merge_last(func, &cfg, join).is_some() {
-            (cfg, has_merged) = (Cfg::new(func), true);
+            cfg = Cfg::new(func);
         }
-    }
-    if has_merged {
-        // A row's part of an address no longer rests on a guard in the loop.
-        hoist::run(func, &|_| false);
-        tidy(func);
     }
 }
 
@@ -49,7 +43,7 @@ fn merge_last(func: &mut Func, cfg: &Cfg, join: Block) -> Option<()> {
     Some(())
 }
 
-/// Whether both come by the same pure steps from values that are there at the join.
+/// Whether both come by the same arithmetic from values that are there at the join.
 fn is_same(func: &Func, a: Value, b: Value, is_there: &impl Fn(Value) -> bool, depth: u32) -> bool {
     let (a, b) = (func.plain(a), func.plain(b));
     if is_there(a) {
@@ -57,12 +51,12 @@ fn is_same(func: &Func, a: Value, b: Value, is_there: &impl Fn(Value) -> bool, d
     }
     let op = unchecked(func[a].op);
     depth > 0
-        && op.is_pure()
+        && matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Select)
         && op == unchecked(func[b].op)
         && func[a].args.iter().zip(&func[b].args).all(|(&a, &b)| is_same(func, a, b, is_there, depth - 1))
 }
 
-/// The checks stay in the arms, which have passed them.
+/// The checks stay in the arms, which have passed them. So nothing may move this above the join.
 fn compute_again(at: &mut Cursor<'_>, value: Value, is_there: &impl Fn(Value) -> bool) -> Value {
     let value = at.func.plain(value);
     if is_there(value) {

@@ -52,6 +52,36 @@ def short_source(cells, source, out):
             out[i] = 255
 
 
+def rows_that_may_be_empty(cells, out, tables, at, widths):
+    for y in range(len(out)):
+        row, table, k = out[y], tables[y], at[y]
+        for x in range(widths[y]):
+            if cells[x] > table[k][0]:
+                row[x] = 1
+            else:
+                row[x] = 2
+
+
+def offset_by_a_remainder(cells, out, k, d):
+    for i in range(len(cells) - 3):
+        if cells[i] > 1:
+            out[k % d + i] = 1
+        else:
+            out[k % d + i] = 2
+
+
+cells, out = [i % 4 for i in range(200)], [[0] * 200 for _ in range(200)]
+for _ in range(3):
+    rows_that_may_be_empty(cells, out, [[[1], [2]], []] * 100, [1, 10**13] * 100, [200, 0] * 100)
+    show("empty rows", out)
+for d in 3, 3, 0:
+    out = [0] * 20_000
+    try:
+        offset_by_a_remainder(cells * 100, out, 7, d)
+    except ZeroDivisionError as error:
+        print(error)
+    show("offset", out)
+
 for n in 7, 100, 4096, 4099, 20_001:
     cells = bytearray(i * i // 7 % 4 for i in range(n))
     first, second = bytearray(n), bytearray(n)
