@@ -1,7 +1,7 @@
 //! Finds the streams that code should prefetch. Only speed rests on this.
 //!
 //! Lanes read and write under a mask, and some processors then stop fetching ahead by themselves: on a Zen 5, a
-//! sweep of two arrays in main memory took 2.4 times as long.
+//! sweep of two arrays in main memory took 2.4 times as long. With AVX2 they use no mask, and on a Zen 3 a prefetch only costs.
 
 use pyp_analyzer::cfg::{Cfg, Loop};
 use pyp_analyzer::ir::{Binary, Func, Op, Value};
@@ -20,7 +20,8 @@ pub fn find(func: &Func, cfg: &Cfg) -> FxHashSet<Value> {
     let has_lanes = |&&block: &&_| {
         insts(block).any(|value| func[value].op == Op::Lane) && !insts(block).any(|it| func[it].op == Op::Vector)
     };
-    let wide: FxHashSet<_> = cfg.order.iter().filter(has_lanes).map(|&block| cfg.innermost(block)).collect();
+    let masked = cfg.order.iter().filter(has_lanes).filter(|_| super::vectors().is_avx512);
+    let wide: FxHashSet<_> = masked.map(|&block| cfg.innermost(block)).collect();
     let (mut seen, mut streams) = (FxHashSet::default(), FxHashSet::default());
     for &block in cfg.order.iter().filter(|&&block| wide.contains(&cfg.innermost(block))) {
         for value in insts(block).filter(|&value| matches!(func[value].op, Op::ReadRun(_) | Op::WriteRun(_))) {
