@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, TryRecvError};
 use pyp_analyzer::forks::Plan;
 use pyp_analyzer::helpers::Helper;
 use pyp_analyzer::ir::{Exit, Func};
@@ -40,7 +40,6 @@ pub struct Program {
 
 enum Making {
     Ready(Code),
-    /// If the channel closes empty, it will never be ready.
     Coming(Receiver<Result<Code, CompileError>>),
 }
 
@@ -104,14 +103,15 @@ impl Program {
         Ok(Program { helpers, ..self })
     }
 
-    /// Whether it has its machine code.
-    pub fn is_ready(&mut self) -> bool {
-        if let Making::Coming(coming) = &self.code
-            && let Ok(Ok(code)) = coming.try_recv()
-        {
-            self.code = Making::Ready(code);
+    /// Whether it has its machine code. `None` if it never will.
+    pub fn is_ready(&mut self) -> Option<bool> {
+        if let Making::Coming(coming) = &self.code {
+            match coming.try_recv() {
+                Err(TryRecvError::Empty) => return Some(false),
+                delivery => self.code = Making::Ready(delivery.ok()?.ok()?),
+            }
         }
-        matches!(self.code, Making::Ready(_))
+        Some(true)
     }
 
     /// Compiles its graph again if the GPU has come into use since, so that data can stay there.

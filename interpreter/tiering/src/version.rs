@@ -66,6 +66,8 @@ pub struct Version {
     pub thorough: bool,
     /// The interpreter goes on while its machine code is made.
     pub is_unhurried: bool,
+    /// So it is compiled again on this thread, where the failure is reported.
+    failed_in_background: bool,
     pub compilations: u32,
     pub compiled: Option<Compiled>,
     /// Something has been learnt that its code does not know.
@@ -267,7 +269,8 @@ impl Version {
             let widened = loops.filter_map(|loops| lanes::choose(&loops, lanes::Kind::Counted, DUMPED_VECTORS, false));
             widened.for_each(|(body, _)| eprintln!("with lanes:\n{body}"));
         }
-        let program = Program::compile(&region.func, kernels, self.is_unhurried, &mut engine.machine)?;
+        let is_unhurried = self.is_unhurried && !self.failed_in_background;
+        let program = Program::compile(&region.func, kernels, is_unhurried, &mut engine.machine)?;
         let program = program.with_helpers(&region.helpers, &engine.machine)?;
         let infos = ClassInfo::all(&region.classes);
         Ok(Compiled {
@@ -296,7 +299,11 @@ impl Version {
         let start = Instant::now();
         let compiled = self.compiled.as_mut().filter(|compiled| !compiled.spoilt).ok_or(Misfit::Values)?;
         let Compiled { region, program, infos, fixed, strikes, .. } = compiled;
-        if !program.is_ready() {
+        let is_ready = program.is_ready();
+        if is_ready.is_none() {
+            (self.outdated, self.failed_in_background) = (true, true);
+        }
+        if is_ready != Some(true) {
             return Err(Misfit::Pending);
         }
         if vm.current_recursion_depth() + region.depth + 2 >= vm.recursion_limit.get() {

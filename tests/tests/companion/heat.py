@@ -1,4 +1,5 @@
 import hashlib
+import io
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,3 +22,7 @@ right.legend()
 plt.savefig("heat.png")
 pixels = plt.imread("heat.png")
 print(line.get_label(), pixels.shape, len(np.unique(pixels)) > 200, hashlib.sha256(pixels.tobytes()).hexdigest())
+
+raw = io.BytesIO()
+plt.savefig(raw, format="raw")
+print(hashlib.sha256(raw.getvalue()).hexdigest(), np.asarray(figure.canvas.buffer_rgba()).shape)

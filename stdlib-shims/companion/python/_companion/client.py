@@ -40,7 +40,7 @@ def finish() -> str:
 
 
 class Client(Peer):
-    copies_records = True
+    copies_records = copies_buffers = True
 
     def __init__(self) -> None:
         self.account = Account()

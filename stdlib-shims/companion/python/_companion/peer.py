@@ -17,6 +17,8 @@ NO_KEYWORDS: dict[str, Any] = {}
 class Peer:
     # Whether named tuples cross by value. A library's have methods and fields that a copy would lose.
     copies_records = False
+    # Real NumPy would take such a copy in place of the shared array.
+    copies_buffers = False
 
     def __init__(self, channel: Channel, first_twin: int) -> None:
         self.channel = channel

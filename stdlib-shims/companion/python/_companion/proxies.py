@@ -136,6 +136,8 @@ def _make_class(
         body[method] = (_OWN_METHODS.get(method) or _forward(peer, method)) if works else None
     if is_array:
         body["__array__"] = _array
+    if name == "memoryview" and peer.copies_buffers:
+        body["__buffer__"] = _buffer
     # pandas tells records from other objects by these.
     if fields is not None:
         body["__dataclass_fields__"] = operations.load("dataclasses").make_dataclass(name, fields).__dataclass_fields__
@@ -183,6 +185,12 @@ def _ufunc(self: Proxy, ufunc: Any, method: str, /, *args: Any, **kwargs: Any) -
 def _array(self: Proxy, dtype: Any = None, copy: bool | None = None) -> Any:
     array = self._companion_peer.call("array", (self, dtype))
     return array.copy() if copy else array
+
+
+def _buffer(self: Any, flags: int) -> memoryview:
+    """A read-only copy, so that a write fails and is not lost."""
+    data = memoryview(self.tobytes())
+    return data.cast(self.format, self.shape) if data else data
 
 
 def _refuse_subclass(self: Proxy, bases: Any) -> Any:
