@@ -310,9 +310,13 @@ impl Lifter<'_> {
         }
         self.ensure_checkpoint();
         // The caller keeps only what its instruction needs in order to be run again with the callee's result.
+        // Given anything but a tuple after `*`, the VM asks the callee for its name, which would resume the frame.
+        let unpacks = self.current().op == Opcode::CallFunctionEx;
         let stack = &mut self.state.top_mut().stack;
         let held = stack.len() - link.operands();
-        let is_needed = |val: &Val| matches!(val, Val::Unbound | Val::Entry(_)) || matches!(link, Link::Operator(_));
+        let is_needed = |val: &Val| {
+            *val == Val::Unbound || matches!(val, Val::Entry(_)) && !unpacks || matches!(link, Link::Operator(_))
+        };
         // An empty tuple will do for any operand, even that of `*`.
         stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::tuple([]));
         if let Link::Init(_) = link {

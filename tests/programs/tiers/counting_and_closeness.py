@@ -31,9 +31,10 @@ def factorials(ns):
 
 
 def close(pairs, relative, absolute):
-    return [  # expect: compiled
-        (math.isclose(a, b), math.isclose(a, b, abs_tol=absolute, rel_tol=relative), a.is_integer()) for a, b in pairs
-    ]
+    found = []
+    for a, b in pairs:  # expect: compiled
+        found.append((math.isclose(a, b), math.isclose(a, b, abs_tol=absolute, rel_tol=relative), a.is_integer()))
+    return found
 
 
 def gammas(xs):
@@ -45,9 +46,9 @@ def distances(points):
 
 
 def bases(ns):
-    return [  # expect: compiled
+    return [
         (bin(n), oct(n), hex(n), format(n), format(n, "#012b"), f"{n:+#8x}|{n:*^#30o}|{n:<6o}", format(n / 7, ".3f"))
-        for n in ns
+        for n in ns  # expect: compiled
     ]
 
 

@@ -39,9 +39,11 @@ def letters(words):
 
 
 def ranks(rows):
-    return [  # expect: compiled
-        (min(range(len(row)), key=row.__getitem__), sorted(range(len(row)), key=row.__getitem__)[1]) for row in rows
-    ]
+    found = []
+    for row in rows:  # expect: compiled
+        places = range(len(row))
+        found.append((min(places, key=row.__getitem__), sorted(places, key=row.__getitem__)[1]))
+    return found
 
 
 def samples(xs, rounds):
