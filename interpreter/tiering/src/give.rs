@@ -106,7 +106,13 @@ impl<'b> Session<'b> {
         self.nan(value, None, || vm.ctx.new_float(nan::ordinary(value)).into())
     }
 
-    fn give_scalar(&mut self, scalar: Scalar) -> PyObjectRef {
+    fn give_scalar(&mut self, mut scalar: Scalar) -> PyObjectRef {
+        // Its parts may have been Python's floats, whose identities mean nothing outside compiled code.
+        if scalar.dtype.kind() == Kind::Complex {
+            let is_numbered = |part: f64| part.is_nan() && nan::has_identity(part);
+            let parts = scalar.words.map(f64::from_bits);
+            scalar.words = parts.map(|part| if is_numbered(part) { nan::ordinary(part) } else { part }.to_bits());
+        }
         let (vm, dtype, value) = (self.vm, scalar.dtype, f64::from_bits(scalar.words[0]));
         if dtype.kind() != Kind::Float || !value.is_nan() {
             return new_scalar(scalar, vm);

@@ -155,7 +155,8 @@ impl Lifter<'_> {
         let source = if self.func[x].op == Op::Unary(Unary::Single) { self.func[x].args[0] } else { x };
         let may_have_identity = match self.func[source].op {
             Op::Load(class, _) => self.profile.classes.get(class).packed.is_none(),
-            op => matches!(op, Op::Input(_) | Op::Param | Op::Select | Op::Output(_) | Op::Patch(_)),
+            Op::Input(_) | Op::Argument(_) | Op::Output(_) | Op::Returned(_) => true,
+            op => matches!(op, Op::Param | Op::Select | Op::Patch(_)),
         };
         if self.func[x].ty != Ty::Float || !may_have_identity {
             return x;
