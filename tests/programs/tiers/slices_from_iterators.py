@@ -46,6 +46,11 @@ def ranks(rows):
     return found
 
 
+def lowest(rows):
+    """Compiled at first, and then given a subclass."""
+    return [min(range(len(row)), key=row.__getitem__) for row in rows]
+
+
 def samples(xs, rounds):
     total = 0
     for i in range(rounds):  # expect: compiled
@@ -76,7 +81,7 @@ show("letters", letters(["abc", "", "x", "défg"] * 600))
 
 rows = [[(i * j * 7 + j) % 11 for j in range(5)] for i in range(2000)]
 show("ranks", ranks(rows))
-show("shifted", ranks(rows + [Shifted(row) for row in rows[:50]]))
+show("shifted", lowest(rows + [Shifted(row) for row in rows[:50]]))
 
 random.seed(4)
 # The first calls have `Sequence` learn about lists and ranges.
