@@ -43,18 +43,9 @@ fn digests() -> BTreeMap<String, serde_json::Value> {
     serde_json::from_str(&std::fs::read_to_string(workloads().join("expected.json")).unwrap()).unwrap()
 }
 
-/// Much of a short job is spent waiting for the launcher, so two run at a time.
-fn in_two_halves<T: Sync, R: Send>(items: &[T], run: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    std::thread::scope(|scope| {
-        let (first, second) = items.split_at(items.len() / 2);
-        let halves = [first, second].map(|half| scope.spawn(|| half.iter().map(&run).collect::<Vec<_>>()));
-        halves.into_iter().flat_map(|half| half.join().expect("a check failed")).collect()
-    })
-}
-
 fn check_traps(setup: Setup) {
     let (passed, faults): (Vec<_>, Vec<_>) =
-        in_two_halves(&Program::all_in("traps"), |trap| trap.check(setup)).into_iter().partition(Result::is_ok);
+        Program::all_in("traps").iter().map(|trap| trap.check(setup)).partition(Result::is_ok);
     assert!(faults.is_empty(), "{}", faults.into_iter().filter_map(Result::err).collect::<Vec<_>>().join("\n\n"));
     let dealt = passed.iter().flatten().filter(|report| used_other_ranks(report)).count();
     assert!(dealt * 3 >= passed.len(), "other ranks worked for only {dealt} of {} traps", passed.len());
@@ -62,8 +53,7 @@ fn check_traps(setup: Setup) {
 
 fn check_workloads(setup: Setup) {
     let names: Vec<_> = digests().into_keys().filter(|name| !name.starts_with("scripts/")).collect();
-    let dealt = in_two_halves(&names, |name| used_other_ranks(&run_workload(setup, name, "small")));
-    let local: Vec<_> = names.iter().zip(dealt).filter_map(|(name, is_dealt)| (!is_dealt).then_some(name)).collect();
+    let local: Vec<_> = names.iter().filter(|name| !used_other_ranks(&run_workload(setup, name, "small"))).collect();
     assert!(local.len() * 4 <= names.len(), "other ranks did nothing for {local:?}");
 }
 
