@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 const POLL: Duration = Duration::from_millis(2);
 
-/// A started process. Its output goes to files, so it never blocks on a full pipe.
+/// A started process, with a temporary folder of its own. Its output goes to files, so it never blocks on a full pipe.
 pub struct Running {
     child: Child,
     folder: TempDir,
@@ -28,6 +28,8 @@ impl Running {
     pub fn start(command: &mut Command) -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let file = |name| File::create(folder.path().join(name)).expect("a temporary file");
+        // Launchers of MPI jobs share a folder in there, and one that ends removes it under one that is starting.
+        command.env("TMPDIR", folder.path());
         let child = command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr")).spawn();
         let child = child.unwrap_or_else(|error| panic!("cannot start {}: {error}", command.get_program().display()));
         Self { child, folder }
