@@ -5,7 +5,7 @@
 
 use pyp_analyzer::ir::Storage;
 use pyp_analyzer::ir::table::{
-    CHANGES, COUNT, EDGE, HEADER, Keys, LIVE, RING_COLUMNS, TABLE_COLUMNS, THINNED, TableOp,
+    CHANGES, COUNT, EDGE, FIRST, HEADER, Keys, LIVE, RING_COLUMNS, TABLE_COLUMNS, THINNED, TableOp,
 };
 
 use crate::heap::Heap;
@@ -290,6 +290,7 @@ impl<'a> Editor<'a> {
             (0..room).for_each(|row| self.table.set(LIVE.into(), row, (row < count).into()));
             slots.iter_mut().for_each(|held| *held = slot_for(hash_in(*held), moved[row_in(*held)]));
             self.table.set_header(EDGE, count);
+            self.table.set_header(FIRST, 0);
         }
         (SLOTS..KEY).for_each(|column| self.table.blank_column(column, 0..room));
         if count > room / 2 {
@@ -320,6 +321,9 @@ impl<'a> Editor<'a> {
         self.set((LIVE.into(), row), 0);
         let edge = (0..self.table.header(EDGE)).rfind(|&row| self.table.get(LIVE.into(), row) == 1);
         self.set((HEADER.into(), EDGE), edge.map_or(0, |last| last as u64 + 1));
+        let mut rest = self.table.header(FIRST)..self.table.header(EDGE);
+        let first = rest.find(|&row| self.table.get(LIVE.into(), row) == 1);
+        self.set((HEADER.into(), FIRST), first.unwrap_or(0) as u64);
         self.set((HEADER.into(), THINNED), 1);
         self.add(COUNT, -1);
         self.add(CHANGES, 1);

@@ -13,7 +13,7 @@ pub use repairs::frozen_library::is_library_file;
 pub use repairs::gamma::{ordinary_gamma, ordinary_lgamma};
 pub use repairs::inplace_sites::{NEVER, never_specialise};
 pub use repairs::interruptible_waits::{ring_signal_bell, slice_sleeps};
-pub use repairs::lru_cache::unbounded_cache;
+pub use repairs::lru_cache::{PlainCache, keep_result, plain_cache};
 pub use repairs::old_cycles::collect_old_cycles;
 pub use repairs::sum::Total;
 pub use repairs::traced_ranges::plain_form;

@@ -22,6 +22,8 @@ pub const EDGE: usize = 1;
 pub const CHANGES: usize = 2;
 /// In a table: whether an entry has ever been removed.
 pub const THINNED: usize = 3;
+/// In a table: the row of the first entry, or 0.
+pub const FIRST: usize = 4;
 /// In a ring: the most items that it keeps, or [`UNLIMITED`].
 pub const LIMIT: usize = 3;
 pub const UNLIMITED: i64 = u32::MAX as i64;

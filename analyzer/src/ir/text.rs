@@ -22,7 +22,7 @@ pub enum TextOp {
     FindLast,
     /// `text, part`.
     Count,
-    /// `text`: the number, or its bits, or else [`NO_NUMBER`] or [`ODD_NUMBER`].
+    /// `text`, and for an int its base in `2..=36`: the number, or its bits, or else [`NO_NUMBER`] or [`ODD_NUMBER`].
     ToInt,
     ToFloat,
 

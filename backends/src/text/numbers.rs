@@ -27,10 +27,12 @@ fn plain<C: Character>(text: &Seq, read: impl FnOnce(&str) -> i64) -> i64 {
     read(unsafe { str::from_utf8_unchecked(bytes.trim_ascii()) })
 }
 
-pub(super) extern "C" fn to_int<C: Character>(_: &mut Heap, text: &Seq) -> i64 {
-    plain::<C>(text, |text| match text.parse::<i64>() {
+pub(super) extern "C" fn to_int<C: Character>(_: &mut Heap, text: &Seq, base: i64) -> i64 {
+    let prefix = [(2, ["0b", "0B"]), (8, ["0o", "0O"]), (16, ["0x", "0X"])].into_iter().find(|it| it.0 == base);
+    let has_prefix = |text: &str| prefix.is_some_and(|(_, both)| both.iter().any(|it| text.contains(it)));
+    plain::<C>(text, |text| match i64::from_str_radix(text, base as u32) {
         Ok(int) if int != NO_NUMBER => int,
-        Err(error) if matches!(error.kind(), Empty | InvalidDigit) => NO_NUMBER,
+        Err(error) if matches!(error.kind(), Empty | InvalidDigit) && !has_prefix(text) => NO_NUMBER,
         _ => ODD_NUMBER,
     })
 }

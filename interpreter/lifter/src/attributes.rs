@@ -158,9 +158,8 @@ impl Lifter<'_> {
             Look::Descriptor if ["__init__", "__setattr__"].contains(&name.text) => {
                 self.inherits(class, name.text, Builtin::Object).then_some(Found::Value(Val::Entry(member)))
             }
-            look => {
-                (look.is_plain_value() || matches!(look, Look::Function(_))).then_some(Found::Value(Val::Entry(member)))
-            }
+            look => (look.is_plain_value() || matches!(look, Look::Function(_) | Look::Cached(_)))
+                .then_some(Found::Value(Val::Entry(member))),
         }
     }
 
@@ -211,7 +210,7 @@ impl Lifter<'_> {
 
     pub(crate) fn descriptor(&mut self, member: Path) -> Option<Found> {
         match self.look(member) {
-            Look::Function(_) => Some(Found::Method(member)),
+            Look::Function(_) | Look::Cached(_) => Some(Found::Method(member)),
             Look::Native(native) if native.binds => Some(Found::Method(member)),
             Look::Property => Some(Found::Property(member)),
             Look::StaticMethod => Some(Found::Static(member)),

@@ -63,6 +63,8 @@ pub enum Builtin {
     Written(&'static str),
     /// The same, where the first argument is a native list.
     OnList(&'static str),
+    /// The same for a function of `heapq`, with a last argument that says whether the greatest item is on top.
+    OnHeap(&'static str, bool),
     /// A method of strings or of tables.
     Named(&'static str),
 
@@ -98,6 +100,7 @@ pub enum Builtin {
     Factorial,
     Floor,
     Fma,
+    Frexp,
     Gcd,
     Hypot,
     IsClose,
@@ -106,7 +109,9 @@ pub enum Builtin {
     IsNan,
     Isqrt,
     Lcm,
+    Ldexp,
     Log,
+    Modf,
     Perm,
     Radians,
     Sqrt,

@@ -48,7 +48,17 @@ impl Lifter<'_> {
             Foreign(function) => return self.foreign_call(function, arguments),
             Written(name) => return self.call_prelude(name, arguments.clone(), link).map(Some),
             OnList(name) => return self.call_on_list(name, arguments, link),
-            Named(name) if native.owner == Some(Str) => return self.text_method(name, arguments),
+            OnHeap(name, most) if arguments.keywords.is_empty() => {
+                let Some(Val::Seq(SeqKind::List, ..)) =
+                    arguments.values.first().map(|it| self.narrow(it)).transpose()?
+                else {
+                    return Ok(None);
+                };
+                let values = [&arguments.values[..], &[Val::Bool(self.bool(most))]].concat();
+                return self.call_prelude(name, Arguments::positional(values), link).map(Some);
+            }
+            Format => return self.fill_fields(arguments),
+            Named(name) if native.owner == Some(Str) => return self.text_method(name, arguments, link),
             Named(name) => {
                 let receiver = arguments.values.first().map(|first| self.narrow(first)).transpose()?;
                 let Some(Val::Table(table)) = receiver else { return Ok(None) };
@@ -193,7 +203,16 @@ impl Lifter<'_> {
             (Int, []) => Val::Int(self.int(0)),
             (Float, []) => Val::Float(self.float(0.0)),
             (Bool, []) => Val::Bool(self.bool(false)),
-            (Int | Float, [text]) if text.is_text() => self.read_number(builtin, text)?,
+            (Float, [text]) if text.is_text() => self.read_number(text, None)?,
+            (Int, [text]) if text.is_text() => {
+                let base = self.int(10);
+                self.read_number(text, Some(base))?
+            }
+            (Int, &[ref text, Val::Int(base)]) if text.is_text() => {
+                let is_plain = self.between(base, 2, 36);
+                let base = self.guard_value(is_plain, base, Doubt::Unusual)?;
+                self.read_number(text, Some(base))?
+            }
             (Str, [val]) | (Repr, [val @ (Val::Int(_) | Val::Float(_))]) => return self.format_value(val, None),
             (InBase(kind), [int @ Val::Int(_)]) => {
                 return self.format_with(int, Spec { kind, prefixed: true, ..Spec::default() });

@@ -53,19 +53,21 @@ impl Lifter<'_> {
         self.replace(operands, [result])
     }
 
-    /// `f(*items)` for a short tuple or for as many items as `f` takes, and `zip(*rows)`.
+    /// `f(*items, **named)` for a short tuple or for as many items as `f` takes, and `zip(*rows)`.
     pub(crate) fn call_unpacked(&mut self) -> Flow {
         let (callee, items) = (self.operand(3)?, self.operand(1)?);
         let is_mutable = |ty: &Type| matches!(ty, Type::Seq(kind, _) if kind.is_mutable());
-        let result = match items {
-            _ if self.peek(0) != Val::Unbound || self.peek(2) != Val::Unbound => {
-                return unsupported("a call with `**`");
-            }
-            Val::Tuple(items) => self.call(&callee, Arguments::positional(items.to_vec()), 4)?,
+        let (names, named) = match self.peek(0) {
+            Val::Unbound => Default::default(),
+            keywords => self.keywords_in(&keywords)?,
+        };
+        let mut values = match items {
+            _ if self.peek(2) != Val::Unbound => return unsupported("a call with `*`"),
+            Val::Tuple(items) => items.to_vec(),
             // Lists that come out of one sequence share a class, which would keep the callee's loops from being inspected.
             Val::Seq(SeqKind::List | SeqKind::Tuple, class, _)
                 if !self.profile.classes.get(class).element.any(&is_mutable)
-                    && let Some(count) = self.arity(&callee) =>
+                    && let Some(count) = self.arity(&callee).and_then(|most| most.checked_sub(names.len())) =>
             {
                 let len = self.length(&items)?;
                 let fits = self.with_int(Binary::Eq, len, count as i64);
@@ -74,11 +76,18 @@ impl Lifter<'_> {
                     self.guard_value(fits, index, Doubt::Raises).and_then(|index| self.item(&items, index))
                 };
                 let values = (0..count).map(item).collect::<Flow<_>>()?;
-                self.guard(fits, Doubt::Raises)?;
-                self.call(&callee, Arguments::positional(values), 4)?
+                self.guard(fits, Doubt::Raises).map(|()| values)?
             }
-            _ => self.transpose(&callee, &items)?,
+            _ if names.is_empty() => return self.transpose(&callee, &items).and_then(|it| self.replace(4, [it])),
+            _ => return unsupported("a call with `*`"),
         };
+        values.extend(named);
+        let mut arguments = Arguments::positional(values);
+        if !names.is_empty() {
+            arguments.keywords = names.iter().map(|name| name.text.to_owned()).collect();
+            arguments.names = Val::tuple(names.into_iter().map(|name| Val::Entry(self.path(Step::Name(name)))));
+        }
+        let result = self.call(&callee, arguments, 4)?;
         self.replace(4, [result])
     }
 
@@ -120,6 +129,9 @@ impl Lifter<'_> {
     /// `operands` is how many the instruction pops.
     pub(crate) fn call(&mut self, callee: &Val, mut arguments: Arguments, operands: usize) -> Flow<Val> {
         let (inner, receiver) = match *callee {
+            Val::Entry(path) if self.profile.paths.step(path) == Step::Prelude("keep_result") => {
+                return self.keep_result(&arguments.values, operands);
+            }
             Val::Entry(path) => match self.look(path) {
                 Look::Function(_) => {
                     return match (self.profile.paths.step(path), &arguments.values[..]) {
@@ -140,7 +152,7 @@ impl Lifter<'_> {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);
                 }
                 Look::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
-                Look::Cached => return self.call_cached(path, arguments, operands),
+                Look::Cached(bound) => return self.call_cached(path, bound, &arguments, operands),
                 Look::Class { .. } => return self.instantiate(path, arguments, operands),
                 Look::Other => return self.call_instance(callee, &arguments, operands),
                 _ => return unsupported("a call to this kind of object"),
@@ -167,30 +179,6 @@ impl Lifter<'_> {
         };
         arguments.values.insert(0, receiver);
         self.call(&inner, arguments, operands)
-    }
-
-    /// The key is the one that the real wrapper makes.
-    fn call_cached(&mut self, wrapper: Path, arguments: Arguments, operands: usize) -> Flow<Val> {
-        let [function, cache, counts] = [0, 1, 2].map(|index| Val::Entry(self.path(Step::Part(wrapper, index))));
-        let values = arguments.values.iter().map(|val| self.escaped(val)).collect::<Flow<Vec<_>>>()?;
-        let is_fit = arguments.keywords.is_empty() && values.len() <= LONGEST_TUPLE;
-        if !is_fit || !matches!(self.resolve(&cache), Val::Table(_)) || !self.may_be_stage_function(&function) {
-            return unsupported("this call of a cached function");
-        }
-        let all = self.make_tuple(&values)?;
-        let key = match &values[..] {
-            [only] => match self.narrow(only).and_then(|only| self.settle(&only))? {
-                number @ Val::Number { .. } => return Err(Stop::Split(number)),
-                only if only.is_text() || matches!(only, Val::Int(_) | Val::Word(_)) => only,
-                _ => all.clone(),
-            },
-            _ => all.clone(),
-        };
-        self.call_prelude(
-            "cached",
-            Arguments::positional(vec![function, cache, counts, key, all]),
-            Link::Call(operands),
-        )
     }
 
     fn call_instance(&mut self, callee: &Val, arguments: &Arguments, operands: usize) -> Flow<Val> {
@@ -310,15 +298,16 @@ impl Lifter<'_> {
         }
         self.ensure_checkpoint();
         // The caller keeps only what its instruction needs in order to be run again with the callee's result.
-        // Given anything but a tuple after `*`, the VM asks the callee for its name, which would resume the frame.
         let unpacks = self.current().op == Opcode::CallFunctionEx;
         let stack = &mut self.state.top_mut().stack;
         let held = stack.len() - link.operands();
-        let is_needed = |val: &Val| {
-            *val == Val::Unbound || matches!(val, Val::Entry(_)) && !unpacks || matches!(link, Link::Operator(_))
-        };
-        // An empty tuple will do for any operand, even that of `*`.
+        let is_needed =
+            |val: &Val| *val == Val::Unbound || matches!(val, Val::Entry(_)) || matches!(link, Link::Operator(_));
+        // An empty tuple will do for any operand but that of `**`, and only a tuple for that of `*`.
         stack[held..].iter_mut().filter(|val| !is_needed(val)).for_each(|val| *val = Val::tuple([]));
+        if unpacks {
+            stack[held + 2..].clone_from_slice(&[Val::tuple([]), Val::Unbound]);
+        }
         if let Link::Init(_) = link {
             stack[held] = instance.expect("`__init__` has an instance");
         }
@@ -329,7 +318,7 @@ impl Lifter<'_> {
     ///
     /// Nothing can see such a coroutine unless it suspends. So it is a helper, which fails if it would.
     fn end_of_await(&mut self, callee: &Code, link: Link) -> Option<u32> {
-        let is_plain = callee.flags.contains(CodeFlags::COROUTINE) && !callee.flags.contains(CodeFlags::VARKEYWORDS);
+        let is_plain = callee.flags.contains(CodeFlags::COROUTINE);
         (is_plain && callee.author == Author::User && matches!(link, Link::Call(_))).then_some(())?;
         let code = self.current_code();
         let after = |instr: Instr, op| code.at(instr.next).filter(|next| next.op == op);
@@ -355,10 +344,10 @@ impl Lifter<'_> {
         // The interpreter would need the table written back.
         let has_table = matches!(arguments.values.first(), Some(Val::Table(_)));
         let (in_loop, frames) = (self.is_in_loop() || self.is_in_helper() || has_table, &self.state.frames);
-        if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR | CodeFlags::VARKEYWORDS)
+        if code.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR)
             || !code.flags.contains(CodeFlags::OPTIMIZED)
         {
-            unsupported("a call to a coroutine, or to a function that takes `**`")
+            unsupported("a call to a coroutine")
         } else if frames.len() > DEEPEST || self.reach == Reach::Frame || code.author == Author::Library && !in_loop {
             unsupported("a call that was not inlined")
         } else {
@@ -394,15 +383,23 @@ impl Lifter<'_> {
             false if extra.is_empty() => {}
             false => return raises(),
         }
+        let (takes_any, mut names, mut others) = (code.flags.contains(CodeFlags::VARKEYWORDS), Vec::new(), Vec::new());
         for (keyword, val) in arguments.keywords.iter().zip(named) {
             let index = code
                 .parameters
                 .iter()
                 .position(|name| name.text == keyword)
                 .filter(|&index| index >= code.positional_only);
-            if index.is_none_or(|index| locals[index].replace(val).is_some()) {
+            if index.is_none() && takes_any {
+                names.push(self.live.intern(keyword));
+                others.push(val);
+            } else if index.is_none_or(|index| locals[index].replace(val).is_some()) {
                 return raises();
             }
+        }
+        if takes_any {
+            let index = code.parameters.len() + usize::from(code.flags.contains(CodeFlags::VARARGS));
+            locals[index] = Some(self.gather(Some(names), &others)?);
         }
         for (index, local) in
             locals[..code.parameters.len()].iter_mut().enumerate().filter(|(_, local)| local.is_none())
@@ -507,9 +504,7 @@ impl Lifter<'_> {
     pub(crate) fn make_function(&mut self) -> Flow {
         let Val::Entry(path) = self.peek(0) else { return unsupported("this definition") };
         let Look::Code(code) = self.look(path) else { return unsupported("this definition") };
-        let function =
-            Object::Function { code, globals: self.state.top().globals, defaults: Val::None, closure: Val::None };
-        let function = self.state.create(function);
+        let function = self.state.create(Object::function(code, self.state.top().globals));
         self.replace(1, [function])
     }
 
@@ -519,7 +514,8 @@ impl Lifter<'_> {
         match (&mut self.state.objects[id], MakeFunctionFlag::try_from(flag)) {
             (Object::Function { defaults, .. }, Ok(MakeFunctionFlag::Defaults)) => *defaults = val,
             (Object::Function { closure, .. }, Ok(MakeFunctionFlag::Closure)) => *closure = val,
-            _ => return unsupported("defining a function with annotations or keyword defaults"),
+            (Object::Function { annotate, .. }, Ok(MakeFunctionFlag::Annotate)) => *annotate = val,
+            _ => return unsupported("defining a function with keyword defaults"),
         }
         self.replace(2, [function])
     }

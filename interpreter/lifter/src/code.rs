@@ -205,6 +205,18 @@ impl Code {
         matches!(self.names[..], [Name { text: "_tuple_new", .. }])
     }
 
+    /// Whether it could be a [`crate::Factory`].
+    pub fn is_factory(&self) -> bool {
+        let unfit = CodeFlags::VARARGS
+            | CodeFlags::VARKEYWORDS
+            | CodeFlags::GENERATOR
+            | CodeFlags::COROUTINE
+            | CodeFlags::ASYNC_GENERATOR;
+        self.parameters.is_empty()
+            && !self.flags.intersects(unfit)
+            && self.instrs().all(|it| it.op != Opcode::CopyFreeVars)
+    }
+
     pub fn is_generator(&self) -> bool {
         self.flags.contains(CodeFlags::GENERATOR)
     }

@@ -86,7 +86,7 @@ impl Lifter<'_> {
                 }
                 Ok(words)
             }
-            (Val::Tuple(items), Type::Tuple(types)) => {
+            (Val::Tuple(items), Type::Tuple(types) | Type::Keyed(_, types)) => {
                 Ok(items.iter().zip(types).map(|(item, ty)| self.coerce(item, ty)).collect::<Flow<Vec<_>>>()?.concat())
             }
             (_, &Type::Blend(blend)) => self.blended(val, blend)?.map_or_else(|| self.outdated(), Ok),

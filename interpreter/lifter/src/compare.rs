@@ -23,7 +23,9 @@ impl Lifter<'_> {
         }
         let val = self.narrow(val)?;
         Ok(match val {
-            _ if self.instance(&val).is_some() => return self.escaped(&val).and_then(|record| self.truth(&record)),
+            _ if self.instance(&val).is_some() || self.gathered(&val).is_some() => {
+                return self.escaped(&val).and_then(|record| self.truth(&record));
+            }
             _ if let Some((table, _)) = self.viewed(&val) => return self.truth(&Val::Table(table)),
             Val::Bool(truth) => truth,
             Val::None => self.bool(false),

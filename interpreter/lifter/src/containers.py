@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
     type Method = Callable[[Any], Any]
 
+    def keep_result(wrapper: Any, key: Any, result: Any) -> Any:
+        """The host's: adds a result to a cache, and gives it."""
+
 
 def checked_truth(method: Method, instance: Any) -> bool:
     truth = method(instance)
@@ -168,13 +171,14 @@ def rotate(ring: deque[Any], steps: int) -> None:
                 ring.append(ring.popleft())
 
 
-def cached(function: Callable[..., Any], cache: dict[Any, Any], counts: list[int], key: Any, arguments: Any) -> Any:
-    if key in cache:
-        counts[0] += 1
-        return cache[key]
+def missing(table: dict[Any, Any], key: Any, factory: Callable[[], Any]) -> Any:
+    table[key] = made = factory()
+    return made
+
+
+def uncached(wrapper: Any, function: Callable[..., Any], counts: list[int], key: Any, arguments: Any) -> Any:
     counts[1] += 1
-    result = cache[key] = function(*arguments)
-    return result
+    return keep_result(wrapper, key, function(*arguments))
 
 
 def on_list_of(function: Method, items: Iterable[Any]) -> Any:
@@ -205,61 +209,62 @@ def order_of(ranks: list[Any], reverse: bool) -> list[int]:
 
 
 # A heap's items trade places at each step, so it has all of them whenever a comparison raises.
+# With `most`, the greatest is on top.
 
 
-def heap_push(heap: list[Any], item: Any, /) -> None:
+def heap_push(heap: list[Any], item: Any, most: bool, /) -> None:
     heap.append(item)
-    rise(heap, 0, len(heap) - 1)
+    rise(heap, 0, len(heap) - 1, most)
 
 
-def heap_pop(heap: list[Any], /) -> Any:
+def heap_pop(heap: list[Any], most: bool, /) -> Any:
     if not heap:
         raise IndexError("index out of range")
     last = heap.pop()
     if not heap:
         return last
-    least, heap[0] = heap[0], last
-    sink(heap, 0)
-    return least
+    first, heap[0] = heap[0], last
+    sink(heap, 0, most)
+    return first
 
 
-def heap_replace(heap: list[Any], item: Any, /) -> Any:
+def heap_replace(heap: list[Any], item: Any, most: bool, /) -> Any:
     if not heap:
         raise IndexError("index out of range")
-    least, heap[0] = heap[0], item
-    sink(heap, 0)
-    return least
+    first, heap[0] = heap[0], item
+    sink(heap, 0, most)
+    return first
 
 
-def heap_push_pop(heap: list[Any], item: Any, /) -> Any:
-    return heap_replace(heap, item) if heap and heap[0] < item else item
+def heap_push_pop(heap: list[Any], item: Any, most: bool, /) -> Any:
+    return heap_replace(heap, item, most) if heap and (item < heap[0] if most else heap[0] < item) else item
 
 
-def make_heap(heap: list[Any], /) -> None:
+def make_heap(heap: list[Any], most: bool, /) -> None:
     for top in range(len(heap) // 2 - 1, -1, -1):
-        sink(heap, top)
+        sink(heap, top, most)
 
 
-def rise(heap: list[Any], top: int, place: int) -> None:
+def rise(heap: list[Any], top: int, place: int, most: bool) -> None:
     item = heap[place]
     while place > top:
         above = (place - 1) >> 1
         parent = heap[above]
-        if not item < parent:
+        if not (parent < item if most else item < parent):
             break
         heap[place], heap[above] = parent, item
         place = above
 
 
-def sink(heap: list[Any], top: int) -> None:
+def sink(heap: list[Any], top: int, most: bool) -> None:
     """Takes the item down to a leaf, and back up as far as it belongs."""
     end, place, item = len(heap), top, heap[top]
     while (below := 2 * place + 1) < end:
         if below + 1 < end:
-            below += not heap[below] < heap[below + 1]
+            below += not (heap[below + 1] < heap[below] if most else heap[below] < heap[below + 1])
         heap[place], heap[below] = heap[below], item
         place = below
-    rise(heap, top, place)
+    rise(heap, top, place, most)
 
 
 def bisect_left(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Method | None = None) -> int:

@@ -25,7 +25,11 @@ impl Lifter<'_> {
         if !self.leaves_vectors_alone(instr) {
             self.store_vectors()?;
         }
-        if self.execute_in_levels(instr)? || self.execute_on_instances(instr)? {
+        if self.execute_in_levels(instr)? {
+            return Ok(());
+        }
+        self.execute_on_gathered(instr)?;
+        if self.execute_on_instances(instr)? {
             return Ok(());
         }
         self.execute_on_tables(instr)?;
@@ -191,6 +195,13 @@ impl Lifter<'_> {
             ImportName => unsupported("an import"),
             LoadBuildClass => unsupported("a class definition"),
             GetAwaitable => unsupported("`await`"),
+            MatchMapping
+                if matches!(self.operand(0)?, Val::None | Val::Seq(..) | Val::Tuple(_) | Val::Char(_))
+                    || self.operand(0)?.is_number() =>
+            {
+                let matches = Val::Bool(self.bool(false));
+                self.replace(0, [matches])
+            }
             MatchClass | MatchKeys | MatchMapping => unsupported("this pattern"),
             _ => unsupported("a rare instruction"),
         }

@@ -20,6 +20,7 @@ mod draws;
 mod exceptions;
 mod finish;
 mod foreign;
+mod gathered;
 mod guards;
 mod host;
 mod inputs;
@@ -46,6 +47,7 @@ mod stages;
 mod state;
 mod tables;
 mod tallies;
+mod templates;
 mod text;
 mod trail;
 mod types;
@@ -70,12 +72,16 @@ pub use region::{Check, HostOp, HostSite, Region, Snapshot, SourceLoop, Warning,
 pub use skeletons::Pattern;
 pub use stages::{Form, Outcome, Stage};
 pub use state::{ENDED, Frame, Link, Object, State};
-pub use tables::{Aspect, Table, TableKind};
+pub use tables::{Aspect, Factory, Table, TableKind};
 pub use tallies::Tally;
 pub use trail::{Trail, Variable};
 pub use types::{Classes, EXACT, LONGEST_TUPLE, SeqKind, Type, array_element};
 pub use value::{BigOp, Val};
 
 /// Python versions of the builtins that loop. They are inlined like any function, and can be handed back anywhere.
-pub const PRELUDE: &str =
-    concat!(include_str!("prelude.py"), include_str!("operators.py"), include_str!("containers.py"));
+pub const PRELUDE: &str = concat!(
+    include_str!("prelude.py"),
+    include_str!("operators.py"),
+    include_str!("containers.py"),
+    include_str!("strings.py")
+);

@@ -286,8 +286,7 @@ impl<'a> Lifter<'a> {
         let code = self.code(spot.code);
         let locals = (0..code.locals as u32).map(|index| Val::Entry(self.path(Step::Local(index)))).collect();
         let stack: Vec<_> = (0..depth).map(|index| self.path(Step::Stack(index))).collect();
-        let globals = self.path(Step::Globals);
-        let globals = self.canonical(globals);
+        let globals = self.root_globals();
         let peeling = code.loops_around(spot.pc).count();
         let values = stack.iter().map(|&path| Val::Entry(path)).collect();
         let frame = Frame::new(spot.code, Val::None, globals, locals, Link::Root);
@@ -302,6 +301,11 @@ impl<'a> Lifter<'a> {
         for path in self.hints.adopted.clone() {
             self.adopt(path);
         }
+    }
+
+    pub(crate) fn root_globals(&mut self) -> Path {
+        let globals = self.path(Step::Globals);
+        self.canonical(globals)
     }
 
     /// Follows one instruction in every way that it can go. Returns whether to go straight on with the next.

@@ -53,6 +53,7 @@ pub enum Step {
     Pinned(u32),
     /// The string of this one character.
     Character(u32),
+    Name(Name),
     /// So many characters of a constant string, from the first number on.
     Piece(Path, u32, u32),
 
@@ -110,8 +111,9 @@ pub enum Look {
     },
     /// An `operator.itemgetter` of these indexes.
     ItemGetter([Option<i16>; 3]),
-    /// A function under `functools.cache`. Its parts are that function, a dict, and a list of the hits and the misses.
-    Cached,
+    /// A function under `lru_cache`, and its bound. Its parts are that function, a dict of its results from the least
+    /// recently used on, and a list of the hits and the misses.
+    Cached(Option<u32>),
     Module,
     /// `plain` if its instances' attributes are looked up and set in the default way.
     Class {
@@ -164,6 +166,8 @@ pub enum Fact {
     /// Its instances equal only themselves, or are also hashed by their identity.
     Distinct,
     Hashable,
+    /// Its instances are hashed and compared as the values of its [`Live::key_fields`] are, and those never change.
+    Keyed,
 }
 
 impl Look {
@@ -182,7 +186,7 @@ impl Look {
                     | Look::Bound
                     | Look::Partial { .. }
                     | Look::ItemGetter(_)
-                    | Look::Cached
+                    | Look::Cached(_)
                     | Look::Data
             ),
         }
@@ -230,6 +234,10 @@ pub trait Live {
     fn tuple_fields(&mut self, paths: &Paths, class: Path) -> Option<Vec<Name>>;
     /// The items of a tuple of strings.
     fn names_in(&mut self, paths: &Paths, tuple: Path) -> Option<Vec<Name>>;
+    /// The keys of a dict, if they are few strings.
+    fn keys_in(&mut self, paths: &Paths, dict: Path) -> Option<Vec<Name>>;
+    /// Those of a named tuple or a frozen dataclass.
+    fn key_fields(&mut self, paths: &Paths, class: Path) -> Option<Vec<Name>>;
     /// The bits of an int or a float.
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64>;
     /// Widens `ty` to hold the value. Sequences that are reached twice get one class.
@@ -283,7 +291,7 @@ impl Paths {
     pub fn is_fixed(&self, path: Path) -> bool {
         match self.step(path) {
             Step::Constant(..) | Step::Known(_) | Step::Prelude(_) | Step::Pinned(_) | Step::Builtins => true,
-            Step::Character(_) | Step::Piece(..) => true,
+            Step::Character(_) | Step::Name(_) | Step::Piece(..) => true,
             Step::Member(class, _) => matches!(self.step(class), Step::Known(it) if it != Builtin::Counter),
             Step::GlobalsOf(function) => self.is_fixed(function),
             Step::Default(function, _) | Step::KeywordDefaults(function) => {

@@ -377,7 +377,7 @@ impl Lifter<'_> {
             let member = self.path(Step::Member(class, name));
             match self.glance(member) {
                 Look::Property => self.enrol(Member::Header),
-                Look::Function(_) | Look::StaticMethod => self.enrol(Member::Method(name)),
+                Look::Function(_) | Look::Cached(_) | Look::StaticMethod => self.enrol(Member::Method(name)),
                 _ => continue,
             };
             let mut address = |path| self.live.address(&self.profile.paths, path);

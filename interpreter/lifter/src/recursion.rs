@@ -13,7 +13,7 @@ use pyp_analyzer::ir::{Binary, Callee, Class, Emit, End, Op, Storage, Ty, Value}
 use pyp_analyzer::skeleton::Skeleton;
 pub use review::Obstruction;
 use rustc_hash::FxHashSet;
-use rustpython_compiler_core::bytecode::Opcode;
+use rustpython_compiler_core::bytecode::{CodeFlags, Opcode};
 
 use crate::code::{Author, Code, CodeId};
 use crate::lifter::{Flow, Lifter, Stop, unsupported};
@@ -27,6 +27,8 @@ use crate::value::{ObjectId, Val};
 const MOST_HELPERS: usize = 12;
 /// A helper of at most this many instructions, and with no loop, inlines one level of itself.
 const SMALL: usize = 50;
+/// How often one wrapper is inlined into itself.
+const MOST_WRAPPERS: usize = 3;
 const NEEDS_HOST: Doubt = Doubt::Unsupported("recursion that has effects or needs the interpreter's objects");
 
 /// What earlier passes found.
@@ -100,6 +102,12 @@ impl Lifter<'_> {
         let is_plain =
             |frame: &Frame| matches!(frame.link, Link::Call(_)) && self.live.code(frame.code).author != Author::Prelude;
         if code.is_generator() && since.any(is_plain) {
+            return false;
+        }
+        // A decorator's wrapper is met again in other wrappers, and between the calls of the function that recurs.
+        let is_wrapper =
+            code.flags.contains(CodeFlags::VARARGS) && code.instrs().any(|it| it.op == Opcode::CallFunctionEx);
+        if is_wrapper && frames.iter().filter(|frame| frame.code == id).count() < MOST_WRAPPERS {
             return false;
         }
         if code.author != Author::Prelude && frames.iter().any(|frame| frame.code == id) {

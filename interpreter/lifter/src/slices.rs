@@ -57,6 +57,7 @@ impl Lifter<'_> {
     pub(crate) fn match_sequence(&mut self) -> Flow {
         let matches = match self.operand(0)? {
             Val::Seq(SeqKind::List | SeqKind::Tuple, ..) | Val::Tuple(_) | Val::Range(_) => true,
+            Val::Table(table) => table.kind == crate::TableKind::Deque,
             other if other == Val::None || other.is_number() || other.is_text() => false,
             _ => return unsupported("this pattern"),
         };

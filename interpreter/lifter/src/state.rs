@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::code::CodeId;
+use crate::code::{CodeId, Name};
 use crate::instances::Attempt;
 use crate::linear::Lazy;
 use crate::live::{IteratorKind, Path};
@@ -82,7 +82,9 @@ pub enum Object {
     Tally(Tally, Vec<Val>),
     /// The number of its [`crate::Birth`], and its fields.
     Instance(u32, Vec<Val>),
-    /// An instance that has become this record during the current instruction. Nothing in the state refers to it.
+    /// Arguments on their way: a dict with these keys, or else a list.
+    Gathered(Option<Vec<Name>>, Vec<Val>),
+    /// An instance or gathered arguments, which have become this during the current instruction. Nothing in the state refers to it.
     Escaped(Val),
     ItemGetter([Option<i16>; 3]),
     /// Of a table.
@@ -95,6 +97,7 @@ pub enum Object {
         globals: Path,
         defaults: Val,
         closure: Val,
+        annotate: Val,
     },
     Bound {
         callee: Val,
@@ -137,8 +140,9 @@ impl State {
         Val::Virtual(self.objects.len() - 1)
     }
 
-    pub(crate) fn has_instances(&self) -> bool {
-        self.objects.iter().any(|object| matches!(object, Object::Instance(..)))
+    /// Whether it has objects that become real when they are used in other ways.
+    pub(crate) fn has_escapers(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object, Object::Instance(..) | Object::Gathered(..)))
     }
 
     /// The values that hold virtual objects, and are in none themselves.
@@ -256,6 +260,11 @@ impl Frame {
 }
 
 impl Object {
+    /// One with no defaults, closure or annotations.
+    pub(crate) fn function(code: CodeId, globals: Path) -> Object {
+        Object::Function { code, globals, defaults: Val::None, closure: Val::None, annotate: Val::None }
+    }
+
     pub(crate) fn parts(&self) -> Vec<Val> {
         self.clone().values().into_iter().map(|val| val.clone()).collect()
     }
@@ -269,9 +278,10 @@ impl Object {
     fn values(&mut self) -> Vec<&mut Val> {
         match self {
             Object::Iterator(_, parts) | Object::Lazy(_, parts) | Object::Tally(_, parts) => parts.iter_mut().collect(),
-            Object::Instance(_, fields) => fields.iter_mut().collect(),
+            Object::Instance(_, fields) | Object::Gathered(_, fields) => fields.iter_mut().collect(),
             Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) | Object::View(_, val) => vec![val],
-            Object::Function { defaults: a, closure: b, .. } | Object::Bound { callee: a, receiver: b } => vec![a, b],
+            Object::Function { defaults, closure, annotate, .. } => vec![defaults, closure, annotate],
+            Object::Bound { callee, receiver } => vec![callee, receiver],
             Object::Suspended { frame, .. } => frame.values().collect(),
             Object::Running | Object::ItemGetter(_) | Object::Escaped(_) | Object::Raised(..) => Vec::new(),
         }
@@ -323,6 +333,11 @@ impl Walk {
             Object::Iterator(IteratorKind::Entries(aspect), parts) => (22, [*aspect as u32, kind_of(&parts[0])]),
             Object::View(aspect, table) => (23, [*aspect as u32, kind_of(table)]),
             Object::Instance(birth, _) => (24, [*birth, 0]),
+            Object::Gathered(names, items) => {
+                self.shape
+                    .extend(names.iter().flatten().flat_map(|name| [name.handle as u32, (name.handle >> 32) as u32]));
+                (27, [names.is_some().into(), items.len() as u32])
+            }
             Object::Raised(class, spot) => {
                 self.shape.push(class.0);
                 (25, [spot.code.0, spot.pc])

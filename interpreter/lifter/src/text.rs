@@ -3,12 +3,12 @@
 use pyp_analyzer::ir::text::{MOST_PARTS, NO_NUMBER, ODD_NUMBER, Property, Spec, TextOp};
 use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Ty, Unary, Value};
 
-use crate::builtin::Builtin;
 use crate::calls::Arguments;
 use crate::code::Constant;
 use crate::lifter::{Flow, Lifter};
 use crate::live::Step;
 use crate::profile::Doubt;
+use crate::state::Link;
 use crate::types::{SeqKind, Type};
 use crate::value::Val;
 
@@ -17,17 +17,17 @@ impl Lifter<'_> {
     pub(crate) fn text(&mut self, val: &Val) -> Flow<Value> {
         let Val::Char(code) = *val else { return Ok(val.words()[0]) };
         if let Some(code) = self.func.constant(code) {
-            return Ok(self.constant_text(Step::Character(code as u32)));
+            return Ok(self.constant_text(Step::Character(code as u32)).words()[0]);
         }
         self.require_narrow(code)?;
         Ok(self.allocate(Class::TEXT, &[vec![code]]))
     }
 
     /// It is taken in at the entry, so that a loop need not make it.
-    fn constant_text(&mut self, step: Step) -> Value {
+    pub(crate) fn constant_text(&mut self, step: Step) -> Val {
         let (path, ty) = (self.path(step), self.text_type());
         self.profile.inputs.insert(path, ty);
-        self.unbox(path).words()[0]
+        self.unbox(path)
     }
 
     fn require_narrow(&mut self, code: Value) -> Flow {
@@ -60,7 +60,7 @@ impl Lifter<'_> {
     }
 
     /// `None` if there is no fast form.
-    pub(crate) fn text_method(&mut self, name: &str, arguments: &Arguments) -> Flow<Option<Val>> {
+    pub(crate) fn text_method(&mut self, name: &'static str, arguments: &Arguments, link: Link) -> Flow<Option<Val>> {
         let ([receiver, rest @ ..], []) = (&arguments.values[..], &arguments.keywords[..]) else { return Ok(None) };
         let receiver = self.narrow(receiver)?;
         let property = name.strip_prefix("is").and_then(|it| it.parse().ok());
@@ -71,6 +71,16 @@ impl Lifter<'_> {
             return self.require_narrow(code).map(|()| Some(result));
         }
         let Some(text) = self.text_operand(&receiver)? else { return Ok(None) };
+        let narrowed = rest.iter().map(|val| self.narrow(val)).collect::<Flow<Vec<_>>>()?;
+        let is_in_prelude = match (name, &narrowed[..]) {
+            ("zfill" | "ljust" | "rjust", [Val::Int(_)]) | ("ljust" | "rjust", [Val::Int(_), Val::Char(_)]) => true,
+            ("partition" | "rpartition" | "removeprefix" | "removesuffix", [part]) => part.is_text(),
+            ("startswith" | "endswith", [Val::Tuple(parts)]) => return self.has_any_end(name, text, parts),
+            _ => false,
+        };
+        if is_in_prelude {
+            return self.call_prelude(name, arguments.clone(), link).map(Some);
+        }
         let (mut texts, nothing) = (Vec::new(), self.zero(Ty::Ref));
         for val in rest {
             texts.push(if self.narrow(val)? == Val::None { Some(nothing) } else { self.text_operand(val)? });
@@ -108,6 +118,18 @@ impl Lifter<'_> {
             ("splitlines", []) => self.split_text(TextOp::SplitLines, &[text])?,
             _ => return Ok(None),
         }))
+    }
+
+    /// `startswith` or `endswith`, with a tuple.
+    fn has_any_end(&mut self, name: &str, text: Value, parts: &[Val]) -> Flow<Option<Val>> {
+        let (op, mut has_any) =
+            (if name == "startswith" { TextOp::StartsWith } else { TextOp::EndsWith }, self.bool(false));
+        for part in parts {
+            let Some(part) = self.text_operand(part)? else { return Ok(None) };
+            let has = self.text_op(op, &[text, part]);
+            has_any = self.or(has_any, has);
+        }
+        Ok(Some(Val::Bool(has_any)))
     }
 
     /// For a character that is known to be ASCII.
@@ -231,37 +253,6 @@ impl Lifter<'_> {
         spec.filter(|_| !self.generic).map_or(Ok(None), |spec| self.format_with(val, spec))
     }
 
-    /// `template % values`, if the template is a constant with only `%s`, `%d`, `%x`, `%e` and `%f` in it.
-    pub(crate) fn fill_template(&mut self, template: &Val, values: &Val) -> Flow<Option<Val>> {
-        let (Some(Constant::Text(text)), &Val::Entry(path)) = (self.constant_of(template), template) else {
-            return Ok(None);
-        };
-        let mut values = if let Val::Tuple(all) = values { all.iter() } else { std::slice::from_ref(values).iter() };
-        let (mut parts, mut rest, total) = (Vec::new(), &text[..], text.chars().count());
-        loop {
-            let (literal, field) = rest.split_once('%').map_or((rest, None), |(before, after)| (before, Some(after)));
-            if !literal.is_empty() {
-                let (start, count) = (total - rest.chars().count(), literal.chars().count());
-                parts.push(Val::Seq(
-                    SeqKind::Str,
-                    Class::TEXT,
-                    self.constant_text(Step::Piece(path, start as u32, count as u32)),
-                ));
-            }
-            let Some(field) = field else { return if values.len() == 0 { self.build_text(&parts) } else { Ok(None) } };
-            let Some((spec, after)) = Spec::parse_percent(field) else { return Ok(None) };
-            let Some(val) = values.next().map(|val| self.resolve(val)) else { return Ok(None) };
-            let val = match (spec.kind, &val) {
-                (_, Val::Union(..) | Val::Blend(..)) => return Ok(None),
-                (b's', Val::Int(_) | Val::Float(_)) => self.format_with(&val, Spec::default())?.expect("it has a text"),
-                _ => val,
-            };
-            let Some(part) = self.format_with(&val, spec)? else { return Ok(None) };
-            parts.push(part);
-            rest = after;
-        }
-    }
-
     pub(crate) fn format_with(&mut self, val: &Val, spec: Spec) -> Flow<Option<Val>> {
         let (val, bits) = (self.narrow(val)?, self.int(spec.bits()));
         Ok(Some(match val {
@@ -280,14 +271,17 @@ impl Lifter<'_> {
         }))
     }
 
-    /// `int(text)` or `float(text)`.
-    pub(crate) fn read_number(&mut self, kind: Builtin, text: &Val) -> Flow<Val> {
+    /// `int(text, base)`, or else `float(text)`.
+    pub(crate) fn read_number(&mut self, text: &Val, base: Option<Value>) -> Flow<Val> {
         let text = self.text(text)?;
-        let word = self.text_op(if kind == Builtin::Int { TextOp::ToInt } else { TextOp::ToFloat }, &[text]);
+        let word = match base {
+            Some(base) => self.text_op(TextOp::ToInt, &[text, base]),
+            None => self.text_op(TextOp::ToFloat, &[text]),
+        };
         let (is_judged, is_number) =
             (self.with_int(Binary::Ne, word, ODD_NUMBER), self.with_int(Binary::Ne, word, NO_NUMBER));
         self.guard(is_judged, Doubt::Unusual)?;
         self.raise_unless(is_number, "ValueError")?;
-        Ok(if kind == Builtin::Int { Val::Int(word) } else { Val::Float(self.unary(Unary::FromBits, word)) })
+        Ok(if base.is_some() { Val::Int(word) } else { Val::Float(self.unary(Unary::FromBits, word)) })
     }
 }

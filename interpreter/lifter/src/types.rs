@@ -42,6 +42,8 @@ pub enum Type {
     Range,
     Seq(SeqKind, Class),
     Tuple(Vec<Type>),
+    /// Only in a table's keys: an instance of the class at this address, as the fields that it is compared by and then its handle.
+    Keyed(usize, Vec<Type>),
     /// One of NumPy's scalars.
     Scalar(DType),
     /// A tag, then the words of a scalar.
@@ -162,9 +164,6 @@ impl Classes {
 
     /// Lets the class hold elements of this type too.
     pub fn widen(&mut self, class: Class, element: &Type) {
-        if self.get(class).element == *element && !element.has_examples() {
-            return;
-        }
         // Joining may merge this very class with another, which changes its element.
         loop {
             let old = self.get(class).element.clone();
@@ -220,6 +219,7 @@ impl Classes {
             (Seq(a, _), Seq(b, _)) => a == b,
             (Char, Seq(SeqKind::Str, _)) | (Seq(SeqKind::Str, _), Char) => true,
             (Tuple(a), Tuple(b)) => a.len() == b.len(),
+            (Keyed(class, a), Keyed(other, b)) => class == other && a.len() == b.len(),
             (Array(a), Array(b)) => a.is_like(b),
             _ => a == b || self::Blend::of(a, b, self.separate_numbers).is_some(),
         }
@@ -233,6 +233,9 @@ impl Classes {
             }
             (Type::Char, text @ Type::Seq(..)) | (text @ Type::Seq(..), Type::Char) => text.clone(),
             (Type::Tuple(a), Type::Tuple(b)) => Type::Tuple(a.iter().zip(b).map(|(a, b)| self.join(a, b)).collect()),
+            (Type::Keyed(class, a), Type::Keyed(_, b)) => {
+                Type::Keyed(*class, a.iter().zip(b).map(|(a, b)| self.join(a, b)).collect())
+            }
             (Type::Object(a), Type::Object(b)) => Type::Object(Example(a.0.max(b.0))),
             (Type::Array(a), Type::Array(b)) => {
                 self.unify(a.class, b.class);
@@ -264,7 +267,7 @@ impl Type {
     /// Equal types may still differ in these.
     pub fn has_examples(&self) -> bool {
         match self {
-            Type::Tuple(parts) | Type::Union(parts) => parts.iter().any(Type::has_examples),
+            Type::Tuple(parts) | Type::Keyed(_, parts) | Type::Union(parts) => parts.iter().any(Type::has_examples),
             one => matches!(one, Type::Object(Example(1..))),
         }
     }
@@ -287,7 +290,7 @@ impl Type {
     pub fn for_each_word(&self, visit: &mut impl FnMut(Storage)) {
         use Storage::{F64, I64};
         let own: &[Storage] = match self {
-            Type::Never | Type::Unbound | Type::None | Type::Entry(_) | Type::Tuple(_) => &[],
+            Type::Never | Type::Unbound | Type::None | Type::Entry(_) | Type::Tuple(_) | Type::Keyed(..) => &[],
             Type::Bool => &[Storage::Bool],
             Type::Int | Type::Word => &[I64],
             Type::Float => &[F64],
@@ -306,14 +309,15 @@ impl Type {
             }
         };
         own.iter().for_each(|&storage| visit(storage));
-        if let Type::Tuple(parts) | Type::Union(parts) = self {
+        if let Type::Tuple(parts) | Type::Keyed(_, parts) | Type::Union(parts) = self {
             parts.iter().for_each(|part| part.for_each_word(visit));
         }
     }
 
     /// Whether `test` holds for this type or a part of it.
     pub fn any(&self, test: &impl Fn(&Type) -> bool) -> bool {
-        test(self) || matches!(self, Type::Tuple(parts) | Type::Union(parts) if parts.iter().any(|part| part.any(test)))
+        test(self)
+            || matches!(self, Type::Tuple(parts) | Type::Keyed(_, parts) | Type::Union(parts) if parts.iter().any(|part| part.any(test)))
     }
 
     pub fn is_table(&self) -> bool {
@@ -322,7 +326,9 @@ impl Type {
 
     fn depth(&self) -> usize {
         match self {
-            Type::Tuple(parts) | Type::Union(parts) => 1 + parts.iter().map(Type::depth).max().unwrap_or(0),
+            Type::Tuple(parts) | Type::Keyed(_, parts) | Type::Union(parts) => {
+                1 + parts.iter().map(Type::depth).max().unwrap_or(0)
+            }
             _ => 0,
         }
     }

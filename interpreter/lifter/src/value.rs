@@ -92,6 +92,7 @@ impl Val {
             Type::Any => Val::Object(word(), Example::default()),
             Type::Entry(path) => Val::Entry(*path),
             Type::Tuple(items) => Val::Tuple(items.iter().map(|item| Val::assemble(item, classes, words)).collect()),
+            Type::Keyed(_, parts) => parts.iter().fold(Val::Unbound, |_, part| Val::assemble(part, classes, words)),
             Type::Union(all) => Val::Union(word(), all.iter().map(|one| Val::assemble(one, classes, words)).collect()),
         }
     }

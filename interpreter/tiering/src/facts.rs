@@ -3,9 +3,9 @@
 use pyp_lifter::{Author, Fact, Look, Name};
 use pyp_speedups::abc_cache;
 use rustpython_vm::builtins::descriptor::PyMemberDescriptor;
-use rustpython_vm::builtins::{PyInt, PyStr, PyStrInterned, PyTuple, PyType};
+use rustpython_vm::builtins::{PyDict, PyFunction, PyInt, PyStr, PyStrInterned, PyTuple, PyType};
 use rustpython_vm::types::PyTypeFlags;
-use rustpython_vm::{AsObject, Py, PyObject, VirtualMachine};
+use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::paths::Found;
 use crate::records::{Way, may_have_records, tells_its_class};
@@ -46,6 +46,7 @@ pub fn holds(class: Option<&PyObject>, fact: Fact, found: &Found, vm: &VirtualMa
         },
         Fact::Distinct => is_distinct(class, vm),
         Fact::Hashable => is_hashable(class, vm),
+        Fact::Keyed => key_fields(class, vm).is_some(),
     }
 }
 
@@ -55,7 +56,42 @@ pub fn is_distinct(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
 }
 
 pub fn is_hashable(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
-    is_distinct(class, vm) && inherits(class, vm.ctx.names.__hash__, vm.ctx.types.object_type)
+    let hash = vm.ctx.names.__hash__;
+    let is_by_name = || class.get_attr(hash).is_some_and(|method| is_from_library(&method, "Enum.__hash__", vm));
+    is_distinct(class, vm) && (inherits(class, hash, vm.ctx.types.object_type) || is_by_name())
+}
+
+/// See [`Fact::Keyed`].
+pub fn key_fields(class: &Py<PyType>, vm: &VirtualMachine) -> Option<Vec<Name>> {
+    let (names, tuple) = (&vm.ctx.names, vm.ctx.types.tuple_type);
+    (may_have_records(class, vm) && tells_its_class(class, vm)).then_some(())?;
+    if class.fast_issubclass(tuple) {
+        let is_plain = [names.__hash__, names.__eq__].into_iter().all(|name| inherits(class, name, tuple));
+        return tuple_fields(class.as_object(), vm).filter(|_| is_plain);
+    }
+    // The names in a method that `dataclasses` has written.
+    let used_by = |method: &'static PyStrInterned| {
+        let code = world::function_code(class.get_attr(method)?.downcast_ref::<PyFunction>()?.as_object(), vm)?;
+        let is_written = code.qualname.as_bytes().strip_prefix(b"__create_fn__.<locals>.") == Some(method.as_bytes());
+        is_written.then(|| code.names.iter().map(name_of).collect::<Vec<_>>())
+    };
+    let (hashed, compared, _frozen) = (used_by(names.__hash__)?, used_by(names.__eq__)?, used_by(names.__setattr__)?);
+    let ([_hash, fields @ ..], [_class, same @ .., _declined]) = (&hashed[..], &compared[..]) else { return None };
+    (fields == same).then(|| fields.to_vec())
+}
+
+/// The function behind an enum member's `name` or `value`.
+pub fn enum_getter(descriptor: &PyObject, vm: &VirtualMachine) -> Option<PyObjectRef> {
+    let get = descriptor.class().get_attr(vm.ctx.names.__get__)?;
+    is_from_library(&get, "property.__get__", vm).then_some(())?;
+    let getter = descriptor.dict()?.get_item_opt("fget", vm).ok()??;
+    ["Enum.name", "Enum.value"].iter().any(|name| is_from_library(&getter, name, vm)).then_some(getter)
+}
+
+/// Whether it is the standard library's function with this qualified name.
+pub fn is_from_library(function: &PyObject, name: &str, vm: &VirtualMachine) -> bool {
+    let code = function.downcastable::<PyFunction>().then(|| world::function_code(function, vm)).flatten();
+    code.is_some_and(|code| code.qualname.as_bytes() == name.as_bytes() && world::author(&code, vm) == Author::Library)
 }
 
 pub fn inherits(class: &Py<PyType>, name: &'static PyStrInterned, base: &Py<PyType>) -> bool {
@@ -65,10 +101,7 @@ pub fn inherits(class: &Py<PyType>, name: &'static PyStrInterned, base: &Py<PyTy
 /// Whether it is the library's `ABCMeta`, with its own checks.
 fn is_abc_meta(metaclass: &Py<PyType>, vm: &VirtualMachine) -> bool {
     [vm.ctx.names.__instancecheck__, vm.ctx.names.__subclasscheck__].into_iter().all(|name| {
-        let code = metaclass.get_direct_attr(name).and_then(|check| world::function_code(&check, vm));
-        code.is_some_and(|code| {
-            code.qualname.as_bytes().starts_with(b"ABCMeta.") && world::author(&code, vm) == Author::Library
-        })
+        metaclass.get_direct_attr(name).is_some_and(|check| is_from_library(&check, &format!("ABCMeta.{name}"), vm))
     })
 }
 
@@ -104,6 +137,7 @@ pub fn look_at_descriptor(object: &PyObject, vm: &VirtualMachine) -> Look {
         _ if class.is(types.staticmethod_type) => Look::StaticMethod,
         _ if class.is(types.classmethod_type) => Look::ClassMethod,
         _ if world::is_native(class, "_tuplegetter") => index().map_or(Look::Descriptor, Look::TupleItem),
+        _ if enum_getter(object, vm).is_some() => Look::Property,
         _ => Look::Descriptor,
     }
 }
@@ -115,6 +149,15 @@ pub fn tuple_fields(class: &PyObject, vm: &VirtualMachine) -> Option<Vec<Name>> 
 }
 
 pub fn names_in(tuple: &PyObject, vm: &VirtualMachine) -> Option<Vec<Name>> {
-    let name = |item: &PyObject| Some(name_of(&vm.ctx.intern_str(item.downcast_ref_if_exact::<PyStr>(vm)?.as_wtf8())));
-    tuple.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice().iter().map(|item| name(item)).collect()
+    tuple.downcast_ref_if_exact::<PyTuple>(vm)?.as_slice().iter().map(|item| as_name(item, vm)).collect()
+}
+
+pub fn keys_in(dict: &PyObject, vm: &VirtualMachine) -> Option<Vec<Name>> {
+    const MOST: usize = 16;
+    let dict = dict.downcast_ref_if_exact::<PyDict>(vm).filter(|dict| dict.__len__() <= MOST)?;
+    dict.into_iter().map(|(key, _)| as_name(&key, vm)).collect()
+}
+
+fn as_name(text: &PyObject, vm: &VirtualMachine) -> Option<Name> {
+    Some(name_of(&vm.ctx.intern_str(text.downcast_ref_if_exact::<PyStr>(vm)?.to_str()?)))
 }

@@ -79,6 +79,7 @@ impl HandBack<'_> {
                     let instr = session.world.decoded(below.code, session.vm).at(below.pc).expect("it was followed");
                     Job::Operate(call, Operation { instr, attempt, operands: [a.clone(), b.clone()] })
                 }
+                (Link::Attribute, _) => Job::Attribute(call),
                 _ => Job::Continue(call),
             };
             stack[index] = Some(Resumer::object(job, session.vm));
@@ -139,7 +140,7 @@ fn with_frame(generator: &PyObjectRef, work: impl FnOnce(Frame<'_>)) {
     }
 }
 
-/// Makes each virtual object once. Cells, instances and generators are filled last, since they may hold themselves.
+/// Makes each virtual object once. Cells, instances, dicts and generators are filled last, since they may hold themselves.
 struct Maker<'a> {
     state: &'a State,
     words: &'a [u64],
@@ -234,8 +235,10 @@ impl Maker<'_> {
             }
             Object::View(aspect, dict) => walks::view(&give(session, dict), *aspect, vm),
             Object::Tally(tally, parts) => Ok(crate::tallies::list(*tally, self.parts(session, parts), vm)),
+            Object::Gathered(Some(_), _) => Ok(vm.ctx.new_dict().into()),
+            Object::Gathered(None, items) => Ok(vm.ctx.new_list(self.parts(session, items)).into()),
             Object::Cell(_) => types.cell_type.as_object().call((), vm),
-            Object::Function { code, globals, defaults, closure } => {
+            Object::Function { code, globals, defaults, closure, annotate } => {
                 let code: PyObjectRef =
                     session.world.object(*code).expect("a constant of code in use").to_owned().into();
                 let keywords = [("argdefs", defaults), ("closure", closure)]
@@ -244,7 +247,11 @@ impl Maker<'_> {
                     vec![code, session.found.get(*globals).expect("a dict").to_owned()],
                     KwArgs::from_iter(keywords),
                 );
-                types.function_type.as_object().call(arguments, vm)
+                let function = types.function_type.as_object().call(arguments, vm)?;
+                if *annotate != Val::None {
+                    function.set_attr("__annotate__", give(session, annotate), vm)?;
+                }
+                Ok(function)
             }
             Object::Bound { callee, receiver } => {
                 let (callee, receiver) = (give(session, callee), give(session, receiver));
@@ -295,6 +302,12 @@ impl Maker<'_> {
                 Object::Instance(birth, fields) => {
                     let fields = self.parts(session, fields);
                     session.fill_instance(&object, session.birth(*birth), fields);
+                    continue;
+                }
+                Object::Gathered(Some(names), items) => {
+                    for (&name, item) in names.iter().zip(self.parts(session, items)) {
+                        object.set_item(interned(name), item, vm).expect("a string is hashable");
+                    }
                     continue;
                 }
                 Object::Cell(contents) => {

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
 use rustpython_vm::builtins::PyInt;
@@ -47,6 +48,10 @@ fn has_tools(vm: &VirtualMachine) -> bool {
 
 pub fn watch(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
     let events = [(PY_START, Event::Start), (JUMP, Event::BackEdge), (BRANCH_LEFT, Event::FirstItem)];
+    tiers.watching.store(on, Ordering::SeqCst);
+    if !on {
+        vm.allow_threads(|| wait_for_hand_backs(tiers));
+    }
     let mut state = vm.state.monitoring.lock();
     state.global_events[TOOL] = 0;
     for (number, event) in events.into_iter().filter(|&(_, event)| tiers.forced || event != Event::FirstItem) {
@@ -56,9 +61,19 @@ pub fn watch(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
             state.global_events[TOOL] |= 1 << number;
         }
     }
-    tiers.watching.store(on, Ordering::Relaxed);
     vm.state.monitoring_events.store(state.combined_events());
     vm.state.instrumentation_version.fetch_add(1, Ordering::Release);
+}
+
+/// The frames that another thread is rebuilding still need the events of their starts.
+fn wait_for_hand_backs(tiers: &Tiers) {
+    // The child of a `fork` may count frames of a thread that it does not have.
+    const PATIENCE: Duration = Duration::from_secs(5);
+    drop(tiers.counters.lock());
+    let start = Instant::now();
+    while Waiting::any() && start.elapsed() < PATIENCE {
+        std::thread::yield_now();
+    }
 }
 
 fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRef {

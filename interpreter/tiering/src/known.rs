@@ -21,7 +21,7 @@ pub fn function(module: &str, name: &'static str) -> Native {
         "_struct" | "zlib" | "binascii" | "unicodedata" if !name.ends_with("_into") => reads(Gives::Unknown),
         "_bisect" if name.starts_with("bisect_") => (Some(Builtin::OnList(name)), Effect::Reads, Gives::Int),
         "_bisect" if name.starts_with("insort_") => only(Builtin::OnList(name)),
-        "_heapq" => heap(name).map_or(UNKNOWN, |written| only(Builtin::OnList(written))),
+        "_heapq" => heap(name).map_or(UNKNOWN, only),
         "time" if matches!(name, "time" | "monotonic" | "perf_counter" | "process_time") => reads(Gives::Float),
         "time" if matches!(name, "time_ns" | "monotonic_ns" | "perf_counter_ns") => reads(Gives::Int),
         "_operator" => operator(name),
@@ -162,15 +162,16 @@ fn builtin_function(name: &str) -> Row {
     (Some(builtin), Effect::Reads, gives)
 }
 
-fn heap(name: &str) -> Option<&'static str> {
-    Some(match name {
+fn heap(name: &str) -> Option<Builtin> {
+    let written = match name.strip_suffix("_max").unwrap_or(name) {
         "heappush" => "heap_push",
         "heappop" => "heap_pop",
         "heapreplace" => "heap_replace",
         "heappushpop" => "heap_push_pop",
         "heapify" => "make_heap",
         _ => return None,
-    })
+    };
+    Some(Builtin::OnHeap(written, name.ends_with("_max")))
 }
 
 fn operator(name: &str) -> Row {
@@ -258,7 +259,10 @@ fn math(name: &str) -> Row {
         "perm" => (Perm, Gives::Int),
         "isclose" => (IsClose, Gives::Bool),
         "prod" => (Written("prod_of"), Gives::Unknown),
-        "frexp" | "modf" | "sumprod" => return reads(Gives::Unknown),
+        "frexp" => (Frexp, Gives::Unknown),
+        "modf" => (Modf, Gives::Unknown),
+        "ldexp" => (Ldexp, Gives::Float),
+        "sumprod" => return reads(Gives::Unknown),
         _ => return reads(Gives::Float),
     };
     (Some(builtin), Effect::Reads, gives)

@@ -212,7 +212,7 @@ impl Tiers {
         if event == Event::FirstItem && is_traced(vm) {
             return Interest::Drop;
         }
-        let may_run = || !is_traced(vm) && !self.paused.load(Ordering::Relaxed);
+        let may_run = || !is_traced(vm) && !self.paused.load(Ordering::Relaxed) && self.watching.load(Ordering::SeqCst);
         let Some(mut counters) = self.counters.try_lock().filter(|_| may_run()) else { return Interest::Keep };
         let interest = counters.0.event(event, frame, pc, vm);
         let released = std::mem::take(&mut counters.0.engine.released);

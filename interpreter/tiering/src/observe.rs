@@ -5,8 +5,8 @@ use std::rc::Rc;
 use pyp_analyzer::ir::Class;
 use pyp_analyzer::ir::long::MOST_BITS;
 use pyp_lifter::{
-    ArrayType, Classes, Code, CodeId, EXACT, Example, Fact, Live, Look, Name, Path, Paths, Sample, SeqKind, TableKind,
-    Type, Warning,
+    ArrayType, Classes, Code, CodeId, EXACT, Example, Fact, Factory, Live, Look, Name, Path, Paths, Sample, SeqKind,
+    TableKind, Type, Warning,
 };
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 use crate::fragile::is_fragile_itself;
 use crate::paths::{Finder, Found};
 use crate::records::{field_of, may_be_record};
+use crate::tables::KeyClasses;
 use crate::take::range_words;
 use crate::world::{self, World, interned, short_tuple};
 use crate::{facts, numpy, tables};
@@ -227,24 +228,28 @@ impl Observer<'_> {
         }
         let (all, has_keys) = (tables::entries(object, self.vm)?, kind != TableKind::Deque);
         let sample = all.iter().step_by(if self.thorough { 1 } else { (all.len() / GLANCE) | 1 }).chain(all.last());
+        let mut known = KeyClasses::default();
         let is_odd = |(key, value): &(PyObjectRef, Option<PyObjectRef>)| {
-            [key].into_iter().chain(value).any(|it| is_fragile_itself(it))
-                || has_keys && !tables::is_plain_key(key, self.vm)
+            [key].into_iter().chain(value).any(|it| is_fragile_itself(it)) || has_keys && !known.is_plain(key, self.vm)
         };
         // A module's variables are no data, and lead everywhere.
         let is_namespace = object.downcast_ref::<PyDict>().is_some_and(|it| it.contains_key("__builtins__", self.vm));
         if is_namespace || sample.clone().any(is_odd) {
             return None;
         }
+        if let TableKind::DefaultDict(Factory::Function(code)) = kind {
+            // The type names the code, and may outlive the table.
+            self.keepsakes.pin(self.world.object(code)?.as_object());
+        }
         let class = class_for(SeqKind::Table(kind), ty, classes);
         let Type::Tuple(mut parts) = classes.get(class).element.clone() else { return None };
         self.seen.insert(object.get_id(), class);
         for (key, value) in sample {
-            [key]
-                .into_iter()
-                .chain(value)
-                .zip(&mut parts)
-                .for_each(|(it, part)| self.value(it, part, classes, depth + 1));
+            match has_keys {
+                true => self.key(key, &mut parts[0], classes, &mut known),
+                false => self.value(key, &mut parts[0], classes, depth + 1),
+            }
+            value.iter().for_each(|value| self.value(value, &mut parts[1], classes, depth + 1));
         }
         if has_keys && classes.keys(&parts[0]).is_none() {
             self.seen.remove(&object.get_id());
@@ -252,6 +257,26 @@ impl Observer<'_> {
         }
         classes.widen(class, &Type::Tuple(parts));
         Some(Type::Seq(SeqKind::Table(kind), class))
+    }
+
+    /// It is a plain key.
+    fn key(&mut self, key: &PyObject, ty: &mut Type, classes: &mut Classes, known: &mut KeyClasses) {
+        let fields = known.fields(key, self.vm);
+        let is_keyed = fields.is_some();
+        let items = fields.or_else(|| Some(short_tuple(key, self.vm).filter(|_| !self.whole_tuples)?.to_vec()));
+        let Some(items) = items else { return self.value(key, ty, classes, 1) };
+        let shape = |parts| if is_keyed { Type::Keyed(key.class().get_id(), parts) } else { Type::Tuple(parts) };
+        let mut parts = vec![Type::Never; items.len() + usize::from(is_keyed)];
+        let alike = ty.alternatives().iter().find(|one| classes.related(one, &shape(parts.clone())));
+        if let Some(Type::Keyed(_, old) | Type::Tuple(old)) = alike {
+            parts.clone_from(old);
+        }
+        items.iter().zip(&mut parts).for_each(|(item, part)| self.key(item, part, classes, known));
+        if is_keyed {
+            self.keepsakes.pin(key.class().as_object());
+            self.value(key, &mut parts[items.len()], classes, 1);
+        }
+        *ty = classes.join(ty, &shape(parts));
     }
 
     fn sequence(
@@ -375,6 +400,14 @@ impl Live for View<'_> {
 
     fn names_in(&mut self, paths: &Paths, tuple: Path) -> Option<Vec<Name>> {
         facts::names_in(&*self.at(paths, tuple)?, self.observer.vm)
+    }
+
+    fn keys_in(&mut self, paths: &Paths, dict: Path) -> Option<Vec<Name>> {
+        facts::keys_in(&*self.at(paths, dict)?, self.observer.vm)
+    }
+
+    fn key_fields(&mut self, paths: &Paths, class: Path) -> Option<Vec<Name>> {
+        facts::key_fields(self.at(paths, class)?.downcast_ref()?, self.observer.vm)
     }
 
     fn bits(&mut self, paths: &Paths, path: Path) -> Option<u64> {

@@ -70,6 +70,7 @@ impl Finder<'_> {
                 let codes = found.get(text)?.downcast_ref::<PyStr>()?.as_wtf8().code_points();
                 Some(vm.ctx.new_str(codes.skip(start as usize).take(count as usize).collect::<Wtf8Buf>()).into())
             }
+            Step::Name(name) => Some(interned(name).to_owned().into()),
             Step::Pinned(index) => self.pinned.get(index as usize).cloned(),
 
             Step::Item(dict, name) => {
@@ -92,6 +93,9 @@ impl Finder<'_> {
                 let (descriptor, types) = (found.get(descriptor)?, &vm.ctx.types);
                 let part = match (descriptor.class(), step) {
                     (class, Step::Getter(_)) if class.is(types.property_type) => "fget",
+                    (_, Step::Getter(_)) if let Some(getter) = crate::facts::enum_getter(descriptor, vm) => {
+                        return Some(getter);
+                    }
                     (class, _) if class.is(types.property_type) => "fset",
                     (class, _) if class.is(types.staticmethod_type) || class.is(types.classmethod_type) => "__func__",
                     _ => return None,
@@ -141,8 +145,14 @@ impl Finder<'_> {
         if let Some(reading) = world.is_known_stage(object).then(|| stages::read(object, vm)) {
             return Some(reading?.parts.get(index)?.object(vm));
         }
-        if let Some(parts) = pyp_stdlib_shims::unbounded_cache(object) {
-            return parts.get(index).map(|&part| part.to_owned());
+        if let Some(cache) = pyp_stdlib_shims::plain_cache(object) {
+            return [
+                Some(cache.function()),
+                (index == 1).then(|| cache.lend_results(vm)).flatten(),
+                Some(cache.counts()),
+            ]
+            .get(index)?
+            .map(ToOwned::to_owned);
         }
         if let Some(part) = crate::tables::walks::part(object, index, vm) {
             return Some(part);

@@ -37,11 +37,14 @@ impl Prelude {
             module.set_item("__builtins__", self.builtins.clone().into(), vm).ok()?;
             let abandoned = vm.new_function("abandoned", crate::consumers::is_abandoned);
             module.set_item("abandoned", abandoned.into(), vm).ok()?;
+            let keep_result = vm.new_function("keep_result", pyp_stdlib_shims::keep_result);
+            module.set_item("keep_result", keep_result.into(), vm).ok()?;
             // Compiling them here would take longer than compiling most loops.
             for code in [
                 py_compile!(file = "../../lifter/src/prelude.py", module_name = "<pyp>"),
                 py_compile!(file = "../../lifter/src/operators.py", module_name = "<pyp>"),
                 py_compile!(file = "../../lifter/src/containers.py", module_name = "<pyp>"),
+                py_compile!(file = "../../lifter/src/strings.py", module_name = "<pyp>"),
             ] {
                 vm.run_code_obj(vm.ctx.new_code(code), Scope::new(None, module.clone())).ok()?;
             }

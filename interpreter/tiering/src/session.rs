@@ -18,6 +18,7 @@ use crate::numpy::Arrays;
 use crate::paths::Found;
 use crate::records::Register;
 use crate::streams::Stream;
+use crate::tables::KeyClasses;
 use crate::world::World;
 
 /// How the sequences of one class are stored.
@@ -66,6 +67,7 @@ pub struct Session<'a> {
     pub twins: FxHashMap<usize, Twin>,
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
+    pub key_classes: KeyClasses,
     pub arrays: Arrays,
     pub streams: Vec<Stream>,
     /// Until they have been written back, when `recording` is the time that was spent on them.
@@ -101,6 +103,7 @@ impl<'a> Session<'a> {
             watched,
             twins,
             exposed,
+            key_classes: KeyClasses::default(),
             arrays,
             streams,
             records,

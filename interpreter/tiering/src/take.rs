@@ -92,7 +92,7 @@ impl Taker<'_, '_> {
             Type::Scalar(dtype) => self.scalar(object, *dtype, words)?,
             Type::Blend(blend) => self.blend(object, *blend, words)?,
             Type::Object(_) | Type::Any => words.push(self.handle(object, hold)?),
-            Type::Never | Type::Unbound | Type::Entry(_) | Type::Union(_) => return None,
+            Type::Never | Type::Unbound | Type::Entry(_) | Type::Keyed(..) | Type::Union(_) => return None,
         }
         Some(())
     }

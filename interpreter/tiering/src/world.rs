@@ -154,7 +154,7 @@ impl World {
             None if let Some(stage) = self.read_stage(object, vm) => Look::Iterator(IteratorKind::Stage(stage.form)),
             None if let Some(partial) = self.look_at_partial(object, vm) => partial,
             None if let Some(indexes) = gotten_indexes(object, vm) => Look::ItemGetter(indexes),
-            None if pyp_stdlib_shims::unbounded_cache(object).is_some() => Look::Cached,
+            None if let Some(cache) = pyp_stdlib_shims::plain_cache(object) => Look::Cached(cache.bound()),
             None if class.is(types.dict_type) => Look::Dict,
             None if self.table_kind(object, vm).is_some() => Look::Table,
             None if let Some(aspect) = walks::aspect(object, vm) => Look::Iterator(IteratorKind::Entries(aspect)),

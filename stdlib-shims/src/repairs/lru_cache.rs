@@ -1,8 +1,8 @@
 //! Upstream's `functools.cache` and `lru_cache` take `f(1)` and `f(1.0)` for one call.
 //!
 //! In CPython a lone `int` or `str` argument is its own key, so it never equals the tuple that any other call makes.
-//! The keys cannot be changed from outside, so this replaces the whole wrapper. One with no limit keeps its results in a
-//! dict, which compiled code can take in.
+//! The keys cannot be changed from outside, so this replaces the whole wrapper. Its results are in a dict, which
+//! compiled code can take in, or with a limit they move into one for that purpose.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -10,7 +10,7 @@ use std::hash::{Hash, Hasher};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHasher};
 use rustpython_vm::builtins::{
-    PyBoundMethod, PyDict, PyDictRef, PyGenericAlias, PyInt, PyListRef, PyModule, PyStr, PyType, PyTypeRef,
+    PyBoundMethod, PyDict, PyDictRef, PyGenericAlias, PyInt, PyListRef, PyModule, PyStr, PyTuple, PyType, PyTypeRef,
 };
 use rustpython_vm::class::PyClassImpl;
 use rustpython_vm::function::FuncArgs;
@@ -26,11 +26,54 @@ pub(super) fn repair(vm: &VirtualMachine, functools: &Py<PyModule>) -> PyResult<
     functools.set_attr("_lru_cache_wrapper", CachedFunction::make_static_type(), vm)
 }
 
-/// For a wrapper with no limit: its function, the dict of the results of its calls with no keywords, and a list of its
-/// hits and its misses. A key there is a lone `int` or `str`, or else the tuple of the arguments.
-pub fn unbounded_cache(object: &PyObject) -> Option<[&PyObject; 3]> {
-    let cached = object.downcast_ref::<CachedFunction>().filter(|it| it.is_unbounded())?;
-    Some([&cached.function, cached.results.as_object(), cached.counts.as_object()])
+/// A wrapper whose calls compiled code may make.
+pub struct PlainCache<'a>(&'a CachedFunction);
+
+pub fn plain_cache(object: &PyObject) -> Option<PlainCache<'_>> {
+    let is_plain = |it: &&Py<CachedFunction>| !it.typed && it.capacity.is_none_or(|it| (1..1 << 30).contains(&it));
+    object.downcast_ref().filter(is_plain).map(|it| PlainCache(it))
+}
+
+impl<'a> PlainCache<'a> {
+    pub fn function(&self) -> &'a PyObject {
+        &self.0.function
+    }
+
+    pub fn bound(&self) -> Option<u32> {
+        self.0.capacity.map(|capacity| capacity as u32)
+    }
+
+    /// A list of the hits and the misses.
+    pub fn counts(&self) -> &'a PyObject {
+        self.0.counts.as_object()
+    }
+
+    /// A dict of the results of calls with no keywords, where a key is a lone `int` or `str`, or else the tuple of the
+    /// arguments. With a bound, it has all the results, from the least recently used on, until the wrapper is next called.
+    pub fn lend_results(&self, vm: &VirtualMachine) -> Option<&'a PyObject> {
+        let mut table = self.0.table.try_lock()?;
+        if self.0.capacity.is_some() && table.size > 0 {
+            table.entries.values().flatten().all(|entry| entry.key.is_plain(vm)).then_some(())?;
+            let mut entries: Vec<_> = table.take().entries.into_values().flatten().collect();
+            entries.sort_unstable_by_key(|entry| entry.used);
+            for Entry { key, result, .. } in entries {
+                self.0.results.inner_setitem(&*key.into_object(vm), result, vm).expect("it is plain");
+            }
+        }
+        Some(self.0.results.as_object())
+    }
+}
+
+/// Ends a call that compiled code began. The key is as in [`PlainCache::lend_results`].
+pub fn keep_result(wrapper: PyObjectRef, key: PyObjectRef, result: PyObjectRef, vm: &VirtualMachine) -> PyResult {
+    let wrapper = wrapper.downcast_ref::<CachedFunction>().ok_or_else(|| vm.new_type_error("not a cached function"))?;
+    if wrapper.is_unbounded() {
+        wrapper.results.inner_setitem(&*key, result.clone(), vm)?;
+    } else {
+        let key = Key::of_object(key, vm);
+        wrapper.keep(key.hash(vm)?, key, result.clone(), vm)?;
+    }
+    Ok(result)
 }
 
 #[pyclass(name = "_lru_cache_wrapper", module = "functools", traverse = "manual")]
@@ -40,7 +83,7 @@ struct CachedFunction {
     capacity: Option<usize>,
     typed: bool,
     info_class: PyObjectRef,
-    /// See [`unbounded_cache`]. Any other call goes by the table.
+    /// See [`PlainCache::lend_results`]. Any other call goes by the table.
     results: PyDictRef,
     counts: PyListRef,
     /// Never held while Python code runs, which includes dropping an entry.
@@ -130,11 +173,7 @@ impl Callable for CachedFunction {
         }
         this.count(MISSES, vm);
         let result = this.function.call(args, vm)?;
-        // The call itself, or another thread, may have added the key since.
-        if this.find(&key, hash, vm)?.is_none() {
-            let evicted = this.table.lock().insert(hash, key, result.clone(), this.capacity);
-            drop(evicted);
-        }
+        this.keep(hash, key, result.clone(), vm)?;
         Ok(result)
     }
 }
@@ -162,10 +201,7 @@ impl CachedFunction {
     fn cache_clear(zelf: &Py<Self>, vm: &VirtualMachine) {
         zelf.counts.borrow_vec_mut().fill(vm.new_pyobj(0));
         PyDict::clear(&zelf.results);
-        let mut table = zelf.table.lock();
-        let empty = Table { clock: table.clock, ..Table::default() };
-        let old = std::mem::replace(&mut *table, empty);
-        drop(table);
+        let old = zelf.table.lock().take();
         drop(old);
     }
 
@@ -198,7 +234,37 @@ impl CachedFunction {
         *count = vm.ctx.new_int(count.downcast_ref::<PyInt>().map_or(1.into(), |it| it.as_bigint() + 1)).into();
     }
 
+    fn keep(&self, hash: u64, key: Key, result: PyObjectRef, vm: &VirtualMachine) -> PyResult<()> {
+        // The call itself, or another thread, may have added the key since.
+        if self.find(&key, hash, vm)?.is_none() {
+            self.take_back(vm)?;
+            let evicted = self.table.lock().insert(hash, key, result, self.capacity);
+            drop(evicted);
+        }
+        Ok(())
+    }
+
+    /// Moves the results that were lent back into the table.
+    fn take_back(&self, vm: &VirtualMachine) -> PyResult<()> {
+        if self.capacity.is_none() || self.results.is_empty() {
+            return Ok(());
+        }
+        let entry = |(key, result)| {
+            let key = Key::of_object(key, vm);
+            key.hash(vm).map(|hash| (hash, key, result))
+        };
+        let entries = self.results.items_vec().into_iter().map(entry).collect::<PyResult<Vec<_>>>()?;
+        let mut table = self.table.lock();
+        // Another thread may have been first.
+        if !self.results.is_empty() {
+            PyDict::clear(&self.results);
+            entries.into_iter().for_each(|(hash, key, result)| drop(table.insert(hash, key, result, self.capacity)));
+        }
+        Ok(())
+    }
+
     fn find(&self, key: &Key, hash: u64, vm: &VirtualMachine) -> PyResult<Option<Entry>> {
+        self.take_back(vm)?;
         // A copy, because comparing keys can run code that uses this cache.
         let candidates = self.table.lock().entries.get(&hash).cloned();
         for entry in candidates.into_iter().flatten() {
@@ -230,6 +296,11 @@ unsafe impl Traverse for CachedFunction {
 }
 
 impl Table {
+    /// Empties it. Its clock goes on.
+    fn take(&mut self) -> Table {
+        std::mem::replace(self, Table { clock: self.clock, ..Table::default() })
+    }
+
     /// Gives the entry that had to make room, if any.
     fn insert(&mut self, hash: u64, key: Key, result: PyObjectRef, capacity: Option<usize>) -> Option<Entry> {
         self.clock += 1;
@@ -276,6 +347,18 @@ impl Key {
         Self { positional: (!is_own_key).then_some(args.args.len()), parts }
     }
 
+    fn of_object(key: PyObjectRef, vm: &VirtualMachine) -> Self {
+        match key.downcast_ref_if_exact::<PyTuple>(vm).map(|tuple| tuple.as_slice()) {
+            Some(all) => Self { positional: Some(all.len()), parts: all.iter().cloned().collect() },
+            None => Self { positional: None, parts: smallvec::smallvec![key] },
+        }
+    }
+
+    /// Whether it has no keywords, and a dict can take it with no Python code run.
+    fn is_plain(&self, vm: &VirtualMachine) -> bool {
+        self.positional.is_none_or(|count| count == self.parts.len()) && self.parts.iter().all(|it| is_plain(it, 4, vm))
+    }
+
     fn into_object(mut self, vm: &VirtualMachine) -> PyObjectRef {
         match self.positional {
             Some(_) => vm.ctx.new_tuple(self.parts.into_vec()).into(),
@@ -301,5 +384,23 @@ impl Key {
             }
         }
         Ok(true)
+    }
+}
+
+fn is_plain(part: &PyObject, depth: u32, vm: &VirtualMachine) -> bool {
+    let (class, types, names) = (part.class(), &vm.ctx.types, &vm.ctx.names);
+    let is_like = |base: &Py<PyType>| {
+        let address = |class: &Py<PyType>, name| class.get_attr(name).map(|it| it.get_id());
+        [names.__hash__, names.__eq__].into_iter().all(|name| address(class, name) == address(base, name))
+    };
+    match part.downcast_ref::<PyTuple>() {
+        Some(tuple) => {
+            depth > 0 && is_like(types.tuple_type) && tuple.as_slice().iter().all(|it| is_plain(it, depth - 1, vm))
+        }
+        None => {
+            let leaves =
+                [types.int_type, types.str_type, types.float_type, types.bool_type, types.none_type, types.bytes_type];
+            leaves.into_iter().any(|leaf| class.is(leaf)) || is_like(types.object_type)
+        }
     }
 }

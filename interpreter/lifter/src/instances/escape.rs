@@ -30,13 +30,15 @@ impl Lifter<'_> {
             }
             Val::Virtual(id) if let Object::Escaped(record) = &self.state.objects[id] => Ok(record.clone()),
             Val::Virtual(id) if self.instance(val).is_some() => self.escape(id),
+            _ if self.gathered(val).is_some() => self.escape_gathered(val),
             _ => Ok(val.clone()),
         }
     }
 
     pub(crate) fn escape_all(&mut self) -> Flow {
-        if self.state.has_instances() {
-            let live = self.state.reached(self.state.roots());
+        if self.state.has_escapers() {
+            let mut live = self.state.reached(self.state.roots());
+            live.retain(|&id| matches!(self.state.objects[id], Object::Instance(..)));
             live.into_iter().try_for_each(|id| self.escaped(&Val::Virtual(id)).map(drop))?;
         }
         Ok(())
@@ -53,7 +55,7 @@ impl Lifter<'_> {
 
     /// These states are at one instruction. For each, the instances that the others do not hold in the same way.
     pub(crate) fn disputed_instances(states: &[&State]) -> Option<Vec<Vec<ObjectId>>> {
-        if states.len() < 2 || !states.iter().any(|state| state.has_instances()) {
+        if states.len() < 2 || !states.iter().any(|state| state.has_escapers()) {
             return None;
         }
         let all: Vec<_> = states.iter().map(|state| outlines(state)).collect();
@@ -188,7 +190,7 @@ impl Lifter<'_> {
     }
 
     /// Where there are no records, or no room in them. `within` are the instances that wait for this one.
-    fn have_host_make(&mut self, id: ObjectId, within: &mut Vec<ObjectId>) -> Flow {
+    pub(super) fn have_host_make(&mut self, id: ObjectId, within: &mut Vec<ObjectId>) -> Flow {
         if within.contains(&id) {
             return unsupported("instances that hold each other");
         }

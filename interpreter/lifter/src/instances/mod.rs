@@ -36,7 +36,7 @@ impl Lifter<'_> {
         use Opcode::*;
         let (count, popped) = (instr.arg as usize, instr.op.stack_effect_info(instr.arg).popped() as usize);
         self.call_special_method(instr)?;
-        if !self.state.has_instances() {
+        if !self.state.has_escapers() {
             return Ok(false);
         }
         match instr.op {
@@ -79,7 +79,7 @@ impl Lifter<'_> {
         matches!(self.state.objects[id], Object::Instance(..)).then_some(id)
     }
 
-    fn birth_of(&self, id: ObjectId) -> &Birth {
+    pub(crate) fn birth_of(&self, id: ObjectId) -> &Birth {
         let Object::Instance(birth, _) = self.state.objects[id] else { unreachable!("it is an instance") };
         &self.profile.births[birth as usize]
     }
@@ -123,7 +123,15 @@ impl Lifter<'_> {
     /// A call of a class that has no fast form of its own.
     pub(crate) fn instantiate(&mut self, class: Path, mut arguments: Arguments, operands: usize) -> Flow<Val> {
         self.raise_new(class, &arguments)?;
+        let object = self.path(Step::Known(Builtin::Object));
+        if arguments.values.is_empty() && self.require_if_same(class, object) {
+            // It has no record.
+            let Val::Virtual(id) = self.blank_instance(object) else { unreachable!("just created") };
+            self.have_host_make(id, &mut Vec::new())?;
+            return self.escaped(&Val::Virtual(id));
+        }
         if !self.fact(class, Fact::Instantiable) {
+            self.enter_call_method(&Val::Entry(class), &arguments, operands)?;
             return unsupported("making an instance of this class");
         }
         let class = self.pinned_class(class);
@@ -131,16 +139,17 @@ impl Lifter<'_> {
         if !self.inherits(class, "__new__", Builtin::Object) {
             let new = self.member(class, "__new__");
             let function = self.path(Step::Getter(new));
-            let is_named_tuple = self.look(new) == Look::StaticMethod
-                && matches!(self.look(function), Look::Function(code) if self.code(code).makes_a_named_tuple());
-            if has_init || !is_named_tuple {
-                return unsupported("a class with a `__new__` of its own");
+            // An instance of a subclass could need its `__init__` called.
+            let is_all = self.look(new) == Look::StaticMethod
+                && matches!(self.look(function), Look::Function(code)
+                    if self.code(code).makes_a_named_tuple() || self.fact(class, Fact::Leaf));
+            if has_init || !is_all {
+                return unsupported("a class with a `__new__` of its own, and an `__init__` or subclasses");
             }
             arguments.values.insert(0, Val::Entry(class));
             return self.inline(&Val::Entry(function), arguments, Link::Call(operands));
         }
-        let blank = self.new_instance(Birth { class, names: Vec::new(), is_tuple: false }, Vec::new());
-        let instance = self.state.create(blank);
+        let instance = self.blank_instance(class);
         if !has_init {
             return if arguments.values.is_empty() { Ok(instance) } else { raises() };
         }
@@ -149,7 +158,12 @@ impl Lifter<'_> {
         self.inline(&init, arguments, Link::Init(operands))
     }
 
-    /// `object.__setattr__`, `object.__init__` and `tuple.__new__`, which classes call to make their instances.
+    fn blank_instance(&mut self, class: Path) -> Val {
+        let blank = self.new_instance(Birth { class, names: Vec::new(), is_tuple: false }, Vec::new());
+        self.state.create(blank)
+    }
+
+    /// The `__new__`, `__init__` and `__setattr__` of `object`, and `tuple.__new__`, which classes call to make their instances.
     pub(crate) fn call_base_method(&mut self, callee: Path, arguments: &Arguments) -> Flow<Option<Val>> {
         let mut is = |base, name| {
             let base = self.path(Step::Known(base));
@@ -158,6 +172,11 @@ impl Lifter<'_> {
         };
         match &arguments.values[..] {
             [_] if is(Builtin::Object, "__init__") => Ok(Some(Val::None)),
+            &[Val::Entry(class)] if is(Builtin::Object, "__new__") => {
+                let tuple = self.path(Step::Known(Builtin::Tuple));
+                let is_fit = self.fact(class, Fact::Instantiable) && !self.fact(class, Fact::Derives(tuple));
+                Ok(is_fit.then(|| self.pinned_class(class)).map(|class| self.blank_instance(class)))
+            }
             [owner, name, val] if is(Builtin::Object, "__setattr__") => {
                 let Some((id, name)) = self.instance(owner).zip(self.constant_name(name)) else { return Ok(None) };
                 Ok(self.set(id, name, val)?.then_some(Val::None))
@@ -177,7 +196,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn constant_name(&mut self, val: &Val) -> Option<Name> {
+    pub(crate) fn constant_name(&mut self, val: &Val) -> Option<Name> {
         let text = match (val, self.constant_of(val)) {
             (_, Some(Constant::Text(text))) => text,
             (&Val::Char(code), _) => char::from_u32(self.func.constant(code)? as u32)?.to_string(),
@@ -187,7 +206,7 @@ impl Lifter<'_> {
     }
 
     /// The names of the items, if the pinned class is a named tuple's.
-    fn tuple_fields(&mut self, class: Path) -> Option<Vec<Name>> {
+    pub(crate) fn tuple_fields(&mut self, class: Path) -> Option<Vec<Name>> {
         let names = self.live.tuple_fields(&self.profile.paths, class)?;
         let mut reads_its_item = |(index, &name): (usize, &Name)| {
             let getter = self.path(Step::Member(class, name));
@@ -197,7 +216,7 @@ impl Lifter<'_> {
     }
 
     /// `None` if only the real object can tell.
-    fn find_in_instance(&mut self, id: ObjectId, name: Name) -> Option<Found> {
+    pub(crate) fn find_in_instance(&mut self, id: ObjectId, name: Name) -> Option<Found> {
         let Birth { class, names, .. } = self.birth_of(id);
         let (class, own) = (*class, names.iter().position(|&it| it == name).map(|at| self.fields_of(id).remove(at)));
         if name.text == "__class__" {
@@ -225,7 +244,7 @@ impl Lifter<'_> {
         if !has_room || birth.is_tuple {
             return Ok(false);
         }
-        let val = self.settle(val)?;
+        let val = if self.gathered(val).is_some() { self.escaped(val)? } else { self.settle(val)? };
         match birth.names.iter().position(|&it| it == name) {
             Some(index) => fields[index] = val,
             None => (birth.names.push(name), fields.push(val)).0,

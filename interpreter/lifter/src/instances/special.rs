@@ -156,7 +156,7 @@ impl Lifter<'_> {
     fn dispatch(&mut self, owner: &Val, find: Find<'_>, work: &dyn Fn(&mut Self, Path) -> Flow) -> Flow {
         let classes = match self.narrow_instance(owner)? {
             Val::Virtual(id) if self.instance(owner).is_some() => vec![self.birth_of(id).class],
-            Val::Entry(path) if self.glance(path) == Look::Other => {
+            Val::Entry(path) if matches!(self.glance(path), Look::Other | Look::Class { .. }) => {
                 let class = self.path(Step::Type(path));
                 Vec::from_iter(self.live.holds(&self.profile.paths, class, Fact::Python).then_some(class))
             }
@@ -203,7 +203,8 @@ impl Lifter<'_> {
     }
 
     fn resolve_instance(&mut self, val: &Val) -> Val {
-        let is_object = matches!(*val, Val::Entry(path) if self.glance(path) == Look::Other);
+        let is_object =
+            matches!(*val, Val::Entry(path) if matches!(self.glance(path), Look::Other | Look::Class { .. }));
         if is_object { val.clone() } else { self.known_value(val) }
     }
 
@@ -410,6 +411,15 @@ impl Lifter<'_> {
         let real = self.path(Step::Prelude("super"));
         if !self.require_if_same(callee, real) || name.text == "__class__" {
             return Ok(());
+        }
+        if let (&Val::Entry(class), "__new__") = (&owner, name.text) {
+            let (member, object) =
+                (self.path(Step::MemberAfter(class, start, name)), self.path(Step::Known(Builtin::Object)));
+            let default = self.path(Step::Member(object, name));
+            if self.require_if_same(member, default) {
+                return self
+                    .finish_with(3, [Val::Entry(default)].into_iter().chain((arg & 1 == 1).then_some(Val::Unbound)));
+            }
         }
         let find = |this: &mut Lifter<'_>, class| {
             let member = this.path(Step::MemberAfter(class, start, name));

@@ -49,6 +49,16 @@ impl Lifter<'_> {
                 self.guard(modest, Doubt::Unusual)?;
                 Val::Float(self.math(Math::RoundDigits, &[x, digits]))
             }
+            (Ldexp, &[ref x, Val::Int(exponent)]) if let Some(x) = self.as_float(x)? => {
+                // The power is a float, so the product is rounded only once.
+                let modest = self.between(exponent, -1022, 1023);
+                let exponent = self.guard_value(modest, exponent, Doubt::Unusual)?;
+                let biased = self.with_int(Binary::Add, exponent, 1023);
+                let bits = self.with_int(Binary::Shl, biased, 52);
+                let power = self.unary(Unary::FromBits, bits);
+                let product = self.fmul(x, power);
+                Val::Float(self.finite(product)?)
+            }
             (Abs | Pow | Gcd | Isqrt | BitLength | BitCount | Chr | Comb | Factorial | Lcm | Perm, _) => {
                 let ints = args.iter().map(|arg| self.as_index(arg)).collect::<Flow<Option<Vec<_>>>>()?;
                 return ints.map_or(Ok(None), |ints| self.of_ints(builtin, &ints));
@@ -200,6 +210,13 @@ impl Lifter<'_> {
                 self.guard(in_domain, Doubt::Unusual)?;
                 Val::Float(self.unary(Unary::Sqrt, x))
             }
+            (Modf, &[x]) => {
+                let x = self.finite(x)?;
+                let whole = self.unary(Unary::Trunc, x);
+                let rest = self.fsub(x, whole);
+                Val::tuple([self.binary(Binary::CopySign, rest, x), whole].map(Val::Float))
+            }
+            (Frexp, &[x]) => self.split_exponent(x)?,
             (Libm(Math::Pow), &[x, y]) => Val::Float(self.power(x, y)?),
             _ => {
                 let Some(result) = self.routine(builtin, args)? else { return Ok(None) };
@@ -207,6 +224,20 @@ impl Lifter<'_> {
             }
         };
         Ok(Some(result))
+    }
+
+    /// `math.frexp`, of a normal float or a zero.
+    fn split_exponent(&mut self, x: Value) -> Flow<Val> {
+        const FIELD: i64 = 0x7ff << 52;
+        let (bits, is_zero) = (self.unary(Unary::Bits, x), self.with_float(Binary::FEq, x, 0.0));
+        let field = self.with_int(Binary::And, bits, FIELD);
+        let is_normal = self.between(field, 1, FIELD - 1);
+        let is_plain = self.or(is_normal, is_zero);
+        self.guard(is_plain, Doubt::Unusual)?;
+        let (rest, biased) = (self.with_int(Binary::And, bits, !FIELD), self.with_int(Binary::Shr, field, 52));
+        let (half, exponent) = (self.with_int(Binary::Or, rest, 1022 << 52), self.with_int(Binary::Sub, biased, 1022));
+        let (fraction, zero) = (self.unary(Unary::FromBits, half), self.int(0));
+        Ok(Val::tuple([Val::Float(self.select(is_zero, x, fraction)), Val::Int(self.select(is_zero, zero, exponent))]))
     }
 
     /// The functions that are right wherever their result is finite.

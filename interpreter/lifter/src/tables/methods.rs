@@ -3,13 +3,15 @@
 use pyp_analyzer::ir::table::{EDGE, TableOp};
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty};
 
-use super::{Aspect, Table, TableKind};
+use rustpython_compiler_core::bytecode::Opcode;
+
+use super::{Aspect, Factory, Table, TableKind};
 use crate::builtin::{Builtin, Effect, Native};
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, raises};
 use crate::live::Look;
 use crate::state::{Link, Object};
-use crate::value::Val;
+use crate::value::{ObjectId, Val};
 
 impl Lifter<'_> {
     /// A call of one of the types. `None` if there is no fast form.
@@ -19,6 +21,10 @@ impl Lifter<'_> {
             (Builtin::DefaultDict, &[Val::Entry(factory)], []) => {
                 let Look::Native(Native { builtin: Some(factory), .. }) = self.look(factory) else { return Ok(None) };
                 return Ok(TableKind::with_factory(factory).and_then(|kind| self.new_table(kind)).map(Val::Table));
+            }
+            (Builtin::DefaultDict, &[Val::Virtual(id)], []) => {
+                let kind = self.factory(id).map(TableKind::DefaultDict);
+                return Ok(kind.and_then(|kind| self.new_table(kind)).map(Val::Table));
             }
             (Builtin::DefaultDict, ..) => return Ok(None),
             (Builtin::Deque, [limit], [only]) if only == "maxlen" => (None, limit),
@@ -69,6 +75,19 @@ impl Lifter<'_> {
         }
     }
 
+    /// It must have been made for this call alone, since each table that is handed back gets a function of its own.
+    fn factory(&mut self, id: ObjectId) -> Option<Factory> {
+        let Object::Function { code, globals, defaults: Val::None, closure: Val::None, annotate: Val::None } =
+            self.state.objects[id]
+        else {
+            return None;
+        };
+        let before = self.current_code().at(self.state.top().pc - 1)?;
+        let is_own =
+            before.op == Opcode::MakeFunction && !self.current().is_target && self.current().op == Opcode::Call;
+        (is_own && self.code(code).is_factory() && globals == self.root_globals()).then_some(Factory::Function(code))
+    }
+
     /// `None` leaves it to the host, which may only read the table.
     pub(crate) fn table_method(
         &mut self,
@@ -115,6 +134,8 @@ impl Lifter<'_> {
             }
             ("popitem", []) => self.pop_last(table)?,
             ("clear", []) => self.clear_table(table),
+            // The copy has the very same function.
+            ("copy", []) if matches!(table.kind, TableKind::DefaultDict(Factory::Function(_))) => return Ok(None),
             ("copy", []) => {
                 self.copy_table(table, if native.owner == Some(Builtin::Dict) { TableKind::Dict } else { table.kind })
             }
@@ -207,7 +228,7 @@ impl Lifter<'_> {
         } else {
             key.clone()
         };
-        self.remove_entry(table, &key, false).map(|()| entry)
+        self.remove_row(table, row).map(|()| entry)
     }
 
     fn clear_table(&mut self, table: Table) -> Val {

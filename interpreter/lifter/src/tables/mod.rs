@@ -4,19 +4,20 @@
 //! table's keys, so two are equal if their words are. Where no such type exists, or a table is used in a way that has
 //! no form here, the region is lifted again with those tables left to the VM.
 
+mod caches;
 mod entries;
 mod keys;
 mod methods;
 mod rings;
 
 pub use entries::Aspect;
-use pyp_analyzer::ir::table::{COUNT, HEADER, RING_COLUMNS, TABLE_COLUMNS, TableOp};
+use pyp_analyzer::ir::table::{COUNT, HEADER, Keys, RING_COLUMNS, TABLE_COLUMNS, TableOp};
 use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Storage, Ty, Value};
 use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
 
 use crate::builtin::Builtin;
 use crate::calls::Arguments;
-use crate::code::Instr;
+use crate::code::{CodeId, Instr};
 use crate::lifter::{Flow, Lifter, Stop, raises};
 use crate::live::Step;
 use crate::profile::Doubt;
@@ -27,12 +28,19 @@ use crate::value::Val;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TableKind {
     Dict,
-    /// With the type that makes its missing values.
-    DefaultDict(Builtin),
+    DefaultDict(Factory),
     Counter,
     Set,
     FrozenSet,
     Deque,
+}
+
+/// What makes a `defaultdict`'s missing values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Factory {
+    Type(Builtin),
+    /// A function with no closure and no parameters. If it uses any name, it has the globals of the region's frame.
+    Function(CodeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +75,7 @@ impl TableKind {
     pub fn with_factory(factory: Builtin) -> Option<TableKind> {
         use Builtin::*;
         matches!(factory, Int | Float | Bool | List | Set | Dict | Deque | Counter)
-            .then_some(Self::DefaultDict(factory))
+            .then_some(Self::DefaultDict(Factory::Type(factory)))
     }
 }
 
@@ -110,6 +118,13 @@ impl Lifter<'_> {
             }
             CompareOp if let Some(table) = self.table_at(1)? => self.compare_sets(table, instr.arg),
             ContainsOp => self.contains_key(count == 1),
+            MatchMapping if let Some(table) = self.table_at(0)? => {
+                let matches = Val::Bool(self.bool(table.kind.has_values()));
+                self.finish_with(0, [matches])
+            }
+            MatchKeys if let Some(table) = self.table_at(1)?.filter(|it| it.kind.has_values()) => {
+                self.match_keys(table)
+            }
             _ => Ok(()),
         }
     }
@@ -126,10 +141,14 @@ impl Lifter<'_> {
 
     /// `None` if those that this instruction makes are left to the VM.
     pub(crate) fn new_table(&mut self, kind: TableKind) -> Option<Table> {
+        let class = self.made_class(SeqKind::Table(kind));
+        self.empty_table(kind, class)
+    }
+
+    fn empty_table(&mut self, kind: TableKind, class: Class) -> Option<Table> {
         if self.profile.hosts_tables_at(&self.origin(0)) {
             return None;
         }
-        let class = self.made_class(SeqKind::Table(kind));
         let class = self.profile.classes.root(class);
         let table = Table { kind, class, seq: self.emit(Op::Seq(SeqOp::Table(TableOp::New), class), &[], Ty::Ref) };
         Some(table)
@@ -142,11 +161,22 @@ impl Lifter<'_> {
     }
 
     fn build_table(&mut self, kind: TableKind, count: usize) -> Flow {
-        let Some(table) = self.new_table(kind) else { return Ok(()) };
-        for entry in self.peek_many(count).chunks(1 + usize::from(kind.has_values())) {
+        let class = self.made_class(SeqKind::Table(kind));
+        let Some(table) = self.table_of(kind, class, &self.peek_many(count))? else { return Ok(()) };
+        self.finish_with(count, [Val::Table(table)])
+    }
+
+    /// A new one with these items, or with these keys and values in turn.
+    pub(crate) fn table_of(&mut self, kind: TableKind, class: Class, items: &[Val]) -> Flow<Option<Table>> {
+        let Some(table) = self.empty_table(kind, class) else { return Ok(None) };
+        for entry in items.chunks(1 + usize::from(kind.has_values())) {
             self.put(table, &entry[0], entry.get(1))?;
         }
-        self.finish_with(count, [Val::Table(table)])
+        Ok(Some(table))
+    }
+
+    pub(crate) fn is_never_filled(&mut self, table: Table) -> bool {
+        self.part_of(table, 1).is_ok_and(|(ty, _)| ty == Type::Never)
     }
 
     /// A display of constants starts empty, and is then filled from a frozen set. So does `{**other}`.
@@ -207,14 +237,27 @@ impl Lifter<'_> {
     /// The words to store for `val` as that part, which is widened to hold it.
     fn part_words(&mut self, table: Table, part: usize, val: &Val) -> Flow<Vec<Value>> {
         let val = self.storable(val)?;
-        let mut element = vec![Type::Never; 1 + usize::from(table.kind.has_values())];
-        element[part] = self.stored_type(&val);
-        self.profile.classes.widen(table.class, &Type::Tuple(element));
-        let (ty, _) = self.part_of(table, part)?;
-        self.coerce(&val, &ty)
+        let ty = self.stored_type(&val);
+        self.widened_words(table, part, &val, ty)
     }
 
-    fn load_part(&mut self, table: Table, part: usize, row: Value) -> Flow<Val> {
+    fn widened_words(&mut self, table: Table, part: usize, val: &Val, ty: Type) -> Flow<Vec<Value>> {
+        let mut element = vec![Type::Never; 1 + usize::from(table.kind.has_values())];
+        element[part] = ty;
+        self.profile.classes.widen(table.class, &Type::Tuple(element));
+        let (ty, _) = self.part_of(table, part)?;
+        if part == 0 && table.kind != TableKind::Deque && self.profile.classes.keys(&ty).is_none() {
+            return self.leave_to_the_vm(table);
+        }
+        self.coerce(val, &ty)
+    }
+
+    pub(crate) fn load_part(&mut self, table: Table, part: usize, row: Value) -> Flow<Val> {
+        let (ty, words) = self.load_words(table, part, row)?;
+        Ok(Val::assemble(&ty, &self.profile.classes, &mut words.into_iter()))
+    }
+
+    fn load_words(&mut self, table: Table, part: usize, row: Value) -> Flow<(Type, Vec<Value>)> {
         let (ty, first) = self.part_of(table, part)?;
         if ty == Type::Never {
             return raises();
@@ -225,8 +268,8 @@ impl Lifter<'_> {
             let base = self.emit(Op::Column(table.class, column), &[table.seq], Ty::Int);
             self.emit(Op::Load(table.class, column), &[base, row], storage.ty())
         };
-        let words: Vec<_> = ty.words().into_iter().zip(first..).map(word).collect();
-        Ok(Val::assemble(&ty, &self.profile.classes, &mut words.into_iter()))
+        let words = ty.words().into_iter().zip(first..).map(word).collect();
+        Ok((ty, words))
     }
 
     fn store_part(&mut self, table: Table, part: usize, row: Value, words: &[Value]) -> Flow {
@@ -238,8 +281,8 @@ impl Lifter<'_> {
     }
 
     /// The key's row, and whether it has one.
-    fn find_entry(&mut self, table: Table, key: &Val) -> Flow<(Value, Value)> {
-        let (keys, words) = self.key_words(table, key)?;
+    pub(crate) fn find_entry(&mut self, table: Table, key: &Val) -> Flow<(Value, Value)> {
+        let (keys, words) = self.key_words(table, key, false)?;
         let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Find(keys)), table.class), &words, Ty::Int);
         Ok((row, self.with_int(Binary::Ne, row, -1)))
     }
@@ -247,7 +290,7 @@ impl Lifter<'_> {
     /// Every guard comes before the change.
     fn put(&mut self, table: Table, key: &Val, value: Option<&Val>) -> Flow {
         let value = value.map(|val| self.part_words(table, 1, val)).transpose()?;
-        let (keys, words) = self.key_words(table, key)?;
+        let (keys, words) = self.key_words(table, key, true)?;
         let row = self.insert_unless_walked(table, keys, &words);
         value.map_or(Ok(()), |words| self.store_part(table, 1, row, &words))
     }
@@ -263,10 +306,22 @@ impl Lifter<'_> {
             let (_, found) = self.find_entry(table, key)?;
             self.raise_unless(found, "KeyError")?;
         }
-        let (keys, words) = self.key_words(table, key)?;
-        self.emit(Op::Seq(SeqOp::Table(TableOp::Remove(keys)), table.class), &words, Ty::Int);
-        self.changed(table.class, true);
+        let (keys, words) = self.key_words(table, key, false)?;
+        self.remove_key(table, keys, &words);
         Ok(())
+    }
+
+    /// It holds an entry.
+    fn remove_row(&mut self, table: Table, row: Value) -> Flow {
+        let (ty, words) = self.load_words(table, 0, row)?;
+        let Some(keys) = self.profile.classes.keys(&ty) else { return self.leave_to_the_vm(table) };
+        self.remove_key(table, keys, &[&[table.seq], &words[..]].concat());
+        Ok(())
+    }
+
+    fn remove_key(&mut self, table: Table, keys: Keys, words: &[Value]) {
+        self.emit(Op::Seq(SeqOp::Table(TableOp::Remove(keys)), table.class), words, Ty::Int);
+        self.changed(table.class, true);
     }
 
     /// Where the table has the key, the instruction gives its value. This goes on where it has not.
@@ -294,7 +349,13 @@ impl Lifter<'_> {
                 self.guard(found, Doubt::Missing)?;
                 self.load_part(table, 1, row)?
             }
-            TableKind::DefaultDict(factory) => {
+            TableKind::DefaultDict(Factory::Function(code)) => {
+                self.give_if_found(table, &key, 2)?;
+                let factory = Object::function(code, self.root_globals());
+                let arguments = Arguments::positional(vec![Val::Table(table), key, self.state.create(factory)]);
+                self.call_prelude("missing", arguments, Link::Result(2))?
+            }
+            TableKind::DefaultDict(Factory::Type(factory)) => {
                 self.give_if_found(table, &key, 2)?;
                 let factory = Val::Entry(self.path(Step::Known(factory)));
                 let made = self.call(&factory, Arguments::positional(Vec::new()), 2)?;
@@ -310,7 +371,7 @@ impl Lifter<'_> {
         let is_changed = code.at(instr.next).is_some_and(|next| next.op == Opcode::LoadAttr);
         let is_stored =
             self.state.top().stack.iter().filter(|&val| self.known_value(val) == Val::Table(table)).count() > 1;
-        let is_empty = self.part_of(table, 1).is_ok_and(|(ty, _)| ty == Type::Never);
+        let is_empty = self.is_never_filled(table);
         is_changed
             || is_stored
             || is_empty
@@ -331,6 +392,22 @@ impl Lifter<'_> {
         let (_, found) = self.find_entry(table, &self.peek(1))?;
         let result = Val::Bool(if negated { self.not(found) } else { found });
         self.finish_with(2, [result])
+    }
+
+    /// The keys of a pattern such as `{"x": x}`. The compiler has made sure that constant ones differ.
+    fn match_keys(&mut self, table: Table) -> Flow {
+        let is_constant = self.current_code().at(self.state.top().pc - 1).is_some_and(|it| it.op == Opcode::LoadConst);
+        let (Val::Tuple(keys), true) = (self.operand(0)?, is_constant) else { return Ok(()) };
+        let (mut rows, mut has_all) = (Vec::new(), self.bool(true));
+        for key in keys.iter() {
+            let (row, found) = self.find_entry(table, key)?;
+            rows.push(row);
+            has_all = self.and(has_all, found);
+        }
+        self.forked = true;
+        self.unless(has_all, |this| this.finish_with(0, [Val::None]))?;
+        let values = rows.into_iter().map(|row| self.load_part(table, 1, row)).collect::<Flow<Vec<_>>>()?;
+        self.finish_with(0, [Val::tuple(values)])
     }
 
     fn compare_sets(&mut self, table: Table, op: u32) -> Flow {

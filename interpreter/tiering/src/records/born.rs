@@ -41,6 +41,15 @@ impl<'b> Session<'b> {
         }
     }
 
+    /// Gives a frozen instance its attributes now, if compiled code has made it, so that it can be hashed.
+    pub fn fill_early(&mut self, instance: &PyObject) {
+        let birth = self.records.as_ref().and_then(|it| it.birth(*it.by_address.get(&instance.get_id())?));
+        let fields = birth.and_then(|it| it.names.iter().map(|&name| self.changed_field(instance, name)).collect());
+        if let Some((birth, fields)) = birth.zip(fields) {
+            self.fill_instance(instance, birth, fields);
+        }
+    }
+
     /// The object for a record that has none yet.
     pub fn give_record(&mut self, record: &mut Seq) -> Option<PyObjectRef> {
         let birth = self.birth(birth_of(record)?);

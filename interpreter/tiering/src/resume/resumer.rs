@@ -23,6 +23,8 @@ pub fn behind(object: &PyObject) -> PyObjectRef {
 
 pub enum Job {
     Continue(Continuation),
+    /// The call is a property's getter.
+    Attribute(Continuation),
     /// The call is a step of this iterator, and the resumer has its place in a `for` loop.
     Step(Continuation, stages::Unfinished),
     /// The same for the `__next__` of this iterator.
@@ -35,7 +37,7 @@ pub enum Job {
     Forward(PyObjectRef),
 }
 
-/// Does its job whatever is done to it.
+/// Does its job whatever instruction works on it.
 #[pyclass(name = "resumer", module = false)]
 #[derive(PyPayload)]
 pub struct Resumer(Mutex<Option<Job>>);
@@ -51,7 +53,7 @@ impl Resumer {
         match job.ok_or_else(|| vm.new_runtime_error("this frame has been resumed already"))? {
             Job::Raise(error) => Err(error),
             Job::Forward(items) => Ok(items),
-            Job::Continue(call) | Job::Step(call, _) | Job::Next(call, _) => call.run(false, vm),
+            Job::Continue(call) | Job::Attribute(call) | Job::Step(call, _) | Job::Next(call, _) => call.run(false, vm),
             Job::Operate(call, operation) => operation.finish(call.run(false, vm)?, vm),
             Job::Init(call, instance) => match call.run(false, vm)? {
                 none if vm.is_none(&none) => Ok(instance),
@@ -83,8 +85,10 @@ impl Callable for Resumer {
 }
 
 impl GetAttr for Resumer {
+    /// The VM also asks a callee for its name, ahead of an error that unpacking the arguments might raise.
     fn getattro(resumer: &Py<Self>, _: &Py<PyStr>, vm: &VirtualMachine) -> PyResult {
-        resumer.run(vm)
+        let is_wanted = matches!(*resumer.0.lock(), Some(Job::Attribute(_)));
+        if is_wanted { resumer.run(vm) } else { Err(vm.new_attribute_error("a resumer has no attributes")) }
     }
 }
 

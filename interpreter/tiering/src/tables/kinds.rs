@@ -1,15 +1,13 @@
 //! Tells which of the VM's containers native tables can stand for.
 
-use pyp_lifter::{Author, Builtin, TableKind};
-use rustpython_vm::builtins::{PyDict, PyFloat, PyFunction, PyInt, PyTuple, PyType};
+use pyp_lifter::{Builtin, Factory, Look, TableKind};
+use rustpython_vm::builtins::{PyDict, PyFunction, PyType};
+use rustpython_vm::bytecode::Opcode;
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::facts;
-use crate::records::may_be_record;
-use crate::world::{self, World};
 
-/// Tuples within tuples are followed this far.
-const DEEPEST_KEY: u32 = 6;
+use crate::world::{self, World};
 
 impl World {
     pub fn table_kind(&mut self, object: &PyObject, vm: &VirtualMachine) -> Option<TableKind> {
@@ -27,10 +25,23 @@ impl World {
             Builtin::Deque => Some(TableKind::Deque),
             Builtin::Counter => object.dict().is_none_or(|own| own.is_empty()).then_some(TableKind::Counter),
             _ => {
-                let factory = object.get_attr("default_factory", vm).ok().filter(|it| it.downcastable::<PyType>())?;
-                TableKind::with_factory(self.native(&factory, vm)?.builtin?)
+                let factory = object.get_attr("default_factory", vm).ok()?;
+                if factory.downcastable::<PyType>() {
+                    return TableKind::with_factory(self.native(&factory, vm)?.builtin?);
+                }
+                self.factory(&factory, vm).map(TableKind::DefaultDict)
             }
         }
+    }
+
+    fn factory(&mut self, function: &PyObject, vm: &VirtualMachine) -> Option<Factory> {
+        let Look::Function(id) = function.downcastable::<PyFunction>().then(|| self.look(Some(function), false, vm))?
+        else {
+            return None;
+        };
+        let (code, globals) = (self.decoded(id, vm), world::function_globals(function, vm)?);
+        let needs_globals = !code.names.is_empty() || code.instrs().any(|it| it.op == Opcode::MakeFunction);
+        (code.is_factory() && (!needs_globals || globals.is(&vm.current_globals()))).then_some(Factory::Function(id))
     }
 
     /// Which class of `collections` this is. It is remembered, so that others can be made.
@@ -50,11 +61,8 @@ impl World {
 fn is_the_counter(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
     let (names, dict) = (&vm.ctx.names, vm.ctx.types.dict_type);
     let is_its_own = |name: &str| {
-        let function = class.get_direct_attr(vm.ctx.intern_str(name)).filter(|it| it.downcastable::<PyFunction>());
-        function.and_then(|it| world::function_code(&it, vm)).is_some_and(|code| {
-            world::author(&code, vm) == Author::Library
-                && code.qualname.as_bytes().strip_prefix(b"Counter.") == Some(name.as_bytes())
-        })
+        let function = class.get_direct_attr(vm.ctx.intern_str(name));
+        function.is_some_and(|it| facts::is_from_library(&it, &format!("Counter.{name}"), vm))
     };
     let inherited =
         [names.__getitem__, names.__setitem__, names.__contains__, names.__iter__, names.__len__, names.__new__];
@@ -69,23 +77,4 @@ pub fn entries(object: &PyObject, vm: &VirtualMachine) -> Option<Vec<(PyObjectRe
         Some(dict) => dict.items_vec().into_iter().map(|(key, value)| (key, Some(value))).collect(),
         None => object.try_to_value::<Vec<PyObjectRef>>(vm).ok()?.into_iter().map(|item| (item, None)).collect(),
     })
-}
-
-/// Whether it equals another key just when their words do, and hashing it runs no Python code.
-pub fn is_plain_key(key: &PyObject, vm: &VirtualMachine) -> bool {
-    is_plain_within(key, DEEPEST_KEY, vm)
-}
-
-fn is_plain_within(key: &PyObject, depth: u32, vm: &VirtualMachine) -> bool {
-    let (class, types) = (key.class(), &vm.ctx.types);
-    if let Some(int) = key.downcast_ref_if_exact::<PyInt>(vm) {
-        int.as_bigint().bits() <= 64
-    } else if let Some(float) = key.downcast_ref_if_exact::<PyFloat>(vm) {
-        !float.to_f64().is_nan()
-    } else if let Some(tuple) = key.downcast_ref_if_exact::<PyTuple>(vm) {
-        depth > 0 && tuple.as_slice().iter().all(|item| is_plain_within(item, depth - 1, vm))
-    } else {
-        [types.str_type, types.bool_type, types.none_type, types.bytes_type].into_iter().any(|it| class.is(it))
-            || may_be_record(key, vm) && facts::is_hashable(class, vm)
-    }
 }

@@ -1,19 +1,23 @@
 //! Takes dicts, sets and deques in as native tables, and writes them back. They are twins, as lists are.
 
+mod keys;
 mod kinds;
 pub mod walks;
 
-pub use kinds::{entries, is_plain_key};
+pub use keys::KeyClasses;
+use keys::NativeHashes;
+pub use kinds::entries;
 use pyp_analyzer::ir::Class;
 use pyp_analyzer::ir::table::{CHANGES, COUNT, LIMIT, THINNED, UNLIMITED};
 use pyp_backends::Seq;
-use pyp_lifter::{Builtin, SeqKind, TableKind, Type, Val};
-use rustpython_vm::builtins::{PyDict, PyFloat, PyFrozenSet, PyInt, PySet, PyType};
+use pyp_lifter::{Builtin, Factory, SeqKind, TableKind, Type, Val};
+use rustpython_vm::builtins::{PyDict, PyFloat, PyFrozenSet, PyInt, PySet, PyTuple, PyType};
 use rustpython_vm::function::FuncArgs;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, PyPayload, PyResult};
 
 use crate::session::{Session, Twin, attach, seq};
 use crate::take::{Hold, Taker, Words};
+use crate::world::short_tuple;
 
 impl Taker<'_, '_> {
     pub fn table(&mut self, object: &PyObject, kind: TableKind, class: Class) -> Option<u64> {
@@ -53,14 +57,48 @@ impl Taker<'_, '_> {
         let hold = if data.written { Hold::Last } else { Hold::Borrowed };
         for (key, value) in entries {
             row.clear();
-            self.take(Some(key), &parts[0], hold, &mut row)?;
+            if keys.is_some() {
+                self.key(key, &parts[0], hold, &mut row)
+            } else {
+                self.take(Some(key), &parts[0], hold, &mut row)
+            }?;
             value.as_ref().map_or(Some(()), |value| self.take(Some(value), &parts[1], hold, &mut row))?;
             match keys {
-                Some(keys) => is_plain_key(key, vm).then(|| self.heap.add_entry(table, keys, &row))?,
+                Some(keys) => {
+                    self.session.key_classes.is_plain(key, vm).then(|| self.heap.add_entry(table, keys, &row))?
+                }
                 None => table.push_in_ring(&row),
             }
         }
         Some(())
+    }
+
+    fn key(&mut self, key: &PyObject, ty: &Type, hold: Hold, row: &mut Words) -> Option<()> {
+        let vm = self.session.vm;
+        match ty {
+            Type::Keyed(class, parts) => {
+                let (handle, types) = parts.split_last()?;
+                let fields = self.session.key_classes.fields(key, vm)?;
+                (key.class().get_id() == *class && fields.len() == types.len()).then_some(())?;
+                fields.iter().zip(types).try_for_each(|(field, ty)| self.key(field, ty, hold, row))?;
+                self.take(Some(key), handle, hold, row)
+            }
+            Type::Tuple(parts) => {
+                let items = short_tuple(key, vm).filter(|items| items.len() == parts.len())?;
+                items.iter().zip(parts).try_for_each(|(item, ty)| self.key(item, ty, hold, row))
+            }
+            // A handle holds anything, but compares by identity.
+            _ if ty.any(&|part| matches!(part, Type::Object(_))) && self.goes_by_fields(key) => None,
+            _ => self.take(Some(key), ty, hold, row),
+        }
+    }
+
+    /// Whether a plain key is, or holds, an instance that is not compared by its identity.
+    fn goes_by_fields(&mut self, key: &PyObject) -> bool {
+        match key.downcast_ref_if_exact::<PyTuple>(self.session.vm) {
+            Some(tuple) => tuple.as_slice().iter().any(|item| self.goes_by_fields(item)),
+            None => self.session.key_classes.fields(key, self.session.vm).is_some(),
+        }
     }
 }
 
@@ -72,7 +110,12 @@ impl Session<'_> {
         match kind {
             TableKind::Dict => Ok(vm.ctx.new_dict().into()),
             TableKind::Set => Ok(PySet::default().into_ref(&vm.ctx).into()),
-            TableKind::DefaultDict(factory) => of(Builtin::DefaultDict).call((of(factory),), vm),
+            TableKind::DefaultDict(Factory::Type(factory)) => of(Builtin::DefaultDict).call((of(factory),), vm),
+            TableKind::DefaultDict(Factory::Function(code)) => {
+                let code = self.world.object(code).expect("a constant of code in use").to_owned();
+                let factory = vm.ctx.types.function_type.as_object().call((code, vm.current_globals()), vm)?;
+                of(Builtin::DefaultDict).call((factory,), vm)
+            }
             TableKind::Counter => {
                 let new = vm.ctx.types.dict_type.slots.new.load().expect("dicts can be made");
                 new(of(Builtin::Counter).downcast::<PyType>().expect("a class"), FuncArgs::default(), vm)
@@ -82,10 +125,17 @@ impl Session<'_> {
                 of(Builtin::Deque).call((vm.ctx.empty_tuple.clone(), limit), vm)
             }
             TableKind::FrozenSet => {
-                let items: Vec<_> = table.entries().map(|row| self.part(table, class, 0, row)).collect();
+                let hashes = &mut NativeHashes::default();
+                let items: Vec<_> = table.entries().map(|row| self.key(table, class, row, hashes)).collect();
                 Ok(PyFrozenSet::from_iter(vm, items)?.into_ref(&vm.ctx).into())
             }
         }
+    }
+
+    fn key(&mut self, table: &Seq, class: Class, row: usize, hashes: &mut NativeHashes) -> PyObjectRef {
+        let key = self.part(table, class, 0, row);
+        hashes.admit(&key, self);
+        key
     }
 
     /// The key or the item in this row, or with 1 the value.
@@ -119,20 +169,22 @@ impl Session<'_> {
             return items.into_iter().zip(0..).try_for_each(|(item, index)| deque.set_item(index, item, vm));
         }
         table.set_header(THINNED, 0);
+        let hashes = &mut NativeHashes::default();
         let Some(dict) = object.downcast_ref::<PyDict>() else {
             let set = object.downcast_ref::<PySet>().expect("a table that can change is a dict or a set");
-            return table.entries().skip(kept).try_for_each(|row| set.add(self.part(table, class, 0, row), vm));
+            return table.entries().skip(kept).try_for_each(|row| set.add(self.key(table, class, row, hashes), vm));
         };
         let old = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
         for (row, (_, key, value)) in table.entries().zip(old) {
             if !self.has_value(table, class, row, &value) {
+                hashes.admit(&key, self);
                 dict.inner_setitem(&*key, self.part(table, class, 1, row), vm)?;
                 self.released.extend(Some(value).filter(|old| old.is_gc_tracked()));
             }
         }
         let mut new = table.entries().skip(kept);
         new.try_for_each(|row| {
-            dict.inner_setitem(&*self.part(table, class, 0, row), self.part(table, class, 1, row), vm)
+            dict.inner_setitem(&*self.key(table, class, row, hashes), self.part(table, class, 1, row), vm)
         })
     }
 
