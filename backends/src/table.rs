@@ -26,12 +26,13 @@ pub(crate) fn address(op: TableOp, columns: &[Storage]) -> usize {
     fn keyed<const WORDS: usize, const TEXTS: u16>(op: TableOp) -> *const () {
         match op {
             TableOp::Find(_) => find::<WORDS, TEXTS> as *const (),
+            TableOp::Remove(_) => remove::<WORDS, TEXTS> as *const (),
             _ => insert::<WORDS, TEXTS> as *const (),
         }
     }
     (match op {
         TableOp::New => new as *const (),
-        TableOp::Find(keys) | TableOp::Insert(keys) => {
+        TableOp::Find(keys) | TableOp::Insert(keys) | TableOp::Remove(keys) => {
             let is_whole =
                 columns[KEY..][..keys.words.into()].iter().all(|it| matches!(it, Storage::I64 | Storage::Ref));
             match (is_whole && keys.ignored == 0, keys.words, keys.by_content) {
@@ -43,7 +44,7 @@ pub(crate) fn address(op: TableOp, columns: &[Storage]) -> usize {
                 _ => keyed::<0, 0>(op),
             }
         }
-        TableOp::Remove(_) => remove as *const (),
+
         TableOp::Clear => clear as *const (),
         TableOp::Widen => widen as *const (),
     }) as usize
@@ -306,7 +307,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn remove(&mut self, key: Key<'_>) -> Option<usize> {
+    #[inline(always)]
+    fn remove<const WORDS: usize, const TEXTS: u16>(&mut self, key: Key<'_, WORDS, TEXTS>) -> Option<usize> {
         let (mut gap, row) = key.probe(self.table, key.hash());
         let (row, mut slot, mask) = (row?, self.table.after(gap), 2 * self.table.len() - 1);
         // Later slots of the run move back, unless that would put them before their homes.
@@ -319,11 +321,13 @@ impl<'a> Editor<'a> {
         }
         self.set(self.table.place(gap), 0);
         self.set((LIVE.into(), row), 0);
-        let edge = (0..self.table.header(EDGE)).rfind(|&row| self.table.get(LIVE.into(), row) == 1);
-        self.set((HEADER.into(), EDGE), edge.map_or(0, |last| last as u64 + 1));
-        let mut rest = self.table.header(FIRST)..self.table.header(EDGE);
-        let first = rest.find(|&row| self.table.get(LIVE.into(), row) == 1);
-        self.set((HEADER.into(), FIRST), first.unwrap_or(0) as u64);
+        let mut rows = self.table.header(FIRST)..self.table.header(EDGE);
+        if row == rows.start || row + 1 == rows.end {
+            let is_live = |&row: &usize| self.table.get(LIVE.into(), row) == 1;
+            let (first, last) = (rows.clone().find(is_live), rows.rfind(is_live));
+            self.set((HEADER.into(), FIRST), first.unwrap_or(0) as u64);
+            self.set((HEADER.into(), EDGE), last.map_or(0, |last| last as u64 + 1));
+        }
         self.set((HEADER.into(), THINNED), 1);
         self.add(COUNT, -1);
         self.add(CHANGES, 1);
@@ -356,9 +360,14 @@ unsafe extern "C" fn insert<const WORDS: usize, const TEXTS: u16>(
     Editor::new(heap, table).insert(unsafe { Key::<WORDS, TEXTS>::at(keys, words) })
 }
 
-unsafe extern "C" fn remove(heap: &mut Heap, table: &mut Seq, keys: u64, words: *const u64) -> i64 {
+unsafe extern "C" fn remove<const WORDS: usize, const TEXTS: u16>(
+    heap: &mut Heap,
+    table: &mut Seq,
+    keys: u64,
+    words: *const u64,
+) -> i64 {
     // SAFETY: only lowered code calls this.
-    Editor::new(heap, table).remove(unsafe { Key::at(keys, words) }).map_or(-1, |row| row as i64)
+    Editor::new(heap, table).remove(unsafe { Key::<WORDS, TEXTS>::at(keys, words) }).map_or(-1, |row| row as i64)
 }
 
 /// It goes back to the least room, so that clearing costs no more than filling did.

@@ -51,7 +51,7 @@ pub struct Keys {
     pub words: u8,
     /// A bit for each word that does not count.
     pub ignored: u16,
-    /// A bit for each reference that counts by its elements, which hold no references and no floats.
+    /// A bit for each reference that counts by its elements, which hold no floats, and only references that count so too.
     pub by_content: u16,
 }
 

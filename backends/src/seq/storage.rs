@@ -142,7 +142,9 @@ impl Seq {
         let mut hash = self.hash.load(Relaxed);
         if hash == 0 && self.len > 0 {
             for column in 0..self.layout.columns.len() {
-                hash = hash.rotate_left(11) ^ FxBuildHasher.hash_one(self.column(column)) as u32;
+                let is_deep = self.layout.storage(column) == Storage::Ref;
+                hash = hash.rotate_left(11)
+                    ^ if is_deep { self.deep_hash(column) } else { FxBuildHasher.hash_one(self.column(column)) as u32 };
             }
             self.hash.store(hash, Relaxed);
         }
@@ -153,9 +155,27 @@ impl Seq {
     pub(crate) fn has_elements_of(&self, other: &Seq) -> bool {
         match self.layout.columns.len() {
             _ if self.len != other.len || self.len == 0 => self.len == other.len,
+            _ if !self.layout.references.is_empty() => self.has_deep_elements_of(other),
             1 => are_equal(self.column(0), other.column(0)),
             count => (0..count).all(|column| self.column(column) == other.column(column)),
         }
+    }
+
+    fn deep_hash(&self, column: usize) -> u32 {
+        self.inner(column).fold(0, |hash, inner| FxBuildHasher.hash_one((hash, inner.content_hash())) as u32)
+    }
+
+    fn has_deep_elements_of(&self, other: &Seq) -> bool {
+        (0..self.layout.columns.len()).all(|column| match self.layout.storage(column) {
+            Storage::Ref => self.inner(column).zip(other.inner(column)).all(|(a, b)| a.has_elements_of(b)),
+            _ => self.column(column) == other.column(column),
+        })
+    }
+
+    /// The sequences in a column of references.
+    fn inner(&self, column: usize) -> impl Iterator<Item = &Seq> {
+        // SAFETY: a sequence keeps alive all that it refers to.
+        (0..self.len).map(move |row| unsafe { &*(self.get(column, row) as *const Seq) })
     }
 
     /// Fills all its room with blank elements.

@@ -33,7 +33,11 @@ impl Found {
 
 impl Lifter<'_> {
     pub(crate) fn load_attribute(&mut self, index: usize, for_call: bool) -> Flow {
-        let (name, owner) = (self.name(index), self.operand(0)?);
+        let (name, mut owner) = (self.name(index), self.operand(0)?);
+        if let Some(place) = self.class_variable(&owner, name, false) {
+            let val = self.read_place(place);
+            return self.give_attribute(Found::Value(val), owner, for_call);
+        }
         if for_call && let Some(method) = self.class_method(&owner, name) {
             return self.give_attribute(Found::Method(method), owner, true);
         }
@@ -46,6 +50,10 @@ impl Lifter<'_> {
             found = self.find(&owner, name)?;
         }
         let found = found.map_or_else(|| self.ask_host(&owner, name), Ok)?;
+        // A template stays a constant, so that it can be parsed.
+        if name.text == "format" && self.constant_of(&self.peek(0)).is_some() {
+            owner = self.peek(0);
+        }
         self.give_attribute(found, owner, for_call)
     }
 
@@ -70,7 +78,16 @@ impl Lifter<'_> {
 
     pub(crate) fn store_attribute(&mut self, index: usize) -> Flow {
         let (name, owner) = (self.name(index), self.operand(0)?);
+        let is_data =
+            |val: &Val| val.is_number() || val.is_text() || matches!(val, Val::None | Val::Seq(..) | Val::Table(_));
         match owner {
+            _ if let Some(place) = self.class_variable(&owner, name, true) => {
+                let val = self.operand(1)?;
+                if !is_data(&val) {
+                    return unsupported("giving a class this kind of attribute");
+                }
+                self.write_place(place, val);
+            }
             Val::Entry(path)
                 if let Some(place) = self.kept_attribute(path, name)
                     && self.may_keep_store(path, place) =>
@@ -95,7 +112,7 @@ impl Lifter<'_> {
         let class = match *owner {
             Val::Entry(path) => return self.find_on_entry(path, name),
             Val::Object(handle, example) if !self.learned(Doubt::Polymorphic) => {
-                let Some(pinned) = self.live.pin(example, true) else { return Ok(None) };
+                let Some(pinned) = self.live.pin_class(example) else { return Ok(None) };
                 let class = self.path(Step::Pinned(pinned));
                 let member = self.path(Step::Member(class, name));
                 let Some(has_dict) = self.plain_class(class) else { return Ok(None) };
@@ -189,6 +206,34 @@ impl Lifter<'_> {
         }
         let dict = self.path(Step::Dict(path));
         (self.look(dict) == Look::Dict).then(|| self.canonical(dict)).map(|dict| self.path(Step::Item(dict, name)))
+    }
+
+    /// The variable that stands for an attribute that the region assigns on a class, such as a counter of its instances.
+    /// There is none if anything else could read the attribute, as an instance or a subclass could.
+    fn class_variable(&mut self, owner: &Val, name: Name, storing: bool) -> Option<Path> {
+        let &Val::Entry(class) = owner else { return None };
+        let is_wanted = storing || self.hints.class_stores.contains(&name);
+        let is_fit = is_wanted && !self.hints.other_loads.contains(&name) && self.is_class_with_own(class, name);
+        self.stale |= is_fit && self.hints.class_stores.insert(name);
+        is_fit.then(|| self.canonical(class)).map(|class| self.path(Step::Member(class, name)))
+    }
+
+    fn is_class_with_own(&mut self, class: Path, name: Name) -> bool {
+        matches!(self.glance(class), Look::Class { .. }) && self.fact(class, Fact::Owns(name))
+    }
+
+    /// Before the attribute is read, in any way.
+    pub(crate) fn note_load(&mut self, owner: &Val, name: Name) {
+        let is_other = match self.known_value(owner) {
+            Val::Entry(path) => match self.glance(path) {
+                Look::Class { .. } => !self.live.holds(&self.profile.paths, path, Fact::Owns(name)),
+                look => !matches!(look, Look::Data | Look::Module),
+            },
+            other => matches!(other, Val::Object(..) | Val::Virtual(_)),
+        };
+        if is_other && self.hints.other_loads.insert(name) {
+            self.hints.attribute_released |= self.hints.class_stores.contains(&name);
+        }
     }
 
     /// The host gives an instance a new attribute, so that its dict has them in the order in which they came.

@@ -13,6 +13,7 @@ pub enum Builtin {
     Any,
     Array,
     AssertionError,
+    AttrGetter,
     Bool,
     ByteArray,
     Bytes,
@@ -28,6 +29,8 @@ pub enum Builtin {
     /// The function, and not the method of strings.
     Formatted,
     FrozenSet,
+    GetAttr,
+    HasAttr,
     /// `bin`, `oct` or `hex`, by its letter in a format.
     InBase(u8),
     Int,

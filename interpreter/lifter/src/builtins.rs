@@ -57,6 +57,12 @@ impl Lifter<'_> {
                 let values = [&arguments.values[..], &[Val::Bool(self.bool(most))]].concat();
                 return self.call_prelude(name, Arguments::positional(values), link).map(Some);
             }
+            AttrGetter => {
+                let name = if let [name] = &arguments.values[..] { self.constant_name(name) } else { None };
+                let name = name.filter(|name| arguments.keywords.is_empty() && !name.text.contains('.'));
+                return Ok(name.map(|name| self.state.create(crate::Object::AttrGetter(name))));
+            }
+            GetAttr | HasAttr => return Ok(None),
             Format => return self.fill_fields(arguments),
             Named(name) if native.owner == Some(Str) => return self.text_method(name, arguments, link),
             Named(name) => {

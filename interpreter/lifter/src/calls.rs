@@ -152,6 +152,7 @@ impl Lifter<'_> {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);
                 }
                 Look::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
+                Look::AttrGetter(name) => return self.get_named(name, &arguments),
                 Look::Cached(bound) => return self.call_cached(path, bound, &arguments, operands),
                 Look::Class { .. } => return self.instantiate(path, arguments, operands),
                 Look::Other => return self.call_instance(callee, &arguments, operands),
@@ -160,20 +161,29 @@ impl Lifter<'_> {
             Val::Virtual(id) => match self.state.objects[id].clone() {
                 Object::Bound { callee, receiver } => (callee, receiver),
                 Object::ItemGetter(indexes) => return self.get_items(&indexes, &arguments),
+                Object::AttrGetter(name) => return self.get_named(name, &arguments),
                 Object::Instance(..) => return self.call_instance(callee, &arguments, operands),
                 _ => return self.inline(callee, arguments, Link::Call(operands)),
             },
             Val::Object(handle, example) => {
                 self.enter_call_method(callee, &arguments, operands)?;
-                let pinned = if self.learned(Doubt::Polymorphic) { None } else { self.live.pin(example, false) };
-                let Some(pinned) = pinned else {
-                    return self.call_with_host(callee, arguments, Guess::Type(Type::Never), Doing::Once(operands));
-                };
-                let function = self.path(Step::Pinned(pinned));
-                let (address, expected) = (self.emit(Op::Origin, &[handle], Ty::Int), self.address_of(function));
-                let same = self.eq(address, expected);
-                self.guard(same, Doubt::Polymorphic)?;
-                return self.call(&Val::Entry(function), arguments, operands);
+                let (mut likely, is_open) = (self.live.pin_functions(example), self.learned(Doubt::Polymorphic));
+                while let Some(pinned) = likely.pop() {
+                    let function = self.path(Step::Pinned(pinned));
+                    let (address, expected) = (self.emit(Op::Origin, &[handle], Ty::Int), self.address_of(function));
+                    let (same, function) = (self.eq(address, expected), Val::Entry(function));
+                    if likely.is_empty() && !is_open {
+                        self.guard(same, Doubt::Polymorphic)?;
+                        return self.call(&function, arguments, operands);
+                    }
+                    let is_other = self.not(same);
+                    self.forked = true;
+                    self.unless(is_other, |this| {
+                        this.call(&function, arguments.clone(), operands)
+                            .and_then(|it| this.finish_with(operands, [it]))
+                    })?;
+                }
+                return self.call_with_host(callee, arguments, Guess::Type(Type::Never), Doing::Once(operands));
             }
             _ => return raises(),
         };

@@ -14,6 +14,9 @@ use crate::state::Link;
 use crate::types::{EXACT, SeqKind, Type};
 use crate::value::Val;
 
+/// Each level of rows is a loop of its own, and a list may hold itself.
+const DEEPEST_ROWS: u32 = 2;
+
 impl Lifter<'_> {
     pub(crate) fn truth(&mut self, val: &Val) -> Flow<Value> {
         let long = self.resolve(val);
@@ -180,6 +183,28 @@ impl Lifter<'_> {
             _ if op == Equal => self.bool(false),
             _ => return raises(),
         }))
+    }
+
+    /// The function of the prelude for `==` or `!=` on two lists or long tuples that must be compared item by item.
+    pub(crate) fn comparison_in_prelude(&mut self, op: ComparisonOperator, a: &Val, b: &Val) -> Option<&'static str> {
+        let (&Val::Seq(kind @ (SeqKind::List | SeqKind::Tuple), class, _), &Val::Seq(same, other, _)) = (a, b) else {
+            return None;
+        };
+        let is_quick = self.order_as_words(class, other) || self.is_empty_like(a, b) || self.is_empty_like(b, a);
+        let is_fit = kind == same && !is_quick && !self.generic && self.is_shallow(class, DEEPEST_ROWS);
+        match op {
+            Equal if is_fit => Some("are_equal"),
+            NotEqual if is_fit => Some("are_unequal"),
+            _ => None,
+        }
+    }
+
+    /// Whether its items are data, with at most so many levels of lists within.
+    fn is_shallow(&self, class: Class, levels: u32) -> bool {
+        !self.profile.classes.get(class).element.any(&|part| match *part {
+            Type::Seq(SeqKind::List, inner) => levels == 0 || !self.is_shallow(inner, levels - 1),
+            _ => matches!(part, Type::Object(_) | Type::Any),
+        })
     }
 
     /// Whether both classes hold nothing but ints, or nothing but characters, in the same way.

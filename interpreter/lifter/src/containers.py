@@ -24,6 +24,16 @@ def checked_length(method: Method, instance: Any) -> int:
     return length if type(length) is int and 0 <= length <= 2**63 - 1 else odd_length(length)
 
 
+def checked_str(method: Method, instance: Any) -> str:
+    text = method(instance)
+    return text if type(text) is str else odd_str(text)
+
+
+def checked_repr(method: Method, instance: Any) -> str:
+    text = method(instance)
+    return text if type(text) is str else odd_repr(text)
+
+
 def has_length(method: Method, instance: Any) -> bool:
     return checked_length(method, instance) > 0
 
@@ -43,6 +53,33 @@ def odd_truth(truth: Any) -> bool:
 
 def odd_length(length: Any) -> int:
     return len(type("", (), {"__len__": lambda _: length})())
+
+
+def odd_str(text: Any) -> str:
+    return str(type("", (), {"__str__": lambda _: text})())
+
+
+def odd_repr(text: Any) -> str:
+    return repr(type("", (), {"__repr__": lambda _: text})())
+
+
+def are_equal(first: Any, second: Any) -> bool:
+    if len(first) != len(second):
+        return False
+    for a, b in zip(first, second):  # noqa: B905
+        if not are_equal_items(a, b):
+            return False
+    return len(first) == len(second)
+
+
+def are_unequal(first: Any, second: Any) -> bool:
+    return not are_equal(first, second)
+
+
+def are_equal_items(a: Any, b: Any) -> bool:
+    if type(a) is list and type(b) is list:
+        return a == b
+    return (a,) == (b,)
 
 
 def add_all(target: set[Any], items: Iterable[Any]) -> None:
@@ -67,6 +104,21 @@ def with_all_discarded(target: set[Any], items: set[Any]) -> set[Any]:
     return target
 
 
+def with_only_common(target: set[Any], items: set[Any]) -> set[Any]:
+    common = intersection_of(target, items)
+    target.clear()
+    return with_all_added(target, common)
+
+
+def with_all_toggled(target: set[Any], items: set[Any]) -> set[Any]:
+    for item in set(items):
+        if item in target:
+            target.discard(item)
+        else:
+            target.add(item)
+    return target
+
+
 def frozen_of(items: Iterable[Any]) -> frozenset[Any]:
     return frozenset({item for item in items})
 
@@ -85,6 +137,10 @@ def difference_of(first: set[Any], second: set[Any]) -> set[Any]:
     return {item for item in first if item not in second}
 
 
+def symmetric_difference_of(first: set[Any], second: set[Any]) -> set[Any]:
+    return with_all_toggled(set(second), first)
+
+
 def frozen_union_of(first: set[Any], second: set[Any]) -> frozenset[Any]:
     return frozenset(with_all_added(set(first), second))
 
@@ -99,6 +155,18 @@ def frozen_difference_of(first: set[Any], second: set[Any]) -> frozenset[Any]:
 
 def is_same_set(first: set[Any], second: set[Any]) -> bool:
     return len(first) == len(second) and is_superset(second, first)
+
+
+def is_other_set(first: set[Any], second: set[Any]) -> bool:
+    return not is_same_set(first, second)
+
+
+def is_proper_subset(first: set[Any], second: set[Any]) -> bool:
+    return len(first) < len(second) and is_superset(second, first)
+
+
+def is_proper_superset(first: set[Any], second: set[Any]) -> bool:
+    return is_proper_subset(second, first)
 
 
 def is_disjoint(first: set[Any], items: Iterable[Any]) -> bool:
@@ -126,6 +194,28 @@ def is_subset(first: set[Any], second: set[Any]) -> bool:
 def update_from(target: dict[Any, Any], source: dict[Any, Any]) -> None:
     for key, value in source.items():
         target[key] = value
+
+
+def with_all_entries(target: dict[Any, Any], source: dict[Any, Any]) -> dict[Any, Any]:
+    update_from(target, source)
+    return target
+
+
+def merged(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
+    return with_all_entries(first.copy(), second)
+
+
+def is_same_dict(first: dict[Any, Any], second: dict[Any, Any]) -> bool:
+    if len(first) != len(second):
+        return False
+    for key, value in first.items():
+        if key not in second or not are_equal_items(value, second[key]):
+            return False
+    return True
+
+
+def is_other_dict(first: dict[Any, Any], second: dict[Any, Any]) -> bool:
+    return not is_same_dict(first, second)
 
 
 def update_with(target: dict[Any, Any], pairs: Iterable[Any]) -> None:

@@ -9,11 +9,13 @@ use rustpython_compiler_core::bytecode::{
 };
 
 use crate::builtin::Builtin;
+use crate::calls::Arguments;
 use crate::code::{Constant, Instr};
 use crate::host::{Doing, Guess};
 use crate::lifter::{Flow, Lifter, unsupported};
 use crate::live::Step;
 use crate::region::HostOp;
+use crate::state::Link;
 use crate::types::{LONGEST_TUPLE, SeqKind, Type};
 use crate::value::Val;
 
@@ -114,6 +116,9 @@ impl Lifter<'_> {
                 let wants_truth = arg & COMPARE_OP_BOOL_MASK != 0;
                 let result = match self.operator_operands(wants_truth)? {
                     [a, b] if !wants_truth && (a.is_numpy() || b.is_numpy()) => self.numpy_comparison(op, &a, &b)?,
+                    [a, b] if let Some(name) = self.comparison_in_prelude(op, &a, &b) => {
+                        self.call_prelude(name, Arguments::positional(vec![a, b]), Link::Result(2))?
+                    }
                     [a, b] => Val::Bool(self.compare(op, &a, &b)?),
                 };
                 self.replace(2, [result])

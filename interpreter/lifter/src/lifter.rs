@@ -110,6 +110,9 @@ pub(crate) struct Hints {
     pub host_stores: FxHashSet<Name>,
     pub host_loads: FxHashSet<Name>,
     pub kept_stores: FxHashSet<Name>,
+    /// Attributes that are assigned on the classes that have them, and those that are read from anything else.
+    pub class_stores: FxHashSet<Name>,
+    pub other_loads: FxHashSet<Name>,
     /// What records hold or vouch for, in the order of their bits.
     pub members: Vec<Member>,
     /// In this pass, an attribute may have stopped being a variable.

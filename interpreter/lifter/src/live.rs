@@ -111,6 +111,8 @@ pub enum Look {
     },
     /// An `operator.itemgetter` of these indexes.
     ItemGetter([Option<i16>; 3]),
+    /// An `operator.attrgetter` of one name with no dot.
+    AttrGetter(Name),
     /// A function under `lru_cache`, and its bound. Its parts are that function, a dict of its results from the least
     /// recently used on, and a list of the hits and the misses.
     Cached(Option<u32>),
@@ -156,6 +158,8 @@ pub enum Fact {
     Inherited,
     /// Its metaclass has no say in this attribute.
     Shows(Name),
+    /// It has this attribute itself, as a value that is no descriptor, and its metaclass has no say in setting it.
+    Owns(Name),
     /// No class derives from it.
     Leaf,
     Derives(Path),
@@ -186,6 +190,7 @@ impl Look {
                     | Look::Bound
                     | Look::Partial { .. }
                     | Look::ItemGetter(_)
+                    | Look::AttrGetter(_)
                     | Look::Cached(_)
                     | Look::Data
             ),
@@ -253,8 +258,10 @@ pub trait Live {
     fn record_classes(&mut self, example: Example) -> Vec<u32>;
     /// An empty instance of the built-in type with this name.
     fn example_of_builtin(&mut self, name: &'static str) -> Example;
-    /// Keeps the example's type, or the example itself if it is a function, for as long as the code lives.
-    fn pin(&mut self, example: Example, its_type: bool) -> Option<u32>;
+    /// Keeps the example's type for as long as the code lives.
+    fn pin_class(&mut self, example: Example) -> Option<u32>;
+    /// The same for the functions among the example and those that were found in the same place.
+    fn pin_functions(&mut self, example: Example) -> Vec<u32>;
     /// The same for what is at the path.
     fn pin_at(&mut self, paths: &Paths, path: Path) -> u32;
     /// Has any record be expected to be of this pinned class too. Returns whether that is news.

@@ -54,8 +54,10 @@ impl Lifter<'_> {
         if truth.is_none() {
             (stay.block, self.block) = self.branch(condition);
         }
-        if let Err(Stop::HandBack(doubt)) = otherwise(self) {
-            self.hand_back(doubt);
+        match otherwise(self) {
+            Err(Stop::HandBack(doubt)) => self.hand_back(doubt),
+            Err(Stop::Split(val)) => self.split(&val),
+            Ok(()) | Err(Stop::Ended) => {}
         }
         self.resume(stay);
         if truth.is_none() { Ok(()) } else { Err(Stop::Ended) }

@@ -150,8 +150,8 @@ impl Lifter<'_> {
     pub(crate) fn may_be_stage_function(&mut self, function: &Val) -> bool {
         let path = match *function {
             Val::Entry(path) => path,
-            Val::Object(_, example) => match self.live.pin(example, false) {
-                Some(pinned) => self.path(Step::Pinned(pinned)),
+            Val::Object(_, example) => match self.live.pin_functions(example).first() {
+                Some(&pinned) => self.path(Step::Pinned(pinned)),
                 None => return false,
             },
             _ => return true,

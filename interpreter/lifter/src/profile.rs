@@ -108,7 +108,7 @@ pub struct Profile {
     pub varying: FxHashSet<Path>,
     /// Take results of unknown type as handles, and not as a reason to learn the type and compile again.
     pub impatient: bool,
-    /// Some of the code tests identity, so a short tuple of the VM's stays one object, as a long one does.
+    /// Some of the code tests identity, or has tuples of any length as keys, so a short tuple of the VM's stays one object, as a long one does.
     pub whole_tuples: bool,
     /// Instances stay the VM's, because taking them in costs more than the work on them.
     pub without_records: bool,

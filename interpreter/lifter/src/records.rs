@@ -10,7 +10,7 @@ use pyp_analyzer::ir::{Binary, Class, Emit, Op, Storage, Ty, Value};
 
 use crate::attributes::Found;
 use crate::code::Name;
-use crate::lifter::{Flow, Lifter, raises, unsupported};
+use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
 use crate::live::{Example, Fact, Look, Path, Step};
 use crate::profile::Doubt;
 use crate::region::Check;
@@ -144,11 +144,29 @@ impl Lifter<'_> {
 
     /// For an instruction that has no way to leave this to the host.
     pub(crate) fn read_field(&mut self, owner: &Val, name: Name) -> Flow<Val> {
+        self.note_load(owner, name);
         let example = self.record_example(owner).filter(|_| !self.learned(Doubt::Field));
         let field = example.and_then(|example| self.sample_field(example, name, false).then(|| self.field(name))?);
         let Some(field) = field else { return unsupported("reading this attribute") };
         self.load_with_host(name);
         self.record(owner, false)?.map_or_else(raises, |record| self.load_field(record, field))
+    }
+
+    /// The attribute of a handle. Where its record does not hold one, `otherwise` finishes the instruction.
+    pub(crate) fn read_field_or(
+        &mut self,
+        owner: &Val,
+        name: Name,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow<Val> {
+        let example = self.record_example(owner).filter(|_| !self.learned(Doubt::Field));
+        let field = example.and_then(|example| self.sample_field(example, name, false).then(|| self.field(name))?);
+        let record = if field.is_some() { self.record(owner, false)? } else { None };
+        let Some((record, field)) = record.zip(field) else { return otherwise(self).and(Err(Stop::Ended)) };
+        let held = self.has(record, field.bit);
+        self.forked = true;
+        self.unless(held, otherwise)?;
+        self.load_field(record, field)
     }
 
     fn load_field(&mut self, record: Record, Field { class, column, bit, .. }: Field) -> Flow<Val> {

@@ -87,6 +87,7 @@ pub enum Object {
     /// An instance or gathered arguments, which have become this during the current instruction. Nothing in the state refers to it.
     Escaped(Val),
     ItemGetter([Option<i16>; 3]),
+    AttrGetter(Name),
     /// Of a table.
     View(Aspect, Val),
     /// An exception of this class, and where it was raised.
@@ -283,7 +284,11 @@ impl Object {
             Object::Function { defaults, closure, annotate, .. } => vec![defaults, closure, annotate],
             Object::Bound { callee, receiver } => vec![callee, receiver],
             Object::Suspended { frame, .. } => frame.values().collect(),
-            Object::Running | Object::ItemGetter(_) | Object::Escaped(_) | Object::Raised(..) => Vec::new(),
+            Object::Running
+            | Object::ItemGetter(_)
+            | Object::AttrGetter(_)
+            | Object::Escaped(_)
+            | Object::Raised(..) => Vec::new(),
         }
     }
 }
@@ -291,6 +296,10 @@ impl Object {
 /// Keeps a table in an iterator or a view from being merged with one of another kind.
 fn kind_of(table: &Val) -> u32 {
     if let Val::Table(table) = table { FxBuildHasher.hash_one(table.kind) as u32 } else { 0 }
+}
+
+fn halves(name: &Name) -> [u32; 2] {
+    [name.handle as u32, (name.handle >> 32) as u32]
 }
 
 struct Walk {
@@ -334,14 +343,14 @@ impl Walk {
             Object::View(aspect, table) => (23, [*aspect as u32, kind_of(table)]),
             Object::Instance(birth, _) => (24, [*birth, 0]),
             Object::Gathered(names, items) => {
-                self.shape
-                    .extend(names.iter().flatten().flat_map(|name| [name.handle as u32, (name.handle >> 32) as u32]));
+                self.shape.extend(names.iter().flatten().flat_map(halves));
                 (27, [names.is_some().into(), items.len() as u32])
             }
             Object::Raised(class, spot) => {
                 self.shape.push(class.0);
                 (25, [spot.code.0, spot.pc])
             }
+            Object::AttrGetter(name) => (28, halves(name)),
             Object::ItemGetter(indexes) => {
                 self.shape.extend(indexes.iter().flatten().map(|&index| index as u32));
                 (26, [0, 0])

@@ -158,7 +158,7 @@ impl Lifter<'_> {
     pub(crate) fn write_place(&mut self, place: Path, val: Val) {
         self.note_assignment(Output::Place(place));
         // A helper may give back a place that this pass has not otherwise met, and which must be no alias of another.
-        if let Step::Item(owner, _) | Step::Contents(owner) = self.profile.paths.step(place) {
+        if let Step::Item(owner, _) | Step::Member(owner, _) | Step::Contents(owner) = self.profile.paths.step(place) {
             self.canonical(owner);
         }
         // A variable that is assigned is no constant.

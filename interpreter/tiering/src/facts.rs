@@ -31,6 +31,15 @@ pub fn holds(class: Option<&PyObject>, fact: Fact, found: &Found, vm: &VirtualMa
             getter(metaclass) == getter(types.type_type)
                 && metaclass.get_attr(interned(name)).is_none_or(|it| it.class().slots.descr_set.load().is_none())
         }
+        Fact::Owns(name) => {
+            let is_plain = |value: PyObjectRef| value.class().slots.descr_get.load().is_none();
+            !is_written_in_rust(class)
+                && !name.text.starts_with("__")
+                && name.text != "_fields"
+                && [names.__getattribute__, names.__setattr__].into_iter().all(is_like_type)
+                && metaclass.get_attr(interned(name)).is_none()
+                && class.get_direct_attr(interned(name)).is_some_and(is_plain)
+        }
         Fact::Leaf => class.subclasses.read().is_empty(),
         Fact::Derives(base) => found.get(base).is_some_and(|base| class.mro.read().iter().any(|it| it.is(base))),
         Fact::Adopts(own) => {
@@ -158,6 +167,6 @@ pub fn keys_in(dict: &PyObject, vm: &VirtualMachine) -> Option<Vec<Name>> {
     dict.into_iter().map(|(key, _)| as_name(&key, vm)).collect()
 }
 
-fn as_name(text: &PyObject, vm: &VirtualMachine) -> Option<Name> {
+pub fn as_name(text: &PyObject, vm: &VirtualMachine) -> Option<Name> {
     Some(name_of(&vm.ctx.intern_str(text.downcast_ref_if_exact::<PyStr>(vm)?.to_str()?)))
 }

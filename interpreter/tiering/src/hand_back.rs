@@ -108,6 +108,9 @@ impl HandBack<'_> {
                 let dict = found.get(dict).and_then(|dict| dict.downcast_ref::<PyDict>()).expect("a dict");
                 dict.set_item(interned(name), value, vm).expect("a string is hashable");
             }
+            (Step::Member(class, name), Some(value)) => {
+                found.get(class).expect("a class").set_attr(interned(name), value, vm).expect("it is an ordinary class")
+            }
             (Step::Drawn(generator), Some(drawn)) => {
                 let drawn = drawn.try_into_value(vm).expect("it is a count");
                 session.settle_stream(found.get(generator).expect("a generator"), drawn)
@@ -233,6 +236,11 @@ impl Maker<'_> {
                 let indexes: Vec<_> = indexes.iter().flatten().map(|&index| vm.new_pyobj(index)).collect();
                 session.world.builtin(Builtin::ItemGetter).expect("the lifter saw it").call(indexes, vm)
             }
+            Object::AttrGetter(name) => session
+                .world
+                .builtin(Builtin::AttrGetter)
+                .expect("the lifter saw it")
+                .call((interned(*name).to_owned(),), vm),
             Object::View(aspect, dict) => walks::view(&give(session, dict), *aspect, vm),
             Object::Tally(tally, parts) => Ok(crate::tallies::list(*tally, self.parts(session, parts), vm)),
             Object::Gathered(Some(_), _) => Ok(vm.ctx.new_dict().into()),

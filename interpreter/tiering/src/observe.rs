@@ -10,7 +10,7 @@ use pyp_lifter::{
 };
 use pyp_ufuncs::Faults;
 use rustc_hash::FxHashMap;
-use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyInt, PyList, PySet, PyStr, PyTuple};
+use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyFunction, PyInt, PyList, PyModule, PySet, PyStr, PyTuple};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
 use crate::fragile::is_fragile_itself;
@@ -27,7 +27,7 @@ const DEEPEST: u32 = 5;
 const GLANCE: usize = 32;
 /// How many items of a container a guess looks at.
 const SAMPLES: usize = 8;
-/// The most classes that compiled code tells apart at one place.
+/// The most classes or functions that compiled code tells apart at one place.
 const MOST_CLASSES: usize = 24;
 
 /// The objects that a version of a region keeps for the lifter's sake.
@@ -37,7 +37,7 @@ pub struct Keepsakes {
     /// Those among them that are the classes of records which a guard did not foresee.
     met: Vec<u32>,
     /// Objects to guess from, until the next compilation is over, and the number of those before them.
-    /// Each is followed by its kin: some instances that were found in the same place.
+    /// Each is followed by its kin: some instances or functions that were found in the same place.
     examples: Vec<Vec<PyObjectRef>>,
     forgotten: u32,
 }
@@ -66,13 +66,16 @@ impl Keepsakes {
             .map_or(&[], |it| it)
     }
 
-    fn add_kin(&mut self, example: Example, object: &PyObject) {
+    fn add_kin(&mut self, example: Example, object: &PyObject, vm: &VirtualMachine) {
         let kin = &mut self.examples[(example.0 - self.forgotten - 1) as usize];
         let is_wanted = match kin.len() {
             ..GLANCE => kin.iter().all(|other| !other.is(object)),
             len => len < GLANCE + MOST_CLASSES && kin.iter().all(|other| !other.class().is(object.class())),
         };
-        if is_wanted && !world::is_written_in_rust(object.class()) && !is_fragile_itself(object) {
+        let is_of_a_module = |(_, owner): (_, Option<&PyObject>)| owner.is_none_or(|it| it.downcastable::<PyModule>());
+        let is_function =
+            object.downcastable::<PyFunction>() || pyp_layout::method_def(object, vm).is_some_and(is_of_a_module);
+        if is_wanted && (is_function || !world::is_written_in_rust(object.class())) && !is_fragile_itself(object) {
             kin.push(object.to_owned());
         }
     }
@@ -134,7 +137,7 @@ impl Observer<'_> {
                 _ => None,
             });
             let Some(example) = example else { return Type::Object(self.keepsakes.keep(object)) };
-            self.keepsakes.add_kin(example, object);
+            self.keepsakes.add_kin(example, object, self.vm);
             Type::Object(Example::default())
         });
         if !ty.alternatives().contains(&own) || own.has_examples() {
@@ -469,15 +472,18 @@ impl Live for View<'_> {
         made.map_or_else(Example::default, |object| self.observer.keepsakes.keep(&object))
     }
 
-    fn pin(&mut self, example: Example, its_type: bool) -> Option<u32> {
+    fn pin_class(&mut self, example: Example) -> Option<u32> {
+        let keepsakes = &mut self.observer.keepsakes;
+        Some(keepsakes.pin(keepsakes.example(example)?.class().as_object()))
+    }
+
+    fn pin_functions(&mut self, example: Example) -> Vec<u32> {
         let Observer { world, keepsakes, vm, .. } = &mut self.observer;
-        let mut object = keepsakes.example(example)?;
-        if its_type {
-            object = object.class().to_owned().into();
-        } else if !matches!(world.look(Some(&object), false, vm), Look::Function(_) | Look::Native(_)) {
-            return None;
-        }
-        Some(keepsakes.pin(&object))
+        let mut all = keepsakes.kin(example).to_vec();
+        all.retain(|object| matches!(world.look(Some(object), false, vm), Look::Function(_) | Look::Native(_)));
+        // So many are likely to be closures, with no end to them.
+        all.truncate(if all.len() > MOST_CLASSES { 1 } else { MOST_CLASSES });
+        all.iter().map(|function| keepsakes.pin(function)).collect()
     }
 
     fn pin_at(&mut self, paths: &Paths, path: Path) -> u32 {

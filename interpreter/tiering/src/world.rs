@@ -154,6 +154,7 @@ impl World {
             None if let Some(stage) = self.read_stage(object, vm) => Look::Iterator(IteratorKind::Stage(stage.form)),
             None if let Some(partial) = self.look_at_partial(object, vm) => partial,
             None if let Some(indexes) = gotten_indexes(object, vm) => Look::ItemGetter(indexes),
+            None if let Some(name) = gotten_name(object, vm) => Look::AttrGetter(name),
             None if let Some(cache) = pyp_stdlib_shims::plain_cache(object) => Look::Cached(cache.bound()),
             None if class.is(types.dict_type) => Look::Dict,
             None if self.table_kind(object, vm).is_some() => Look::Table,
@@ -252,7 +253,9 @@ impl World {
             return known::class(&class.name());
         }
         is_written_in_rust(class).then_some(())?;
-        for (name, builtin) in [("array", Builtin::Array), ("itemgetter", Builtin::ItemGetter)] {
+        for (name, builtin) in
+            [("array", Builtin::Array), ("attrgetter", Builtin::AttrGetter), ("itemgetter", Builtin::ItemGetter)]
+        {
             if is_native(class, name) {
                 self.classes.entry(builtin).or_insert_with(|| object.to_owned());
             }
@@ -270,9 +273,12 @@ impl World {
 
     pub fn builtin(&self, builtin: Builtin) -> Option<PyObjectRef> {
         match builtin {
-            Builtin::Array | Builtin::Counter | Builtin::DefaultDict | Builtin::Deque | Builtin::ItemGetter => {
-                self.classes.get(&builtin).cloned()
-            }
+            Builtin::Array
+            | Builtin::AttrGetter
+            | Builtin::Counter
+            | Builtin::DefaultDict
+            | Builtin::Deque
+            | Builtin::ItemGetter => self.classes.get(&builtin).cloned(),
             Builtin::Stage(stage) => self.stage_types.get(&stage).cloned(),
             Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
             Builtin::Numpy(Numpy::DType(dtype)) => Some(pyp_numpy::new_dtype(dtype)),
@@ -329,12 +335,24 @@ fn is_partial(object: &PyObject) -> bool {
 
 /// Those of an `operator.itemgetter`, if they are few and small.
 fn gotten_indexes(object: &PyObject, vm: &VirtualMachine) -> Option<[Option<i16>; 3]> {
-    let recipe = is_exactly(object, "operator.itemgetter").then(|| vm.call_method(object, "__reduce__", ()).ok())??;
+    let keys = made_from(object, "operator.itemgetter", vm)?;
     let mut indexes = [None; 3];
-    for (place, key) in short_tuple(short_tuple(&recipe, vm)?.get(1)?, vm)?.iter().enumerate() {
+    for (place, key) in keys.iter().enumerate() {
         *indexes.get_mut(place)? = Some(key.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint().try_into().ok()?);
     }
     Some(indexes)
+}
+
+/// That of an `operator.attrgetter`, if it has one and that has no dot.
+fn gotten_name(object: &PyObject, vm: &VirtualMachine) -> Option<Name> {
+    let [name] = &made_from(object, "operator.attrgetter", vm)?[..] else { return None };
+    facts::as_name(name, vm).filter(|name| !name.text.contains('.'))
+}
+
+/// The few arguments that an instance of this built-in class was made from.
+fn made_from(object: &PyObject, class: &str, vm: &VirtualMachine) -> Option<Vec<PyObjectRef>> {
+    let recipe = is_exactly(object, class).then(|| vm.call_method(object, "__reduce__", ()).ok())??;
+    Some(short_tuple(short_tuple(&recipe, vm)?.get(1)?, vm)?.to_vec())
 }
 
 /// The function, the arguments and the keywords of a `functools.partial`.

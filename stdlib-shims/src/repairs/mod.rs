@@ -15,6 +15,7 @@ mod complex_parts;
 mod constant_folding;
 mod container_truth;
 mod descriptors;
+mod dict_equality;
 mod empty_reversed;
 mod expat;
 pub(crate) mod extremes;
@@ -69,6 +70,7 @@ pub fn build_repaired(builder: InterpreterBuilder) -> Interpreter {
         largest_float::repair_types(&builder.ctx);
         operators::repair_types(&builder.ctx);
         proxy_text::repair_types(&builder.ctx);
+        dict_equality::repair_types(&builder.ctx);
         recursion_message::repair_types(&builder.ctx);
         set_operators::repair_types(&builder.ctx);
         slice_order::repair_types(&builder.ctx);
@@ -111,7 +113,7 @@ fn repair_interpreter(vm: &VirtualMachine) -> PyResult<()> {
 fn repair_module(vm: &VirtualMachine, module: &Py<PyModule>) -> PyResult<()> {
     match module.name.map(|name| name.as_str()) {
         Some("_bisect") => bisect::repair(vm, module),
-        Some("_collections") => container_truth::repair(vm, module),
+        Some("_collections") => container_truth::repair(vm, module).and_then(|()| dict_equality::repair(vm, module)),
         Some("_elementtree") => expat::element_tree::repair(vm, module),
         Some("_functools") => lru_cache::repair(vm, module),
         Some("array") => array_repr::repair(vm, module),

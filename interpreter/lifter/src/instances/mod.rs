@@ -3,6 +3,7 @@
 //! A new instance is virtual: its fields are values of the state, and nothing is allocated. It stays so for as long as
 //! it is only moved about, passed to inlined functions and has its attributes used. Otherwise it [escapes](escape).
 
+mod by_name;
 mod escape;
 mod special;
 
@@ -35,6 +36,10 @@ impl Lifter<'_> {
     pub(crate) fn execute_on_instances(&mut self, instr: Instr) -> Flow<bool> {
         use Opcode::*;
         let (count, popped) = (instr.arg as usize, instr.op.stack_effect_info(instr.arg).popped() as usize);
+        if instr.op == LoadAttr {
+            let name = self.name(count >> 1);
+            self.note_load(&self.peek(0), name);
+        }
         self.call_special_method(instr)?;
         if !self.state.has_escapers() {
             return Ok(false);
@@ -217,6 +222,7 @@ impl Lifter<'_> {
 
     /// `None` if only the real object can tell.
     pub(crate) fn find_in_instance(&mut self, id: ObjectId, name: Name) -> Option<Found> {
+        self.note_load(&Val::Virtual(id), name);
         let Birth { class, names, .. } = self.birth_of(id);
         let (class, own) = (*class, names.iter().position(|&it| it == name).map(|at| self.fields_of(id).remove(at)));
         if name.text == "__class__" {

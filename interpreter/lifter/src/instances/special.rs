@@ -30,7 +30,7 @@ pub enum Attempt {
 }
 
 /// Gives the path of something that a class has, if it has it.
-type Find<'a> = &'a dyn Fn(&mut Lifter<'_>, Path) -> Option<Path>;
+pub(super) type Find<'a> = &'a dyn Fn(&mut Lifter<'_>, Path) -> Option<Path>;
 
 /// The methods of a `BINARY_OP` or a `COMPARE_OP`: for the left operand, for the right, and in place if it is that.
 pub fn method_names(instr: Instr) -> Option<(String, String, Option<String>)> {
@@ -110,6 +110,15 @@ impl Lifter<'_> {
             (Builtin::Len, [owner]) => self.checked_special(owner, "__len__", "checked_length", link),
             (Builtin::Bool, [owner]) => self.instance_truth(owner, link),
             (Builtin::Iter, [owner]) => self.checked_special(owner, "__iter__", "checked_iterator", link),
+            (Builtin::Repr, [owner]) => self.checked_special(owner, "__repr__", "checked_repr", link),
+            (Builtin::Str, [owner]) => self.checked_special(owner, "__str__", "checked_str", link),
+            (Builtin::HasAttr, [owner, name]) => {
+                let [yes, no] = [true, false].map(|truth| Val::Bool(self.bool(truth)));
+                self.probe_attribute([owner, name], [Some(&yes), Some(&no)], operands)
+            }
+            (Builtin::GetAttr, [owner, name, default @ ..]) if default.len() < 2 => {
+                self.probe_attribute([owner, name], [None, default.first()], operands)
+            }
             (Builtin::Abs, [owner]) => self.call_method_of(owner, "__abs__", &[], link),
             (Builtin::Next, [owner]) => self.call_method_of(owner, "__next__", &[], link),
             (Builtin::Type, [owner]) => {
@@ -153,7 +162,7 @@ impl Lifter<'_> {
     }
 
     /// Has `work` end the flow wherever `owner` is an instance of a class in which `find` finds something.
-    fn dispatch(&mut self, owner: &Val, find: Find<'_>, work: &dyn Fn(&mut Self, Path) -> Flow) -> Flow {
+    pub(super) fn dispatch(&mut self, owner: &Val, find: Find<'_>, work: &dyn Fn(&mut Self, Path) -> Flow) -> Flow {
         let classes = match self.narrow_instance(owner)? {
             Val::Virtual(id) if self.instance(owner).is_some() => vec![self.birth_of(id).class],
             Val::Entry(path) if matches!(self.glance(path), Look::Other | Look::Class { .. }) => {

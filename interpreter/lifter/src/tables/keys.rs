@@ -16,38 +16,47 @@ use crate::value::Val;
 
 /// An instance this deep in a key is not looked into, since it may hold its like.
 const DEEPEST_INSTANCE: usize = 3;
+/// The same for a long tuple.
+const DEEPEST_TUPLE: u32 = 3;
 
 impl Classes {
     /// How keys of this type compare. A plain handle among them must be a record that equals only itself.
     pub fn keys(&self, ty: &Type) -> Option<Keys> {
-        let mut keys = Keys::default();
-        (ty.words().len() <= Keys::MOST_WORDS).then(|| self.describe(ty, &mut keys))?.map(|()| keys)
+        self.keys_within(ty, DEEPEST_TUPLE)
     }
 
-    fn describe(&self, ty: &Type, keys: &mut Keys) -> Option<()> {
+    fn keys_within(&self, ty: &Type, levels: u32) -> Option<Keys> {
+        let mut keys = Keys::default();
+        (ty.words().len() <= Keys::MOST_WORDS).then(|| self.describe(ty, levels, &mut keys))?.map(|()| keys)
+    }
+
+    fn describe(&self, ty: &Type, levels: u32, keys: &mut Keys) -> Option<()> {
         let bit = 1u16.checked_shl(keys.words.into()).unwrap_or(0);
         match ty {
             Type::Never | Type::None => return Some(()),
             Type::Bool | Type::Int | Type::Word | Type::Float | Type::Char | Type::Object(_) => {}
             Type::Complex => keys.words += 1,
             Type::Keyed(_, parts) => {
-                parts[..parts.len() - 1].iter().try_for_each(|field| self.describe(field, keys))?;
+                parts[..parts.len() - 1].iter().try_for_each(|field| self.describe(field, levels, keys))?;
                 keys.ignored |= 1 << keys.words;
             }
             Type::Number => (keys.ignored, keys.words) = (keys.ignored | bit, keys.words + 1),
             Type::Seq(SeqKind::Str | SeqKind::Bytes, _) => keys.by_content |= bit,
             Type::Seq(SeqKind::Tuple, class) => {
                 let element = &self.get(*class).element;
-                let is_plain = !element.words().iter().any(|it| matches!(it, Storage::Ref | Storage::F64));
-                (is_plain && self.keys(element).is_some()).then(|| keys.by_content |= bit)?
+                let by_content: u16 = self.keys_within(element, levels.checked_sub(1)?)?.by_content;
+                let is_plain = |(index, word)| {
+                    word != Storage::F64 && (word != Storage::Ref || by_content & (1u16 << index) != 0u16)
+                };
+                (0..).zip(element.words()).all(is_plain).then(|| keys.by_content |= bit)?
             }
-            Type::Tuple(parts) => return parts.iter().try_for_each(|part| self.describe(part, keys)),
+            Type::Tuple(parts) => return parts.iter().try_for_each(|part| self.describe(part, levels, keys)),
             Type::Union(all) => {
                 (!ty.any(&|part| matches!(part, Type::Keyed(..)))).then_some(())?;
                 keys.words += 1;
                 let may_meet = |index: usize| all[..index].iter().any(|other| may_be_equal(other, &all[index]));
                 (!(0..all.len()).any(may_meet)).then_some(())?;
-                return all.iter().try_for_each(|one| self.describe(one, keys));
+                return all.iter().try_for_each(|one| self.describe(one, levels, keys));
             }
             _ => return None,
         }

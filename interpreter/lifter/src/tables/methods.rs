@@ -9,7 +9,7 @@ use super::{Aspect, Factory, Table, TableKind};
 use crate::builtin::{Builtin, Effect, Native};
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, raises};
-use crate::live::Look;
+use crate::live::{Look, Step};
 use crate::state::{Link, Object};
 use crate::value::{ObjectId, Val};
 
@@ -27,6 +27,10 @@ impl Lifter<'_> {
                 return Ok(kind.and_then(|kind| self.new_table(kind)).map(Val::Table));
             }
             (Builtin::DefaultDict, ..) => return Ok(None),
+            (Builtin::Dict, values, keywords @ [_, ..]) => {
+                let (source, values) = values.split_at(values.len() - keywords.len());
+                return self.dict_with(source, keywords, values);
+            }
             (Builtin::Deque, [limit], [only]) if only == "maxlen" => (None, limit),
             (Builtin::Deque, [source, limit], keywords) if keywords.is_empty() || keywords == ["maxlen"] => {
                 (Some(source), limit)
@@ -73,6 +77,22 @@ impl Lifter<'_> {
             }
             (table, _) => Ok(table),
         }
+    }
+
+    /// `dict(x=1)` or `dict(other, x=1)`.
+    fn dict_with(&mut self, source: &[Val], keywords: &[String], values: &[Val]) -> Flow<Option<Val>> {
+        let Some(table) = self.new_table(TableKind::Dict) else { return Ok(None) };
+        match *source {
+            [] => {}
+            [Val::Table(source)] if source.kind.has_values() => self.add_entries(table, source)?,
+            _ => return Ok(None),
+        }
+        for (keyword, value) in keywords.iter().zip(values) {
+            let name = self.live.intern(keyword);
+            let key = self.constant_text(Step::Name(name));
+            self.put(table, &key, Some(value))?;
+        }
+        Ok(Some(Val::Table(table)))
     }
 
     /// It must have been made for this call alone, since each table that is handed back gets a function of its own.
@@ -177,6 +197,7 @@ impl Lifter<'_> {
                     "union" => "union_of",
                     "intersection" if is_set => "intersection_of",
                     "difference" if is_set => "difference_of",
+                    "symmetric_difference" if is_set => "symmetric_difference_of",
                     _ => return Ok(None),
                 };
                 self.in_prelude(helper, table, other, operands)?

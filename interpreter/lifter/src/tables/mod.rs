@@ -8,12 +8,13 @@ mod caches;
 mod entries;
 mod keys;
 mod methods;
+mod operators;
 mod rings;
 
 pub use entries::Aspect;
-use pyp_analyzer::ir::table::{COUNT, HEADER, Keys, RING_COLUMNS, TABLE_COLUMNS, TableOp};
+use pyp_analyzer::ir::table::{COUNT, EDGE, HEADER, Keys, RING_COLUMNS, TABLE_COLUMNS, TableOp};
 use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Storage, Ty, Value};
-use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
+use rustpython_compiler_core::bytecode::{BinaryOperator, Opcode};
 
 use crate::builtin::Builtin;
 use crate::calls::Arguments;
@@ -99,7 +100,7 @@ impl Lifter<'_> {
             }
             SetUpdate | DictUpdate if let Some(table) = self.table_at(count)? => self.fill_display(table, count),
             BinaryOp if is_subscript && let Some(table) = self.table_at(1)? => self.load_entry(table),
-            BinaryOp if let Some(table) = self.table_at(1)? => self.set_operator(table, instr.arg),
+            BinaryOp if let Some(table) = self.table_at(1)? => self.table_operator(table, instr.arg),
             StoreSubscr if let Some(table) = self.table_at(1)? => {
                 match table.kind {
                     TableKind::Deque => self.store_in_ring(table, &self.peek(0), &self.peek(2))?,
@@ -116,7 +117,7 @@ impl Lifter<'_> {
                 }
                 self.finish_with(2, [])
             }
-            CompareOp if let Some(table) = self.table_at(1)? => self.compare_sets(table, instr.arg),
+            CompareOp if let Some(table) = self.table_at(1)? => self.compare_tables(table, instr.arg),
             ContainsOp => self.contains_key(count == 1),
             MatchMapping if let Some(table) = self.table_at(0)? => {
                 let matches = Val::Bool(self.bool(table.kind.has_values()));
@@ -192,8 +193,26 @@ impl Lifter<'_> {
                 let copy = self.copy_table(source, table.kind);
                 self.finish_with(2, [copy])
             }
+            Some(source) if table.kind == TableKind::Dict && source.kind.has_values() => {
+                self.add_entries(table, source).and_then(|()| self.finish_with(1, []))
+            }
             _ => self.leave_to_the_vm(table),
         }
+    }
+
+    /// To a dict that a display is making. Should a guard fail, adding some of them again does no harm.
+    fn add_entries(&mut self, table: Table, source: Table) -> Flow {
+        let (count, edge, mut outcome) = (self.table_length(source), self.table_header(source, EDGE), Ok(()));
+        let has_no_gaps = self.eq(count, edge);
+        self.require(has_no_gaps, Doubt::Unsupported("`**` on a dict that has lost entries"));
+        if !self.is_never_filled(source) {
+            self.count_to(count, Vec::new(), |this, row, nothing| {
+                let [key, value] = [0, 1].map(|part| this.load_part(source, part, row));
+                outcome = key.and_then(|key| this.put(table, &key, Some(&value?)));
+                nothing
+            });
+        }
+        outcome
     }
 
     fn copy_table(&mut self, source: Table, kind: TableKind) -> Val {
@@ -247,6 +266,11 @@ impl Lifter<'_> {
         self.profile.classes.widen(table.class, &Type::Tuple(element));
         let (ty, _) = self.part_of(table, part)?;
         if part == 0 && table.kind != TableKind::Deque && self.profile.classes.keys(&ty).is_none() {
+            // The VM's short tuples may yet go with those that `tuple` makes, as sequences.
+            if !self.profile.whole_tuples && ty.any(&|part| matches!(part, Type::Seq(SeqKind::Tuple, _))) {
+                (self.profile.whole_tuples, self.profile.is_void) = (true, true);
+                return Err(Stop::Ended);
+            }
             return self.leave_to_the_vm(table);
         }
         self.coerce(val, &ty)
@@ -408,39 +432,5 @@ impl Lifter<'_> {
         self.unless(has_all, |this| this.finish_with(0, [Val::None]))?;
         let values = rows.into_iter().map(|row| self.load_part(table, 1, row)).collect::<Flow<Vec<_>>>()?;
         self.finish_with(0, [Val::tuple(values)])
-    }
-
-    fn compare_sets(&mut self, table: Table, op: u32) -> Flow {
-        let is_set = |table: Table| matches!(table.kind, TableKind::Set | TableKind::FrozenSet);
-        if !is_set(table) || !self.table_at(0)?.is_some_and(is_set) {
-            return Ok(());
-        }
-        let name = match ComparisonOperator::try_from(op) {
-            Ok(ComparisonOperator::LessOrEqual) => "is_subset",
-            Ok(ComparisonOperator::GreaterOrEqual) => "is_superset",
-            Ok(ComparisonOperator::Equal) => "is_same_set",
-            _ => return Ok(()),
-        };
-        self.call_prelude(name, Arguments::positional(self.peek_many(2)), Link::Result(2)).map(drop)
-    }
-
-    fn set_operator(&mut self, table: Table, op: u32) -> Flow {
-        use BinaryOperator::*;
-        let Ok(op) = BinaryOperator::try_from(op) else { return Ok(()) };
-        let other = self.table_at(0)?.filter(|other| matches!(other.kind, TableKind::Set | TableKind::FrozenSet));
-        let name = match (table.kind, op, other) {
-            (TableKind::Set, Or, Some(_)) => "union_of",
-            (TableKind::Set, And, Some(_)) => "intersection_of",
-            (TableKind::Set, Subtract, Some(_)) => "difference_of",
-            (TableKind::Set, InplaceOr, Some(_)) => "with_all_added",
-            (TableKind::Set, InplaceSubtract, Some(_)) => "with_all_discarded",
-            (TableKind::FrozenSet, Or | InplaceOr, Some(_)) => "frozen_union_of",
-            (TableKind::FrozenSet, And | InplaceAnd, Some(_)) => "frozen_intersection_of",
-            (TableKind::FrozenSet, Subtract | InplaceSubtract, Some(_)) => "frozen_difference_of",
-            (TableKind::FrozenSet, ..) => return Ok(()),
-            _ if crate::numbers::out_of_place(op) == op => return Ok(()),
-            _ => return self.leave_to_the_vm(table),
-        };
-        self.call_prelude(name, Arguments::positional(self.peek_many(2)), Link::Result(2)).map(drop)
     }
 }

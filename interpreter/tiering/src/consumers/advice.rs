@@ -147,7 +147,7 @@ impl Survey<'_> {
         match Some(self.world.look(Some(function), false, self.vm)).filter(|look| look.is_stage_function())? {
             Look::Function(id) => self.python(id)?,
             Look::Native(native) => self.has_fast_form |= native.builtin.is_some(),
-            Look::ItemGetter(_) => self.has_fast_form = true,
+            Look::ItemGetter(_) | Look::AttrGetter(_) => self.has_fast_form = true,
             Look::Partial { .. } | Look::Bound => {
                 self.stages = Some(self.stages + 1).filter(|&stages| stages <= MOST_STAGES)?;
                 self.function(&*crate::paths::callee(function, self.vm)?)?;
