@@ -299,8 +299,7 @@ impl Lowering {
     }
 
     fn wrap_around(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let limit = self.with_int(Binary::Max, b, 0);
-        let is_inside = self.binary(Binary::ULt, a, limit);
+        let is_inside = self.is_own_remainder(a, b);
         let is_outside = self.not(is_inside);
         let divide = |this: &mut Self| {
             vec![if op == Binary::URem { this.binary(op, a, b) } else { this.floor_division(op, a, b) }]

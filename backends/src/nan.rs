@@ -31,6 +31,11 @@ pub fn ordinary(like: f64) -> f64 {
     f64::NAN.copysign(like)
 }
 
+/// Any float, with its identity dropped if it has one.
+pub fn anonymous(x: f64) -> f64 {
+    if x.is_nan() && has_identity(x) { ordinary(x) } else { x }
+}
+
 pub(crate) extern "C" fn identify(x: f64) -> f64 {
     if x.is_nan() && !has_identity(x) { fresh(x) } else { x }
 }

@@ -94,6 +94,12 @@ pub trait Emit {
         self.with_int(Binary::ULt, offset, most.wrapping_sub(least).wrapping_add(1))
     }
 
+    /// Whether `a` lies in `0..b`.
+    fn is_own_remainder(&mut self, a: Value, b: Value) -> Value {
+        let limit = self.with_int(Binary::Max, b, 0);
+        self.binary(Binary::ULt, a, limit)
+    }
+
     fn not(&mut self, a: Value) -> Value {
         self.unary(Unary::Not, a)
     }

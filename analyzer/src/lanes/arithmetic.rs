@@ -114,8 +114,7 @@ impl Widener<'_> {
     }
 
     fn wrap_around(&mut self, op: Binary, a: Value, b: Value, active: Value) -> Value {
-        let limit = self.at.with_int(Binary::Max, b, 0);
-        let is_inside = self.at.binary(Binary::ULt, a, limit);
+        let is_inside = self.at.is_own_remainder(a, b);
         self.mostly(is_inside, active, |_| a, |w| w.divide(op, a, b, active))
     }
 

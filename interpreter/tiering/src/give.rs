@@ -52,8 +52,7 @@ impl<'b> Session<'b> {
             Val::Number { is_int, value } if truth(is_int) => vm.ctx.new_int(float(value) as i64).into(),
             Val::Float(value) | Val::Number { value, .. } => self.float(float(value)),
             Val::Complex(real, imaginary) => {
-                let [real, imaginary] =
-                    [real, imaginary].map(float).map(|part| if part.is_nan() { nan::ordinary(part) } else { part });
+                let [real, imaginary] = [real, imaginary].map(float).map(nan::anonymous);
                 vm.ctx.new_complex(Complex64::new(real, imaginary)).into()
             }
             Val::Char(code) => match u8::try_from(word(code)) {
@@ -109,9 +108,7 @@ impl<'b> Session<'b> {
     fn give_scalar(&mut self, mut scalar: Scalar) -> PyObjectRef {
         // Its parts may have been Python's floats, whose identities mean nothing outside compiled code.
         if scalar.dtype.kind() == Kind::Complex {
-            let is_numbered = |part: f64| part.is_nan() && nan::has_identity(part);
-            let parts = scalar.words.map(f64::from_bits);
-            scalar.words = parts.map(|part| if is_numbered(part) { nan::ordinary(part) } else { part }.to_bits());
+            scalar.words = scalar.words.map(|part| nan::anonymous(f64::from_bits(part)).to_bits());
         }
         let (vm, dtype, value) = (self.vm, scalar.dtype, f64::from_bits(scalar.words[0]));
         if dtype.kind() != Kind::Float || !value.is_nan() {

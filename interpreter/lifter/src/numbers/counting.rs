@@ -26,7 +26,7 @@ impl Lifter<'_> {
     }
 }
 
-/// Each step at least doubles the count, so both loops end soon.
+/// The count is at least 2 to the number of steps taken, so both loops end or overflow within 64.
 extern "C" fn comb(n: i64, k: i64) -> i64 {
     let step = |count: i64, taken: i64| match count.checked_mul(n - taken) {
         Some(product) => Some(product / (taken + 1)),

@@ -152,18 +152,22 @@ impl Lifter<'_> {
 
     /// A NaN's identity must not reach an array's bytes.
     fn anonymous(&mut self, x: Value) -> Value {
-        let source = if self.func[x].op == Op::Unary(Unary::Single) { self.func[x].args[0] } else { x };
-        let may_have_identity = match self.func[source].op {
-            Op::Load(class, _) => self.profile.classes.get(class).packed.is_none(),
-            Op::Input(_) | Op::Argument(_) | Op::Output(_) | Op::Returned(_) => true,
-            op => matches!(op, Op::Param | Op::Select | Op::Patch(_)),
-        };
-        if self.func[x].ty != Ty::Float || !may_have_identity {
+        if self.func[x].ty != Ty::Float || self.is_anonymous(x) {
             return x;
         }
         let (ordinary, nan) = (self.binary(Binary::FEq, x, x), self.float(f64::NAN));
         let signed = self.binary(Binary::CopySign, nan, x);
         self.select(ordinary, x, signed)
+    }
+
+    /// Whether it is computed, or comes from a buffer.
+    fn is_anonymous(&self, x: Value) -> bool {
+        let inst = &self.func[x];
+        match inst.op {
+            Op::Unary(Unary::Single) | Op::Guard(_) => self.is_anonymous(*inst.args.last().expect("it passes one on")),
+            Op::Load(class, _) => self.profile.classes.get(class).packed.is_some(),
+            op => matches!(op, Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Math(_)),
+        }
     }
 
     fn require_in_range(&mut self, int: Value, dtype: DType) {
