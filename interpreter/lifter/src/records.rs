@@ -53,7 +53,7 @@ impl Records {
     /// The digits of the fields that the instance has gained, the latest lowest, since its dict remembers their order.
     pub const ORDER: u8 = 2;
     pub const DIGIT_BITS: u32 = 6;
-    /// The most fields that an instance can gain.
+    /// The most fields that an instance can gain in one visit.
     pub const MOST_GAINED: u32 = u64::BITS / Self::DIGIT_BITS;
     /// For an instance that compiled code has made, the number of its [`crate::Birth`] plus one. Else 0.
     pub const BIRTH: u8 = 3;
@@ -365,6 +365,10 @@ impl Lifter<'_> {
             self.with_int(Binary::Eq, tag, absent as i64),
             self.with_int(Binary::Shl, order, Records::DIGIT_BITS.into()),
         );
+        let room = self.int(1 << (Records::DIGIT_BITS * (Records::MOST_GAINED - 1)));
+        let (has_room, is_old) = (self.binary(Binary::ULt, order, room), self.not(is_new));
+        let fits = self.or(has_room, is_old);
+        self.require(fits, Doubt::Unsupported("giving one instance so many new attributes"));
         let longer = self.with_int(Binary::Or, shifted, field.digit().cast_signed());
         let order = self.select(is_new, longer, order);
         self.write(record, class, Records::ORDER, order);

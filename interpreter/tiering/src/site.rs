@@ -265,9 +265,10 @@ impl Site {
         self.misses = 0;
         let is_cut_short = visit.is_cut_short;
         // A visit that had something to teach says nothing of how long the next will last.
-        if !version.outdated
-            && let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced)
-        {
+        if version.outdated && self.compilations < MOST_COMPILATIONS {
+            return Ok(visit);
+        }
+        if let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced) {
             version.use_records(wanted);
             version.profile.confined = is_cut_short && !wanted;
             self.window = Window::default();
@@ -278,11 +279,10 @@ impl Site {
             (window.visits + 1, window.running + visit.running, window.moving + visit.moving);
         // One costly start may be the start of something long.
         let is_losing = tools.budget.is_some()
-            && !version.outdated
             && version.balance < -saving::BEARABLE.as_secs_f64()
             && (window.visits >= 4 || visit.running > visit.moving + visit.recording);
         // The standard library's loops seldom make up for one.
-        let is_losing = is_losing || visit.saving < -saving::BEARABLE.as_secs_f64() && is_library && !version.outdated;
+        let is_losing = is_losing || visit.saving < -saving::BEARABLE.as_secs_f64() && is_library;
         if !is_losing && window.visits < WINDOW && (window.moving < WASTE || window.visits < 4) {
             return Ok(visit);
         }

@@ -72,7 +72,7 @@ pub struct Version {
     pub compiled: Option<Compiled>,
     /// Something has been learnt that its code does not know.
     pub outdated: bool,
-    /// The seconds that its visits have saved since it was compiled.
+    /// The seconds that its visits have saved, since it last changed what it takes in.
     pub balance: f64,
 }
 
@@ -186,7 +186,7 @@ impl Version {
         let may_take = !self.profile.without_tables && self.compiled.as_ref().is_some_and(|it| has_table(&it.region));
         if may_take {
             self.profile.forget_types();
-            (self.profile.without_tables, self.outdated) = (true, true);
+            (self.profile.without_tables, self.outdated, self.balance) = (true, true, 0.0);
         }
         may_take
     }
@@ -200,7 +200,7 @@ impl Version {
 
     pub fn use_records(&mut self, wanted: bool) {
         self.profile.forget_types();
-        (self.profile.without_records, self.outdated) = (!wanted || self.in_place, true);
+        (self.profile.without_records, self.outdated, self.balance) = (!wanted || self.in_place, true, 0.0);
     }
 
     fn build(

@@ -124,14 +124,14 @@ impl Lifter<'_> {
         let (header, before, mut later) = (self.header_class(), self.state.clone(), Vec::new());
         let outcome = group.iter().rev().try_for_each(|&id| {
             let Object::Instance(number, values) = self.state.objects[id].clone() else { unreachable!("checked") };
-            let (birth, mut gains, mut words) = (self.birth_of(id).clone(), 0, Vec::new());
+            let (birth, mut words) = (self.birth_of(id).clone(), Vec::new());
             let mut mask = self.flags_of(&birth, records);
             for field in &records.fields {
                 let own = birth.names.iter().position(|&name| name == field.name).map(|index| values[index].clone());
-                let Some(val) = own.or_else(|| self.stand_in_for(&birth, field, gains < Records::MOST_GAINED)) else {
+                let Some(val) = own.or_else(|| self.stand_in_for(&birth, field)) else {
                     continue;
                 };
-                (gains, mask) = (gains + u32::from(val == Val::Unbound), mask | field.bit);
+                mask |= field.bit;
                 if val.holds_virtual() {
                     later.push((id, *field, val));
                 } else {
@@ -155,7 +155,7 @@ impl Lifter<'_> {
     }
 
     /// What a new record holds for a field that its instance lacks: the class's value, or room for one of its own.
-    fn stand_in_for(&mut self, birth: &Birth, field: &Field, may_gain: bool) -> Option<Val> {
+    fn stand_in_for(&mut self, birth: &Birth, field: &Field) -> Option<Val> {
         let (member, data) = (self.path(Step::Member(birth.class, field.name)), self.profile.classes.get(field.class));
         let (is_written, may_lack) = (data.written, data.element.alternatives().contains(&Type::Unbound));
         let look = self.glance(member);
@@ -166,8 +166,7 @@ impl Lifter<'_> {
         let Look::Class { plain: true, has_dict } = self.look(birth.class) else { return None };
         let has_room = look == Look::Unbound && has_dict
             || look == Look::Slot(field.name) && self.fact(birth.class, Fact::HasSlot(field.name));
-        (may_gain && may_lack && is_written && has_room && !birth.is_tuple && self.look(member) == look)
-            .then_some(Val::Unbound)
+        (may_lack && is_written && has_room && !birth.is_tuple && self.look(member) == look).then_some(Val::Unbound)
     }
 
     /// The bits of a new record's mask that are not about its fields.

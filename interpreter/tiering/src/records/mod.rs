@@ -285,25 +285,22 @@ impl<'b> Taker<'_, 'b> {
         let (is_shared, dict, mut mask) = (dict.is_err(), dict.unwrap_or(None), plan.flags);
         row.clear();
         row.extend([0, plan.class.get_id() as u64, 0, 0]);
-        let mut missing = 0;
+        let mut can_add = false;
         for (field, way) in shape.fields.iter().zip(&plan.ways) {
             let (data, is_safe) = (classes.get(field.class), !is_shared || matches!(way, Way::Slot(_)));
             let value = is_safe.then(|| way.get(object, dict.as_deref(), field.name, !data.written, vm)).flatten();
             let is_missing = value.is_none();
-            let may_hold = !is_missing
-                || is_safe
-                    && data.written
-                    && missing < Records::MOST_GAINED
-                    && way.can_add(object, dict.as_deref(), field.name, vm);
+            let may_hold =
+                !is_missing || is_safe && data.written && way.can_add(object, dict.as_deref(), field.name, vm);
             if may_hold && self.take_field(field, value, row) {
                 mask |= field.bit;
-                missing += u32::from(is_missing);
+                can_add |= is_missing;
             } else {
                 row.truncate(field.column.into());
                 pad(&data.element, row);
             }
         }
-        self.session.register().can_add |= missing > 0;
+        self.session.register().can_add |= can_add;
         let lacks =
             |name| dict.as_ref().is_none_or(|dict| matches!(dict.inner_getitem_opt(interned(name), vm), Ok(None)));
         mask |= u64::from(!is_shared && plan.methods.iter().all(|&name| lacks(name))) * Records::UNHIDDEN;
