@@ -7,6 +7,7 @@ use pyp_analyzer::ir::Storage;
 use pyp_analyzer::ir::table::{
     CHANGES, COUNT, EDGE, FIRST, HEADER, Keys, LIVE, RING_COLUMNS, TABLE_COLUMNS, THINNED, TableOp,
 };
+use smallvec::SmallVec;
 
 use crate::heap::Heap;
 use crate::routines::charging;
@@ -145,7 +146,7 @@ fn slot_for(hash: u32, row: usize) -> u64 {
 impl Heap {
     /// An empty table or ring with room for so many items.
     pub fn allocate_table<'a>(&mut self, layout: &'static Layout, items: usize) -> &'a mut Seq {
-        let table = self.allocate(layout, items.next_power_of_two().max(LEAST_ROOM));
+        let table = self.allocate_compact(layout, items.next_power_of_two().max(LEAST_ROOM));
         table.pad();
         table
     }
@@ -160,11 +161,20 @@ impl Heap {
 impl Seq {
     #[inline(always)]
     pub fn header(&self, element: usize) -> usize {
-        self.get(HEADER.into(), element) as usize
+        // SAFETY: the header's column is of this type, and no table or ring has less room than its header needs.
+        unsafe { self.header_column().add(element).read() as usize }
     }
 
+    #[inline(always)]
     pub fn set_header(&mut self, element: usize, value: usize) {
-        self.set(HEADER.into(), element, value as u64);
+        // SAFETY: as for reading it.
+        unsafe { self.header_column().add(element).write(value as u32) }
+    }
+
+    #[inline(always)]
+    fn header_column(&self) -> *mut u32 {
+        assert!(self.len >= LEAST_ROOM);
+        self.data.wrapping_add(self.layout().offset(HEADER.into()) * self.capacity).cast()
     }
 
     /// The rows of a table's entries.
@@ -212,6 +222,12 @@ impl Seq {
         // SAFETY: such columns come first in memory, in their order.
         unsafe { self.data.cast::<u64>().add((column - SLOTS) * self.capacity + row).read() }
     }
+
+    #[inline(always)]
+    fn set_whole_word(&mut self, (column, row): (usize, usize), word: u64) {
+        // SAFETY: as for reading it.
+        unsafe { self.data.cast::<u64>().add((column - SLOTS) * self.capacity + row).write(word) }
+    }
 }
 
 /// Changes a table, so that a helper's failure can undo that.
@@ -229,10 +245,25 @@ impl<'a> Editor<'a> {
 
     #[inline(always)]
     fn set(&mut self, (column, row): (usize, usize), word: u64) {
+        self.save((column, row));
+        match column {
+            _ if column == usize::from(HEADER) => self.table.set_header(row, word as usize),
+            _ => self.table.set(column, row, word),
+        }
+    }
+
+    /// For a slot, or a key that is all whole words.
+    #[inline(always)]
+    fn set_whole(&mut self, place: (usize, usize), word: u64) {
+        self.save(place);
+        self.table.set_whole_word(place, word);
+    }
+
+    #[inline(always)]
+    fn save(&mut self, (column, row): (usize, usize)) {
         if self.saves {
             self.heap.rollback.save_element(self.table, column, row);
         }
-        self.table.set(column, row, word);
     }
 
     #[inline(always)]
@@ -265,10 +296,10 @@ impl<'a> Editor<'a> {
             slot = key.probe(self.table, hash).0;
         }
         let row = self.table.header(EDGE);
-        self.set(self.table.place(slot), slot_for(hash, row));
+        self.set_whole(self.table.place(slot), slot_for(hash, row));
         self.set((LIVE.into(), row), 1);
         for (index, &word) in key.words.iter().enumerate() {
-            self.set((KEY + index, row), word);
+            if WORDS == 0 { self.set((KEY + index, row), word) } else { self.set_whole((KEY + index, row), word) }
         }
         self.add(COUNT, 1);
         self.add(EDGE, 1);
@@ -281,7 +312,8 @@ impl<'a> Editor<'a> {
     fn rebuild(&mut self) {
         self.save_all();
         let (room, count) = (self.table.len(), self.table.header(COUNT));
-        let mut slots: Vec<_> = (0..2 * room).map(|slot| self.table.slot(slot)).filter(|&held| held != 0).collect();
+        let mut slots: SmallVec<[u64; 64]> =
+            (0..2 * room).map(|slot| self.table.slot(slot)).filter(|&held| held != 0).collect();
         if count < room {
             let mut moved = vec![0; room];
             for (to, from) in self.table.entries().collect::<Vec<_>>().into_iter().enumerate() {
@@ -302,8 +334,7 @@ impl<'a> Editor<'a> {
             while self.table.slot(slot) != 0 {
                 slot = self.table.after(slot);
             }
-            let (column, row) = self.table.place(slot);
-            self.table.set(column, row, held);
+            self.table.set_whole_word(self.table.place(slot), held);
         }
     }
 
@@ -314,12 +345,12 @@ impl<'a> Editor<'a> {
         // Later slots of the run move back, unless that would put them before their homes.
         while let held @ 1.. = self.table.slot(slot) {
             if slot.wrapping_sub(self.table.home(hash_in(held))) & mask >= slot.wrapping_sub(gap) & mask {
-                self.set(self.table.place(gap), held);
+                self.set_whole(self.table.place(gap), held);
                 gap = slot;
             }
             slot = self.table.after(slot);
         }
-        self.set(self.table.place(gap), 0);
+        self.set_whole(self.table.place(gap), 0);
         self.set((LIVE.into(), row), 0);
         let mut rows = self.table.header(FIRST)..self.table.header(EDGE);
         if row == rows.start || row + 1 == rows.end {

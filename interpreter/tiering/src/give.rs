@@ -175,6 +175,9 @@ impl<'b> Session<'b> {
 
     /// These may hold new records, which may hold other twins.
     fn write_back_twins(&mut self) {
+        // A table that cannot have changed needs nothing, and leads to nothing that the VM cannot reach by itself.
+        self.twins
+            .retain(|_, it| it.empty || !matches!(it.kind, SeqKind::Table(_)) || self.classes.get(it.class).written);
         let wanted = self.twins.values().any(|&twin| wanting_originals(twin, self).is_some());
         let originals = if wanted { Originals::of(self) } else { Originals::default() };
         let live = self.reachable_twins();

@@ -3,7 +3,7 @@
 //! Compiled code holds numbers and short tuples unboxed, and so forgets which objects they were. The language allows
 //! that, but a program may still look for a sorted or filtered item with `is`. Long lists are not worth the search.
 
-use pyp_lifter::Type;
+use pyp_lifter::{SeqKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustpython_vm::builtins::{PyFloat, PyInt, PyList};
 use rustpython_vm::{AsObject, Py, PyObject, PyObjectRef, VirtualMachine};
@@ -30,6 +30,7 @@ enum Key {
 
 /// The twin's list, if it is short and is about to get new objects. One of plain numbers keeps those that are unchanged.
 pub fn wanting_originals<'a>(twin: Twin, session: &Session<'_>) -> Option<&'a Py<PyList>> {
+    (twin.kind == SeqKind::List).then_some(())?;
     let (seq, class) = (&*seq(twin.seq), session.classes.get(twin.class));
     let list = origin(seq)?.downcast_ref::<PyList>().filter(|_| seq.len() <= SHORT)?;
     let is_rewritten = class.written && !matches!(class.element, Type::Float | Type::Int);
@@ -40,7 +41,11 @@ impl Originals {
     /// Those in the short lists that have been taken in.
     pub fn of(session: &Session<'_>) -> Self {
         let mut originals = Self::default();
-        let lists = session.twins.values().filter_map(|twin| origin(seq(twin.seq))?.downcast_ref::<PyList>());
+        let lists = session
+            .twins
+            .values()
+            .filter(|twin| twin.kind == SeqKind::List)
+            .filter_map(|twin| origin(seq(twin.seq))?.downcast_ref::<PyList>());
         let lists: Vec<_> = lists.map(|list| list.borrow_vec()).filter(|items| items.len() <= SHORT).collect();
         if lists.iter().map(|items| items.len()).sum::<usize>() <= SEARCHED {
             lists.iter().flat_map(|items| items.iter()).for_each(|item| originals.add(item, 0, session.vm));

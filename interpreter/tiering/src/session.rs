@@ -7,8 +7,9 @@ use std::ptr::NonNull;
 use std::time::Duration;
 
 use pyp_analyzer::ir::Class;
+use pyp_analyzer::ir::table::{Keys, TABLE_COLUMNS};
 use pyp_backends::{Layout, Seq};
-use pyp_lifter::{Birth, Classes, Region, SeqKind, Val};
+use pyp_lifter::{Birth, Classes, Region, SeqKind, Type, Val};
 use pyp_ufuncs::DType;
 use rustc_hash::FxHashMap;
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
@@ -26,6 +27,8 @@ pub struct ClassInfo {
     pub layout: &'static Layout,
     /// An element, with its columns as words.
     pub element: Val,
+    /// For a dict or a set.
+    pub keys: Option<Keys>,
 }
 
 impl ClassInfo {
@@ -33,6 +36,10 @@ impl ClassInfo {
         let info = |class| ClassInfo {
             layout: Layout::of(&classes.columns(class)),
             element: Val::template(&classes.get(class).element, classes),
+            keys: match &classes.get(class).element {
+                Type::Tuple(parts) if classes.get(class).front == TABLE_COLUMNS => classes.keys(&parts[0]),
+                _ => None,
+            },
         };
         classes.all().map(info).collect()
     }
@@ -55,6 +62,36 @@ impl Twin {
     }
 }
 
+/// Some strings that were taken in lately, by their addresses. The dicts of a list mostly share their keys.
+#[derive(Default)]
+pub struct RecentTexts(Option<Box<[(usize, u64); 256]>>);
+
+impl RecentTexts {
+    pub fn get_or_take(&mut self, text: &PyObject, take: impl FnOnce() -> u64) -> u64 {
+        // One that little else holds will not be met again.
+        if text.strong_count() < 8 {
+            return take();
+        }
+        let entry = &mut self.0.get_or_insert_with(|| Box::new([(0, 0); 256]))[Self::place(text.get_id())];
+        if entry.0 != text.get_id() {
+            *entry = (text.get_id(), take());
+        }
+        entry.1
+    }
+
+    fn forget(&mut self, freed: &Seq) {
+        if let Some(all) = &mut self.0
+            && all[Self::place(freed.origin as usize)].1 == freed.word()
+        {
+            all[Self::place(freed.origin as usize)] = (0, 0);
+        }
+    }
+
+    fn place(address: usize) -> usize {
+        address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56
+    }
+}
+
 pub struct Session<'a> {
     pub vm: &'a VirtualMachine,
     pub world: &'a mut World,
@@ -68,6 +105,7 @@ pub struct Session<'a> {
     /// Twins that have been handed to the VM since this was last emptied.
     pub exposed: Vec<usize>,
     pub key_classes: KeyClasses,
+    pub recent_texts: RecentTexts,
     pub arrays: Arrays,
     pub streams: Vec<Stream>,
     /// Until they have been written back, when `recording` is the time that was spent on them.
@@ -104,6 +142,7 @@ impl<'a> Session<'a> {
             twins,
             exposed,
             key_classes: KeyClasses::default(),
+            recent_texts: RecentTexts::default(),
             arrays,
             streams,
             records,
@@ -137,6 +176,7 @@ impl<'a> Session<'a> {
         if self.twins.get(&(seq.origin as usize)).is_some_and(|twin| twin.seq == seq.word()) {
             self.twins.remove(&(seq.origin as usize));
         }
+        self.recent_texts.forget(seq);
         if let Some(records) = &mut self.records {
             records.release(seq);
         }

@@ -174,12 +174,15 @@ impl Taker<'_, '_> {
         }
         let layout = self.session.info(class).layout;
         if let Some(text) = object.downcast_ref::<PyStr>().filter(|_| self.session.classes.text_is_ascii()) {
-            let seq = self.heap.allocate(layout, 0);
-            // SAFETY: a string is never changed while the sequence holds a reference to it, and compiled code writes no string.
-            unsafe { seq.borrow(text.as_bytes().as_ptr().cast_mut(), text.as_bytes().len()) };
-            attach(seq, object.to_owned());
-            self.heap.charge(seq.len());
-            return text.isascii().then(|| seq.word());
+            let borrow = || {
+                let seq = self.heap.allocate(layout, 0);
+                // SAFETY: a string is never changed while the sequence holds a reference to it, and compiled code writes no string.
+                unsafe { seq.borrow(text.as_bytes().as_ptr().cast_mut(), text.as_bytes().len()) };
+                attach(seq, object.to_owned());
+                self.heap.charge(seq.len());
+                seq.word()
+            };
+            return text.isascii().then(|| self.session.recent_texts.get_or_take(object, borrow));
         }
         match self.session.twins.get(&object.get_id()) {
             Some(twin) if twin.class == class => return Some(twin.seq),

@@ -53,7 +53,7 @@ impl Taker<'_, '_> {
     ) -> Option<()> {
         let (data, vm, mut row) = (self.session.classes.get(class), self.session.vm, Words::new());
         let Type::Tuple(parts) = &data.element else { return None };
-        let keys = if kind == TableKind::Deque { None } else { Some(self.session.classes.keys(&parts[0])?) };
+        let keys = if kind == TableKind::Deque { None } else { Some(self.session.info(class).keys?) };
         let hold = if data.written { Hold::Last } else { Hold::Borrowed };
         for (key, value) in entries {
             row.clear();
@@ -88,7 +88,7 @@ impl Taker<'_, '_> {
                 items.iter().zip(parts).try_for_each(|(item, ty)| self.key(item, ty, hold, row))
             }
             // A handle holds anything, but compares by identity.
-            _ if ty.any(&|part| matches!(part, Type::Object(_))) && self.goes_by_fields(key) => None,
+            Type::Object(_) | Type::Union(_) if self.goes_by_fields(key) => None,
             _ => self.take(Some(key), ty, hold, row),
         }
     }
