@@ -46,6 +46,7 @@ pub enum Builtin {
     NotImplementedError,
     Object,
     Ord,
+    OrderedDict,
     Pow,
     Range,
     Repr,
@@ -177,7 +178,7 @@ impl Builtin {
     pub(crate) fn is_type(self) -> bool {
         use Builtin::*;
         matches!(self, Array | Bool | ByteArray | Bytes | Complex | Float | Int | List | Range | Set | Str | Tuple)
-            || matches!(self, Counter | DefaultDict | Deque | Dict | FrozenSet)
+            || matches!(self, Counter | DefaultDict | Deque | Dict | FrozenSet | OrderedDict)
             || matches!(self, Numpy(self::Numpy::Class | self::Numpy::Scalar(_)))
     }
 
@@ -185,7 +186,7 @@ impl Builtin {
     pub(crate) fn derives_from(self, base: Builtin) -> bool {
         let parent = match self {
             Builtin::Bool => Builtin::Int,
-            Builtin::Counter | Builtin::DefaultDict => Builtin::Dict,
+            Builtin::Counter | Builtin::DefaultDict | Builtin::OrderedDict => Builtin::Dict,
             Builtin::Numpy(Numpy::Scalar(DType::Float64)) => Builtin::Float,
             Builtin::Numpy(Numpy::Scalar(DType::Complex128)) => Builtin::Complex,
             _ => self,

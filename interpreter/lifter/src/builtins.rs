@@ -70,7 +70,9 @@ impl Lifter<'_> {
                 let Some(Val::Table(table)) = receiver else { return Ok(None) };
                 return self.table_method(table, (name, native), arguments, operands);
             }
-            Counter | DefaultDict | Deque | Dict | FrozenSet | Set => return self.make_table(builtin, arguments, link),
+            Counter | DefaultDict | Deque | Dict | FrozenSet | OrderedDict | Set => {
+                return self.make_table(builtin, arguments, link);
+            }
             IsClose => return self.is_close(arguments),
             Stage(stage) => return self.make_stage(stage, &arguments.values, &arguments.keywords),
             _ => {}

@@ -1,6 +1,6 @@
 //! Exceptions that compiled code both raises and catches.
 //!
-//! No exception is made. A virtual object stands for it, and no state that holds one may be handed back. So until the
+//! No exception is made, though its attributes may be a virtual instance. A virtual object stands for it, and no state that holds one may be handed back. So until the
 //! handler is done with it, every guard goes back to before the instruction that raised, and the interpreter raises it
 //! for real. A handler that needs a later state is left to the interpreter.
 
@@ -22,7 +22,7 @@ impl Lifter<'_> {
         match self.catcher(class) {
             Some(_) if self.learned(Doubt::Caught) => {
                 self.forked = true;
-                self.unless(condition, |this| this.raise(class))
+                self.unless(condition, |this| this.raise(class, Val::None))
             }
             Some(_) => self.guard(condition, Doubt::Caught),
             None => self.guard(condition, Doubt::Raises),
@@ -35,21 +35,31 @@ impl Lifter<'_> {
         self.catcher(class).is_some()
     }
 
-    /// If this call of a class is the operand of a `raise`, it is never made.
-    pub(crate) fn raise_new(&mut self, class: Path, arguments: &Arguments) -> Flow {
+    /// If this call of a class is the operand of a `raise`, it is never made, or only its `__init__` is run.
+    pub(crate) fn raise_new(&mut self, class: Path, arguments: &Arguments, operands: usize) -> Flow {
         let next = self.current().next;
         let is_raised = self.current_code().at(next).is_some_and(|it| it.op == Opcode::RaiseVarargs && it.arg == 1);
-        if is_raised && arguments.keywords.is_empty() { self.raise(class) } else { Ok(()) }
+        if is_raised && self.fact(class, Fact::InitialisedError) {
+            self.expect_catcher(class)?;
+            return self.make_error(class, arguments, operands);
+        }
+        if is_raised && arguments.keywords.is_empty() { self.raise(class, Val::None) } else { Ok(()) }
     }
 
     pub(crate) fn execute_in_handler(&mut self, instr: Instr) -> Flow {
         let raised = |this: &Self, depth| match this.peek(depth) {
-            Val::Virtual(id) if let Object::Raised(class, _) = this.state.objects[id] => Ok(class),
+            Val::Virtual(id) if let Object::Raised(class, ..) = this.state.objects[id] => Ok(class),
             _ => unsupported("handling an exception that the interpreter raised"),
         };
         match instr.op {
             Opcode::RaiseVarargs if let (1, Some(&Val::Entry(class))) = (instr.arg, self.state.top().stack.last()) => {
-                self.raise(class)
+                self.raise(class, Val::None)
+            }
+            Opcode::RaiseVarargs
+                if instr.arg == 1
+                    && let Some(id) = self.instance(&self.peek(0)).filter(|&id| self.birth_of(id).is_error) =>
+            {
+                self.raise(self.birth_of(id).class, Val::Virtual(id))
             }
             // It stands for the exception that was being handled before, too.
             Opcode::PushExcInfo => raised(self, 0).and_then(|_| self.replace(0, [self.peek(0)])),
@@ -77,14 +87,18 @@ impl Lifter<'_> {
         Ok(matches)
     }
 
-    fn raise(&mut self, class: Path) -> Flow {
+    /// Gives the index of the frame that has the handler, once the exception has been seen to happen.
+    fn expect_catcher(&mut self, class: Path) -> Flow<usize> {
         let Some(depth) = self.catcher(class) else { return raises() };
-        if !self.learned(Doubt::Caught) {
-            return Err(Stop::HandBack(Doubt::Caught));
-        }
-        if !self.fact(class, Fact::PlainError) {
-            return raises();
-        }
+        if self.learned(Doubt::Caught) { Ok(depth) } else { Err(Stop::HandBack(Doubt::Caught)) }
+    }
+
+    fn raise(&mut self, class: Path, instance: Val) -> Flow {
+        let depth = match instance {
+            Val::None => Some(self.expect_catcher(class)?).filter(|_| self.fact(class, Fact::PlainError)),
+            _ => self.catcher(class),
+        };
+        let Some(depth) = depth else { return raises() };
         self.ensure_checkpoint();
         let spot = self.state.top().spot();
         let ends_loop = self.state.frames.drain(depth + 1..).next().is_some_and(|it| it.link == Link::Next);
@@ -93,7 +107,8 @@ impl Lifter<'_> {
             return self.jump(instr.target().expect("a `FOR_ITER` jumps"));
         }
         let handler = self.current_code().handler(instr).expect("the catcher has one");
-        let (raised, position) = (self.state.create(Object::Raised(class, spot)), Val::Int(self.int(instr.at.into())));
+        let (raised, position) =
+            (self.state.create(Object::Raised(class, spot, instance)), Val::Int(self.int(instr.at.into())));
         let frame = self.state.top_mut();
         frame.stack.truncate(handler.depth.into());
         frame.stack.extend(handler.push_lasti.then_some(position).into_iter().chain([raised]));

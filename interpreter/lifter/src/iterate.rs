@@ -12,7 +12,7 @@ use crate::live::{IteratorKind, Sample};
 use crate::profile::Doubt;
 use crate::region::HostOp;
 use crate::state::{ENDED, Frame, Link, Object};
-use crate::tables::Aspect;
+use crate::tables::{Aspect, TableKind};
 use crate::types::Type;
 use crate::value::{ObjectId, Val};
 
@@ -39,6 +39,7 @@ impl Lifter<'_> {
             Val::Seq(..) | Val::Tuple(_) | Val::Char(_) | Val::Array(_) => {
                 Object::Iterator(IteratorKind::Forward, vec![val.clone(), zero])
             }
+            Val::Table(table) if table.kind == TableKind::Ordered => return self.refuse_ordered(table),
             Val::Table(table) => return Ok(self.table_iterator(table, Aspect::Keys)),
             _ if let Some((table, aspect)) = self.viewed(val) => return Ok(self.table_iterator(table, aspect)),
             Val::Virtual(id) if self.state.objects[id].is_iterator() => return Ok(val.clone()),

@@ -154,6 +154,8 @@ pub enum Fact {
     Instantiable,
     /// It is an exception, and calling it does nothing but keep the arguments.
     PlainError,
+    /// The same, but for an `__init__` that is written in Python.
+    InitialisedError,
     /// `isinstance` goes by inheritance alone.
     Inherited,
     /// Its metaclass has no say in this attribute.

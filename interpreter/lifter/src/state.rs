@@ -90,8 +90,8 @@ pub enum Object {
     AttrGetter(Name),
     /// Of a table.
     View(Aspect, Val),
-    /// An exception of this class, and where it was raised.
-    Raised(Path, Spot),
+    /// An exception of this class, where it was raised, and its instance if an `__init__` has made one.
+    Raised(Path, Spot, Val),
     Cell(Val),
     Function {
         code: CodeId,
@@ -167,7 +167,7 @@ impl State {
 
     /// Where the exception that it holds was raised, if it holds one.
     pub(crate) fn raised(&self) -> Option<Spot> {
-        let spot = |object: &Object| if let Object::Raised(_, spot) = object { Some(*spot) } else { None };
+        let spot = |object: &Object| if let Object::Raised(_, spot, _) = object { Some(*spot) } else { None };
         self.objects.iter().find_map(spot)?;
         self.reached(self.roots()).into_iter().find_map(|id| spot(&self.objects[id]))
     }
@@ -280,15 +280,15 @@ impl Object {
         match self {
             Object::Iterator(_, parts) | Object::Lazy(_, parts) | Object::Tally(_, parts) => parts.iter_mut().collect(),
             Object::Instance(_, fields) | Object::Gathered(_, fields) => fields.iter_mut().collect(),
-            Object::Unrolled(val, _) | Object::Cell(val) | Object::Finished(val) | Object::View(_, val) => vec![val],
+            Object::Unrolled(val, _)
+            | Object::Cell(val)
+            | Object::Finished(val)
+            | Object::View(_, val)
+            | Object::Raised(.., val) => vec![val],
             Object::Function { defaults, closure, annotate, .. } => vec![defaults, closure, annotate],
             Object::Bound { callee, receiver } => vec![callee, receiver],
             Object::Suspended { frame, .. } => frame.values().collect(),
-            Object::Running
-            | Object::ItemGetter(_)
-            | Object::AttrGetter(_)
-            | Object::Escaped(_)
-            | Object::Raised(..) => Vec::new(),
+            Object::Running | Object::ItemGetter(_) | Object::AttrGetter(_) | Object::Escaped(_) => Vec::new(),
         }
     }
 }
@@ -346,7 +346,7 @@ impl Walk {
                 self.shape.extend(names.iter().flatten().flat_map(halves));
                 (27, [names.is_some().into(), items.len() as u32])
             }
-            Object::Raised(class, spot) => {
+            Object::Raised(class, spot, _) => {
                 self.shape.push(class.0);
                 (25, [spot.code.0, spot.pc])
             }

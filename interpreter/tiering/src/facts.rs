@@ -25,6 +25,7 @@ pub fn holds(class: Option<&PyObject>, fact: Fact, found: &Found, vm: &VirtualMa
                 && !is_abstract(class, vm)
         }
         Fact::PlainError => metaclass.is(types.type_type) && is_plain_error(class, vm),
+        Fact::InitialisedError => metaclass.is(types.type_type) && is_initialised_error(class, vm),
         Fact::Inherited => is_like_type(names.__instancecheck__),
         Fact::Shows(name) => {
             let getter = |class: &Py<PyType>| class.slots.getattro.load().map(|it| it as usize);
@@ -131,6 +132,39 @@ fn is_plain_error(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
     class.fast_issubclass(errors.exception_type)
         && !fussy.into_iter().any(|it| class.fast_issubclass(it))
         && !class.mro.read().iter().any(|base| has_own_way(base))
+}
+
+fn is_initialised_error(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
+    let (errors, names) = (&vm.ctx.exceptions, &vm.ctx.names);
+    // Their `__init__` only keeps its arguments.
+    let plain = [
+        errors.base_exception_type,
+        errors.exception_type,
+        errors.arithmetic_error,
+        errors.index_error,
+        errors.key_error,
+        errors.lookup_error,
+        errors.runtime_error,
+        errors.type_error,
+        errors.value_error,
+        vm.ctx.types.object_type,
+    ];
+    let special = [
+        names.__new__,
+        names.__del__,
+        names.__getattribute__,
+        names.__getattr__,
+        names.__setattr__,
+        names.__class__,
+        vm.ctx.intern_str("args"),
+    ];
+    let is_plain = |base: &Py<PyType>| match is_written_in_rust(base) {
+        true => plain.iter().any(|it| base.is(*it)),
+        false => special.iter().all(|name| base.get_direct_attr(name).is_none()),
+    };
+    class.fast_issubclass(errors.exception_type)
+        && class.get_attr(names.__init__).is_some_and(|init| init.downcastable::<PyFunction>())
+        && class.mro.read().iter().all(|base| is_plain(base))
 }
 
 /// For an object that has a `__get__` or a `__set__`.

@@ -53,6 +53,7 @@ pub fn class(name: &str) -> Option<Native> {
         "deque" => fast(Deque, Gives::Unknown),
         "defaultdict" => fast(DefaultDict, Gives::Unknown),
         "date" | "timedelta" => reads(Gives::Unknown),
+        "OrderedDict" => only(OrderedDict),
         "Counter" => only(Counter),
         "enumerate" => only(Enumerate),
         "attrgetter" => only(AttrGetter),
@@ -114,7 +115,7 @@ pub fn method(owner: &str, name: &'static str) -> Native {
         ("TextIOWrapper", "write") | ("writer", "writerow") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };
-    let goes_by_name = matches!(owner, "str" | "dict" | "defaultdict" | "set" | "frozenset" | "deque");
+    let goes_by_name = matches!(owner, "str" | "dict" | "defaultdict" | "OrderedDict" | "set" | "frozenset" | "deque");
     let builtin = builtin.or((goes_by_name && !name.starts_with('_')).then_some(Builtin::Named(name)));
     let owner = builtin.and(class(owner)).and_then(|owner| owner.builtin);
     Native { builtin, effect, gives, binds: true, owner }

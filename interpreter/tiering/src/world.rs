@@ -278,7 +278,8 @@ impl World {
             | Builtin::Counter
             | Builtin::DefaultDict
             | Builtin::Deque
-            | Builtin::ItemGetter => self.classes.get(&builtin).cloned(),
+            | Builtin::ItemGetter
+            | Builtin::OrderedDict => self.classes.get(&builtin).cloned(),
             Builtin::Stage(stage) => self.stage_types.get(&stage).cloned(),
             Builtin::Numpy(Numpy::Scalar(dtype)) => pyp_numpy::scalar_class(dtype).map(Into::into),
             Builtin::Numpy(Numpy::DType(dtype)) => Some(pyp_numpy::new_dtype(dtype)),

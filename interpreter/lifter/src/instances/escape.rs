@@ -73,6 +73,9 @@ impl Lifter<'_> {
         if group.iter().any(|&other| !matches!(self.state.objects[other], Object::Instance(..))) {
             return unsupported("keeping an instance that holds an iterator or a closure");
         }
+        if group.iter().any(|&other| self.birth_of(other).is_error) {
+            return unsupported("keeping an exception");
+        }
         // Guards on the way go back to where all of them were still virtual.
         self.ensure_checkpoint();
         for &other in &group {

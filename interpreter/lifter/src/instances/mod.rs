@@ -29,6 +29,8 @@ pub struct Birth {
     pub names: Vec<Name>,
     /// They are the items of a named tuple.
     pub is_tuple: bool,
+    /// It is an exception, whose first attribute is `args`. It never gets a record.
+    pub is_error: bool,
 }
 
 impl Lifter<'_> {
@@ -50,6 +52,18 @@ impl Lifter<'_> {
                 if let Some(found) = self.find_in_instance(id, name) {
                     return self.give_attribute(found, Val::Virtual(id), count & 1 == 1).map(|()| true);
                 }
+            }
+            LoadAttr
+                if let Val::Virtual(raised) = self.peek(0)
+                    && let Object::Raised(.., Val::Virtual(id)) = self.state.objects[raised] =>
+            {
+                let name = self.name(count >> 1);
+                if let Some(found @ Found::Value(_)) = self.find_in_instance(id, name) {
+                    return self.give_attribute(found, Val::Virtual(id), count & 1 == 1).map(|()| true);
+                }
+            }
+            RaiseVarargs if count == 1 && self.instance(&self.peek(0)).is_some_and(|id| self.birth_of(id).is_error) => {
+                return Ok(false);
             }
             StoreAttr if let Some(id) = self.instance(&self.peek(0)) => {
                 let (name, class) = (self.name(count), self.birth_of(id).class);
@@ -127,7 +141,7 @@ impl Lifter<'_> {
 
     /// A call of a class that has no fast form of its own.
     pub(crate) fn instantiate(&mut self, class: Path, mut arguments: Arguments, operands: usize) -> Flow<Val> {
-        self.raise_new(class, &arguments)?;
+        self.raise_new(class, &arguments, operands)?;
         let object = self.path(Step::Known(Builtin::Object));
         if arguments.values.is_empty() && self.require_if_same(class, object) {
             // It has no record.
@@ -163,13 +177,40 @@ impl Lifter<'_> {
         self.inline(&init, arguments, Link::Init(operands))
     }
 
+    /// Goes on in the `__init__` of a new exception.
+    pub(crate) fn make_error(&mut self, class: Path, arguments: &Arguments, operands: usize) -> Flow {
+        let (class, names) = (self.pinned_class(class), vec![self.live.intern("args")]);
+        let args = self.make_tuple(&arguments.values[..arguments.values.len() - arguments.keywords.len()])?;
+        let error = self.new_instance(Birth { class, names, is_tuple: false, is_error: true }, vec![args]);
+        let (mut arguments, init) = (arguments.clone(), Val::Entry(self.member(class, "__init__")));
+        arguments.values.insert(0, self.state.create(error));
+        self.inline(&init, arguments, Link::Init(operands)).and_then(|_| raises())
+    }
+
+    /// Whether this is the `__init__` that a new exception has from a built-in class.
+    pub(super) fn is_error_init(&mut self, method: Path, owner: &Val) -> bool {
+        let Step::MemberAfter(class, _, Name { text: "__init__", .. }) = self.profile.paths.step(method) else {
+            return false;
+        };
+        self.instance(owner).is_some_and(|id| self.birth_of(id).is_error && self.birth_of(id).class == class)
+            && self.look(method) == Look::Descriptor
+    }
+
     fn blank_instance(&mut self, class: Path) -> Val {
-        let blank = self.new_instance(Birth { class, names: Vec::new(), is_tuple: false }, Vec::new());
+        let blank = self.new_instance(Birth { class, names: Vec::new(), is_tuple: false, is_error: false }, Vec::new());
         self.state.create(blank)
     }
 
     /// The `__new__`, `__init__` and `__setattr__` of `object`, and `tuple.__new__`, which classes call to make their instances.
     pub(crate) fn call_base_method(&mut self, callee: Path, arguments: &Arguments) -> Flow<Option<Val>> {
+        if let ([owner @ Val::Virtual(id), args @ ..], []) = (&arguments.values[..], &arguments.keywords[..])
+            && self.is_error_init(callee, owner)
+        {
+            let args = self.make_tuple(args)?;
+            let Object::Instance(_, fields) = &mut self.state.objects[*id] else { unreachable!("it is an instance") };
+            fields[0] = args;
+            return Ok(Some(Val::None));
+        }
         let mut is = |base, name| {
             let base = self.path(Step::Known(base));
             let method = self.member(base, name);
@@ -194,7 +235,7 @@ impl Lifter<'_> {
                 let Some(names) = self.tuple_fields(class).filter(|it| it.len() == items.len()) else {
                     return Ok(None);
                 };
-                let made = self.new_instance(Birth { class, names, is_tuple: true }, items.to_vec());
+                let made = self.new_instance(Birth { class, names, is_tuple: true, is_error: false }, items.to_vec());
                 Ok(Some(self.state.create(made)))
             }
             _ => Ok(None),
@@ -230,6 +271,7 @@ impl Lifter<'_> {
         }
         let member = self.path(Step::Member(class, name));
         match (self.look(member), own) {
+            (_, Some(val)) if self.birth_of(id).is_error && name.text == "args" => Some(Found::Value(val)),
             (Look::Property, _) => Some(Found::Property(member)),
             (Look::Descriptor, _) | (Look::Unbound | Look::Slot(_) | Look::TupleItem(_), None) => None,
             (_, Some(val)) => Some(Found::Value(val)),

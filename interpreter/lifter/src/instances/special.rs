@@ -435,7 +435,8 @@ impl Lifter<'_> {
             let object = this.path(Step::Known(Builtin::Object));
             let default = this.path(Step::Member(object, name));
             let is_method = matches!(this.look(member), Look::Function(_))
-                || matches!(name.text, "__init__" | "__setattr__") && this.require_if_same(member, default);
+                || matches!(name.text, "__init__" | "__setattr__") && this.require_if_same(member, default)
+                || this.is_error_init(member, &owner);
             is_method.then_some(member)
         };
         self.dispatch(&owner, &find, &|this, method| {

@@ -40,19 +40,15 @@ impl Lifter<'_> {
             },
             _ => all.clone(),
         };
-        let (keys, words) = self.key_words(cache, &key, true)?;
-        let on_cache = |this: &mut Self, op| this.emit(Op::Seq(SeqOp::Table(op), cache.class), &words, Ty::Int);
-        let row = on_cache(self, TableOp::Find(keys));
+        let (keys, words) = self.key_words(cache, &key, false)?;
+        let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Find(keys)), cache.class), &words, Ty::Int);
         let is_new = self.with_int(Binary::Eq, row, -1);
         self.forked = true;
         self.unless(is_new, |this| {
             let result = this.load_part(cache, 1, row)?;
             // Doing this again does no harm, should counting fail.
             if bound.is_some() {
-                on_cache(this, TableOp::Remove(keys));
-                let last = on_cache(this, TableOp::Insert(keys));
-                this.store_part(cache, 1, last, &result.words())?;
-                this.changed(cache.class, true);
+                this.move_to_end(cache, keys, row)?;
             }
             let [hits, one] = [0, 1].map(|it| Val::Int(this.int(it)));
             let before = this.narrow(&counts).and_then(|counts| this.subscript(&counts, &hits))?;

@@ -1,6 +1,6 @@
 //! Calls of the types of tables, and of their methods.
 
-use pyp_analyzer::ir::table::{EDGE, TableOp};
+use pyp_analyzer::ir::table::{EDGE, FIRST, TableOp};
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty};
 
 use rustpython_compiler_core::bytecode::Opcode;
@@ -26,7 +26,8 @@ impl Lifter<'_> {
                 let kind = self.factory(id).map(TableKind::DefaultDict);
                 return Ok(kind.and_then(|kind| self.new_table(kind)).map(Val::Table));
             }
-            (Builtin::DefaultDict, ..) => return Ok(None),
+            (Builtin::OrderedDict, [], []) => return Ok(self.new_table(TableKind::Ordered).map(Val::Table)),
+            (Builtin::DefaultDict | Builtin::OrderedDict, ..) => return Ok(None),
             (Builtin::Dict, values, keywords @ [_, ..]) => {
                 let (source, values) = values.split_at(values.len() - keywords.len());
                 return self.dict_with(source, keywords, values);
@@ -120,6 +121,10 @@ impl Lifter<'_> {
             return raises();
         }
         let done = match table.kind {
+            TableKind::Ordered => {
+                let done = self.ordered_method(table, (name, native), arguments, operands)?;
+                return if done.is_some() { Ok(done) } else { self.refuse_ordered(table) };
+            }
             _ if !arguments.keywords.is_empty() => None,
             TableKind::Deque => self.deque_method(table, name, &arguments.values[1..], operands)?,
             TableKind::Set | TableKind::FrozenSet => self.set_method(table, name, &arguments.values[1..], operands)?,
@@ -128,7 +133,7 @@ impl Lifter<'_> {
         if done.is_none() && native.effect != Effect::Reads { self.leave_to_the_vm(table) } else { Ok(done) }
     }
 
-    fn dict_method(
+    pub(super) fn dict_method(
         &mut self,
         table: Table,
         (name, native): (&str, Native),
@@ -152,7 +157,7 @@ impl Lifter<'_> {
                 let value = self.load_part(table, 1, row)?;
                 self.remove_entry(table, key, false).map(|()| value)?
             }
-            ("popitem", []) => self.pop_last(table)?,
+            ("popitem", []) => self.pop_entry(table, true)?,
             ("clear", []) => self.clear_table(table),
             // The copy has the very same function.
             ("copy", []) if matches!(table.kind, TableKind::DefaultDict(Factory::Function(_))) => return Ok(None),
@@ -180,7 +185,7 @@ impl Lifter<'_> {
             ("copy", []) => self.copy_table(table, table.kind),
             ("add", [item]) => self.set_entry(table, item, None).map(|()| Val::None)?,
             ("discard" | "remove", [item]) => self.remove_entry(table, item, name == "remove").map(|()| Val::None)?,
-            ("pop", []) => self.pop_last(table)?,
+            ("pop", []) => self.pop_entry(table, true)?,
             ("clear", []) => self.clear_table(table),
             (_, [other]) => {
                 let other = self.narrow(other)?;
@@ -237,12 +242,12 @@ impl Lifter<'_> {
         self.call_prelude(name, Arguments::positional(vec![Val::Table(table), other]), Link::Call(operands))
     }
 
-    /// Removes the latest entry, and gives it, or just its key if it has no value.
-    fn pop_last(&mut self, table: Table) -> Flow<Val> {
+    /// Removes the last entry or else the first, and gives it, or just its key if it has no value.
+    pub(super) fn pop_entry(&mut self, table: Table, is_last: bool) -> Flow<Val> {
         let edge = self.table_header(table, EDGE);
         let has_entries = self.with_int(Binary::Ne, edge, 0);
         self.raise_unless(has_entries, "KeyError")?;
-        let row = self.with_int(Binary::Sub, edge, 1);
+        let row = if is_last { self.with_int(Binary::Sub, edge, 1) } else { self.table_header(table, FIRST) };
         let key = self.load_part(table, 0, row)?;
         let entry = if table.kind.has_values() {
             Val::tuple([key.clone(), self.load_part(table, 1, row)?])

@@ -9,6 +9,7 @@ mod entries;
 mod keys;
 mod methods;
 mod operators;
+mod ordered;
 mod rings;
 
 pub use entries::Aspect;
@@ -31,6 +32,8 @@ pub enum TableKind {
     Dict,
     DefaultDict(Factory),
     Counter,
+    /// Compiled code does not go through one, since its iterators could not be handed back.
+    Ordered,
     Set,
     FrozenSet,
     Deque,
@@ -53,7 +56,7 @@ pub struct Table {
 
 impl TableKind {
     pub fn has_values(self) -> bool {
-        matches!(self, TableKind::Dict | TableKind::DefaultDict(_) | TableKind::Counter)
+        matches!(self, TableKind::Dict | TableKind::DefaultDict(_) | TableKind::Counter | TableKind::Ordered)
     }
 
     /// The columns that come before those of the element.
@@ -66,6 +69,7 @@ impl TableKind {
             TableKind::Dict => Builtin::Dict,
             TableKind::DefaultDict(_) => Builtin::DefaultDict,
             TableKind::Counter => Builtin::Counter,
+            TableKind::Ordered => Builtin::OrderedDict,
             TableKind::Set => Builtin::Set,
             TableKind::FrozenSet => Builtin::FrozenSet,
             TableKind::Deque => Builtin::Deque,
@@ -111,7 +115,9 @@ impl Lifter<'_> {
             }
             DeleteSubscr if let Some(table) = self.table_at(1)? => {
                 match table.kind {
-                    TableKind::Dict | TableKind::DefaultDict(_) => self.remove_entry(table, &self.peek(0), true)?,
+                    TableKind::Dict | TableKind::DefaultDict(_) | TableKind::Ordered => {
+                        self.remove_entry(table, &self.peek(0), true)?
+                    }
                     TableKind::Counter => self.remove_entry(table, &self.peek(0), false)?,
                     _ => return self.leave_to_the_vm(table),
                 }
@@ -361,7 +367,7 @@ impl Lifter<'_> {
         let val = match table.kind {
             TableKind::Set | TableKind::FrozenSet => return raises(),
             TableKind::Deque => self.ring_row(table, &key).and_then(|row| self.load_part(table, 0, row))?,
-            TableKind::Dict => {
+            TableKind::Dict | TableKind::Ordered => {
                 let (row, found) = self.find_entry(table, &key)?;
                 self.raise_unless(found, "KeyError")?;
                 self.load_part(table, 1, row)?

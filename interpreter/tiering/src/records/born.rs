@@ -29,6 +29,10 @@ impl<'b> Session<'b> {
             let items: PyObjectRef = vm.ctx.new_tuple(items).into();
             return new(class, FuncArgs::from(vec![items]), vm).expect("the class derives from `tuple`");
         }
+        if birth.is_error {
+            let new = class.slots.new.load().expect("exceptions can be made");
+            return new(class, FuncArgs::default(), vm).expect("it takes any arguments");
+        }
         let dict = class.slots.flags.has_feature(PyTypeFlags::HAS_DICT).then(|| vm.ctx.new_dict());
         PyRef::new_ref(PyBaseObject, class, dict).into()
     }

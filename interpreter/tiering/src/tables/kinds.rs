@@ -23,6 +23,7 @@ impl World {
         class.slots.as_sequence.contains.load()?;
         match self.collection(class, vm)? {
             Builtin::Deque => Some(TableKind::Deque),
+            Builtin::OrderedDict => object.dict().is_none_or(|own| own.is_empty()).then_some(TableKind::Ordered),
             Builtin::Counter => object.dict().is_none_or(|own| own.is_empty()).then_some(TableKind::Counter),
             _ => {
                 let factory = object.get_attr("default_factory", vm).ok()?;
@@ -48,6 +49,7 @@ impl World {
     pub fn collection(&mut self, class: &Py<PyType>, vm: &VirtualMachine) -> Option<Builtin> {
         let builtin = match (&*class.name(), world::is_written_in_rust(class)) {
             ("deque", true) => Builtin::Deque,
+            ("OrderedDict", true) => Builtin::OrderedDict,
             ("defaultdict", true) => Builtin::DefaultDict,
             ("Counter", false) if is_the_counter(class, vm) => Builtin::Counter,
             _ => return None,
@@ -74,6 +76,10 @@ fn is_the_counter(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
 /// A table's keys with their values, or a set's or a deque's items.
 pub fn entries(object: &PyObject, vm: &VirtualMachine) -> Option<Vec<(PyObjectRef, Option<PyObjectRef>)>> {
     Some(match object.downcast_ref::<PyDict>() {
+        Some(dict) if world::is_native(object.class(), "OrderedDict") => {
+            let entry = |key: PyObjectRef| Some((key.clone(), Some(dict.inner_getitem_opt(&*key, vm).ok()??)));
+            object.try_to_value::<Vec<PyObjectRef>>(vm).ok()?.into_iter().map(entry).collect::<Option<_>>()?
+        }
         Some(dict) => dict.items_vec().into_iter().map(|(key, value)| (key, Some(value))).collect(),
         None => object.try_to_value::<Vec<PyObjectRef>>(vm).ok()?.into_iter().map(|item| (item, None)).collect(),
     })

@@ -116,6 +116,7 @@ impl Session<'_> {
                 let factory = vm.ctx.types.function_type.as_object().call((code, vm.current_globals()), vm)?;
                 of(Builtin::DefaultDict).call((factory,), vm)
             }
+            TableKind::Ordered => of(Builtin::OrderedDict).call((), vm),
             TableKind::Counter => {
                 let new = vm.ctx.types.dict_type.slots.new.load().expect("dicts can be made");
                 new(of(Builtin::Counter).downcast::<PyType>().expect("a class"), FuncArgs::default(), vm)
@@ -149,11 +150,14 @@ impl Session<'_> {
     /// Unless entries have been removed, those that the container has already stay where they are.
     pub fn write_table(&mut self, object: &PyObject, twin: Twin) -> PyResult<()> {
         let (table, vm, class) = (seq(twin.seq), self.vm, twin.class);
+        let is_ordered = twin.kind == SeqKind::Table(TableKind::Ordered);
         let is_ring = twin.kind == SeqKind::Table(TableKind::Deque);
-        if if is_ring { twin.empty || table.header(CHANGES) != twin.changes } else { table.header(THINNED) != 0 } {
+        let is_rearranged =
+            if is_ring { twin.empty || table.header(CHANGES) != twin.changes } else { table.header(THINNED) != 0 };
+        if is_rearranged {
             // The search for finalisers is bounded, and none can run yet.
             self.released.extend(object.gc_get_referents().into_iter().filter(|it| it.is_gc_tracked()));
-            match object.downcast_ref::<PyDict>() {
+            match object.downcast_ref::<PyDict>().filter(|_| !is_ordered) {
                 Some(dict) => dict.clear(),
                 None => drop(vm.call_method(object, "clear", ())?),
             }
@@ -174,6 +178,12 @@ impl Session<'_> {
             let set = object.downcast_ref::<PySet>().expect("a table that can change is a dict or a set");
             return table.entries().skip(kept).try_for_each(|row| set.add(self.key(table, class, row, hashes), vm));
         };
+        if is_ordered {
+            self.released.extend(object.gc_get_referents().into_iter().filter(|it| it.is_gc_tracked()));
+            let mut set =
+                |row| object.set_item(&*self.key(table, class, row, hashes), self.part(table, class, 1, row), vm);
+            return table.entries().try_for_each(&mut set);
+        }
         let old = std::iter::successors(dict.next_entry(0), |(next, ..)| dict.next_entry(*next));
         for (row, (_, key, value)) in table.entries().zip(old) {
             if !self.has_value(table, class, row, &value) {
