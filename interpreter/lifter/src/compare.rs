@@ -1,12 +1,13 @@
 //! Truth, comparison, identity and membership.
 
 use pyp_analyzer::ir::{Binary, Class, Emit, Op, SeqOp, Ty, Value};
-use pyp_ufuncs::{DType, Element};
+use pyp_ufuncs::{DType, Element, Kind};
 use rustpython_compiler_core::bytecode::ComparisonOperator::{self, *};
 
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter, Stop, raises, unsupported};
 use crate::live::{Fact, Look, Path, Step};
+use crate::numpy::form::Blend;
 use crate::profile::Doubt;
 use crate::records::Records;
 use crate::region::{Check, HostOp};
@@ -191,7 +192,7 @@ impl Lifter<'_> {
             return None;
         };
         let is_quick = self.order_as_words(class, other) || self.is_empty_like(a, b) || self.is_empty_like(b, a);
-        let is_fit = kind == same && !is_quick && !self.generic && self.is_shallow(class, DEEPEST_ROWS);
+        let is_fit = kind == same && !is_quick && !self.generic && self.has_plain_items(class);
         match op {
             Equal if is_fit => Some("are_equal"),
             NotEqual if is_fit => Some("are_unequal"),
@@ -199,11 +200,16 @@ impl Lifter<'_> {
         }
     }
 
-    /// Whether its items are data, with at most so many levels of lists within.
+    /// Whether its items are data that keeps its identity where that counts, which a complex NaN does not.
+    pub(crate) fn has_plain_items(&self, class: Class) -> bool {
+        self.is_shallow(class, DEEPEST_ROWS)
+    }
+
     fn is_shallow(&self, class: Class, levels: u32) -> bool {
         !self.profile.classes.get(class).element.any(&|part| match *part {
             Type::Seq(SeqKind::List, inner) => levels == 0 || !self.is_shallow(inner, levels - 1),
-            _ => matches!(part, Type::Object(_) | Type::Any),
+            Type::Scalar(dtype) | Type::Blend(Blend { dtype, .. }) => dtype.kind() == Kind::Complex,
+            _ => matches!(part, Type::Complex | Type::Object(_) | Type::Any),
         })
     }
 

@@ -105,9 +105,11 @@ def with_all_discarded(target: set[Any], items: set[Any]) -> set[Any]:
 
 
 def with_only_common(target: set[Any], items: set[Any]) -> set[Any]:
-    common = intersection_of(target, items)
-    target.clear()
-    return with_all_added(target, common)
+    """Equal items cannot be told apart."""
+    for item in target.copy():
+        if item not in items:
+            target.discard(item)
+    return target
 
 
 def with_all_toggled(target: set[Any], items: set[Any]) -> set[Any]:

@@ -5,7 +5,6 @@
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
 
 use pyp_layout::Frame;
 use rustpython_vm::builtins::PyInt;
@@ -47,33 +46,28 @@ fn has_tools(vm: &VirtualMachine) -> bool {
 }
 
 pub fn watch(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
-    let events = [(PY_START, Event::Start), (JUMP, Event::BackEdge), (BRANCH_LEFT, Event::FirstItem)];
     tiers.watching.store(on, Ordering::SeqCst);
     if !on {
-        vm.allow_threads(|| wait_for_hand_backs(tiers));
+        // Any thread that is in compiled code hands back first.
+        drop(vm.allow_threads(|| tiers.counters.lock()));
     }
+    set_events(tiers, on, vm);
+}
+
+/// Frames that are being rebuilt still need the events of their starts, so those stay on until the last has started.
+fn set_events(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
+    let events = [(PY_START, Event::Start), (JUMP, Event::BackEdge), (BRANCH_LEFT, Event::FirstItem)];
     let mut state = vm.state.monitoring.lock();
     state.global_events[TOOL] = 0;
     for (number, event) in events.into_iter().filter(|&(_, event)| tiers.forced || event != Event::FirstItem) {
         state.callbacks.remove(&(TOOL, number));
-        if on {
+        if on || event == Event::Start && Waiting::any() {
             state.callbacks.insert((TOOL, number), callback(Arc::downgrade(tiers), event, vm));
             state.global_events[TOOL] |= 1 << number;
         }
     }
     vm.state.monitoring_events.store(state.combined_events());
     vm.state.instrumentation_version.fetch_add(1, Ordering::Release);
-}
-
-/// The frames that another thread is rebuilding still need the events of their starts.
-fn wait_for_hand_backs(tiers: &Tiers) {
-    // The child of a `fork` may count frames of a thread that it does not have.
-    const PATIENCE: Duration = Duration::from_secs(5);
-    drop(tiers.counters.lock());
-    let start = Instant::now();
-    while Waiting::any() && start.elapsed() < PATIENCE {
-        std::thread::yield_now();
-    }
 }
 
 fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRef {
@@ -94,6 +88,13 @@ fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRe
             Opcode::JumpBackward | Opcode::ForIter | Opcode::Resume
         );
         if event == Event::Start && resume::started(frame) {
+            return;
+        }
+        if !tiers.watching.load(Ordering::SeqCst) {
+            let is_ours = || vm.state.monitoring.lock().tool_names[TOOL].is_none();
+            if event == Event::Start && !Waiting::any() && is_ours() && tiers.counters.try_lock().is_some() {
+                set_events(&tiers, false, vm);
+            }
             return;
         }
         let interest = if is_of_a_loop { tiers.event(event, frame, pc, vm) } else { Interest::Drop };

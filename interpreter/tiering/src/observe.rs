@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use rustpython_vm::builtins::{PyComplex, PyDict, PyFloat, PyFunction, PyInt, PyList, PyModule, PySet, PyStr, PyTuple};
 use rustpython_vm::{AsObject, PyObject, PyObjectRef, VirtualMachine};
 
-use crate::fragile::is_fragile_itself;
+use crate::fragile::{is_fragile, is_fragile_itself};
 use crate::paths::{Finder, Found};
 use crate::records::{field_of, may_be_record};
 use crate::tables::KeyClasses;
@@ -481,6 +481,7 @@ impl Live for View<'_> {
         let Observer { world, keepsakes, vm, .. } = &mut self.observer;
         let mut all = keepsakes.kin(example).to_vec();
         all.retain(|object| matches!(world.look(Some(object), false, vm), Look::Function(_) | Look::Native(_)));
+        all.retain(|function| !is_fragile(function));
         // So many are likely to be closures, with no end to them.
         all.truncate(if all.len() > MOST_CLASSES { 1 } else { MOST_CLASSES });
         all.iter().map(|function| keepsakes.pin(function)).collect()

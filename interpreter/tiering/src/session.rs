@@ -29,17 +29,23 @@ pub struct ClassInfo {
     pub element: Val,
     /// For a dict or a set.
     pub keys: Option<Keys>,
+    pub has_instances_as_keys: bool,
 }
 
 impl ClassInfo {
     pub fn all(classes: &Classes) -> Vec<ClassInfo> {
-        let info = |class| ClassInfo {
-            layout: Layout::of(&classes.columns(class)),
-            element: Val::template(&classes.get(class).element, classes),
-            keys: match &classes.get(class).element {
-                Type::Tuple(parts) if classes.get(class).front == TABLE_COLUMNS => classes.keys(&parts[0]),
+        let info = |class| {
+            let data = classes.get(class);
+            let key = match &data.element {
+                Type::Tuple(parts) if data.front == TABLE_COLUMNS => parts.first(),
                 _ => None,
-            },
+            };
+            ClassInfo {
+                layout: Layout::of(&classes.columns(class)),
+                element: Val::template(&data.element, classes),
+                keys: key.and_then(|key| classes.keys(key)),
+                has_instances_as_keys: key.is_some_and(|key| key.any(&|part| matches!(part, Type::Object(_)))),
+            }
         };
         classes.all().map(info).collect()
     }

@@ -31,6 +31,31 @@ def not_numbers(n):
     return set(out)
 
 
+def complex_not_numbers(n):
+    total = 0
+    for i in range(n):
+        row, table = [complex(math.inf * i - math.inf, 1), 2j], {0: complex(math.inf - math.inf, i)}
+        same_row, same_table = row, table
+        total += (row == same_row) + (table == same_table)
+    return total
+
+
+def narrowing(n):
+    small, large, total = {1, 2, 3}, {1, 2, 3, 4}, 0
+    for _ in range(n):
+        for item in small:
+            small &= large
+            total += item
+    return total
+
+
+def narrowing_numbers(n):
+    for i in range(n):
+        numbers = {1, i}
+        numbers &= {1.0, float(i)}
+    return sorted(numbers)
+
+
 def endless(n):
     a, b = [], []
     a.append(a)
@@ -79,4 +104,6 @@ def states(n):
 
 
 for function in boards, not_numbers, endless, dicts, other_kinds, sets, states:
+    attempt(function, 100)
+for function in complex_not_numbers, narrowing, narrowing_numbers:
     attempt(function, 100)

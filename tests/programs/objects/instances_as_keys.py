@@ -191,6 +191,28 @@ def hidden_hash(n):
         print(len(seen))
 
 
+def changed_keys(n):
+    keys = [Cell(i, 0) for i in range(3)]
+    counts = dict.fromkeys(keys, 0)
+    object.__setattr__(keys[0], "x", 1)
+    object.__setattr__(keys[1], "y", 5)
+    for i in range(n):
+        counts[keys[2]] += 1 + (Cell(1, 5) in counts)
+        counts[Cell(7, 7)] = i
+    return counts
+
+
+def other_hash(n):
+    global hash
+    hash = len
+    cells = {Cell(i, i): i for i in range(n)}
+    while len(cells) > 10:
+        cells.popitem()
+    found = Cell(3, 3) in cells
+    del hash
+    return found
+
+
 def plane(n):
     grid = {complex(x, y): x * y for x in range(-2, 3) for y in range(-2, 3)}
     total = 0
@@ -224,4 +246,6 @@ attempt(flags, 100)
 attempt(odd_classes, 100)
 attempt(not_a_number, 100)
 attempt(hidden_hash, 100)
+attempt(changed_keys, 100)
+attempt(other_hash, 100)
 attempt(plane, 100)

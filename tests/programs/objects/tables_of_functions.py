@@ -60,6 +60,23 @@ def circuit(gates, n):
     return a
 
 
+class Noisy:
+    def __del__(self):
+        print("freed")
+
+
+def holding(things):
+    return lambda a: a + len(things)
+
+
+def dropping(n):
+    functions, total = [holding([Noisy()]) for _ in range(3)], 0
+    for i in range(n):
+        total += functions[i % 3](i)
+    return total
+
+
+attempt(dropping, 200)
 attempt(machine, "+^23g+", 200)
 attempt(machine, "+/2", 200)
 attempt(growing, 200)

@@ -6,6 +6,7 @@ use super::{Table, TableKind};
 use crate::calls::Arguments;
 use crate::lifter::{Flow, Lifter};
 use crate::state::Link;
+use crate::types::Type;
 
 impl Lifter<'_> {
     pub(super) fn compare_tables(&mut self, table: Table, op: u32) -> Flow {
@@ -21,6 +22,7 @@ impl Lifter<'_> {
                 Equal => "is_same_set",
                 NotEqual => "is_other_set",
             },
+            _ if !self.has_plain_items(table.class) => return Ok(()),
             (Dict | DefaultDict(_), Dict | DefaultDict(_), Equal) => "is_same_dict",
             (Dict | DefaultDict(_), Dict | DefaultDict(_), NotEqual) => "is_other_dict",
             _ => return Ok(()),
@@ -38,7 +40,7 @@ impl Lifter<'_> {
             (Set, Some(Set | FrozenSet), Subtract) => "difference_of",
             (Set, Some(Set | FrozenSet), Xor) => "symmetric_difference_of",
             (Set, Some(Set | FrozenSet), InplaceOr) => "with_all_added",
-            (Set, Some(Set | FrozenSet), InplaceAnd) => "with_only_common",
+            (Set, Some(Set | FrozenSet), InplaceAnd) if self.has_single_forms(table)? => "with_only_common",
             (Set, Some(Set | FrozenSet), InplaceSubtract) => "with_all_discarded",
             (Set, Some(Set | FrozenSet), InplaceXor) => "with_all_toggled",
             (FrozenSet, Some(Set | FrozenSet), Or | InplaceOr) => "frozen_union_of",
@@ -51,6 +53,12 @@ impl Lifter<'_> {
             _ => return self.leave_to_the_vm(table),
         };
         self.on_both(name)
+    }
+
+    /// Whether no two of its possible keys are equal and yet differ, as `1` and `1.0` do.
+    fn has_single_forms(&mut self, table: Table) -> Flow<bool> {
+        let has_others = |ty: &Type| matches!(ty, Type::Float | Type::Number | Type::Complex | Type::Keyed(..));
+        self.part_of(table, 0).map(|(ty, _)| !ty.any(&has_others))
     }
 
     fn on_both(&mut self, name: &'static str) -> Flow {

@@ -32,6 +32,8 @@ pub use worth::Worth;
 /// How many values that did not fit are kept to learn from: in all, and of one type for one field.
 const MISFITS: usize = 64;
 const SIMILAR_MISFITS: usize = 4;
+/// How many more freed entries than live ones are let be.
+const SPARE_ENTRIES: usize = 1024;
 
 /// The records of a session.
 pub struct Register<'a> {
@@ -138,7 +140,21 @@ impl<'a> Register<'a> {
         if let Some(&index) = self.by_address.get(&address).filter(|&&index| self.entries[index].seq == freed.word()) {
             self.entries[index].seq = 0;
             self.by_address.remove(&address);
+            let is_settled = self.filled == self.entries.len() && self.written_back == 0;
+            if is_settled && self.entries.len() > 2 * self.by_address.len() + SPARE_ENTRIES {
+                self.close_gaps();
+            }
         }
+    }
+
+    fn close_gaps(&mut self) {
+        let live = || (0..self.entries.len()).filter(|&index| self.entries[index].seq != 0);
+        let mut moved = vec![0; self.entries.len()];
+        live().enumerate().for_each(|(to, from)| moved[from] = to);
+        self.originals = live().flat_map(|index| self.originals_of(index)).copied().collect();
+        self.by_address.values_mut().for_each(|index| *index = moved[*index]);
+        self.entries.retain(|entry| entry.seq != 0);
+        self.filled = self.entries.len();
     }
 
     /// Whether the host may get this attribute, or with `setting`, set it.

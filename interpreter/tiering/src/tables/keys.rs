@@ -84,18 +84,28 @@ impl KeyClasses {
 pub struct NativeHashes(Vec<(PyTypeRef, Box<dyn FnOnce(&Py<PyType>)>)>);
 
 impl NativeHashes {
-    /// Before a key is given to one of the VM's containers.
-    pub fn admit(&mut self, key: &PyObject, session: &mut Session<'_>) {
+    /// Before a key is given to one of the VM's containers. Returns whether any key so far has needed this.
+    pub fn admit(&mut self, key: &PyObject, session: &mut Session<'_>) -> bool {
+        self.admit_within(key, session);
+        !self.0.is_empty()
+    }
+
+    fn admit_within(&mut self, key: &PyObject, session: &mut Session<'_>) {
         let (class, vm) = (key.class(), session.vm);
         if let Some(tuple) = key.downcast_ref::<PyTuple>() {
-            return tuple.as_slice().iter().for_each(|item| self.admit(item, session));
+            return tuple.as_slice().iter().for_each(|item| self.admit_within(item, session));
         }
         if crate::world::is_written_in_rust(class) {
             return;
         }
         if let Some(Equality::Fields(_)) = session.key_classes.equality(key, vm) {
             session.fill_early(key);
-            session.key_classes.fields(key, vm).into_iter().flatten().for_each(|field| self.admit(&field, session));
+            session
+                .key_classes
+                .fields(key, vm)
+                .into_iter()
+                .flatten()
+                .for_each(|field| self.admit_within(&field, session));
         }
         let is_in_python = || class.get_attr(vm.ctx.names.__hash__).is_some_and(|it| it.downcastable::<PyFunction>());
         if self.0.iter().all(|(other, _)| !other.is(class)) && is_in_python() {

@@ -29,6 +29,9 @@ impl Taker<'_, '_> {
             return None;
         }
         let entries = entries(object, vm)?;
+        if self.session.info(class).has_instances_as_keys && !self.session.finds_all(object, &entries) {
+            return None;
+        }
         let table = self.heap.allocate_table(self.session.info(class).layout, entries.len());
         attach(table, object.to_owned());
         if kind == TableKind::Deque {
@@ -103,6 +106,15 @@ impl Taker<'_, '_> {
 }
 
 impl Session<'_> {
+    /// It will not if a key was changed after it was added, or its class calls another `hash` than the built-in.
+    fn finds_all(&mut self, container: &PyObject, entries: &[(PyObjectRef, Option<PyObjectRef>)]) -> bool {
+        let (mut hashes, vm) = (NativeHashes::default(), self.vm);
+        entries.iter().all(|(key, _)| {
+            self.key_classes.is_plain(key, vm)
+                && (!hashes.admit(key, self) || matches!(container.sequence_unchecked().contains(key, vm), Ok(true)))
+        })
+    }
+
     /// One that can change is empty until it is written back.
     pub fn new_table(&mut self, table: &Seq, kind: TableKind, class: Class) -> PyResult {
         let vm = self.vm;
