@@ -34,13 +34,18 @@ impl Lifter<'_> {
         use BinaryOperator::*;
         use TableKind::*;
         let Ok(op) = BinaryOperator::try_from(op) else { return Ok(()) };
-        let name = match (table.kind, self.table_at(0)?.map(|other| other.kind), op) {
+        let other = self.table_at(0)?;
+        let name = match (table.kind, other.map(|other| other.kind), op) {
             (Set, Some(Set | FrozenSet), Or) => "union_of",
             (Set, Some(Set | FrozenSet), And) => "intersection_of",
             (Set, Some(Set | FrozenSet), Subtract) => "difference_of",
             (Set, Some(Set | FrozenSet), Xor) => "symmetric_difference_of",
             (Set, Some(Set | FrozenSet), InplaceOr) => "with_all_added",
-            (Set, Some(Set | FrozenSet), InplaceAnd) if self.has_single_forms(table)? => "with_only_common",
+            (Set, Some(Set | FrozenSet), InplaceAnd)
+                if self.has_single_forms(table)? && self.has_single_forms(other.expect("it is a set"))? =>
+            {
+                "with_only_common"
+            }
             (Set, Some(Set | FrozenSet), InplaceSubtract) => "with_all_discarded",
             (Set, Some(Set | FrozenSet), InplaceXor) => "with_all_toggled",
             (FrozenSet, Some(Set | FrozenSet), Or | InplaceOr) => "frozen_union_of",
