@@ -1,5 +1,6 @@
 //! Decides which outermost calls get the pool's threads, from how long the last ones took, and counts what came of it.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,12 @@ const CHANCE: Duration = Duration::from_micros(200);
 /// After a call this short, which had no chance left, so many are not even timed.
 const BRIEF: Duration = Duration::from_micros(2);
 const UNTIMED: u32 = 15;
+/// Forking can make a short call look long. So after so many calls with threads, some run alone for comparison.
+const BETWEEN_TRIALS: RangeInclusive<u32> = 16..=1024;
+/// That is not needed for calls that are longer than this.
+const SURELY_LONG: Duration = Duration::from_millis(10);
+/// For as long as they are faster alone, they stay so until that has lasted this many times as long.
+const ALONE_FACTOR: u32 = 32;
 /// Under a forced back end, this many tasks run on copies even if no other thread takes them.
 const PRACTICE: u64 = 100;
 /// Forking stops when this many more tasks were stale than twice those that were not.
@@ -47,11 +54,39 @@ pub struct Pace {
     paid: Instant,
     untimed: u32,
     pub time: Duration,
+    /// The calls with threads since the last trial, how many of them make the next due, and the calls of that trial.
+    shared: Calls,
+    between_trials: u32,
+    alone: Option<Calls>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Calls {
+    count: u32,
+    time: Duration,
+}
+
+impl Calls {
+    fn add(&mut self, count: u32, each: Duration) {
+        (self.count, self.time) = (self.count + count, self.time + each * count);
+    }
+
+    fn mean(self) -> Duration {
+        self.time / self.count
+    }
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { recent: GRAIN * 4, paid: Instant::now(), untimed: 0, time: Duration::ZERO }
+        Self {
+            recent: GRAIN * 4,
+            paid: Instant::now(),
+            untimed: 0,
+            time: Duration::ZERO,
+            shared: Calls::default(),
+            between_trials: *BETWEEN_TRIALS.start(),
+            alone: None,
+        }
     }
 }
 
@@ -65,6 +100,9 @@ impl Pace {
 
     /// How many levels of that call fork from the start, if it gets threads.
     pub fn levels(&mut self, now: Instant) -> Option<i64> {
+        if self.alone.is_some() {
+            return None;
+        }
         if self.recent > GRAIN * 2 {
             return Some(FIRST_LEVELS);
         }
@@ -85,6 +123,31 @@ impl Pace {
         self.untimed = if time < BRIEF && !had_threads { UNTIMED + 1 } else { 0 };
         self.recent = time.max(self.recent / 2);
         self.time += time * self.untimed.max(1);
+        self.compare(time, had_threads);
+    }
+
+    fn compare(&mut self, time: Duration, had_threads: bool) {
+        match &mut self.alone {
+            None if had_threads => {
+                self.shared.add(1, time);
+                if self.shared.count >= self.between_trials {
+                    match self.shared.mean() {
+                        mean if mean > GRAIN && mean < SURELY_LONG => self.alone = Some(Calls::default()),
+                        _ => self.shared = Calls::default(),
+                    }
+                }
+            }
+            None => {}
+            Some(alone) => {
+                alone.add(self.untimed.max(1), time);
+                let threads_win = alone.mean() > self.shared.mean();
+                if threads_win || alone.time > self.shared.time * ALONE_FACTOR {
+                    let between = if threads_win { self.between_trials * 4 } else { 0 };
+                    self.between_trials = between.clamp(*BETWEEN_TRIALS.start(), *BETWEEN_TRIALS.end());
+                    (self.shared, self.alone) = Default::default();
+                }
+            }
+        }
     }
 }
 
@@ -126,5 +189,28 @@ impl Tally {
         crate::cluster::add_shares(&mut sum.ranks, &self.ranks.lock());
         let [offered, held, stale] = [&self.offered, &self.held, &self.stale].map(|count| count.load(Relaxed));
         ForkStats { offered: sum.offered + offered, held: sum.held + held, stale: sum.stale + stale, ..sum }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The share of calls that get threads, where each takes so many microseconds with them and without.
+    fn share_with_threads(shared: u64, alone: u64) -> f64 {
+        let mut pace = Pace::default();
+        let call = |_: &u32| {
+            let has_threads = pace.alone.is_none();
+            pace.compare(Duration::from_micros(if has_threads { shared } else { alone }), has_threads);
+            has_threads
+        };
+        (0..100_000).filter(call).count() as f64 / 1e5
+    }
+
+    #[test]
+    fn calls_keep_their_threads_only_where_those_make_them_faster() {
+        assert!(share_with_threads(300, 500) > 0.99);
+        assert!(share_with_threads(300, 200) < 0.03);
+        assert!(share_with_threads(500, 5) < 0.001);
     }
 }

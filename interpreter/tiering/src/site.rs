@@ -268,7 +268,9 @@ impl Site {
         if version.outdated && self.compilations < MOST_COMPILATIONS {
             return Ok(visit);
         }
-        if let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced) {
+        // A helper cannot have the host use attributes for it.
+        let has_helpers = version.compiled.as_ref().is_some_and(|it| !it.region.helpers.is_empty());
+        if let Some(wanted) = version.worth.note(&visit, is_cut_short || !tools.engine.machine.forced && !has_helpers) {
             version.use_records(wanted);
             version.profile.confined = is_cut_short && !wanted;
             self.window = Window::default();

@@ -390,7 +390,8 @@ impl Version {
             let site = if let Doubt::Host(site) = cause.doubt { Some(&region.hosts[site as usize]) } else { None };
             let unexpected =
                 if let Some(Trouble::Unexpected(result)) = &trouble { site.zip(Some(result)) } else { None };
-            let mut explained = false;
+            // What an outdated version lacks may be just what it has been taught since.
+            let mut explained = self.outdated && cause.doubt == Doubt::Field;
             if unexpected.is_some() || cause.doubt == Doubt::Field {
                 let twins = session.twins.iter().map(|(&address, twin)| (address, twin.class));
                 let seen = twins.chain(session.arrays.classes()).collect();

@@ -175,8 +175,18 @@ impl Lifter<'_> {
             _ => return Ok(()),
         };
         let mut groups: Vec<(Path, Vec<Path>)> = Vec::new();
+        // An instance that equals only itself needs no method for `==`.
+        let (instr, mut may_pass) = (self.current(), false);
+        let is_equality = instr.op == Opcode::CompareOp
+            && matches!(
+                ComparisonOperator::try_from(instr.arg),
+                Ok(ComparisonOperator::Equal | ComparisonOperator::NotEqual)
+            );
         for class in classes {
-            let Some(found) = find(self, class) else { continue };
+            let Some(found) = find(self, class) else {
+                may_pass |= is_equality && self.live.holds(&self.profile.paths, class, Fact::Distinct);
+                continue;
+            };
             match groups.iter_mut().find(|(first, _)| self.require_if_same(found, *first)) {
                 Some((_, classes)) => classes.push(class),
                 None => groups.push((found, vec![class])),
@@ -192,7 +202,7 @@ impl Lifter<'_> {
                 let same = self.eq(kind, address);
                 is_among = self.or(is_among, same);
             }
-            if groups.is_empty() && !self.learned(Doubt::Field) {
+            if groups.is_empty() && !may_pass && !self.learned(Doubt::Field) {
                 self.guard(is_among, Doubt::Field)?;
                 return work(self, found);
             }
