@@ -27,7 +27,7 @@ const MOST_MEMBERS: usize = 58;
 pub struct Records {
     pub columns: Vec<Storage>,
     pub fields: Vec<Field>,
-    /// The names of the methods that are looked up.
+    /// The names of the methods, and of the constants of classes, that are looked up.
     pub methods: Vec<Name>,
     /// Classes, each with the bit that says that the instance's class derives from it.
     pub bases: Vec<(Path, u64)>,
@@ -116,8 +116,8 @@ impl Lifter<'_> {
     pub(crate) fn find_in_record(&mut self, owner: &Val, name: Name, for_call: bool) -> Flow<Option<Found>> {
         let Some(example) = self.record_example(owner) else { return Ok(None) };
         let classes = self.live.record_classes(example);
-        let mut groups = self.descriptors(&classes, name);
         let seen = self.sample_field(example, name, false);
+        let mut groups = self.descriptors(&classes, name, !seen && self.field(name).is_none());
         let may_hold = seen || groups.is_empty() && (example.0 == 0 || !classes.is_empty());
         let field = self.field(name).filter(|_| may_hold);
         if groups.is_empty() && field.is_none() {
@@ -392,12 +392,15 @@ impl Lifter<'_> {
     }
 
     /// The methods and properties that go by this name in these pinned classes, each with the classes that have it.
-    fn descriptors(&mut self, pinned: &[u32], name: Name) -> Vec<(Found, Vec<Path>)> {
+    /// Plain values count too `with_values`.
+    fn descriptors(&mut self, pinned: &[u32], name: Name, with_values: bool) -> Vec<(Found, Vec<Path>)> {
         let mut groups: Vec<(Path, Found, Vec<Path>)> = Vec::new();
         for &pinned in pinned {
             let class = self.path(Step::Pinned(pinned));
             let member = self.path(Step::Member(class, name));
+            let is_value = with_values && self.glance(member).is_plain_value();
             match self.glance(member) {
+                _ if is_value => self.enrol(Member::Method(name)),
                 Look::Property => self.enrol(Member::Header),
                 Look::Function(_) | Look::Cached(_) | Look::StaticMethod => self.enrol(Member::Method(name)),
                 _ => continue,
@@ -407,6 +410,10 @@ impl Lifter<'_> {
                 Some((first, _, classes)) => {
                     self.inputs.check(member, Check::Same(*first));
                     classes.push(class);
+                }
+                None if is_value => {
+                    self.look(member);
+                    groups.push((member, Found::Value(Val::Entry(member)), vec![class]));
                 }
                 None => groups.extend(self.descriptor(member).map(|found| (member, found, vec![class]))),
             }

@@ -16,6 +16,11 @@ const SHARED: f64 = 0.6;
 /// So much of the host's time may be counted as compiled code's, since it is only sampled. So may each reading of the clock.
 const NOISE: f64 = 0.15;
 const CLOCK: f64 = 40e-9;
+/// A visit that does nothing runs for up to this long in cold caches, and for this share of the time to get in and out.
+const IDLE: f64 = 400e-9;
+const IDLE_SHARE: f64 = 0.1;
+/// What the interpreter spends after the visit on each frame that was inlined.
+pub const REBUILDING: Duration = Duration::from_micros(2);
 /// So many operations are timed, and then one in so many. It is a prime, so as not to fall in step with a loop.
 const SAMPLED: u64 = 13;
 /// A loss is acted on once it has come to this.
@@ -49,7 +54,8 @@ impl Labour {
         let each = self.timed[1].as_secs_f64() / later.div_ceil(SAMPLED).max(1) as f64;
         let (running, moving) = (running.as_secs_f64(), moving.as_secs_f64());
         let hosted = (self.timed[0].as_secs_f64() + each * later as f64).min(running);
-        let native = (running - hosted * (1.0 + NOISE) - CLOCK * (1 + first) as f64).max(0.0);
+        let idle = IDLE.min(moving * IDLE_SHARE);
+        let native = (running - idle - hosted * (1.0 + NOISE) - CLOCK * (1 + first) as f64).max(0.0);
         let speed_up = if is_cut_short || hosted > native { MIXED_SPEED_UP } else { SPEED_UP };
         native * speed_up + hosted * SHARED + self.instructions as f64 * INSTRUCTION
             - running

@@ -23,7 +23,7 @@ use crate::paths::{Finder, Found};
 use crate::records::{Register, Worth};
 use crate::recursion::{Repetition, WORTH_AN_ATTEMPT};
 use crate::report::Clues;
-use crate::saving::Labour;
+use crate::saving::{self, Labour};
 use crate::session::{ClassInfo, Session};
 use crate::streams::Stream;
 use crate::take::{Hold, Taker, Words};
@@ -436,7 +436,7 @@ impl Version {
                 returning: cause.doubt == Doubt::Returned,
             }
             .run(&mut session, frame, unfinished);
-            (cause, hoisted, running, snapshot.in_loop, explained)
+            (cause, hoisted, running, snapshot, explained)
         });
         if outcome.is_some() || session.poison {
             session.write_back_all();
@@ -450,7 +450,8 @@ impl Version {
         drop(session);
         engine.released.extend(found.into_objects());
 
-        let (cause, hoisted, running, in_loop, explained) = outcome.ok_or(Misfit::Values)?;
+        let (cause, hoisted, running, snapshot, explained) = outcome.ok_or(Misfit::Values)?;
+        let (in_loop, rebuilding) = (snapshot.in_loop, saving::REBUILDING * (snapshot.state.frames.len() as u32 - 1));
         compiled.time += running;
         self.outdated |= !explained && self.profile.learn(cause, hoisted, &mut engine.lessons);
         if let Some(code) = callee {
@@ -483,7 +484,7 @@ impl Version {
         // What a dropped call did is done again.
         let saving = match callee {
             Some(_) => -start.elapsed().as_secs_f64(),
-            None => labour.saving(running, moving + recording, is_cut_short),
+            None => labour.saving(running, moving + recording + rebuilding, is_cut_short),
         };
         self.balance += if callee.is_some() && running >= WORTH_AN_ATTEMPT { 0.0 } else { saving };
         Ok(Visit { cause, is_cut_short, long, dropped_call: callee.is_some(), running, moving, recording, saving })

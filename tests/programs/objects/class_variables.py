@@ -103,6 +103,39 @@ def to_a_method(n):
     return type(Counted().last).__name__
 
 
+class Limits:
+    most = 7
+    rates = (0.5, 1.5)
+
+    def __init__(self, i):
+        self.row = [j for j in range(i % 3)]  # noqa: C416
+        self.size = i % self.most
+
+
+class Wider(Limits):
+    most = 9.5
+
+
+def constants(n, hidden):
+    made, total = [], 0
+    for i in range(n):  # expect: compiled
+        made.append(Limits(i) if i % 2 else Wider(i))
+        if i % 30 == 29:
+            made[-1] = hidden
+        total += made[i // 2].most * made[-1].rates[i % 2] + made[-1].size
+    return total
+
+
+def hiding(n):
+    made, total = [], 0
+    for i in range(n):
+        made.append(Limits(i))
+        if i > 60:
+            made[i // 2].most = i
+        total += made[i // 2].most
+    return total
+
+
 class Other:
     made = 5
 
@@ -113,3 +146,10 @@ attempt(by_two_names, 100, Other)
 attempt(by_two_names, 100, Counted)
 attempt(failing, 100)
 attempt(to_a_method, 100)
+hidden = Limits(3)
+attempt(constants, 100, hidden)
+hidden.most = 100
+attempt(constants, 100, hidden)
+Limits.most = 3
+attempt(constants, 100, Limits(1))
+attempt(hiding, 100)
