@@ -5,7 +5,7 @@
 
 use pyp_analyzer::ir::{Binary, Emit, Op, Ty};
 use rustpython_compiler_core::bytecode::oparg::COMPARE_OP_BOOL_MASK;
-use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, Opcode};
+use rustpython_compiler_core::bytecode::{BinaryOperator, ComparisonOperator, ConvertValueOparg, Opcode};
 
 use crate::attributes::Found;
 use crate::builtin::Builtin;
@@ -89,6 +89,14 @@ impl Lifter<'_> {
                 self.checked_special(&self.peek(0), "__iter__", "checked_iterator", Link::Result(1))
             }
             ForIter => self.special(0, "__next__", &[], Link::Next),
+            FormatSimple => self.instance_text(&self.peek(0), Some("__format__"), Link::Result(1)),
+            ConvertValue => match ConvertValueOparg::try_from(instr.arg) {
+                Ok(ConvertValueOparg::Str) => self.instance_text(&self.peek(0), None, Link::Result(1)),
+                Ok(ConvertValueOparg::Repr) => {
+                    self.checked_special(&self.peek(0), "__repr__", "checked_repr", Link::Result(1))
+                }
+                _ => Ok(()),
+            },
             StoreAttr => self.call_setter(instr.arg as usize),
             LoadSpecial if instr.arg < 2 => self.load_context_method(["__enter__", "__exit__"][instr.arg as usize]),
             LoadSuperAttr => self.load_from_base(instr.arg),
@@ -111,7 +119,7 @@ impl Lifter<'_> {
             (Builtin::Bool, [owner]) => self.instance_truth(owner, link),
             (Builtin::Iter, [owner]) => self.checked_special(owner, "__iter__", "checked_iterator", link),
             (Builtin::Repr, [owner]) => self.checked_special(owner, "__repr__", "checked_repr", link),
-            (Builtin::Str, [owner]) => self.checked_special(owner, "__str__", "checked_str", link),
+            (Builtin::Str, [owner]) => self.instance_text(owner, None, link),
             (Builtin::HasAttr, [owner, name]) => {
                 let [yes, no] = [true, false].map(|truth| Val::Bool(self.bool(truth)));
                 self.probe_attribute([owner, name], [Some(&yes), Some(&no)], operands)
@@ -263,6 +271,20 @@ impl Lifter<'_> {
     fn checked_special(&mut self, owner: &Val, name: &str, checker: &'static str, link: Link) -> Flow {
         self.dispatch(owner, &|this, class| this.python_method(class, name), &|this, method| {
             let checker = this.path(Step::Prelude(checker));
+            this.enter_method(checker, vec![Val::Entry(method), owner.clone()], link)
+        })
+    }
+
+    /// `str(owner)`, unless its class overrides the method of `object` that leads there, `through`.
+    fn instance_text(&mut self, owner: &Val, through: Option<&str>, link: Link) -> Flow {
+        let find = |this: &mut Lifter<'_>, class| {
+            let method = this.python_method(class, "__str__").or_else(|| {
+                this.python_method(class, "__repr__").filter(|_| this.inherits(class, "__str__", Builtin::Object))
+            })?;
+            through.is_none_or(|name| this.inherits(class, name, Builtin::Object)).then_some(method)
+        };
+        self.dispatch(owner, &find, &|this, method| {
+            let checker = this.path(Step::Prelude("checked_str"));
             this.enter_method(checker, vec![Val::Entry(method), owner.clone()], link)
         })
     }

@@ -81,7 +81,9 @@ impl KeyClasses {
 
 /// While this lives, the classes in it are hashed in Rust and compared by identity, which is right among one table's keys.
 #[derive(Default)]
-pub struct NativeHashes(Vec<(PyTypeRef, Box<dyn FnOnce(&Py<PyType>)>)>);
+pub struct NativeHashes(Vec<(PyTypeRef, RestoreSlots)>);
+
+type RestoreSlots = Box<dyn FnOnce(&Py<PyType>)>;
 
 impl NativeHashes {
     /// Before a key is given to one of the VM's containers. Returns whether any key so far has needed this.
