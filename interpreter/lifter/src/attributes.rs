@@ -3,6 +3,7 @@
 
 use pyp_analyzer::ir::Emit;
 
+use crate::Stage;
 use crate::builtin::{Builtin, Numpy};
 use crate::calls::Arguments;
 use crate::code::Name;
@@ -32,14 +33,27 @@ impl Found {
 }
 
 impl Lifter<'_> {
+    /// What this attribute is, if it is a built-in class method with a fast form. Its descriptor takes the class first.
+    pub(crate) fn class_method(&mut self, class: Path, name: Name) -> Option<Builtin> {
+        let (owner, method) = match name.text {
+            "from_iterable" => (Builtin::Stage(Stage::Chain), Builtin::Flatten),
+            "fromkeys" => (Builtin::Dict, Builtin::FromKeys),
+            _ => return None,
+        };
+        self.is_builtin(&Val::Entry(class), owner).then_some(method)
+    }
+
     pub(crate) fn load_attribute(&mut self, index: usize, for_call: bool) -> Flow {
         let (name, mut owner) = (self.name(index), self.operand(0)?);
         if let Some(place) = self.class_variable(&owner, name, false) {
             let val = self.read_place(place);
             return self.give_attribute(Found::Value(val), owner, for_call);
         }
-        if for_call && let Some(method) = self.class_method(&owner, name) {
-            return self.give_attribute(Found::Method(method), owner, true);
+        if let Val::Entry(class) = owner
+            && self.class_method(class, name).is_some()
+        {
+            let method = self.path(Step::Member(class, name));
+            return self.give_attribute(Found::Method(method), owner, for_call);
         }
         let is_entry = matches!(owner, Val::Entry(_));
         let mut found = if is_entry { self.find(&owner, name)? } else { None };
@@ -184,7 +198,10 @@ impl Lifter<'_> {
     fn plain_class(&mut self, class: Path) -> Option<bool> {
         match self.look(class) {
             Look::Class { plain, has_dict } => plain.then_some(has_dict),
-            Look::Native(native) => (native.builtin != Some(Builtin::Type)).then_some(false),
+            Look::Native(native) => match native.builtin {
+                Some(Builtin::Type) => None,
+                builtin => Some(matches!(builtin, Some(Builtin::Counter | Builtin::OrderedDict))),
+            },
             _ => None,
         }
     }

@@ -62,6 +62,8 @@ pub enum Builtin {
     Stage(Stage),
     /// `chain.from_iterable`.
     Flatten,
+    /// `dict.fromkeys`.
+    FromKeys,
     Reduce,
     /// This function of the prelude does the same, whatever the arguments.
     Written(&'static str),

@@ -73,6 +73,7 @@ impl Lifter<'_> {
             Counter | DefaultDict | Deque | Dict | FrozenSet | OrderedDict | Set => {
                 return self.make_table(builtin, arguments, link);
             }
+            FromKeys => return self.dict_of_keys(arguments, link),
             IsClose => return self.is_close(arguments),
             Stage(stage) => return self.make_stage(stage, &arguments.values, &arguments.keywords),
             _ => {}

@@ -147,6 +147,14 @@ impl Lifter<'_> {
                     return Ok(result);
                 }
                 Look::Native(native) => return self.call_native(callee, native, arguments, operands),
+                Look::Descriptor
+                    if let Step::Member(class, name) = self.profile.paths.step(path)
+                        && let builtin @ Some(_) = self.class_method(class, name) =>
+                {
+                    let native =
+                        Native { builtin, effect: Effect::Unknown, gives: Gives::Unknown, binds: false, owner: None };
+                    return self.call_native(callee, native, arguments, operands);
+                }
                 Look::Bound => (Val::Entry(self.path(Step::Callee(path))), Val::Entry(self.path(Step::Receiver(path)))),
                 Look::Partial { positional, keywords } => {
                     return self.call_partial(path, (positional, &keywords), arguments, operands);

@@ -203,6 +203,10 @@ def with_all_entries(target: dict[Any, Any], source: dict[Any, Any]) -> dict[Any
     return target
 
 
+def dict_of_keys(keys: Iterable[Any], value: Any) -> dict[Any, Any]:
+    return {key: value for key in keys}
+
+
 def merged(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
     return with_all_entries(first.copy(), second)
 

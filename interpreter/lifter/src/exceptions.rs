@@ -59,7 +59,8 @@ impl Lifter<'_> {
                 if instr.arg == 1
                     && let Some(id) = self.instance(&self.peek(0)).filter(|&id| self.birth_of(id).is_error) =>
             {
-                self.raise(self.birth_of(id).class, Val::Virtual(id))
+                // One that is kept elsewhere too needs an identity and a traceback.
+                if self.state.is_shared(id) { raises() } else { self.raise(self.birth_of(id).class, Val::Virtual(id)) }
             }
             // It stands for the exception that was being handled before, too.
             Opcode::PushExcInfo => raised(self, 0).and_then(|_| self.replace(0, [self.peek(0)])),

@@ -89,13 +89,6 @@ impl Lifter<'_> {
         Ok(Some(self.create_stage(Stage::Chain, vec![source], vec![], 0)))
     }
 
-    /// The descriptor of `chain.from_iterable`, if that is this attribute. It takes the class first.
-    pub(crate) fn class_method(&mut self, owner: &Val, name: Name) -> Option<Path> {
-        let &Val::Entry(class) = owner else { return None };
-        (name.text == "from_iterable" && self.is_builtin(owner, Builtin::Stage(Stage::Chain)))
-            .then(|| self.path(Step::Member(class, name)))
-    }
-
     pub(crate) fn is_builtin(&mut self, val: &Val, wanted: Builtin) -> bool {
         let is_it = |look| matches!(look, Look::Native(Native { builtin, .. }) if builtin == Some(wanted));
         matches!(*val, Val::Entry(path) if is_it(self.glance(path)) && is_it(self.look(path)))

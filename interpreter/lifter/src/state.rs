@@ -165,6 +165,13 @@ impl State {
         reached
     }
 
+    /// Whether more than one value refers to the object.
+    pub(crate) fn is_shared(&self, id: ObjectId) -> bool {
+        let roots = self.roots();
+        let parts = self.reached(roots.clone()).into_iter().flat_map(|it| self.objects[it].parts());
+        roots.into_iter().chain(parts).flat_map(|val| val.virtuals()).filter(|&it| it == id).count() > 1
+    }
+
     /// Where the exception that it holds was raised, if it holds one.
     pub(crate) fn raised(&self) -> Option<Spot> {
         let spot = |object: &Object| if let Object::Raised(_, spot, _) = object { Some(*spot) } else { None };

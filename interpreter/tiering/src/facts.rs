@@ -160,7 +160,10 @@ fn is_initialised_error(class: &Py<PyType>, vm: &VirtualMachine) -> bool {
     ];
     let is_plain = |base: &Py<PyType>| match is_written_in_rust(base) {
         true => plain.iter().any(|it| base.is(*it)),
-        false => special.iter().all(|name| base.get_direct_attr(name).is_none()),
+        false => {
+            special.iter().all(|name| base.get_direct_attr(name).is_none())
+                && base.get_direct_attr(names.__init__).is_none_or(|init| init.downcastable::<PyFunction>())
+        }
     };
     class.fast_issubclass(errors.exception_type)
         && class.get_attr(names.__init__).is_some_and(|init| init.downcastable::<PyFunction>())

@@ -2,6 +2,7 @@
 
 use pyp_layout::Frame;
 use pyp_lifter::{Author, Builtin, ENDED, IteratorKind, Link, Object, Path, Paths, Spot, State, Step, Val};
+use rustpython_vm::builtins::descriptor::PyClassMethodDescriptor;
 use rustpython_vm::builtins::{PyDict, PyGenerator};
 use rustpython_vm::function::{FuncArgs, KwArgs};
 use rustpython_vm::{AsObject, PyObjectRef, PyResult};
@@ -263,7 +264,10 @@ impl Maker<'_> {
             }
             Object::Bound { callee, receiver } => {
                 let (callee, receiver) = (give(session, callee), give(session, receiver));
-                vm.call_if_get_descriptor(&callee, receiver)
+                match callee.downcast_ref::<PyClassMethodDescriptor>() {
+                    Some(method) => Ok(method.bind(receiver, &vm.ctx).into()),
+                    None => vm.call_if_get_descriptor(&callee, receiver),
+                }
             }
             Object::Suspended { frame, .. } => resume::call_blank(&give(session, &frame.function), vm),
             Object::Finished(function) => resume::call_blank(&give(session, function), vm),

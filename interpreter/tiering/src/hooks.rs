@@ -16,8 +16,8 @@ use crate::Tiers;
 use crate::counters::{Event, Interest};
 use crate::resume::{self, Waiting};
 
-/// Python reserves no purpose for this tool number. A program that claims any tool makes pyp give it up.
-const TOOL: usize = 4;
+/// Tool numbers, from those for which Python reserves no purpose. pyp uses the first that the program has not claimed.
+const TOOLS: [usize; 6] = [4, 3, 5, 2, 1, 0];
 const PY_START: usize = 0;
 const JUMP: usize = 7;
 const BRANCH_LEFT: usize = 8;
@@ -27,13 +27,12 @@ pub fn install(tiers: &Arc<Tiers>, vm: &VirtualMachine) -> PyResult<()> {
     let monitoring =
         vm.sys_module.get_attr("monitoring", vm)?.downcast().map_err(|_| vm.new_type_error("no module"))?;
     // Silencing an instruction would hide its events from other tools too.
-    for (name, claims) in [("use_tool_id", true), ("free_tool_id", false)] {
+    for name in ["use_tool_id", "free_tool_id"] {
         let tiers = Arc::downgrade(tiers);
         pyp_stdlib_shims::patch::function(vm, &monitoring, name, move |stock, args, vm| {
-            let had_tools = has_tools(vm);
             let result = stock.call(args, vm)?;
-            if let Some(tiers) = tiers.upgrade().filter(|_| had_tools != has_tools(vm)) {
-                watch(&tiers, !claims, vm);
+            if let Some(tiers) = tiers.upgrade() {
+                watch(&tiers, !has_tools(vm), vm);
             }
             Ok(result)
         })?;
@@ -51,19 +50,26 @@ pub fn watch(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
         // Any thread that is in compiled code hands back first.
         drop(vm.allow_threads(|| tiers.counters.lock()));
     }
-    set_events(tiers, on, vm);
+    set_events(tiers, vm);
 }
 
 /// Frames that are being rebuilt still need the events of their starts, so those stay on until the last has started.
-fn set_events(tiers: &Arc<Tiers>, on: bool, vm: &VirtualMachine) {
+fn set_events(tiers: &Arc<Tiers>, vm: &VirtualMachine) {
     let events = [(PY_START, Event::Start), (JUMP, Event::BackEdge), (BRANCH_LEFT, Event::FirstItem)];
     let mut state = vm.state.monitoring.lock();
-    state.global_events[TOOL] = 0;
-    for (number, event) in events.into_iter().filter(|&(_, event)| tiers.forced || event != Event::FirstItem) {
-        state.callbacks.remove(&(TOOL, number));
-        if on || event == Event::Start && Waiting::any() {
-            state.callbacks.insert((TOOL, number), callback(Arc::downgrade(tiers), event, vm));
-            state.global_events[TOOL] |= 1 << number;
+    let (mut held, on) = (tiers.tool.lock(), tiers.watching.load(Ordering::SeqCst));
+    if let Some(tool) = held.take() {
+        state.global_events[tool] = 0;
+        events.iter().for_each(|&(number, _)| drop(state.callbacks.remove(&(tool, number))));
+    }
+    if on || Waiting::any() {
+        *held = TOOLS.into_iter().find(|&tool| state.tool_names[tool].is_none());
+    }
+    let is_wanted = |event| event == Event::Start || on && (tiers.forced || event != Event::FirstItem);
+    for (number, event) in events {
+        if let Some(tool) = held.filter(|_| is_wanted(event)) {
+            state.callbacks.insert((tool, number), callback(Arc::downgrade(tiers), event, vm));
+            state.global_events[tool] |= 1 << number;
         }
     }
     vm.state.monitoring_events.store(state.combined_events());
@@ -91,9 +97,8 @@ fn callback(tiers: Weak<Tiers>, event: Event, vm: &VirtualMachine) -> PyObjectRe
             return;
         }
         if !tiers.watching.load(Ordering::SeqCst) {
-            let is_ours = || vm.state.monitoring.lock().tool_names[TOOL].is_none();
-            if event == Event::Start && !Waiting::any() && is_ours() && tiers.counters.try_lock().is_some() {
-                set_events(&tiers, false, vm);
+            if event == Event::Start && !Waiting::any() && tiers.counters.try_lock().is_some() {
+                set_events(&tiers, vm);
             }
             return;
         }

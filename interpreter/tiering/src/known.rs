@@ -111,7 +111,7 @@ pub fn method(owner: &str, name: &'static str) -> Native {
         ("deque", "append" | "appendleft") => (None, Shallow, Gives::None),
         ("Random", "random") => (Some(Builtin::Random), Shallow, Gives::Float),
         ("Random", "getrandbits") => (Some(Builtin::RandomBits), Keyed, Gives::Int),
-        ("chain", "from_iterable") => only(Builtin::Flatten),
+
         ("TextIOWrapper", "write") | ("writer", "writerow") => (None, Prints, Gives::Int),
         _ => UNKNOWN,
     };

@@ -101,6 +101,8 @@ pub struct Tiers {
     prelude: Arc<Prelude>,
     forced: bool,
     watching: AtomicBool,
+    /// The number of the monitoring tool whose events it has.
+    tool: Mutex<Option<usize>>,
     paused: AtomicBool,
     attention: &'static Attention,
 }
@@ -147,8 +149,8 @@ impl Tiers {
             repetition: Default::default(),
         };
         let counters = Mutex::new(Exclusive(Counters::new(engine, settings, attention)));
-        let (watching, paused) = Default::default();
-        let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching, paused, attention });
+        let (watching, tool, paused) = Default::default();
+        let tiers = Arc::new(Tiers { counters, prelude, forced: settings.forced, watching, tool, paused, attention });
         company::notify(attention, true);
         tiers.connect(attention, vm).map_err(|_| InstallError::Missing)?;
         Ok(tiers)

@@ -1,11 +1,13 @@
-"""A finaliser that claims a monitoring tool, while inlined frames are being handed back."""
+"""A finaliser that claims monitoring tools, while inlined frames are being handed back."""
 
 import sys
 
 
 class Claiming:
     def __del__(self):
-        sys.monitoring.use_tool_id(2, "test")
+        for tool in 2, 4, 3:
+            sys.monitoring.use_tool_id(tool, "test")
+            print(sys.monitoring.get_events(tool), sys.monitoring.register_callback(tool, 1, None))
 
 
 def inner(i, rows):

@@ -80,6 +80,17 @@ impl Lifter<'_> {
         }
     }
 
+    /// `dict.fromkeys`, whose first argument is the class.
+    pub(crate) fn dict_of_keys(&mut self, arguments: &Arguments, link: Link) -> Flow<Option<Val>> {
+        let ([class, keys, value @ ..], []) = (&arguments.values[..], &arguments.keywords[..]) else { return Ok(None) };
+        let keys = self.narrow(keys)?;
+        if value.len() > 1 || !keys.is_iterable() || !self.is_builtin(class, Builtin::Dict) {
+            return Ok(None);
+        }
+        let values = vec![keys, value.first().cloned().unwrap_or(Val::None)];
+        self.call_prelude("dict_of_keys", Arguments::positional(values), link).map(Some)
+    }
+
     /// `dict(x=1)` or `dict(other, x=1)`.
     fn dict_with(&mut self, source: &[Val], keywords: &[String], values: &[Val]) -> Flow<Option<Val>> {
         let Some(table) = self.new_table(TableKind::Dict) else { return Ok(None) };

@@ -1,6 +1,6 @@
 //! The methods of an `OrderedDict`, and the moves that a cache with a bound shares with one.
 
-use pyp_analyzer::ir::table::{Keys, TableOp};
+use pyp_analyzer::ir::table::{EDGE, Keys, TableOp};
 use pyp_analyzer::ir::{Binary, Emit, Op, SeqOp, Ty, Value};
 
 use super::Table;
@@ -36,6 +36,11 @@ impl Lifter<'_> {
                 let row = self.emit(Op::Seq(SeqOp::Table(TableOp::Find(keys)), table.class), &words, Ty::Int);
                 let found = self.with_int(Binary::Ne, row, -1);
                 self.raise_unless(found, "KeyError")?;
+                // Moving the last is no change, which an iterator of the VM's would notice.
+                let (edge, next) = (self.table_header(table, EDGE), self.with_int(Binary::Add, row, 1));
+                let is_earlier = self.binary(Binary::Ne, next, edge);
+                self.forked = true;
+                self.unless(is_earlier, |this| this.finish_with(operands, [Val::None]))?;
                 self.move_to_end(table, keys, row).map(|()| Val::None)?
             }
             _ => return Ok(None),

@@ -267,10 +267,10 @@ impl Server<'_, '_> {
             (HostOp::Is, [a, b]) => Ok(vm.new_pyobj(a.is(b))),
             (HostOp::Type, [object]) => Ok(object.class().to_owned().into()),
             (HostOp::Truth, [object]) => {
-                self.may_look_in(object).map(|()| object.try_to_bool(vm).map(|it| vm.new_pyobj(it)))?
+                self.may_measure(object).map(|()| object.try_to_bool(vm).map(|it| vm.new_pyobj(it)))?
             }
             (HostOp::Len, [object]) => {
-                self.may_look_in(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?
+                self.may_measure(object).map(|()| object.length(vm).map(|it| vm.new_pyobj(it)))?
             }
             (HostOp::GetAttribute(name), [object]) => {
                 self.may_trust(object.class())?;

@@ -23,6 +23,21 @@ impl Server<'_, '_> {
         require(!self.is_watched(object))
     }
 
+    /// Its length or its truth is about to be read. A proxy, or the view of an `OrderedDict`, would ask another object.
+    pub(super) fn may_measure(&mut self, object: &PyObject) -> Result<(), Trouble> {
+        let (class, vm) = (object.class(), self.session.vm);
+        let has_length =
+            class.slots.as_sequence.length.load().is_some() || class.slots.as_mapping.length.load().is_some();
+        let is_its_own = || {
+            is_container(object, vm)
+                || is_leaf(object, vm)
+                || object.downcastable::<PyTuple>()
+                || pyp_numpy::as_array(object).is_some()
+        };
+        require(!has_length || !world::is_written_in_rust(class) || is_its_own())?;
+        self.may_look_in(object)
+    }
+
     /// Itself, or the dict that it shows.
     fn is_watched(&self, object: &PyObject) -> bool {
         let dict = pyp_layout::dict_behind(object, self.session.vm);

@@ -78,7 +78,9 @@ pub fn entries(object: &PyObject, vm: &VirtualMachine) -> Option<Vec<(PyObjectRe
     Some(match object.downcast_ref::<PyDict>() {
         Some(dict) if world::is_native(object.class(), "OrderedDict") => {
             let entry = |key: PyObjectRef| Some((key.clone(), Some(dict.inner_getitem_opt(&*key, vm).ok()??)));
-            object.try_to_value::<Vec<PyObjectRef>>(vm).ok()?.into_iter().map(entry).collect::<Option<_>>()?
+            // The methods of `dict` can add entries that its order leaves out.
+            let keys = object.try_to_value::<Vec<PyObjectRef>>(vm).ok().filter(|keys| keys.len() == dict.__len__())?;
+            keys.into_iter().map(entry).collect::<Option<_>>()?
         }
         Some(dict) => dict.items_vec().into_iter().map(|(key, value)| (key, Some(value))).collect(),
         None => object.try_to_value::<Vec<PyObjectRef>>(vm).ok()?.into_iter().map(|item| (item, None)).collect(),
